@@ -1,0 +1,134 @@
+//! One client: reads its lines, and writes one reply to each, in order.
+
+use std::future::pending;
+use std::pin::Pin;
+use std::rc::Rc;
+
+use futures_util::StreamExt;
+use futures_util::stream::Peekable;
+use interprocess::local_socket::tokio::Stream;
+use thatch_core::id::ClientId;
+use thatch_core::protocol::MAX_REQUEST;
+use thatch_core::protocol::reply::{Reply, Resumed};
+use thatch_core::protocol::request::{Call, Leaving, Request};
+use thatch_core::registry::Registry;
+use thatch_core::{Code, Error, Result};
+use tokio::io::AsyncWriteExt;
+use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
+
+use crate::dispatch::{Dispatch, Response};
+use crate::hub::Hub;
+
+enum End {
+    ClientLeft,
+    BrokerLeaves(Leaving),
+}
+
+struct Connection<'a> {
+    hub: &'a Rc<Hub>,
+    client: ClientId,
+    stream: &'a Stream,
+    lines: Peekable<FramedRead<&'a Stream, LinesCodec>>,
+}
+
+pub async fn serve(hub: Rc<Hub>, stream: Stream) {
+    let client = hub.step(Registry::connect);
+    let lines = FramedRead::new(&stream, LinesCodec::new_with_max_length(MAX_REQUEST)).peekable();
+    let mut connection = Connection { hub: &hub, client, stream: &stream, lines };
+    let end = loop {
+        if let Err(end) = connection.answer_next().await {
+            break end;
+        }
+    };
+    match end {
+        End::ClientLeft => hub.disconnect(client),
+        // Not a disconnect: the client's run goes on, and the client may come back for it.
+        End::BrokerLeaves(reason) => drop(connection.send(&Reply::Bye { reason }).await),
+    }
+}
+
+impl Connection<'_> {
+    async fn answer_next(&mut self) -> Result<(), End> {
+        let line = tokio::select! {
+            biased;
+            reason = self.hub.leaving() => return Err(End::BrokerLeaves(reason)),
+            line = self.lines.next() => line.ok_or(End::ClientLeft)?,
+        };
+        if line.as_ref().is_ok_and(|line| line.trim().is_empty()) {
+            return Ok(());
+        }
+        let reply = match parse(line) {
+            // Boxed, so that a thousand waiters do not each hold room for the largest request.
+            Ok(call) => Box::pin(self.answer(call)).await?,
+            Err(error) => Err(error),
+        };
+        self.send(&reply.unwrap_or_else(Reply::Error)).await
+    }
+
+    async fn answer(&mut self, Call { request, caller }: Call) -> Result<Result<Reply>, End> {
+        let caller = caller.unwrap_or_default();
+        self.tell(self.hub.step(|registry| registry.enter(self.client, &caller, &request))).await?;
+
+        // Dropped half-way, these would leave OpenCode and the registry at odds.
+        let must_finish = matches!(
+            request,
+            Request::OcOpen(_) | Request::OcSend { .. } | Request::OcReply { .. }
+        );
+        let response = Dispatch { hub: self.hub, client: self.client, caller }.respond(request);
+        let response =
+            if must_finish { response.await } else { self.unless_ended(response).await? };
+        match response {
+            Ok(Response::Now(reply)) => Ok(Ok(reply)),
+            Ok(Response::Later(resumed, answer)) => {
+                self.tell(resumed).await?;
+                let answer = self.unless_ended(answer).await?.or(Err(End::ClientLeft))?;
+                Ok(answer.map(Reply::WakeUp))
+            }
+            Err(error) => Ok(Err(error)),
+        }
+    }
+
+    async fn unless_ended<T>(&mut self, work: impl Future<Output = T>) -> Result<T, End> {
+        let hub = self.hub;
+        tokio::select! {
+            biased;
+            done = work => Ok(done),
+            reason = hub.leaving() => Err(End::BrokerLeaves(reason)),
+            () = self.hung_up() => Err(End::ClientLeft),
+        }
+    }
+
+    /// `echo REQUEST | socat` closes only its sending half, and still wants the reply. An empty
+    /// write tells that from a client that has gone.
+    async fn hung_up(&mut self) {
+        let has_more_to_say = matches!(Pin::new(&mut self.lines).peek().await, Some(Ok(_)));
+        if has_more_to_say || self.stream.write(&[]).await.is_ok() {
+            pending().await
+        }
+    }
+
+    async fn tell(&mut self, resumed: Resumed) -> Result<(), End> {
+        if resumed.is_empty() { Ok(()) } else { self.send(&Reply::Notice(resumed)).await }
+    }
+
+    async fn send(&mut self, reply: &Reply) -> Result<(), End> {
+        let mut line = serde_json::to_vec(reply).or(Err(End::ClientLeft))?;
+        line.push(b'\n');
+        self.stream.write_all(&line).await.or(Err(End::ClientLeft))
+    }
+}
+
+fn parse(line: Result<String, LinesCodecError>) -> Result<Call> {
+    let cause = match line {
+        Ok(line) => match serde_json::from_str(&line) {
+            Ok(call) => return Ok(call),
+            Err(cause) => cause.to_string(),
+        },
+        Err(LinesCodecError::MaxLineLengthExceeded) => {
+            format!("it is over {} MiB", MAX_REQUEST >> 20)
+        }
+        Err(LinesCodecError::Io(cause)) => cause.to_string(),
+    };
+    Err(Error::new(Code::BadRequest, format!("cannot read the request: {cause}"))
+        .hint(r#"send one JSON object per line, such as {"op":"list"}"#))
+}

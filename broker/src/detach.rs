@@ -1,0 +1,45 @@
+//! Cutting a broker loose from the command that started it.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::fd::RawFd;
+
+use serde::{Deserialize, Serialize};
+use thatch_core::Error;
+
+/// The one line that a detached broker writes to its starter, which so learns the cause of a
+/// failure and not only a timeout.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Startup {
+    Ready { warning: Option<String> },
+    Failed(Error),
+}
+
+impl Startup {
+    pub(crate) fn report(&self) {
+        // The starter may be gone, and the broker is of use without it.
+        let _ = serde_json::to_string(self).map(|line| writeln!(io::stdout(), "{line}"));
+        let _ = File::create("/dev/null").map(rustix::stdio::dup2_stdout);
+    }
+}
+
+/// Must come before anything opens a file.
+pub(crate) fn detach() -> io::Result<()> {
+    rustix::process::setsid()?;
+    // Whoever reads a pipe that we inherited, such as `make`, would wait for it to close.
+    let names = fs::read_dir("/dev/fd")?.map(|entry| Ok(entry?.file_name()));
+    for name in names.collect::<io::Result<Vec<_>>>()? {
+        // The listing had a descriptor of its own, which is closed by now.
+        let is_open = fs::symlink_metadata(std::path::Path::new("/dev/fd").join(&name)).is_ok();
+        let descriptor = name.to_str().and_then(|name| name.parse::<RawFd>().ok());
+        if let Some(descriptor) = descriptor.filter(|&descriptor| descriptor > 2 && is_open) {
+            #[expect(unsafe_code, reason = "closing by number has no safe form")]
+            // SAFETY: it is open and was inherited, so nothing in this process owns it.
+            unsafe {
+                rustix::io::close(descriptor);
+            }
+        }
+    }
+    Ok(())
+}

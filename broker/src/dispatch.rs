@@ -1,0 +1,103 @@
+//! Takes each request to the part of the registry, or of the outside world, that answers it.
+
+use std::rc::Rc;
+
+use thatch_core::event::WakeUp;
+use thatch_core::id::ClientId;
+use thatch_core::protocol::reply::{Hello, Reply, Resumed};
+use thatch_core::protocol::request::{Caller, Create, Request};
+use thatch_core::registry::Registry;
+use thatch_core::{Result, protocol};
+use tokio::sync::oneshot;
+
+use crate::hub::Hub;
+
+pub enum Response {
+    Now(Reply),
+    /// A wait: what it re-armed, and then how it ends.
+    Later(Resumed, oneshot::Receiver<Result<WakeUp>>),
+}
+
+pub struct Dispatch<'a> {
+    pub hub: &'a Rc<Hub>,
+    pub client: ClientId,
+    pub caller: Caller,
+}
+
+impl Dispatch<'_> {
+    pub async fn respond(self, request: Request) -> Result<Response> {
+        let Self { hub, client, ref caller } = self;
+        let session = &caller.session;
+        Ok(Response::Now(match request {
+            Request::Hello { .. } => Reply::Hello(Hello {
+                protocol: protocol::PROTOCOL,
+                version: protocol::version(),
+                pid: std::process::id(),
+            }),
+            Request::Shutdown { reason } => {
+                hub.leave(reason);
+                Reply::Done {}
+            }
+            Request::Status => Reply::Status(hub.step(|registry| registry.status())),
+            Request::Create(create) => self.create(create).await?,
+            Request::List { all } => {
+                Reply::Listing(hub.step(|registry| registry.list((!all).then_some(session))))
+            }
+            Request::Show { watch } => {
+                Reply::Watch(hub.step(|registry| registry.show(session, &watch))?.into())
+            }
+            Request::Cancel { watches } => {
+                Reply::Cancelled(hub.transact(|registry| registry.cancel(session, &watches))?)
+            }
+            Request::Wait(wait) => {
+                return self.wait(|registry| registry.wait(client, caller, wait));
+            }
+            Request::Take { timeout } => {
+                return self.wait(|registry| Ok(registry.take(client, caller, timeout)));
+            }
+            Request::Ack { events } => {
+                hub.step(|registry| registry.acknowledge(session, &events));
+                Reply::Done {}
+            }
+            Request::Inbox => Reply::Inbox(hub.step(|registry| registry.peek(session))),
+            Request::HandOver { watch, to } => {
+                hub.transact(|registry| registry.hand_over(session, &watch, to))?;
+                Reply::Done {}
+            }
+            Request::SessionList => Reply::Sessions(hub.step(|registry| registry.sessions())),
+            Request::SessionResume => Reply::Resumed(hub.step(|registry| registry.resume(caller))),
+            Request::SessionEnd => {
+                Reply::Cancelled(hub.transact(|registry| registry.end_session(session))?)
+            }
+            Request::OcOpen(open) => Reply::Thread(self.open_thread(open).await?.into()),
+            Request::OcSend { thread, text } => {
+                Reply::Thread(self.send(&thread, &text).await?.into())
+            }
+            Request::OcWait(wait) => {
+                self.follow_unwatched(&wait.ids).await?;
+                return self.wait(|registry| registry.wait_for_runs(client, caller, wait));
+            }
+            Request::OcRead { thread, paging } => {
+                Reply::Transcript(self.read(thread, paging).await?)
+            }
+            Request::OcReply { thread, ask, answer } => {
+                self.reply(&thread, &ask, answer).await?;
+                Reply::Done {}
+            }
+        }))
+    }
+
+    async fn create(self, create: Create) -> Result<Reply> {
+        let Self { hub, client, caller } = self;
+        let draft = hub.step(|registry| registry.admit(caller, create))?;
+        let baseline = hub.fetchers.fetch(&draft.errand).await;
+        let watch = hub.transact(|registry| registry.create(client, draft, baseline))?;
+        tracing::info!(watch = %watch.view.id, source = %watch.view.source, "watch created");
+        Ok(Reply::Watch(watch.into()))
+    }
+
+    fn wait(&self, start: impl FnOnce(&mut Registry) -> Result<Resumed>) -> Result<Response> {
+        let answer = self.hub.answer_for(self.client);
+        Ok(Response::Later(self.hub.step(start)?, answer))
+    }
+}

@@ -1,0 +1,126 @@
+//! The state directory: socket, locks, journal and log.
+//!
+//! They sit together, and not in `XDG_RUNTIME_DIR`, so that cron, ssh and desktop shells find the
+//! same broker and a logout removes nothing.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use thatch_core::report::quote;
+use thatch_core::{Code, Error, Result};
+
+const SOCKET: &str = "broker.sock";
+/// What `sun_path` holds on macOS, which is the least of any system.
+const LONGEST_SOCKET_PATH: usize = 103;
+const STICKY: u32 = 0o1000;
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    dir: PathBuf,
+}
+
+impl Home {
+    pub const VARIABLE: &str = "THATCH_HOME";
+
+    /// Touches nothing.
+    pub fn locate() -> Result<Self> {
+        let dir = match std::env::var_os(Self::VARIABLE).filter(|dir| !dir.is_empty()) {
+            Some(dir) => std::path::absolute(dir).ok(),
+            None => etcetera::choose_base_strategy()
+                .ok()
+                .and_then(|base| base.state_dir())
+                .map(|state| state.join("thatch")),
+        };
+        dir.map(|dir| Self { dir }).ok_or_else(|| {
+            Error::new(Code::BrokerUnavailable, "there is no home directory to keep state in")
+                .hint("set THATCH_HOME to an absolute path")
+        })
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.dir.join("broker.log")
+    }
+
+    pub(crate) fn journal(&self) -> PathBuf {
+        self.dir.join("journal.db")
+    }
+
+    pub(crate) fn lifetime_lock(&self) -> PathBuf {
+        self.dir.join("broker.lock")
+    }
+
+    /// Fails if the directory does not exist. Every spelling of it gives the same answer.
+    pub fn socket(&self) -> io::Result<PathBuf> {
+        let beside_journal = self.dir.canonicalize()?.join(SOCKET);
+        if beside_journal.as_os_str().len() <= LONGEST_SOCKET_PATH {
+            return Ok(beside_journal);
+        }
+        // Not `TMPDIR`, which differs between shells and is long on macOS.
+        let (dir, user) = (self.dir.metadata()?, rustix::process::geteuid().as_raw());
+        Ok(format!("/tmp/thatch-{user}/{:x}-{:x}.sock", dir.dev(), dir.ino()).into())
+    }
+
+    /// Only the lock says whether a broker is alive: neither a socket nor a silence does.
+    pub fn has_broker(&self) -> bool {
+        File::open(self.lifetime_lock())
+            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// The lock that a client holds while it starts or replaces a broker.
+    pub fn open_startup_lock(&self) -> Result<File> {
+        self.open_lock(&self.dir.join("startup.lock"))
+    }
+
+    pub(crate) fn open_lock(&self, path: &Path) -> Result<File> {
+        make_private_dir(&self.dir)?;
+        append_privately(path).map_err(|cause| unusable(path, cause))
+    }
+}
+
+/// Opens a file that only this user can read, creating it if need be.
+pub(crate) fn append_privately(path: &Path) -> io::Result<File> {
+    OpenOptions::new().create(true).append(true).mode(0o600).open(path)
+}
+
+/// Access to the socket is access to the user's shell.
+pub(crate) fn make_private_dir(dir: &Path) -> Result<()> {
+    let make = || {
+        DirBuilder::new().recursive(true).mode(0o700).create(dir).map_err(|cause| {
+            let is_file = cause.kind() == io::ErrorKind::AlreadyExists;
+            if is_file { io::ErrorKind::NotADirectory.into() } else { cause }
+        })?;
+        let user = rustix::process::geteuid().as_raw();
+        let (found, link) = (dir.metadata()?, dir.symlink_metadata()?);
+        if found.uid() != user || ![user, 0].contains(&link.uid()) {
+            return Err(io::Error::other("it belongs to another user"));
+        }
+        match found.mode() {
+            mode if mode & STICKY != 0 => Err(io::Error::other("it is shared between users")),
+            mode if mode & 0o077 != 0 => fs::set_permissions(dir, Permissions::from_mode(0o700)),
+            _ => Ok(()),
+        }
+    };
+    make().map_err(|cause| unusable(dir, cause))
+}
+
+pub(crate) fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::BrokerUnavailable, format!("cannot use {}: {cause}", quote::path(path)))
+        .hint("set THATCH_HOME to a directory of your own that you can write")
+}
+
+/// Tells a file from a later one of the same name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct FileIdentity(u64, u64);
+
+impl FileIdentity {
+    pub fn of(path: &Path) -> Option<Self> {
+        path.metadata().ok().map(|found| Self(found.dev(), found.ino()))
+    }
+}

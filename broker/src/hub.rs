@@ -1,0 +1,214 @@
+//! Drives the registry: tells it the time, commits what it changed, carries out what it asks for.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::SystemTime;
+
+use thatch_core::Result;
+use thatch_core::event::WakeUp;
+use thatch_core::id::{ClientId, WatchId};
+use thatch_core::protocol::request::Leaving;
+use thatch_core::registry::{Change, Effect, Registry};
+use thatch_core::time::Time;
+use tokio::sync::{Notify, SetOnce, oneshot};
+use tokio::task::spawn_local;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+
+use crate::fetch::Fetchers;
+use crate::journal::Journal;
+
+pub fn now() -> Time {
+    SystemTime::now().into()
+}
+
+/// Shared by every task. Steps are not `async`, so they never interleave.
+pub struct Hub {
+    pub fetchers: Fetchers,
+    state: RefCell<State>,
+    alarm_moved: Notify,
+    leaving: SetOnce<Leaving>,
+    unfinished: TaskTracker,
+}
+
+struct State {
+    registry: Registry,
+    journal: Journal,
+    journal_is_failing: bool,
+    alarm: Option<Time>,
+    answers: HashMap<ClientId, oneshot::Sender<Result<WakeUp>>>,
+    fetches: HashMap<WatchId, AbortOnDropHandle<()>>,
+    listeners: HashMap<WatchId, AbortOnDropHandle<()>>,
+}
+
+impl Hub {
+    pub fn start(registry: Registry, journal: Journal) -> Rc<Self> {
+        let hub = Rc::new(Self {
+            fetchers: Fetchers::default(),
+            state: RefCell::new(State {
+                registry,
+                journal,
+                journal_is_failing: false,
+                alarm: None,
+                answers: HashMap::new(),
+                fetches: HashMap::new(),
+                listeners: HashMap::new(),
+            }),
+            alarm_moved: Notify::new(),
+            leaving: SetOnce::new(),
+            unfinished: TaskTracker::new(),
+        });
+        hub.step(|_| ());
+        spawn_local(Rc::clone(&hub).keep_time());
+        hub
+    }
+
+    /// Something happened. If the journal cannot take it now, it is kept and saved later.
+    pub fn step<T>(self: &Rc<Self>, input: impl FnOnce(&mut Registry) -> T) -> T {
+        let output = self.apply(input);
+        let _ = self.commit();
+        self.finish_step();
+        output
+    }
+
+    /// Someone asks for a change. It is saved before they are told so, or else it never happened.
+    pub fn transact<T>(
+        self: &Rc<Self>,
+        input: impl FnOnce(&mut Registry) -> Result<T>,
+    ) -> Result<T> {
+        let mut output = self.apply(input);
+        if let Err(refusal) = output.as_ref().map_err(Clone::clone).and_then(|_| self.commit())
+            && self.state.borrow_mut().registry.undo()
+        {
+            output = Err(refusal);
+        }
+        self.finish_step();
+        output
+    }
+
+    /// Call before the step that starts the client's wait, which may be answered at once.
+    pub fn answer_for(&self, client: ClientId) -> oneshot::Receiver<Result<WakeUp>> {
+        let (sender, receiver) = oneshot::channel();
+        self.state.borrow_mut().answers.insert(client, sender);
+        receiver
+    }
+
+    pub fn disconnect(self: &Rc<Self>, client: ClientId) {
+        self.state.borrow_mut().answers.remove(&client);
+        self.step(|registry| registry.disconnect(client));
+    }
+
+    /// The first reason stands.
+    pub fn leave(&self, reason: Leaving) {
+        let _ = self.leaving.set(reason);
+    }
+
+    pub async fn leaving(&self) -> Leaving {
+        *self.leaving.wait().await
+    }
+
+    pub fn finish_before_leaving(&self, task: impl Future<Output = ()> + 'static) {
+        self.unfinished.spawn_local(task);
+    }
+
+    pub async fn finished(&self) {
+        self.unfinished.close();
+        self.unfinished.wait().await;
+    }
+
+    fn apply<T>(&self, input: impl FnOnce(&mut Registry) -> T) -> T {
+        let registry = &mut self.state.borrow_mut().registry;
+        registry.set_clock(now());
+        input(registry)
+    }
+
+    fn commit(&self) -> Result<()> {
+        let State { registry, journal, journal_is_failing, .. } = &mut *self.state.borrow_mut();
+        let changes = registry.unsaved();
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let committed = journal.commit(&changes);
+        match &committed {
+            Ok(()) => {
+                changes.iter().for_each(log_event);
+                registry.saved();
+            }
+            Err(error) if !*journal_is_failing => tracing::error!("{error}"),
+            Err(_) => {}
+        }
+        *journal_is_failing = committed.is_err();
+        committed
+    }
+
+    fn finish_step(self: &Rc<Self>) {
+        let mut state = self.state.borrow_mut();
+        for effect in state.registry.finish_step() {
+            self.carry_out(effect, &mut state);
+        }
+        let alarm = state.registry.next_timer();
+        if std::mem::replace(&mut state.alarm, alarm) != alarm {
+            self.alarm_moved.notify_one();
+        }
+    }
+
+    fn carry_out(self: &Rc<Self>, effect: Effect, state: &mut State) {
+        let hub = Rc::clone(self);
+        match effect {
+            Effect::Fetch(watch, errand) => {
+                let id = watch.clone();
+                let fetch = spawn_local(async move {
+                    let reading = hub.fetchers.fetch(&errand).await;
+                    hub.state.borrow_mut().fetches.remove(&id).map(AbortOnDropHandle::detach);
+                    hub.step(|registry| registry.fetched(&id, reading));
+                });
+                state.fetches.insert(watch, AbortOnDropHandle::new(fetch));
+            }
+            Effect::Listen(watch, errand) => {
+                let id = watch.clone();
+                let listener = spawn_local(async move {
+                    hub.fetchers.listen(&errand, || hub.step(|registry| registry.nudge(&id))).await;
+                });
+                state.listeners.insert(watch, AbortOnDropHandle::new(listener));
+            }
+            Effect::Release(watch) => {
+                state.fetches.remove(&watch);
+                state.listeners.remove(&watch);
+            }
+            Effect::StopWork(errand) => {
+                self.finish_before_leaving(async move { hub.fetchers.stop_work(&errand).await });
+            }
+            Effect::Answer(client, answer) => {
+                let _ = state.answers.remove(&client).map(|waiter| waiter.send(answer));
+            }
+            Effect::Reconnect => self.fetchers.reconnect(),
+            Effect::Leave => self.leave(Leaving::Idle),
+        }
+    }
+
+    async fn keep_time(self: Rc<Self>) {
+        loop {
+            let alarm = self.state.borrow().alarm;
+            let moved = self.alarm_moved.notified();
+            match alarm.map(|alarm| alarm.since(now()).into()) {
+                None => moved.await,
+                Some(std::time::Duration::ZERO) => {
+                    self.step(Registry::fire_timers);
+                    tokio::task::yield_now().await;
+                }
+                Some(nap) => {
+                    if tokio::time::timeout(nap, moved).await.is_err() {
+                        self.step(Registry::fire_timers);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn log_event(change: &Change) {
+    if let Change::Event(id, Some(event)) = change {
+        let watch = event.watch.as_ref().map(tracing::field::display);
+        tracing::info!(%id, watch, "{}", event.kind);
+    }
+}

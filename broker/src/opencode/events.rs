@@ -1,0 +1,126 @@
+//! The service's event stream. It only says when to look: outcomes are read from the rows.
+
+use std::cell::Cell;
+use std::io;
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures_util::{StreamExt, TryStreamExt};
+use reqwest::Method;
+use serde::Deserialize;
+use sse_stream::SseByteStream;
+use thatch_core::id::ThreadId;
+use thatch_core::opencode::json;
+use tokio::sync::{Notify, broadcast};
+use tokio::task::spawn_local;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{Fault, Service};
+
+/// These concern the thread that they name.
+const ENDINGS: [&str; 4] = [
+    "session.execution.succeeded",
+    "session.execution.failed",
+    "session.execution.interrupted",
+    "session.deleted",
+];
+/// These may name a subagent, and so concern any thread.
+const ASKS: [&str; 4] = ["permission.asked", "permission.replied", "form.created", "form.replied"];
+/// The stream has no replay, so after this every thread may have missed something.
+const CONNECTED: &str = "server.connected";
+
+const RECONNECT_AFTER: Duration = Duration::from_secs(1);
+const LARGEST_FRAME: usize = 1 << 20;
+const BACKLOG: usize = 256;
+
+#[derive(Clone)]
+enum Concern {
+    Thread(ThreadId),
+    Everyone,
+}
+
+pub struct Events {
+    concerns: broadcast::Sender<Concern>,
+    restart: Rc<Notify>,
+    _reader: AbortOnDropHandle<()>,
+}
+
+impl Events {
+    pub(super) fn open(service: Rc<Service>) -> Self {
+        let (concerns, restart) = (broadcast::Sender::new(BACKLOG), Rc::new(Notify::new()));
+        let reader = spawn_local(stay_connected(service, concerns.clone(), Rc::clone(&restart)));
+        Self { concerns, restart, _reader: AbortOnDropHandle::new(reader) }
+    }
+
+    pub(super) fn reconnect(&self) {
+        self.restart.notify_one();
+    }
+
+    /// Calls `nudge` for every event that may concern `thread`. Never returns.
+    pub async fn follow(&self, thread: &ThreadId, nudge: impl Fn()) {
+        let mut concerns = self.concerns.subscribe();
+        loop {
+            // An error means that events were skipped, which is a reason to look too.
+            if !matches!(concerns.recv().await, Ok(Concern::Thread(other)) if other != *thread) {
+                nudge();
+            }
+        }
+    }
+}
+
+async fn stay_connected(
+    service: Rc<Service>,
+    concerns: broadcast::Sender<Concern>,
+    restart: Rc<Notify>,
+) {
+    loop {
+        // A stream that will not open needs no report: the backstop poll meets the same fault.
+        tokio::select! {
+            _ = read(&service, &concerns) => tokio::time::sleep(RECONNECT_AFTER).await,
+            () = restart.notified() => {}
+        }
+    }
+}
+
+async fn read(service: &Service, concerns: &broadcast::Sender<Concern>) -> Result<(), Fault> {
+    let types: Vec<_> = ENDINGS.iter().chain(&ASKS).map(|kind| ("types", kind)).collect();
+    let response = service.open(service.request(Method::GET, "event")?.query(&types)).await?;
+
+    let frame_size = Cell::new(0);
+    let chunks = response.bytes_stream().map_err(io::Error::other).map(|chunk| {
+        frame_size.set(frame_size.get() + chunk.as_ref().map_or(0, |chunk| chunk.len()));
+        if frame_size.get() > LARGEST_FRAME {
+            Err(io::ErrorKind::FileTooLarge.into())
+        } else {
+            chunk
+        }
+    });
+    let mut frames = std::pin::pin!(SseByteStream::new(chunks));
+    while let Some(Ok(frame)) = frames.next().await {
+        frame_size.set(0);
+        let _ = frame.data.and_then(concern).map(|concern| concerns.send(concern));
+    }
+    tracing::info!("OpenCode's event stream ended");
+    Ok(())
+}
+
+fn concern(frame: String) -> Option<Concern> {
+    #[derive(Deserialize)]
+    struct Frame {
+        #[serde(rename = "type")]
+        kind: String,
+        #[serde(default)]
+        data: Subject,
+    }
+    #[derive(Default, Deserialize)]
+    struct Subject {
+        #[serde(rename = "sessionID")]
+        thread: Option<ThreadId>,
+    }
+    let Frame { kind, data } = json::parse(frame.into_bytes()).ok()?;
+    match kind.as_str() {
+        kind if ENDINGS.contains(&kind) => data.thread.map(Concern::Thread),
+        kind if ASKS.contains(&kind) || kind == CONNECTED => Some(Concern::Everyone),
+        _ => None,
+    }
+}

@@ -1,0 +1,122 @@
+//! One request to the service, and what its answer or silence means.
+
+use std::error::Error as _;
+use std::time::Duration;
+
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use thatch_core::opencode::json;
+use thatch_core::opencode::locator::Locator;
+use thatch_core::report::quote;
+use thatch_core::{Code, Error, Result};
+
+use super::{Fault, Service};
+
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+/// The event stream has a heartbeat every 15 s.
+const LONGEST_SILENCE: Duration = Duration::from_secs(90);
+const LARGEST_BODY: usize = 256 << 20;
+const LONGEST_QUOTE: usize = 300;
+
+pub fn client(locator: &Locator) -> Result<Client> {
+    // Neither a proxy nor a redirect gets to see the password.
+    let mut client = Client::builder()
+        .no_proxy()
+        .redirect(redirect::Policy::none())
+        .read_timeout(LONGEST_SILENCE);
+    if locator.url.as_ref().is_none_or(|url| url.scheme() == "http") {
+        // Loading the system's roots is slow, and fails where there are none.
+        client = client.tls_certs_only([]);
+    }
+    let failure = |cause| format!("cannot set up HTTP: {}", root_cause(&cause));
+    client.build().map_err(|cause| Error::new(Code::Unreachable, failure(cause)))
+}
+
+impl Service {
+    /// `path` is below `/api`, and made only of checked ids.
+    pub(super) fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, Fault> {
+        let endpoint = self.endpoint()?;
+        let url = format!("{}/api/{path}", endpoint.url.as_str().trim_end_matches('/'));
+        let request = self.client.request(method, url);
+        Ok(match endpoint.password {
+            Some(password) => request.basic_auth("opencode", Some(password)),
+            None => request,
+        })
+    }
+
+    /// The response, if it is a success.
+    pub(super) async fn open(&self, request: RequestBuilder) -> Result<Response, Fault> {
+        let response = request.send().await.map_err(unanswered)?;
+        match response.status() {
+            status if status.is_success() => Ok(response),
+            status => Err(refusal(status, &read(response).await?)),
+        }
+    }
+
+    pub(super) async fn body(&self, request: RequestBuilder) -> Result<Vec<u8>, Fault> {
+        read(self.open(request.timeout(REQUEST_TIMEOUT)).await?).await
+    }
+
+    pub(super) async fn json<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+    ) -> Result<T, Fault> {
+        // The parser's message is left out, since it could quote an API key.
+        json::parse(self.body(request).await?).map_err(|cause| {
+            Fault::InDoubt(format!("OpenCode's answer makes no sense at column {}", cause.column()))
+        })
+    }
+}
+
+async fn read(mut response: Response) -> Result<Vec<u8>, Fault> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(unanswered)? {
+        if body.len() + chunk.len() > LARGEST_BODY {
+            return Err(Fault::InDoubt(format!(
+                "OpenCode's answer is over {} MiB",
+                LARGEST_BODY >> 20
+            )));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}
+
+fn unanswered(error: reqwest::Error) -> Fault {
+    let origin = error.url().map(|url| format!(" at {}", url.origin().ascii_serialization()));
+    let cause =
+        format!("OpenCode{} does not answer: {}", origin.unwrap_or_default(), root_cause(&error));
+    if error.is_connect() { Fault::Down(cause) } else { Fault::InDoubt(cause) }
+}
+
+fn root_cause(error: &reqwest::Error) -> String {
+    let causes = std::iter::successors(error.source(), |&cause| cause.source());
+    causes.last().map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+fn refusal(status: StatusCode, body: &[u8]) -> Fault {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Refusal {
+        #[serde(rename = "_tag")]
+        tag: String,
+        code: String,
+        message: String,
+    }
+    let Refusal { tag, code, message } = serde_json::from_slice(body).unwrap_or_default();
+    let refused = |code| {
+        let said = Some(message.trim()).filter(|message| !message.is_empty());
+        let said = said.map(|message| format!(": {}", quote::line(message, LONGEST_QUOTE)));
+        Error::new(code, format!("OpenCode answered {status}{}", said.unwrap_or_default()))
+    };
+    match status {
+        _ if tag == "SessionNotFoundError" => Fault::ThreadGone,
+        _ if code == "service_starting" => Fault::Starting,
+        StatusCode::UNAUTHORIZED => refused(Code::Unauthorized)
+            .hint("with OPENCODE_URL, set OPENCODE_PASSWORD to that service's password")
+            .into(),
+        StatusCode::NOT_FOUND if !tag.is_empty() => refused(Code::NotFound).into(),
+        _ => refused(Code::Refused).into(),
+    }
+}

@@ -1,0 +1,79 @@
+//! Talking to OpenCode 2. All who use one service share its connections and its event stream.
+
+mod api;
+mod delegate;
+mod discovery;
+mod events;
+mod fault;
+mod http;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::{Rc, Weak};
+
+use thatch_core::Result;
+use thatch_core::environment::Environment;
+use thatch_core::opencode::locator::{Locator, PASSWORD_VARIABLE};
+use tokio::sync::Mutex;
+
+use self::events::Events;
+pub use self::fault::Fault;
+
+/// A service lives only while it is used, so that an idle broker holds no connection.
+#[derive(Default)]
+pub struct Services {
+    in_use: RefCell<HashMap<Access, Weak<Service>>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Access {
+    locator: Locator,
+    password: Option<String>,
+}
+
+pub struct Service {
+    access: Access,
+    client: reqwest::Client,
+    events: RefCell<Weak<Events>>,
+    /// Held while it is being started.
+    starting: Mutex<()>,
+}
+
+impl Services {
+    pub fn get(&self, locator: &Locator, env: &Environment) -> Result<Rc<Service>> {
+        let password = env.get(PASSWORD_VARIABLE).filter(|_| locator.password_from_caller);
+        let password = password.map(|password| password.to_string_lossy().into_owned());
+        let access = Access { locator: locator.clone(), password };
+
+        let mut in_use = self.in_use.borrow_mut();
+        if let Some(service) = in_use.get(&access).and_then(Weak::upgrade) {
+            return Ok(service);
+        }
+        in_use.retain(|_, service| service.strong_count() > 0);
+        let service = Rc::new(Service {
+            access: access.clone(),
+            client: http::client(locator)?,
+            events: RefCell::default(),
+            starting: Mutex::default(),
+        });
+        in_use.insert(access, Rc::downgrade(&service));
+        Ok(service)
+    }
+
+    pub fn reconnect(&self) {
+        let services = self.in_use.borrow();
+        let streams =
+            services.values().filter_map(|service| service.upgrade()?.events.borrow().upgrade());
+        streams.for_each(|events| events.reconnect());
+    }
+}
+
+impl Service {
+    /// The event stream, which stays connected for as long as anyone holds it.
+    pub fn events(self: &Rc<Self>) -> Rc<Events> {
+        let mut shared = self.events.borrow_mut();
+        let events = shared.upgrade().unwrap_or_else(|| Rc::new(Events::open(Rc::clone(self))));
+        *shared = Rc::downgrade(&events);
+        events
+    }
+}

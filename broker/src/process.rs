@@ -1,0 +1,118 @@
+//! Running a program in a caller's world, with a time limit that holds for all that it starts.
+
+use std::convert::Infallible;
+use std::ffi::OsStr;
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use thatch_core::environment::Environment;
+use tokio::io::AsyncReadExt;
+use tokio::process::{Child, ChildStderr, Command};
+use tokio::time::timeout;
+
+/// For a caller that has no `PATH`.
+const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+/// Between SIGTERM, which lets a program remove its lock files, and SIGKILL.
+const KILL_GRACE: Duration = Duration::from_millis(200);
+const STDERR_TAIL: usize = 2000;
+const PIPE_CAPACITY: usize = 64 << 10;
+
+/// Where the caller's shell would find `program`.
+pub fn find(program: &OsStr, env: &Environment, dir: &Path) -> Option<PathBuf> {
+    if program.as_encoded_bytes().contains(&b'/') {
+        return Some(dir.join(program)).filter(|path| path.exists());
+    }
+    let path = env.get("PATH").unwrap_or(DEFAULT_PATH.as_ref());
+    let dirs = std::env::split_paths(path).map(|entry| dir.join(entry));
+    which::which_in(program, std::env::join_paths(dirs).ok(), dir).ok()
+}
+
+/// A command that reads nothing, whose output goes nowhere, and that sees only `env`.
+pub fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().envs(env.iter()).env("PWD", dir).current_dir(dir).process_group(0);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+}
+
+pub struct Finished {
+    /// As a shell reports it. None if it ran out of time.
+    pub exit: Option<u8>,
+    /// Empty unless stderr was piped.
+    pub stderr_tail: String,
+}
+
+/// A child and its process group, which is killed if this is dropped before the child ends.
+pub struct Group(Child);
+
+impl Group {
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        command.spawn().map(Self)
+    }
+
+    /// Ends with the child, and does not wait for a grandchild that holds its stderr.
+    pub async fn finish(mut self, limit: Duration) -> io::Result<Finished> {
+        let (mut stderr, mut tail) = (self.0.stderr.take(), Vec::new());
+        let status = tokio::select! {
+            status = timeout(limit, self.0.wait()) => status.ok().transpose()?,
+            never = keep_tail(stderr.as_mut(), &mut tail) => match never {},
+        };
+        if status.is_none() {
+            self.terminate().await;
+        }
+        if let Some(mut stderr) = stderr {
+            // The pipe does not block, and the runtime may not yet know that it is readable.
+            let mut rest = vec![0; PIPE_CAPACITY];
+            let read = rustix::io::read(&stderr, &mut rest).unwrap_or(0);
+            append(&mut tail, &rest[..read]);
+            // Closing it would kill a grandchild that writes to it.
+            tokio::spawn(async move { tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await });
+        }
+        let exit = status.and_then(|status| status.code().or_else(|| Some(128 + status.signal()?)));
+        let stderr_tail = String::from_utf8_lossy(&tail).into_owned();
+        Ok(Finished { exit: exit.map(|exit| exit as u8), stderr_tail })
+    }
+
+    async fn terminate(&mut self) {
+        let group = self.id();
+        signal(group, Signal::TERM);
+        let _ = timeout(KILL_GRACE, self.0.wait()).await;
+        signal(group, Signal::KILL);
+    }
+
+    /// None once the child is reaped.
+    fn id(&self) -> Option<Pid> {
+        Pid::from_raw(self.0.id()?.try_into().ok()?)
+    }
+}
+
+impl Drop for Group {
+    /// tokio reaps the child.
+    fn drop(&mut self) {
+        signal(self.id(), Signal::KILL);
+    }
+}
+
+/// A failure means that nothing is left to signal: ESRCH, or on macOS EPERM for a lone zombie.
+fn signal(group: Option<Pid>, signal: Signal) {
+    let _ = group.map(|group| kill_process_group(group, signal));
+}
+
+async fn keep_tail(stderr: Option<&mut ChildStderr>, tail: &mut Vec<u8>) -> Infallible {
+    if let Some(stderr) = stderr {
+        let mut chunk = vec![0; 8 << 10];
+        while let Ok(read @ 1..) = stderr.read(&mut chunk).await {
+            append(tail, &chunk[..read]);
+        }
+    }
+    std::future::pending().await
+}
+
+fn append(tail: &mut Vec<u8>, bytes: &[u8]) {
+    tail.extend(bytes);
+    tail.drain(..tail.len().saturating_sub(STDERR_TAIL));
+}

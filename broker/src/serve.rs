@@ -1,0 +1,106 @@
+//! A broker's life, from taking the lock to saying goodbye.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use rustix::process::{Resource, getrlimit, setrlimit};
+use thatch_core::protocol::request::Leaving;
+use thatch_core::registry::Registry;
+use thatch_core::time::Period;
+use thatch_core::{Code, Error, Result, protocol};
+use tokio::runtime;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::LocalSet;
+
+use crate::detach::{Startup, detach};
+use crate::home::Home;
+use crate::hub::{Hub, now};
+use crate::journal::{Journal, Opened};
+use crate::listener::{Listener, Lock};
+use crate::{connection, log};
+
+/// How long requests in flight get to finish when the broker leaves.
+const FAREWELL: Duration = Duration::from_secs(2);
+/// They only start processes, so a few are enough.
+const BLOCKING_THREADS: usize = 4;
+/// Each waiter and each running command takes one. This is the most that macOS allows.
+const DESCRIPTORS: u64 = 10_240;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Leave the starter's session, and write a [`Startup`] to stdout.
+    pub detach: bool,
+    pub idle_exit: Option<Period>,
+}
+
+/// Runs a broker until it is stopped, replaced or idle.
+pub fn serve(home: &Home, options: Options) -> Result<()> {
+    let served = prepare_process(options).map_err(cannot_start).and_then(|runtime| {
+        let lock = Lock::acquire(home)?;
+        log::start(home, !options.detach);
+        let served = LocalSet::new().block_on(&runtime, run(home, &lock, options));
+        // Running commands are killed, and the journal closed, before another broker can start.
+        runtime.shutdown_timeout(FAREWELL);
+        drop(lock);
+        served
+    });
+    if let (Err(error), true) = (&served, options.detach) {
+        Startup::Failed(error.clone()).report();
+    }
+    served
+}
+
+fn prepare_process(options: Options) -> std::io::Result<runtime::Runtime> {
+    if options.detach {
+        detach()?;
+    }
+    // Holding a directory would keep its volume from being unmounted.
+    std::env::set_current_dir("/")?;
+    let mut limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.map_or(DESCRIPTORS, |maximum| maximum.min(DESCRIPTORS));
+    limit.current = limit.current.map(|current| current.max(wanted));
+    setrlimit(Resource::Nofile, limit)?;
+    runtime::Builder::new_current_thread()
+        .enable_all()
+        .max_blocking_threads(BLOCKING_THREADS)
+        .build()
+}
+
+async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {
+    let mut terminate = signal(SignalKind::terminate()).map_err(cannot_start)?;
+    let mut interrupt = signal(SignalKind::interrupt()).map_err(cannot_start)?;
+    let Opened { journal, saved, warning } = Journal::open(&home.journal(), now())?;
+    let mut listener = Listener::bind(home, lock)?;
+
+    let (version, pid, watches) = (protocol::version(), std::process::id(), saved.watches.len());
+    tracing::info!(%version, pid, watches, "broker started");
+    warning.iter().for_each(|warning| tracing::warn!("{warning}"));
+    let hub =
+        Hub::start(Registry::restore(saved, options.idle_exit, fastrand::u64(..), now()), journal);
+    if options.detach {
+        Startup::Ready { warning }.report();
+    }
+
+    let reason = loop {
+        tokio::select! {
+            biased;
+            reason = hub.leaving() => break reason,
+            _ = terminate.recv() => hub.leave(Leaving::Stop),
+            _ = interrupt.recv() => hub.leave(Leaving::Stop),
+            client = listener.accept(home) => match client {
+                Some(stream) => hub.finish_before_leaving(connection::serve(Rc::clone(&hub), stream)),
+                None => hub.leave(Leaving::Homeless),
+            },
+        }
+    };
+    drop(listener);
+    if reason != Leaving::Homeless {
+        tracing::info!(?reason, "broker leaving");
+    }
+    let _ = tokio::time::timeout(FAREWELL, hub.finished()).await;
+    Ok(())
+}
+
+fn cannot_start(cause: std::io::Error) -> Error {
+    Error::new(Code::BrokerUnavailable, format!("cannot start the broker: {cause}"))
+}

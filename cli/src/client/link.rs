@@ -1,0 +1,109 @@
+//! One connection to a broker.
+
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::time::Duration;
+
+use interprocess::local_socket::prelude::*;
+use interprocess::local_socket::traits::StreamCommon;
+use interprocess::local_socket::{GenericFilePath, Stream};
+use thatch_broker::{Home, is_same_user};
+use thatch_core::protocol::reply::{Hello, Reply};
+use thatch_core::protocol::request::{Call, Caller, Request};
+use thatch_core::protocol::{self, MAX_REQUEST};
+use thatch_core::report::quote;
+use thatch_core::{Code, Error, Result};
+
+pub const GREETING: Duration = Duration::from_secs(5);
+
+pub struct Link {
+    stream: BufReader<Stream>,
+}
+
+impl Link {
+    /// Connects and exchanges versions. None if nobody is listening, or the broker is leaving.
+    pub fn open(home: &Home) -> Result<Option<(Self, Hello)>> {
+        let Some(stream) = connect(home)? else { return Ok(None) };
+        if !is_same_user(&stream) {
+            return Err(Error::new(
+                Code::BrokerUnavailable,
+                "the broker's socket belongs to another user",
+            )
+            .hint("set THATCH_HOME to a directory of your own"));
+        }
+        let mut link = Self { stream: BufReader::with_capacity(64 << 10, stream) };
+        link.send(
+            None,
+            &Request::Hello { protocol: protocol::PROTOCOL, version: protocol::version() },
+        )?;
+        match link.receive(Some(GREETING)) {
+            Ok(Some(Reply::Hello(hello))) => Ok(Some((link, hello))),
+            Ok(_) => Ok(None),
+            // It holds the lock, so it is alive, and starting another would not help.
+            Err(error) if error.code == Code::Timeout => Err(link.silent()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A broken connection is left for [`Self::receive`] to find, after any last words.
+    pub fn send(&mut self, caller: Option<&Caller>, request: &Request) -> Result<()> {
+        let mut line = serde_json::to_vec(&Call { request, caller })
+            .map_err(|cause| Error::new(Code::BadRequest, cause))?;
+        if line.len() > MAX_REQUEST {
+            return Err(too_large());
+        }
+        line.push(b'\n');
+        let _ = self.stream.get_mut().write_all(&line);
+        Ok(())
+    }
+
+    /// None if the connection has ended.
+    pub fn receive(&mut self, patience: Option<Duration>) -> Result<Option<Reply>> {
+        let _ = self.stream.get_ref().set_recv_timeout(patience);
+        let mut line = String::new();
+        match self.stream.read_line(&mut line) {
+            Ok(_) if line.ends_with('\n') => {
+                serde_json::from_str(&line).map(Some).map_err(|cause| {
+                    Error::new(
+                        Code::Incompatible,
+                        format!("the broker's reply makes no sense: {cause}"),
+                    )
+                    .hint("thatch broker stop ends it, and the next command starts a matching one")
+                })
+            }
+            Err(cause) if cause.kind() == ErrorKind::WouldBlock => {
+                Err(Error::new(Code::Timeout, "timed out"))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn silent(&self) -> Error {
+        let pid = self.stream.get_ref().peer_creds().ok().and_then(|peer| peer.pid());
+        let pid = pid.map_or_else(|| "PID".to_owned(), |pid| pid.to_string());
+        Error::new(Code::BrokerUnavailable, "the broker is running, but does not answer").hint(
+            format!("kill -CONT {pid} resumes it if it is suspended; kill -9 {pid} loses nothing"),
+        )
+    }
+}
+
+pub fn too_large() -> Error {
+    Error::new(Code::Limit, format!("the request is over {} MiB", MAX_REQUEST >> 20))
+}
+
+fn connect(home: &Home) -> Result<Option<Stream>> {
+    let connect = || Stream::connect(home.socket()?.to_fs_name::<GenericFilePath>()?);
+    let is_absent = |cause: &io::Error| {
+        use ErrorKind::{ConnectionRefused, NotADirectory, NotFound};
+        matches!(cause.kind(), NotFound | NotADirectory | ConnectionRefused)
+    };
+    match connect() {
+        Ok(stream) => Ok(Some(stream)),
+        Err(cause) if is_absent(&cause) => Ok(None),
+        Err(cause) => {
+            let message =
+                format!("cannot reach the broker in {}: {cause}", quote::path(home.dir()));
+            Err(Error::new(Code::BrokerUnavailable, message)
+                .hint("check THATCH_HOME, and that no sandbox forbids Unix sockets"))
+        }
+    }
+}

@@ -1,0 +1,55 @@
+mod logs;
+mod start;
+mod status;
+mod stop;
+
+use thatch_broker::{Home, Options, serve};
+use thatch_core::Result;
+use thatch_core::time::Period;
+
+use crate::client::launcher::Launcher;
+use crate::exit::Exit;
+use crate::ui::Ui;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Commands start the broker when they need it, so this is for service managers and for debugging.")]
+pub struct Args {
+    /// Leave after this long with no client and no active watch
+    #[arg(long, value_name = "DURATION")]
+    idle_exit: Option<Period>,
+
+    // How a client starts one.
+    #[arg(long, hide = true)]
+    detach: bool,
+
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+#[command(defer = true)]
+enum Command {
+    /// Start a broker in the background, unless one is running
+    Start,
+    /// Stop the broker; its watches are kept, and its waiters exit 3
+    Stop,
+    /// Say whether a broker is running, without starting one
+    Status,
+    /// Print the broker's log
+    Logs,
+}
+
+impl Args {
+    pub fn run(self, ui: &Ui) -> Result<Exit> {
+        let Self { idle_exit, detach, command } = self;
+        match command {
+            None => serve(&Home::locate()?, Options { detach, idle_exit }),
+            Some(Command::Start) => start::run(ui, &Launcher::new(ui)?, idle_exit),
+            Some(Command::Stop) => stop::run(ui, &Launcher::new(ui)?),
+            Some(Command::Status) => status::run(ui, &Launcher::new(ui)?),
+            Some(Command::Logs) => logs::run(ui, &Home::locate()?),
+        }?;
+        Ok(Exit::Success)
+    }
+}

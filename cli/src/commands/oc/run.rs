@@ -1,0 +1,65 @@
+use std::io::{self, IsTerminal};
+
+use thatch_core::Result;
+use thatch_core::event::{Event, Outcome};
+use thatch_core::protocol::request::{Request, Wait};
+use thatch_core::report::quote;
+use thatch_core::report::run::RunReport;
+
+use super::open::NewThread;
+use super::output;
+use crate::client::{Client, unexpected_reply};
+use crate::exit::Exit;
+use crate::ui::Ui;
+
+#[derive(clap::Args)]
+#[command(mut_arg("brief", |brief| brief.required(true)), after_help = "\
+Ending this command, even with SIGKILL, interrupts the run.
+
+Example:
+  git diff | thatch oc run 'Review this patch' - > review.md")]
+pub struct Args {
+    #[command(flatten)]
+    thread: NewThread,
+}
+
+impl Args {
+    pub fn run(self, client: &mut Client) -> Result<Exit> {
+        let watch = self.thread.open(client, true)?.watch.ok_or_else(unexpected_reply)?.view;
+        let heir = std::mem::replace(&mut client.caller.session, watch.session);
+        client.ui.waiting(&watch.target);
+        let wait =
+            |timeout| Request::Wait(Wait { ids: vec![watch.id.clone()], all: false, timeout });
+        let wake_up = output::await_report(client, wait)?;
+        let latest =
+            wake_up.events.iter().rev().find_map(|event| Some((event, event.run.as_deref()?)));
+        let (event, report) = latest.ok_or_else(unexpected_reply)?;
+
+        if report.outcome == Outcome::Blocked {
+            // The run has to outlive this command for anyone to answer it.
+            client.acknowledge(&wake_up);
+            client.call(&Request::HandOver { watch: watch.id, to: heir.clone() })?;
+            client.ui.result(report, String::new)?;
+            client.ui.verdict(event.outcome, &format!("{} needs an answer", event.target));
+            let wait = heir.command(format!("oc wait {}", report.thread));
+            client.ui.remark(format!("{}\nThen collect the run with: {wait}", report.open_asks()));
+        } else {
+            client.ui.result(report, || answer(report))?;
+            tell_outcome(client.ui, event, report);
+        }
+        Ok(event.outcome.into())
+    }
+}
+
+/// A pipe gets the answer as it is; a terminal gets none of its control codes.
+fn answer(report: &RunReport) -> String {
+    let answer = report.answer.clone().unwrap_or_default();
+    if io::stdout().is_terminal() { quote::printable(&answer) } else { answer }
+}
+
+fn tell_outcome(ui: &Ui, event: &Event, report: &RunReport) {
+    let cause = report.error.as_ref().or(report.digest.is_none().then_some(&event.summary));
+    let cause = cause.map(|cause| format!(": {cause}")).unwrap_or_default();
+    ui.verdict(event.outcome, &format!("{}{cause}", report.thread));
+    report.digest.iter().for_each(|digest| ui.remark(digest));
+}

@@ -1,0 +1,24 @@
+use thatch_core::Result;
+use thatch_core::id::WatchId;
+use thatch_core::protocol::reply::Reply;
+use thatch_core::protocol::request::Request;
+
+use crate::client::{Client, reply};
+use crate::exit::Exit;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// If one of them is not found, none is cancelled
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<WatchId>,
+}
+
+impl Args {
+    pub fn run(self, client: &mut Client) -> Result<Exit> {
+        let cancelled =
+            reply!(client.call(&Request::Cancel { watches: self.ids })?, Reply::Cancelled)?;
+        client.ui.result(&cancelled, String::new)?;
+        client.ui.cancelled(&cancelled);
+        Ok(Exit::Success)
+    }
+}

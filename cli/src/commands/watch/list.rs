@@ -1,0 +1,68 @@
+use console::style;
+use thatch_broker::now;
+use thatch_core::Result;
+use thatch_core::protocol::reply::{Listing, Reply, WatchState, WatchView};
+use thatch_core::protocol::request::Request;
+use thatch_core::report::{count, quote};
+
+use crate::client::{Client, reply};
+use crate::exit::Exit;
+use crate::ui::layout::{relative, table};
+
+const LONGEST_REMARK: usize = 80;
+const MOST_TARGETS: usize = 5;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Those of every session
+    #[arg(long)]
+    all: bool,
+}
+
+impl Args {
+    pub fn run(self, client: &mut Client) -> Result<Exit> {
+        let listing = reply!(client.call(&Request::List { all: self.all })?, Reply::Listing)?;
+        client.ui.result(&listing, || render(&listing, self.all))?;
+        if listing.watches.is_empty() {
+            client.ui.remark("No watches.");
+        }
+        if listing.watches.iter().any(|watch| watch.state == WatchState::Dormant) {
+            client.ui.remark(
+                "Dormant watches are not being checked. thatch session resume re-arms a session's.",
+            );
+        }
+        Ok(Exit::Success)
+    }
+}
+
+fn render(listing: &Listing, with_sessions: bool) -> String {
+    let now = now();
+    let row = |watch: &WatchView| {
+        let state = match watch.state {
+            WatchState::Active => style(watch.state).green(),
+            _ => style(watch.state).yellow(),
+        };
+        [
+            watch.id.to_string(),
+            if with_sessions { watch.session.to_string() } else { String::new() },
+            state.to_string(),
+            relative(watch.deadline, now),
+            watch.target.clone(),
+            quote::line(&watch.status, LONGEST_REMARK),
+            quote::line(watch.note.as_deref().unwrap_or_default(), LONGEST_REMARK),
+        ]
+    };
+    let header = ["ID", "SESSION", "STATE", "EXPIRES", "TARGET", "STATUS", "NOTE"];
+    table(header, listing.watches.iter().map(row)) + &pending(listing)
+}
+
+fn pending(Listing { pending, pending_by_target: targets, .. }: &Listing) -> String {
+    if *pending == 0 {
+        return String::new();
+    }
+    let shown = targets.iter().take(MOST_TARGETS).map(|of| format!("{} x{}", of.target, of.events));
+    let more =
+        (targets.len() > MOST_TARGETS).then(|| format!("+{} more", targets.len() - MOST_TARGETS));
+    let targets = shown.chain(more).collect::<Vec<_>>().join(", ");
+    format!("{} detected, waiting to be collected: {targets}", count(*pending, "event"))
+}

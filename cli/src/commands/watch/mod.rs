@@ -1,0 +1,38 @@
+mod cancel;
+mod create;
+mod list;
+mod show;
+mod wait;
+
+use thatch_core::Result;
+
+use crate::client::Client;
+use crate::exit::Exit;
+
+#[derive(clap::Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Start watching something, and print the watch's id
+    Create(create::Args),
+    /// List the watches that have not ended
+    #[command(alias = "ls")]
+    List(list::Args),
+    /// Show one watch in full
+    Show(show::Args),
+    /// End watches
+    Cancel(cancel::Args),
+    /// Block until the next wake-up, and exit with its outcome
+    Wait(wait::Args),
+}
+
+impl Command {
+    pub fn run(self, client: &mut Client) -> Result<Exit> {
+        match self {
+            Self::Create(args) => args.run(client),
+            Self::List(args) => args.run(client),
+            Self::Show(args) => args.run(client),
+            Self::Cancel(args) => args.run(client),
+            Self::Wait(args) => args.run(client),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+use thatch_broker::now;
+use thatch_core::Result;
+use thatch_core::id::WatchId;
+use thatch_core::protocol::reply::{Reply, WatchDetail};
+use thatch_core::protocol::request::Request;
+use thatch_core::report::{count, quote};
+
+use crate::client::{Client, reply};
+use crate::exit::Exit;
+use crate::ui::layout::{fields, relative};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A watch of this session, live or ended in the last 24 hours
+    id: WatchId,
+}
+
+impl Args {
+    pub fn run(self, client: &mut Client) -> Result<Exit> {
+        let watch = reply!(client.call(&Request::Show { watch: self.id })?, Reply::Watch)?;
+        client.ui.result(&watch, || render(&watch))?;
+        Ok(Exit::Success)
+    }
+}
+
+fn render(WatchDetail { view, outcome, next_poll, poll, pending, spec }: &WatchDetail) -> String {
+    let now = now();
+    let mut lines = vec![
+        ("id", view.id.to_string()),
+        ("session", view.session.to_string()),
+        ("state", view.state.to_string()),
+    ];
+    lines.extend(outcome.map(|outcome| ("outcome", outcome.to_string())));
+    lines.push(("status", view.status.clone()));
+    lines.extend(spec.details());
+    lines.extend(view.note.as_deref().map(|note| ("note", quote::printable(note))));
+    lines.push(("created", relative(view.created, now)));
+    lines.extend(poll.map(|poll| ("polled every", poll.to_string())));
+    lines.extend(next_poll.map(|next| ("next poll", relative(next, now))));
+    lines.extend(outcome.is_none().then(|| ("expires", relative(view.deadline, now))));
+    lines.extend((*pending > 0).then(|| ("unread", count(*pending, "event"))));
+    fields(&lines)
+}

@@ -1,0 +1,36 @@
+use thatch_core::Result;
+use thatch_core::id::WatchId;
+use thatch_core::protocol::request::{Request, Wait};
+use thatch_core::time::Period;
+
+use crate::client::{Client, watch_is_kept};
+use crate::exit::Exit;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  thatch watch wait --all \"$api\" \"$db\" && ./deploy.sh")]
+pub struct Args {
+    /// Needed in the default session; elsewhere, none means any of the session's
+    #[arg(value_name = "ID")]
+    ids: Vec<WatchId>,
+
+    /// Wait for the end of each, or the first bad one
+    #[arg(long)]
+    all: bool,
+
+    /// Give up after this long, with exit code 124; the watches go on
+    #[arg(long, value_name = "DURATION")]
+    timeout: Option<Period>,
+}
+
+impl Args {
+    pub fn run(self, client: &mut Client) -> Result<Exit> {
+        let Self { ids, all, timeout } = self;
+        client.set_timeout(timeout);
+        client.ui.waiting_for_ids(&ids, "the next wake-up");
+        let request = |timeout| Request::Wait(Wait { ids: ids.clone(), all, timeout });
+        let wake_up = client.wait(request).map_err(watch_is_kept)?;
+        client.ui.result(&wake_up, || wake_up.text.clone())?;
+        client.acknowledge(&wake_up);
+        Ok(wake_up.outcome.into())
+    }
+}

@@ -1,0 +1,61 @@
+//! Tables, labelled fields and relative times.
+
+use console::{Term, measure_text_width, style, truncate_str};
+use thatch_core::time::Time;
+
+const GUTTER: usize = 2;
+
+/// Aligned columns, less those with nothing in them. On a terminal, rows are cut to its width.
+pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> = rows.collect();
+    if rows.is_empty() {
+        return String::new();
+    }
+    let widths: [_; N] = std::array::from_fn(|column| {
+        let widest = rows.iter().map(|row| width(&row[column])).max().filter(|&widest| widest > 0);
+        widest.map(|widest| widest.max(header[column].len()) + GUTTER)
+    });
+    let header = header.map(|title| style(title).dim().to_string());
+    let screen = Term::stdout().size_checked().map(|(_, columns)| usize::from(columns));
+
+    let mut table = String::new();
+    for row in [&header].into_iter().chain(&rows) {
+        let mut line = String::new();
+        for (cell, column) in
+            row.iter().zip(widths).filter_map(|(cell, column)| Some((cell, column?)))
+        {
+            line += cell;
+            line.extend(std::iter::repeat_n(' ', column - width(cell)));
+        }
+        match screen {
+            Some(screen) => table += &truncate_str(line.trim_end(), screen, "…"),
+            None => table += line.trim_end(),
+        }
+        table.push('\n');
+    }
+    table
+}
+
+fn width(cell: &str) -> usize {
+    let is_simple = cell.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_control());
+    if is_simple { cell.len() } else { measure_text_width(cell) }
+}
+
+/// One `label  value` to a line.
+pub fn fields(fields: &[(&str, String)]) -> String {
+    let margin = fields.iter().map(|(label, _)| label.len()).max().unwrap_or(0) + GUTTER;
+    let line = |(label, value): &(&str, String)| {
+        let value = value.replace('\n', &format!("\n{:margin$}", ""));
+        format!("{}{value}\n", style(format!("{label:margin$}")).dim())
+    };
+    fields.iter().map(line).collect()
+}
+
+/// `in 8h`, or `3m ago`.
+pub fn relative(time: Time, now: Time) -> String {
+    if time >= now {
+        format!("in {}", time.since(now).rough())
+    } else {
+        format!("{} ago", now.since(time).rough())
+    }
+}

@@ -1,0 +1,105 @@
+//! All output goes through here: results to stdout, commentary to stderr.
+//!
+//! With `--json`, both streams hold only JSON, and commentary that a script has no use for is
+//! left out.
+
+pub mod layout;
+mod spinner;
+pub mod story;
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use console::style;
+use serde::Serialize;
+use serde_json::json;
+use thatch_core::{Code, Error, Result};
+
+use self::spinner::Spinner;
+
+pub struct Ui {
+    json: bool,
+    spinner: Spinner,
+    reader_left: Cell<bool>,
+}
+
+impl Ui {
+    pub fn new(json: bool) -> Self {
+        Self { json, spinner: Spinner::default(), reader_left: Cell::new(false) }
+    }
+
+    /// Prints `value` as JSON or else `text`, which may be empty.
+    pub fn result(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        self.results([value], text)
+    }
+
+    /// As [`Self::result`], with a line of JSON for each value.
+    pub fn results(
+        &self,
+        values: impl IntoIterator<Item = impl Serialize>,
+        text: impl FnOnce() -> String,
+    ) -> Result<()> {
+        self.spinner.stop();
+        let unwritable = |cause: &dyn Display| {
+            Error::new(Code::Other, format!("cannot write the result: {cause}"))
+        };
+        let mut output = if self.json {
+            let lines = values.into_iter().map(|value| serde_json::to_string(&value));
+            lines.collect::<Result<Vec<_>, _>>().map_err(|cause| unwritable(&cause))?.join("\n")
+        } else {
+            text()
+        };
+        if !output.is_empty() && !output.ends_with('\n') {
+            output.push('\n');
+        }
+        match io::stdout().write_all(output.as_bytes()) {
+            // `| head` has seen enough. That changes no outcome, so the exit code stands.
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => self.reader_left.set(true),
+            written => written.map_err(|cause| unwritable(&cause))?,
+        }
+        Ok(())
+    }
+
+    /// Whether a result went unread, and so must not be acknowledged.
+    pub fn reader_left(&self) -> bool {
+        self.reader_left.get()
+    }
+
+    pub fn remark(&self, text: impl Display) {
+        if !self.json {
+            self.write_to_stderr(text);
+        }
+    }
+
+    pub fn warn(&self, message: impl Display) {
+        let label = style("warning:").for_stderr().yellow().bold();
+        self.notice(&json!({"warning": message.to_string()}), format!("{label} {message}"));
+    }
+
+    pub fn error(&self, error: &Error) {
+        self.spinner.stop();
+        let mut text = format!("{} {error}", style("error:").for_stderr().red().bold());
+        if let Some(hint) = &error.hint {
+            text += &format!("\n{} {hint}", style("hint:").for_stderr().cyan());
+        }
+        self.notice(&json!({"error": error}), text);
+    }
+
+    /// Shows a person that something is going on, until the next result.
+    pub fn waiting(&self, for_what: impl Display) {
+        if !self.json {
+            self.spinner.show(format!("Waiting for {for_what}"));
+        }
+    }
+
+    /// Commentary that a script wants too.
+    fn notice(&self, value: &serde_json::Value, text: impl Display) {
+        if self.json { self.write_to_stderr(value) } else { self.write_to_stderr(text) }
+    }
+
+    fn write_to_stderr(&self, text: impl Display) {
+        // One write, so that the lines of parallel commands do not mix.
+        let _ = self.spinner.above(|| io::stderr().write_all(format!("{text}\n").as_bytes()));
+    }
+}

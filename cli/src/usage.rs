@@ -1,0 +1,23 @@
+//! Mistakes on the command line, in the form of every other error.
+
+use clap::error::ErrorKind;
+use thatch_core::{Code, Error};
+
+/// For a command line that did not parse.
+pub fn asks_for_json() -> bool {
+    std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json")
+}
+
+/// A request for help is no mistake: it is printed, and the process ends here.
+pub fn explain(mistake: &clap::Error) -> Error {
+    if !mistake.use_stderr()
+        || mistake.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+    {
+        mistake.exit();
+    }
+    let text = mistake.to_string();
+    let mut paragraphs = text.trim_start_matches("error: ").split("\n\n").map(str::trim);
+    let error = Error::new(Code::Usage, paragraphs.next().unwrap_or_default());
+    let tips = paragraphs.flat_map(str::lines).filter_map(|line| line.trim().strip_prefix("tip: "));
+    error.hint(tips.last().unwrap_or("add --help to see what the command takes"))
+}

@@ -1,0 +1,215 @@
+//! Names of things. Every id that a user can type is checked here, once.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::report::quote;
+use crate::{Code, Error, Result};
+
+macro_rules! text_id {
+    ($(#[$doc:meta])* $name:ident, $expected:literal, $is_valid:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(try_from = "String")]
+        pub struct $name(String);
+
+        impl $name {
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self> {
+                let text = text.trim();
+                if $is_valid(text) {
+                    return Ok(Self(text.to_owned()));
+                }
+                Err(Error::new(Code::Usage, format!("{} is not {}", quote::name(text), $expected)))
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = Error;
+
+            fn try_from(text: String) -> Result<Self> {
+                text.parse()
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+    };
+}
+
+const LONGEST_ID: usize = 200;
+
+/// Such a word is safe in a URL's path and on a command line.
+fn is_word(text: &str) -> bool {
+    (1..=LONGEST_ID).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
+text_id!(
+    /// A watch.
+    WatchId,
+    "a watch id such as watch_k3x9q2ab",
+    is_word
+);
+text_id!(
+    /// Whoever is owed wake-ups.
+    SessionId,
+    "a session name: one line of at most 200 bytes",
+    |text: &str| (1..=LONGEST_ID).contains(&text.len()) && quote::is_plain(text)
+);
+text_id!(
+    /// An OpenCode session.
+    ThreadId,
+    "a thread id, which starts with ses_",
+    |text: &str| is_word(text) && text.starts_with("ses")
+);
+text_id!(
+    /// A permission request or a form that a thread has open.
+    AskId,
+    "an ask id, which starts with per_ or frm_",
+    is_word
+);
+text_id!(
+    /// A row of a thread. Other clients choose these too, so any text passes.
+    MessageId,
+    "a message id",
+    |text: &str| !text.is_empty()
+);
+
+fn random_word(random: &mut fastrand::Rng, length: usize) -> String {
+    (0..length).map(|_| random.digit(36)).collect()
+}
+
+impl WatchId {
+    pub(crate) fn random(random: &mut fastrand::Rng) -> Self {
+        Self(format!("watch_{}", random_word(random, 8)))
+    }
+}
+
+impl MessageId {
+    pub(crate) fn random(random: &mut fastrand::Rng) -> Self {
+        Self(format!("msg_thatch_{}", random_word(random, 20)))
+    }
+}
+
+impl SessionId {
+    const DEFAULT: &str = "default";
+    const TRANSIENT: &str = "@until.";
+    const JOURNALLED: &str = "@run.";
+
+    /// The session of one command, which ends with it.
+    pub(crate) fn private(watch: &WatchId, journalled: bool) -> Self {
+        Self(format!("{}{watch}", if journalled { Self::JOURNALLED } else { Self::TRANSIENT }))
+    }
+
+    /// The one watch of a private session.
+    pub(crate) fn private_watch(&self) -> Option<WatchId> {
+        self.0.strip_prefix(Self::TRANSIENT).or(self.0.strip_prefix(Self::JOURNALLED))?.parse().ok()
+    }
+
+    /// The session that unrelated scripts share.
+    pub fn is_default(&self) -> bool {
+        self.0 == Self::DEFAULT
+    }
+
+    pub fn is_private(&self) -> bool {
+        !self.is_journalled() || self.0.starts_with(Self::JOURNALLED)
+    }
+
+    pub(crate) fn is_journalled(&self) -> bool {
+        !self.0.starts_with(Self::TRANSIENT)
+    }
+
+    /// `thatch ARGUMENTS`, as this session has to type it.
+    pub fn command(&self, arguments: impl fmt::Display) -> String {
+        if self.is_default() || self.is_private() {
+            return format!("thatch {arguments}");
+        }
+        format!("thatch {arguments} --session={}", quote::shell_word(&self.0))
+    }
+}
+
+impl Default for SessionId {
+    fn default() -> Self {
+        Self(Self::DEFAULT.to_owned())
+    }
+}
+
+/// An event. Later events have greater ids, also across restarts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct EventId(u64);
+
+impl EventId {
+    /// Counting from the clock keeps ids unique with no counter to save.
+    pub(crate) fn next(self, now: crate::time::Time) -> Self {
+        Self(self.0.saturating_add(1).max(now.unix_millis() << 8))
+    }
+
+    /// Names a batch, so that the same events always make the same wake-up.
+    pub(crate) fn batch_name(self, count: usize) -> String {
+        format!("wake_{:x}_{count}", self.0)
+    }
+}
+
+impl fmt::Display for EventId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "evt_{:x}", self.0)
+    }
+}
+
+impl From<EventId> for String {
+    fn from(id: EventId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for EventId {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        let number = text.strip_prefix("evt_").and_then(|hex| u64::from_str_radix(hex, 16).ok());
+        let unreadable = || format!("{} is not an event id", quote::name(&text));
+        number.map(Self).ok_or_else(|| Error::new(Code::Usage, unreadable()))
+    }
+}
+
+/// One client's connection to the broker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClientId(pub(crate) u64);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pasted_id_loses_its_white_space() {
+        assert_eq!(" watch_ab12\r\n".parse::<WatchId>().unwrap().as_str(), "watch_ab12");
+    }
+
+    #[test]
+    fn a_thread_id_cannot_reach_another_path() {
+        for text in ["", "abc", "ses_1/../active", "ses_1?limit=1", "ses 1"] {
+            assert_eq!(text.parse::<ThreadId>().unwrap_err().code, Code::Usage, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_suggested_command_keeps_the_session_one_word() {
+        let session: SessionId = "my $(build)".parse().unwrap();
+        assert_eq!(session.command("inbox"), "thatch inbox --session='my $(build)'");
+        assert_eq!(SessionId::default().command("inbox"), "thatch inbox");
+    }
+}

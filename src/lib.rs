@@ -1,0 +1,17 @@
+//! Everything that thatch decides.
+//!
+//! This crate does no I/O and reads no clock. The [`registry::Registry`] is told the time and
+//! what happened, and answers with changes to save and effects to carry out.
+
+pub mod environment;
+pub mod event;
+pub mod id;
+pub mod opencode;
+pub mod protocol;
+pub mod registry;
+pub mod report;
+pub mod settings;
+pub mod source;
+pub mod time;
+
+pub use protocol::error::{Code, Error, Result};

@@ -1,0 +1,236 @@
+//! The rows of a thread.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::event::Outcome;
+use crate::id::MessageId;
+use crate::report::quote;
+use crate::time::{Period, Time};
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Message {
+    pub id: MessageId,
+    time: Created,
+    #[serde(flatten)]
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Created {
+    created: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Body {
+    User {
+        text: String,
+    },
+    System {
+        text: String,
+    },
+    Synthetic {
+        text: String,
+    },
+    Skill {
+        name: String,
+        text: String,
+    },
+    Shell {
+        command: String,
+        status: String,
+        #[serde(default)]
+        exit: Value,
+    },
+    Compaction {
+        #[serde(default)]
+        status: String,
+        #[serde(default)]
+        reason: String,
+        #[serde(default)]
+        summary: String,
+    },
+    Assistant(Step),
+    /// The end of an execution.
+    Idle {
+        outcome: IdleOutcome,
+        error: Option<Failure>,
+    },
+    #[serde(other)]
+    Other,
+}
+
+impl Message {
+    pub fn at(&self) -> Time {
+        Time::from_unix_millis(self.time.created)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        matches!(self.body, Body::Idle { .. })
+    }
+
+    pub fn step(&self) -> Option<&Step> {
+        if let Body::Assistant(step) = &self.body { Some(step) } else { None }
+    }
+
+    pub fn tool_calls(&self) -> impl Iterator<Item = &ToolCall> {
+        let parts = self.step().into_iter().flat_map(|step| &step.content);
+        parts.filter_map(|part| if let Part::Tool(call) = part { Some(&**call) } else { None })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IdleOutcome {
+    Succeeded,
+    Failed,
+    Interrupted,
+    #[serde(other)]
+    Other,
+}
+
+impl IdleOutcome {
+    pub fn verdict(self) -> Outcome {
+        match self {
+            Self::Succeeded => Outcome::Succeeded,
+            Self::Failed => Outcome::Failed,
+            Self::Interrupted => Outcome::Interrupted,
+            Self::Other => Outcome::Unknown,
+        }
+    }
+}
+
+/// One call of the model.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Step {
+    pub content: Vec<Part>,
+    pub finish: Option<String>,
+    pub error: Option<Failure>,
+    pub tokens: Option<Tokens>,
+    pub cost: f64,
+}
+
+impl Step {
+    pub fn text(&self) -> String {
+        text_of(&self.content)
+    }
+}
+
+fn text_of(parts: &[Part]) -> String {
+    let texts = parts.iter().filter_map(|part| match part {
+        Part::Text { text } if !text.is_empty() => Some(text.as_str()),
+        _ => None,
+    });
+    texts.collect::<Vec<_>>().join("\n")
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Tokens {
+    pub input: f64,
+    pub output: f64,
+    pub reasoning: f64,
+    pub cache: CacheTokens,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct CacheTokens {
+    pub read: f64,
+    pub write: f64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Part {
+    Text {
+        text: String,
+    },
+    Reasoning {
+        text: String,
+    },
+    Tool(Box<ToolCall>),
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct ToolCall {
+    pub name: String,
+    pub state: ToolState,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct ToolState {
+    pub status: ToolStatus,
+    /// An object, or a string while it streams.
+    #[serde(default)]
+    pub input: Value,
+    #[serde(default)]
+    content: Vec<Part>,
+    #[serde(default)]
+    metadata: Value,
+    pub error: Option<Failure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolStatus {
+    Streaming,
+    Running,
+    Completed,
+    Error,
+    #[serde(other)]
+    Other,
+}
+
+impl fmt::Display for ToolStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl ToolCall {
+    pub fn is_unfinished(&self) -> bool {
+        matches!(self.state.status, ToolStatus::Streaming | ToolStatus::Running)
+    }
+
+    /// OpenCode calls a shell command that fails `completed`.
+    pub fn has_failed(&self) -> bool {
+        let exited_badly = self.shell_exit().is_some_and(|exit| exit != 0);
+        self.state.status == ToolStatus::Error || (exited_badly && !self.is_unfinished())
+    }
+
+    pub fn shell_exit(&self) -> Option<i64> {
+        self.state.metadata["exit"].as_i64().filter(|_| self.name == "shell")
+    }
+
+    pub fn path(&self) -> Option<&str> {
+        self.state.input["path"].as_str()
+    }
+
+    pub fn result(&self) -> String {
+        text_of(&self.state.content)
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Failure {
+    #[serde(default)]
+    pub message: String,
+    retry_after_ms: Option<f64>,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&quote::line(&self.message, 1000))?;
+        self.retry_after_ms.map_or(Ok(()), |millis| {
+            write!(f, ", retry after {} min", Period::millis(millis as u64).whole_minutes_up())
+        })
+    }
+}

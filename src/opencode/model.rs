@@ -1,0 +1,117 @@
+//! Choosing a model. OpenCode accepts any name and fails the run, so thatch checks first.
+
+use serde::{Deserialize, Serialize};
+
+use crate::report::quote;
+use crate::{Code, Error, Result};
+
+/// A row of the model list. The row also holds API keys, which are never read.
+#[derive(Debug, Deserialize)]
+pub struct Model {
+    id: String,
+    #[serde(rename = "providerID")]
+    provider: String,
+    #[serde(default)]
+    variants: Vec<Variant>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Variant {
+    id: String,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Choice {
+    id: String,
+    #[serde(rename = "providerID")]
+    provider: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variant: Option<String>,
+}
+
+impl Model {
+    fn full_name(&self) -> String {
+        format!("{}/{}", self.provider, self.id)
+    }
+
+    fn variant(&self, wanted: &str) -> Result<String> {
+        let offered: Vec<_> = self.variants.iter().map(|variant| variant.id.clone()).collect();
+        let found = offered.iter().find(|id| id.eq_ignore_ascii_case(wanted.trim()));
+        found.cloned().ok_or_else(|| {
+            let message = format!("{} has no variant {}", self.full_name(), quote::name(wanted));
+            Error::new(Code::NotFound, message).hint(format!("its variants: {}", names(&offered)))
+        })
+    }
+}
+
+/// `wanted` is `PROVIDER/MODEL`, or a bare `MODEL` that only one provider serves.
+pub fn choose(models: &[Model], wanted: &str, variant: Option<&str>) -> Result<Choice> {
+    let wanted = wanted.trim();
+    let named = |name_of: fn(&Model) -> String| -> Vec<_> {
+        models.iter().filter(|model| name_of(model).eq_ignore_ascii_case(wanted)).collect()
+    };
+    let mut matches = named(Model::full_name);
+    if matches.is_empty() {
+        matches = named(|model| model.id.clone());
+    }
+    match matches[..] {
+        [model] => Ok(Choice {
+            id: model.id.clone(),
+            provider: model.provider.clone(),
+            variant: variant.map(|variant| model.variant(variant)).transpose()?,
+        }),
+        [] => {
+            let mut nearest: Vec<_> = models.iter().map(Model::full_name).collect();
+            let start = quote::line(wanted, 100);
+            nearest.sort_by_cached_key(|name| strsim::levenshtein(name, &start));
+            nearest.truncate(3);
+            Err(Error::new(
+                Code::NotFound,
+                format!("OpenCode has no model {}", quote::name(wanted)),
+            )
+            .hint(format!("nearest: {}", names(&nearest))))
+        }
+        _ => {
+            let full_names: Vec<_> = matches.into_iter().map(Model::full_name).collect();
+            Err(Error::new(Code::Usage, format!("several providers serve {}", quote::name(wanted)))
+                .hint(format!("name one of: {}", names(&full_names))))
+        }
+    }
+}
+
+fn names(names: &[String]) -> String {
+    if names.is_empty() { "none".to_owned() } else { quote::line(&names.join(", "), 400) }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn pick(wanted: &str, variant: Option<&str>) -> Result<serde_json::Value> {
+        let models: Vec<Model> = serde_json::from_value(json!([
+            {"providerID": "a", "id": "one", "variants": [{"id": "high"}]},
+            {"providerID": "a", "id": "two"},
+            {"providerID": "b", "id": "two"},
+            {"providerID": "b", "id": "a/one"},
+        ]))
+        .unwrap();
+        choose(&models, wanted, variant).map(|choice| json!(choice))
+    }
+
+    #[test]
+    fn a_full_name_outranks_a_bare_one() {
+        let expected = json!({"providerID": "a", "id": "one", "variant": "high"});
+        assert_eq!(pick("a/one", Some("high")).unwrap(), expected);
+        assert_eq!(pick(" One ", Some("HIGH")).unwrap(), expected);
+    }
+
+    #[test]
+    fn a_refusal_says_what_would_work() {
+        let hint = |wanted, variant| pick(wanted, variant).unwrap_err().hint.unwrap();
+        assert_eq!(hint("two", None), "name one of: a/two, b/two");
+        assert!(hint("b/tow", None).starts_with("nearest: b/two"));
+        assert_eq!(hint("one", Some("max")), "its variants: high");
+    }
+}

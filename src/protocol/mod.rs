@@ -1,0 +1,18 @@
+//! What crosses the socket: one JSON value per line. `docs/protocol.md` is the manual.
+
+pub mod error;
+pub mod reply;
+pub mod request;
+
+use semver::Version;
+
+/// Raised when a message changes in a way that the other side could misread.
+pub const PROTOCOL: u32 = 1;
+
+/// The longest request line, in bytes.
+pub const MAX_REQUEST: usize = 16 << 20;
+
+/// The version of this build.
+pub fn version() -> Version {
+    env!("CARGO_PKG_VERSION").parse().expect("Cargo checks the version")
+}

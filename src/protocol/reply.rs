@@ -1,0 +1,151 @@
+//! What the broker says. Each request gets one reply, in order.
+
+use std::fmt;
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use super::request::Leaving;
+use crate::Error;
+use crate::event::{Outcome, WakeUp};
+use crate::id::{SessionId, ThreadId, WatchId};
+use crate::report::transcript::Transcript;
+use crate::source::Source;
+use crate::time::{Period, Time};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    /// Frozen.
+    Hello(Hello),
+    /// Frozen. The last line of every connection that the broker ends by leaving.
+    Bye {
+        reason: Leaving,
+    },
+    /// Not a reply: it comes before the reply to a request that re-armed watches in passing.
+    Notice(Resumed),
+    Resumed(Resumed),
+    Error(Error),
+    Done {},
+    Status(Status),
+    Watch(Box<WatchDetail>),
+    Listing(Listing),
+    WakeUp(WakeUp),
+    Inbox(Option<WakeUp>),
+    Sessions(Vec<SessionView>),
+    Cancelled(Cancelled),
+    Thread(Box<Delegated>),
+    Transcript(Transcript),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hello {
+    pub protocol: u32,
+    pub version: Version,
+    pub pid: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub started: Time,
+    pub active: usize,
+    pub dormant: usize,
+    pub pending: usize,
+    pub waiters: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WatchState {
+    Active,
+    /// Saved by an earlier broker, and not running until its session is back.
+    Dormant,
+    /// Its latest look did not get through.
+    Failing,
+    Ended,
+}
+
+impl fmt::Display for WatchState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WatchView {
+    pub id: WatchId,
+    pub session: SessionId,
+    pub source: String,
+    pub target: String,
+    pub state: WatchState,
+    /// What it saw last, why it is failing, or how it ended.
+    pub status: String,
+    pub note: Option<String>,
+    pub created: Time,
+    pub deadline: Time,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WatchDetail {
+    #[serde(flatten)]
+    pub view: WatchView,
+    pub outcome: Option<Outcome>,
+    pub next_poll: Option<Time>,
+    /// The fixed interval, if there is one.
+    pub poll: Option<Period>,
+    pub pending: usize,
+    /// The source with its defaults filled in, and its latest snapshot.
+    pub spec: Source,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Listing {
+    /// Newest first.
+    pub watches: Vec<WatchView>,
+    pub pending: usize,
+    pub pending_by_target: Vec<Pending>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Pending {
+    pub target: String,
+    pub events: usize,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct SessionView {
+    pub id: SessionId,
+    pub active: usize,
+    pub dormant: usize,
+    pub pending: usize,
+}
+
+/// What became of a session's dormant watches.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Resumed {
+    pub rearmed: Vec<WatchView>,
+    pub expired_unchecked: Vec<WatchView>,
+}
+
+impl Resumed {
+    pub fn is_empty(&self) -> bool {
+        self.rearmed.is_empty() && self.expired_unchecked.is_empty()
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Cancelled {
+    pub cancelled: Vec<WatchId>,
+    pub already_ended: Vec<WatchId>,
+    /// Events that are still in the session's inbox.
+    pub pending: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Delegated {
+    pub id: ThreadId,
+    /// Reports of the thread's earlier runs, which a wait returns first.
+    pub unread_reports: usize,
+    /// None for a thread opened with no brief.
+    pub watch: Option<WatchDetail>,
+}

@@ -1,0 +1,117 @@
+//! Creating a watch: admit it, let the broker take a baseline, then register or refuse it.
+
+use std::sync::Arc;
+
+use super::polling::LAST_LOOK;
+use super::{Errand, Registry, Watch};
+use crate::id::{ClientId, SessionId, WatchId};
+use crate::protocol::reply::WatchDetail;
+use crate::protocol::request::{Caller, Create};
+use crate::report::count;
+use crate::report::wake_up::LONGEST_NOTE;
+use crate::settings::Settings;
+use crate::source::{Reading, Source};
+use crate::time::{Period, Time};
+use crate::{Code, Error, Result};
+
+/// A watch that lacks only its baseline. Dropping it leaves no trace.
+#[derive(Debug)]
+pub struct Draft {
+    pub errand: Errand,
+    watch: Watch,
+    limit: usize,
+    admitted: Time,
+}
+
+impl Registry {
+    pub fn admit(&mut self, caller: Caller, create: Create) -> Result<Draft> {
+        let Create { mut source, note, ttl, poll, private, created } = create;
+        let settings = Settings::read(&caller.env)?;
+        source.prepare(&caller, &settings)?;
+        if poll == Some(Period::ZERO) {
+            return Err(Error::new(Code::Usage, "the poll interval must be more than zero"));
+        }
+        let ttl = ttl.unwrap_or(settings.ttl);
+        let mut watch = self.new_watch(&caller.session, private, source, checked(note)?, ttl);
+        watch.poll = poll.or(settings.poll);
+        watch.created = created.map_or(self.now, |created| created.min(self.now));
+        watch.deadline = watch.created + ttl;
+        self.check_room(&watch.session, settings.max_watches)?;
+        let errand = Errand {
+            source: watch.source.clone(),
+            env: Arc::new(caller.env),
+            time_limit: Some(watch.deadline.since(self.now) + LAST_LOOK),
+        };
+        Ok(Draft { errand, watch, limit: settings.max_watches, admitted: self.now })
+    }
+
+    /// Can be undone.
+    pub fn create(
+        &mut self,
+        client: ClientId,
+        draft: Draft,
+        baseline: Result<Reading>,
+    ) -> Result<WatchDetail> {
+        let Draft { watch, errand, limit, admitted } = draft;
+        // A watch that an earlier broker held has had its baseline, so this is one more look.
+        let is_new = watch.created == admitted;
+        match &baseline {
+            Ok(reading) => watch.source.check_baseline(reading, watch.session.is_private())?,
+            Err(error) if is_new => return Err(error.clone()),
+            Err(_) => {}
+        }
+        // Others may have been created while the baseline ran.
+        self.check_room(&watch.session, limit)?;
+        let (id, deadline) = (watch.id.clone(), watch.deadline);
+        self.register(client, watch, errand.env, admitted);
+        self.fetched(&id, baseline);
+        if deadline <= self.now {
+            self.take_last_look(&id, deadline + LAST_LOOK);
+        }
+        self.detail(&id)
+    }
+
+    pub(super) fn new_watch(
+        &mut self,
+        session: &SessionId,
+        private: bool,
+        source: Source,
+        note: Option<String>,
+        ttl: Period,
+    ) -> Watch {
+        let id = loop {
+            let id = WatchId::random(&mut self.random);
+            if self.store.watch(&id).is_none() {
+                break id;
+            }
+        };
+        let session =
+            if private { SessionId::private(&id, source.owns_work()) } else { session.clone() };
+        let (created, deadline) = (self.now, self.now + ttl);
+        Watch { id, session, source, note, created, deadline, ttl, poll: None, end: None }
+    }
+
+    fn check_room(&self, session: &SessionId, limit: usize) -> Result<()> {
+        let holdings = self.store.holdings(session);
+        let watches = holdings.live.len() - holdings.live.intersection(&holdings.runs).count();
+        if watches < limit {
+            return Ok(());
+        }
+        let message = format!("session {session} is at its limit of {}", count(limit, "watch"));
+        Err(Error::new(Code::Limit, message).hint(format!(
+            "cancel one ({} shows them), or raise THATCH_WATCH_MAX_PER_SESSION",
+            session.command("watch list")
+        )))
+    }
+}
+
+/// A blank note is none, and one that would be cut is refused.
+pub(super) fn checked(note: Option<String>) -> Result<Option<String>> {
+    match note.as_deref().map(str::trim) {
+        None | Some("") => Ok(None),
+        Some(note) if note.chars().count() <= LONGEST_NOTE => Ok(Some(note.to_owned())),
+        Some(_) => {
+            Err(Error::new(Code::Usage, format!("the note is over {LONGEST_NOTE} characters")))
+        }
+    }
+}

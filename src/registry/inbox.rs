@@ -1,0 +1,132 @@
+//! How events enter an inbox, and the ways they leave it other than by acknowledgement.
+
+use super::{Registry, Watch};
+use crate::event::{Event, EventType, Outcome, WakeUp};
+use crate::id::{EventId, SessionId, WatchId};
+use crate::report::count;
+use crate::source::Finding;
+use crate::time::{Period, Time};
+
+const MOST_UNREAD: usize = 1000;
+const KEEP_UNREAD: Period = Period::days(7);
+
+impl Registry {
+    /// Everything unread, left where it is.
+    pub fn peek(&self, session: &SessionId) -> Option<WakeUp> {
+        WakeUp::of(self.store.inbox(session).cloned().collect(), self.now)
+    }
+
+    /// Stores the watch's new snapshot together with what it found.
+    pub(super) fn record(&mut self, mut watch: Watch, findings: Vec<Finding>) {
+        let supersedes_block =
+            |new: &Finding| new.ends_watch || new.outcome == Some(Outcome::Blocked);
+        if !watch.source.is_blocked() || findings.iter().any(supersedes_block) {
+            self.withdraw_block(&watch.id);
+        }
+        for finding in findings {
+            let event = self.event_of(&watch, finding);
+            if event.ends_watch {
+                watch.end = Some(event.clone());
+            }
+            self.store.put_event(event);
+            self.count_overflow(&watch);
+        }
+        self.store.put_watch(watch);
+    }
+
+    /// Ends a watch at its owner's wish: waiters are told, but nothing enters the inbox.
+    pub(super) fn retire(&mut self, id: &WatchId, how: &str) {
+        let Some(mut watch) = self.store.live_watch(id).cloned() else { return };
+        let summary = format!("the watch on {} was {how}", watch.source.target());
+        watch.end = Some(
+            self.event_of(&watch, watch.source.unresolved(EventType::WatchCancelled, summary)),
+        );
+        self.withdraw_block(id);
+        self.store.put_watch(watch);
+    }
+
+    /// An ask that is no longer open must not be offered as if it were.
+    pub(super) fn withdraw_block(&mut self, id: &WatchId) {
+        let blocks = self.store.unread(id).filter(|event| event.outcome == Some(Outcome::Blocked));
+        let blocks: Vec<_> =
+            blocks.filter(|event| !event.ends_watch).map(|event| event.id).collect();
+        blocks.into_iter().for_each(|event| self.store.remove_event(event));
+    }
+
+    pub(super) fn next_stale(&self) -> Option<Time> {
+        Some(self.store.events().next()?.at + KEEP_UNREAD)
+    }
+
+    pub(super) fn count_stale_events(&mut self) {
+        while self.next_stale().is_some_and(|stale| stale <= self.now) {
+            let Some(oldest) = self.store.events().next().cloned() else { return };
+            self.fold_into_count(&oldest, None, "they were 7 days old");
+        }
+    }
+
+    fn count_overflow(&mut self, watch: &Watch) {
+        let news = || self.store.unread(&watch.id).filter(|event| is_news(event));
+        let one_too_many = news().nth(MOST_UNREAD).and(news().next()).cloned();
+        if let Some(oldest) = one_too_many {
+            self.fold_into_count(&oldest, Some(watch.id.clone()), "the watch had too many");
+        }
+    }
+
+    /// Replaces `event` and the count so far with a new count, of one watch or of the session.
+    fn fold_into_count(&mut self, event: &Event, watch: Option<WatchId>, cause: &str) {
+        self.store.remove_event(event.id);
+        let is_the_count = |other: &&Event| {
+            other.dropped.is_some() && other.watch == watch && !self.leases.contains_key(&other.id)
+        };
+        let so_far = self.store.inbox(&event.session).find(is_the_count).cloned();
+        so_far.iter().for_each(|count| self.store.remove_event(count.id));
+        let dropped =
+            event.dropped.unwrap_or(1) + so_far.and_then(|count| count.dropped).unwrap_or(0);
+        let count = Event {
+            id: self.next_event_id(),
+            session: event.session.clone(),
+            kind: EventType::EventsDropped,
+            target: if watch.is_some() { event.target.clone() } else { "the inbox".to_owned() },
+            summary: format!("{} dropped: {cause}", count(dropped, "unread event")),
+            url: String::new(),
+            outcome: None,
+            at: self.now,
+            ends_watch: false,
+            note: None,
+            cadence: None,
+            run: None,
+            dropped: Some(dropped),
+            watch,
+        };
+        self.store.put_event(count);
+    }
+
+    fn event_of(&mut self, watch: &Watch, finding: Finding) -> Event {
+        let Finding { kind, summary, outcome, ends_watch, run } = finding;
+        Event {
+            id: self.next_event_id(),
+            session: watch.session.clone(),
+            watch: Some(watch.id.clone()),
+            kind,
+            target: watch.source.target(),
+            summary,
+            url: String::new(),
+            outcome,
+            at: self.now,
+            ends_watch,
+            note: watch.note.clone(),
+            cadence: self.cadence(watch),
+            run,
+            dropped: None,
+        }
+    }
+
+    fn next_event_id(&mut self) -> EventId {
+        self.last_event = self.last_event.next(self.now);
+        self.last_event
+    }
+}
+
+fn is_news(event: &Event) -> bool {
+    !event.ends_watch && event.dropped.is_none()
+}

@@ -1,0 +1,211 @@
+//! Sessions, watches and inboxes: the broker's whole state, and every decision about it.
+//!
+//! The broker drives the registry in steps:
+//!
+//! 1. [`Registry::set_clock`], then one input: a request, a fetch's result, or
+//!    [`Registry::fire_timers`].
+//! 2. Commit [`Registry::unsaved`] in one transaction and call [`Registry::saved`]. If the commit
+//!    fails, either [`Registry::undo`] the step and refuse the request, or leave it for a retry.
+//! 3. Carry out [`Registry::finish_step`], and sleep until [`Registry::next_timer`].
+//!
+//! An input that can be undone changes only the store. Timers, fetches and waiters are brought
+//! in line with the store when the step finishes, so they never see a change that was taken back.
+
+mod create;
+mod environments;
+mod inbox;
+mod polling;
+mod runs;
+mod sessions;
+mod store;
+#[cfg(test)]
+mod tests;
+mod timers;
+mod views;
+mod waiting;
+mod watch;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::mem;
+use std::sync::Arc;
+
+pub use self::create::Draft;
+use self::environments::Environments;
+use self::polling::Poller;
+pub use self::runs::RunOrder;
+use self::store::Store;
+pub use self::store::{Change, Saved};
+use self::timers::{Timer, Timers};
+use self::waiting::Waiter;
+pub use self::watch::Watch;
+use crate::Result;
+use crate::environment::Environment;
+use crate::event::WakeUp;
+use crate::id::{ClientId, EventId, SessionId, WatchId};
+use crate::source::Source;
+use crate::time::{Period, Time};
+
+/// Timers do not count the time that a machine sleeps, so the clock is read at least this often.
+const LONGEST_NAP: Period = Period::seconds(60);
+/// A clock that is this far from where it should be has jumped.
+const CLOCK_JUMP: Period = Period::seconds(30);
+/// How long the network gets to come back after a sleep.
+const WAKING_GRACE: Period = Period::minutes(2);
+const SAVE_RETRY: Period = Period::seconds(1);
+
+/// Something for the broker to do.
+#[derive(Debug)]
+pub enum Effect {
+    /// Look once, and report to [`Registry::fetched`].
+    Fetch(WatchId, Errand),
+    /// Call [`Registry::nudge`] whenever the source may have changed.
+    Listen(WatchId, Errand),
+    /// Stop fetching and listening for this watch.
+    Release(WatchId),
+    /// Interrupt work whose owner has gone.
+    StopWork(Errand),
+    /// End this client's wait.
+    Answer(ClientId, Result<WakeUp>),
+    /// The machine slept, so open streams may be dead.
+    Reconnect,
+    /// There has been nothing to do for long enough.
+    Leave,
+}
+
+/// What it takes to reach a source.
+#[derive(Clone, Debug)]
+pub struct Errand {
+    pub source: Source,
+    pub env: Arc<Environment>,
+    /// How long a baseline may take before the watch's deadline overtakes it.
+    pub time_limit: Option<Period>,
+}
+
+pub struct Registry {
+    store: Store,
+    timers: Timers,
+    environments: Environments,
+    /// A live watch without a poller is dormant.
+    pollers: HashMap<WatchId, Poller>,
+    /// Watches that were dormant at the start, until their session is back.
+    away: BTreeMap<SessionId, BTreeSet<WatchId>>,
+    clients: BTreeSet<ClientId>,
+    /// Whose end is the end of each private session.
+    owners: BTreeMap<SessionId, ClientId>,
+    waiters: BTreeMap<ClientId, Waiter>,
+    /// Events that were handed over and not yet acknowledged.
+    leases: BTreeMap<EventId, ClientId>,
+    effects: Vec<Effect>,
+    random: fastrand::Rng,
+    last_client: ClientId,
+    last_event: EventId,
+    idle_exit: Option<Period>,
+    started: Time,
+    now: Time,
+    expected_by: Option<Time>,
+    grace_until: Time,
+}
+
+impl Registry {
+    /// Picks up where the journal left off. With `idle_exit`, asks to leave when idle that long.
+    pub fn restore(saved: Saved, idle_exit: Option<Period>, seed: u64, now: Time) -> Self {
+        let ends = saved.watches.iter().filter_map(|watch| watch.end.as_ref());
+        let last_event = saved.events.iter().chain(ends).map(|event| event.id).max();
+        let mut registry = Self {
+            store: Store::restore(saved),
+            timers: Timers::default(),
+            environments: Environments::default(),
+            pollers: HashMap::new(),
+            away: BTreeMap::new(),
+            clients: BTreeSet::new(),
+            owners: BTreeMap::new(),
+            waiters: BTreeMap::new(),
+            leases: BTreeMap::new(),
+            effects: Vec::new(),
+            random: fastrand::Rng::with_seed(seed),
+            last_client: ClientId(0),
+            last_event: last_event.unwrap_or_default(),
+            idle_exit,
+            started: now,
+            now,
+            expected_by: None,
+            grace_until: Time::default(),
+        };
+        registry.pick_up_restored();
+        registry
+    }
+
+    pub fn set_clock(&mut self, now: Time) {
+        if self.expected_by.take().is_some_and(|expected| now > expected + CLOCK_JUMP) {
+            self.grace_until = now + WAKING_GRACE;
+            self.effects.push(Effect::Reconnect);
+        }
+        if now + CLOCK_JUMP < self.now {
+            self.timers.pull_polls_to(now);
+        }
+        self.now = now;
+    }
+
+    pub fn connect(&mut self) -> ClientId {
+        self.last_client.0 += 1;
+        self.clients.insert(self.last_client);
+        self.last_client
+    }
+
+    pub fn disconnect(&mut self, client: ClientId) {
+        self.clients.remove(&client);
+        self.dismiss_waiter(client);
+        self.end_private_sessions_of(client);
+    }
+
+    pub fn fire_timers(&mut self) {
+        while let Some(timer) = self.timers.pop_due(self.now) {
+            match timer {
+                Timer::Poll(watch) => self.nudge(&watch),
+                Timer::Deadline(watch) => self.reach_deadline(&watch),
+                Timer::Forget(watch) => self.store.remove_watch(&watch),
+                Timer::Orphan(session) => self.end_private_session(&session),
+                Timer::Waiter(client) => self.time_out(client),
+                Timer::Stale => self.count_stale_events(),
+                Timer::Idle => self.effects.push(Effect::Leave),
+                // Every step ends with a commit.
+                Timer::Save => {}
+            }
+        }
+    }
+
+    pub fn unsaved(&self) -> Vec<Change<'_>> {
+        self.store.unsaved()
+    }
+
+    pub fn saved(&mut self) {
+        self.store.mark_saved();
+    }
+
+    /// Takes back what this step changed. False if it changed nothing.
+    pub fn undo(&mut self) -> bool {
+        self.store.undo()
+    }
+
+    pub fn finish_step(&mut self) -> Vec<Effect> {
+        for watch in self.store.finish_step() {
+            self.align_with_store(&watch);
+        }
+        self.serve_waiters();
+
+        let is_saved = self.store.is_saved();
+        let is_idle = is_saved && self.clients.is_empty() && self.pollers.is_empty();
+        let idle_exit = self.idle_exit.filter(|_| is_idle);
+        self.timers.keep_or_set(Timer::Idle, idle_exit.map(|after| self.now + after));
+        self.timers.keep_or_set(Timer::Save, (!is_saved).then_some(self.now + SAVE_RETRY));
+        self.timers.set(Timer::Stale, self.next_stale());
+        self.expected_by = self.next_timer().filter(|_| !self.pollers.is_empty());
+        mem::take(&mut self.effects)
+    }
+
+    /// When [`Self::fire_timers`] is next due. None if only a request can change anything.
+    pub fn next_timer(&self) -> Option<Time> {
+        let nap = (!self.pollers.is_empty()).then_some(self.now + LONGEST_NAP);
+        self.timers.next().into_iter().chain(nap).min().map(|next| next.max(self.now))
+    }
+}

@@ -1,0 +1,212 @@
+//! When to look, what to make of a look, and what happens at the deadline.
+
+use std::sync::Arc;
+
+use super::timers::Timer;
+use super::{Effect, Errand, Registry, Watch};
+use crate::environment::Environment;
+use crate::event::{EventType, Outcome};
+use crate::id::{ClientId, WatchId};
+use crate::report::count;
+use crate::source::{Finding, Reading};
+use crate::time::{Period, Time};
+use crate::{Code, Error, Result};
+
+/// How long past its deadline a watch may take over its last look.
+pub(super) const LAST_LOOK: Period = Period::seconds(5);
+const BLIND_AFTER: Period = Period::minutes(5);
+const KEEP_ENDED: Period = Period::hours(24);
+
+/// The part of an active watch that is lost with the broker.
+pub(super) struct Poller {
+    pub env: Arc<Environment>,
+    pub failure: Option<Failure>,
+    /// Looks never overlap.
+    looking_since: Option<Time>,
+    look_again: bool,
+    last_look_took: Period,
+    is_listening: bool,
+    is_overdue: bool,
+}
+
+pub(super) struct Failure {
+    pub error: Error,
+    since: Time,
+    is_told: bool,
+}
+
+impl Registry {
+    /// The source may have changed: look now, or straight after the look in flight.
+    pub fn nudge(&mut self, id: &WatchId) {
+        let Some(errand) = self.errand(id) else { return };
+        let Some(poller) = self.pollers.get_mut(id) else { return };
+        poller.look_again = poller.looking_since.is_some();
+        if !poller.look_again {
+            poller.looking_since = Some(self.now);
+            self.timers.set(Timer::Poll(id.clone()), None);
+            self.effects.push(Effect::Fetch(id.clone(), errand));
+        }
+    }
+
+    pub fn fetched(&mut self, id: &WatchId, reading: Result<Reading>) {
+        let Some(mut watch) = self.store.live_watch(id).cloned() else { return };
+        let Some(poller) = self.pollers.get_mut(id) else { return };
+        let Some(started) = poller.looking_since else { return };
+        poller.last_look_took = self.now.since(started);
+
+        let saw_target = reading.is_ok();
+        let findings = match reading {
+            Ok(reading) => {
+                poller.failure = None;
+                watch.source.diff(reading, self.now)
+            }
+            Err(error) => poller.fail(error, &watch, self.now, self.grace_until),
+        };
+        // Only a look that began after the deadline can say that nothing happened before it.
+        let had_last_look = started >= watch.deadline.max(self.grace_until);
+        let is_reprieved = had_last_look && saw_target && watch.source.is_working();
+        if is_reprieved {
+            watch.deadline = self.now + watch.ttl;
+            poller.is_overdue = false;
+        }
+        self.record(watch, findings);
+        if had_last_look && !is_reprieved {
+            self.expire(id);
+        }
+        self.await_next_look(id);
+    }
+
+    /// Stores a new watch whose first look has been in flight since `started`.
+    pub(super) fn register(
+        &mut self,
+        client: ClientId,
+        watch: Watch,
+        env: Arc<Environment>,
+        started: Time,
+    ) {
+        if watch.session.is_private() {
+            self.owners.insert(watch.session.clone(), client);
+        }
+        self.activate(&watch.id, env).looking_since = Some(started);
+        self.store.put_watch(watch);
+    }
+
+    pub(super) fn activate(&mut self, id: &WatchId, env: Arc<Environment>) -> &mut Poller {
+        self.store.touch(id);
+        self.pollers.entry(id.clone()).or_insert_with(|| Poller {
+            env: self.environments.share(env),
+            failure: None,
+            looking_since: None,
+            look_again: false,
+            last_look_took: Period::ZERO,
+            is_listening: false,
+            is_overdue: false,
+        })
+    }
+
+    /// Ends the look in flight.
+    pub(super) fn await_next_look(&mut self, id: &WatchId) {
+        let (Some(watch), Some(poller)) = (self.store.live_watch(id), self.pollers.get_mut(id))
+        else {
+            return;
+        };
+        poller.looking_since = None;
+        let gap = if poller.look_again {
+            Period::ZERO
+        } else {
+            watch.gap(self.now, poller.last_look_took)
+        };
+        self.timers.set(Timer::Poll(id.clone()), Some(self.now + gap));
+    }
+
+    pub(super) fn cadence(&self, watch: &Watch) -> Option<Period> {
+        Some(watch.gap(self.now, self.pollers.get(&watch.id)?.last_look_took))
+    }
+
+    pub(super) fn errand(&self, id: &WatchId) -> Option<Errand> {
+        let source = self.store.live_watch(id)?.source.clone();
+        Some(Errand { source, env: Arc::clone(&self.pollers.get(id)?.env), time_limit: None })
+    }
+
+    pub(super) fn reach_deadline(&mut self, id: &WatchId) {
+        match self.pollers.get_mut(id) {
+            Some(poller) if self.now < self.grace_until => {
+                poller.is_overdue = false;
+                self.timers.set(Timer::Deadline(id.clone()), Some(self.grace_until));
+            }
+            Some(poller) if !poller.is_overdue => self.take_last_look(id, self.now + LAST_LOOK),
+            _ => self.expire(id),
+        }
+    }
+
+    pub(super) fn take_last_look(&mut self, id: &WatchId, until: Time) {
+        let Some(poller) = self.pollers.get_mut(id) else { return };
+        poller.is_overdue = true;
+        self.timers.set(Timer::Deadline(id.clone()), Some(until));
+        self.nudge(id);
+    }
+
+    fn expire(&mut self, id: &WatchId) {
+        let Some(watch) = self.store.live_watch(id).cloned() else { return };
+        let lifetime = match watch.deadline.since(watch.created) {
+            lifetime if lifetime < Period::minutes(1) => lifetime.to_string(),
+            lifetime => count(lifetime.whole_minutes_up() as usize, "minute"),
+        };
+        let how = match self.pollers.get(id).map(|poller| &poller.failure) {
+            None => format!("expired unchecked after {lifetime}, dormant since a broker restart"),
+            Some(Some(failure)) => {
+                format!("expired after {lifetime}, unable to look: {}", failure.error)
+            }
+            Some(None) => format!("expired after {lifetime} ({})", watch.source.status()),
+        };
+        let summary = format!("the watch on {} {how}", watch.source.target());
+        let expiry = watch.source.unresolved(EventType::WatchExpired, summary);
+        self.record(watch, vec![expiry]);
+    }
+
+    /// Starts and stops what runs on a watch's behalf, now that its state is final.
+    pub(super) fn align_with_store(&mut self, id: &WatchId) {
+        let Some(watch) = self.store.live_watch(id) else { return self.wind_down(id) };
+        let poller = self.pollers.get_mut(id);
+        if poller.as_ref().is_none_or(|poller| !poller.is_overdue) {
+            self.timers.set(Timer::Deadline(id.clone()), Some(watch.deadline));
+        }
+        if let Some(poller) =
+            poller.filter(|poller| !poller.is_listening && watch.source.is_pushed())
+        {
+            poller.is_listening = true;
+            self.effects.extend(self.errand(id).map(|errand| Effect::Listen(id.clone(), errand)));
+        }
+    }
+
+    fn wind_down(&mut self, id: &WatchId) {
+        if let Some(poller) = self.pollers.remove(id) {
+            self.environments.release(&poller.env);
+            self.effects.push(Effect::Release(id.clone()));
+        }
+        self.timers.set(Timer::Poll(id.clone()), None);
+        self.timers.set(Timer::Deadline(id.clone()), None);
+        let end = self.store.watch(id).and_then(|watch| watch.end.as_ref());
+        let read_end = end.filter(|_| self.store.unread(id).next().is_none());
+        self.timers.set(Timer::Forget(id.clone()), read_end.map(|end| end.at + KEEP_ENDED));
+    }
+}
+
+impl Poller {
+    /// Says once, when it has lasted, that the target cannot be seen.
+    fn fail(&mut self, error: Error, watch: &Watch, now: Time, grace_until: Time) -> Vec<Finding> {
+        let (since, was_told) = self.failure.take().map_or((now, false), |f| (f.since, f.is_told));
+        // Time will not cure a wrong password.
+        let is_due =
+            error.code == Code::Unauthorized || now >= grace_until.max(since + BLIND_AFTER);
+        let finding = (is_due && !was_told).then(|| Finding {
+            kind: EventType::WatchBlind,
+            summary: format!("cannot see {}, and keeps trying: {error}", watch.source.target()),
+            outcome: Some(Outcome::Unknown),
+            ends_watch: false,
+            run: None,
+        });
+        self.failure = Some(Failure { error, since, is_told: was_told || is_due });
+        finding.into_iter().collect()
+    }
+}

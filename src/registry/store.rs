@@ -1,0 +1,237 @@
+//! What survives a restart: watches and unread events, with their indexes.
+//!
+//! Every change goes through here, so the store knows what is unsaved and can take a step back.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::mem;
+
+use super::Watch;
+use crate::event::Event;
+use crate::id::{EventId, SessionId, WatchId};
+
+/// The contents of a journal.
+#[derive(Clone, Debug, Default)]
+pub struct Saved {
+    pub watches: Vec<Watch>,
+    pub events: Vec<Event>,
+}
+
+/// A row for the journal to write, or with None to delete.
+#[derive(Debug)]
+pub enum Change<'a> {
+    Watch(&'a WatchId, Option<&'a Watch>),
+    Event(EventId, Option<&'a Event>),
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Key {
+    Watch(WatchId),
+    Event(EventId),
+}
+
+enum Undo {
+    Watch(WatchId, Option<Box<Watch>>),
+    Event(EventId, Option<Box<Event>>),
+    Unsaved(Key),
+}
+
+/// One session's share. A session exists for as long as it holds anything.
+#[derive(Default, PartialEq)]
+pub(super) struct Holdings {
+    pub live: BTreeSet<WatchId>,
+    /// Live or ended.
+    pub runs: BTreeSet<WatchId>,
+    pub inbox: BTreeSet<EventId>,
+}
+
+static NOTHING: Holdings =
+    Holdings { live: BTreeSet::new(), runs: BTreeSet::new(), inbox: BTreeSet::new() };
+
+#[derive(Default)]
+pub(super) struct Store {
+    watches: HashMap<WatchId, Box<Watch>>,
+    events: BTreeMap<EventId, Box<Event>>,
+    sessions: BTreeMap<SessionId, Holdings>,
+    unread: BTreeSet<(WatchId, EventId)>,
+    unsaved: BTreeSet<Key>,
+    undo: Vec<Undo>,
+    touched: BTreeSet<WatchId>,
+    /// Sessions whose waiters may have something new to hear.
+    pub stirred: BTreeSet<SessionId>,
+}
+
+impl Store {
+    pub fn restore(saved: Saved) -> Self {
+        let mut store = Self::default();
+        for watch in saved.watches {
+            store.swap_watch(&watch.id.clone(), Some(Box::new(watch)));
+        }
+        for event in saved.events {
+            store.swap_event(event.id, Some(Box::new(event)));
+        }
+        store
+    }
+
+    pub fn watch(&self, id: &WatchId) -> Option<&Watch> {
+        self.watches.get(id).map(Box::as_ref)
+    }
+
+    pub fn live_watch(&self, id: &WatchId) -> Option<&Watch> {
+        self.watch(id).filter(|watch| watch.is_live())
+    }
+
+    pub fn watches(&self) -> impl Iterator<Item = &Watch> {
+        self.watches.values().map(Box::as_ref)
+    }
+
+    pub fn sessions(&self) -> impl Iterator<Item = (&SessionId, &Holdings)> {
+        self.sessions.iter()
+    }
+
+    pub fn holdings(&self, session: &SessionId) -> &Holdings {
+        self.sessions.get(session).unwrap_or(&NOTHING)
+    }
+
+    pub fn event(&self, id: EventId) -> Option<&Event> {
+        self.events.get(&id).map(Box::as_ref)
+    }
+
+    /// Oldest first, like every list of events.
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.events.values().map(Box::as_ref)
+    }
+
+    pub fn inbox(&self, session: &SessionId) -> impl Iterator<Item = &Event> + use<'_> {
+        self.holdings(session).inbox.iter().filter_map(|&id| self.event(id))
+    }
+
+    pub fn unread<'a>(&'a self, watch: &'a WatchId) -> impl Iterator<Item = &'a Event> {
+        let from_first = self.unread.range((watch.clone(), EventId::default())..);
+        from_first.take_while(move |(of, _)| of == watch).filter_map(|&(_, id)| self.event(id))
+    }
+
+    pub fn put_watch(&mut self, watch: Watch) {
+        if self.watch(&watch.id) != Some(&watch) {
+            self.change_watch(watch.id.clone(), Some(Box::new(watch)));
+        }
+    }
+
+    pub fn remove_watch(&mut self, id: &WatchId) {
+        self.change_watch(id.clone(), None);
+    }
+
+    pub fn put_event(&mut self, event: Event) {
+        self.change_event(event.id, Some(Box::new(event)));
+    }
+
+    pub fn remove_event(&mut self, id: EventId) {
+        self.change_event(id, None);
+    }
+
+    /// Has the watch looked at when the step finishes, though it did not change.
+    pub fn touch(&mut self, id: &WatchId) {
+        self.touched.insert(id.clone());
+    }
+
+    pub fn unsaved(&self) -> Vec<Change<'_>> {
+        let changes = self.unsaved.iter().map(|key| match key {
+            Key::Watch(id) => Change::Watch(id, self.watch(id)),
+            Key::Event(id) => Change::Event(*id, self.event(*id)),
+        });
+        changes.collect()
+    }
+
+    pub fn is_saved(&self) -> bool {
+        self.unsaved.is_empty()
+    }
+
+    pub fn mark_saved(&mut self) {
+        self.unsaved.clear();
+    }
+
+    pub fn undo(&mut self) -> bool {
+        let steps = mem::take(&mut self.undo);
+        let changed = !steps.is_empty();
+        for step in steps.into_iter().rev() {
+            match step {
+                Undo::Watch(id, old) => drop(self.swap_watch(&id, old)),
+                Undo::Event(id, old) => drop(self.swap_event(id, old)),
+                Undo::Unsaved(key) => drop(self.unsaved.remove(&key)),
+            }
+        }
+        changed
+    }
+
+    /// Makes the step final, and returns the watches that it touched.
+    pub fn finish_step(&mut self) -> BTreeSet<WatchId> {
+        self.undo.clear();
+        mem::take(&mut self.touched)
+    }
+
+    fn change_watch(&mut self, id: WatchId, new: Option<Box<Watch>>) {
+        let old = self.swap_watch(&id, new);
+        if old.as_deref().or(self.watch(&id)).is_some_and(|watch| watch.session.is_journalled()) {
+            self.mark_unsaved(Key::Watch(id.clone()));
+        }
+        self.undo.push(Undo::Watch(id, old));
+    }
+
+    fn change_event(&mut self, id: EventId, new: Option<Box<Event>>) {
+        let old = self.swap_event(id, new);
+        if old.as_deref().or(self.event(id)).is_some_and(|event| event.session.is_journalled()) {
+            self.mark_unsaved(Key::Event(id));
+        }
+        self.undo.push(Undo::Event(id, old));
+    }
+
+    fn mark_unsaved(&mut self, key: Key) {
+        if self.unsaved.insert(key.clone()) {
+            self.undo.push(Undo::Unsaved(key));
+        }
+    }
+
+    fn swap_watch(&mut self, id: &WatchId, new: Option<Box<Watch>>) -> Option<Box<Watch>> {
+        self.touch(id);
+        let old = self.watches.remove(id);
+        if let Some(old) = &old {
+            self.reindex(&old.session, |holdings| {
+                holdings.live.remove(id);
+                holdings.runs.remove(id);
+            });
+        }
+        if let Some(new) = new {
+            self.reindex(&new.session, |holdings| {
+                holdings.live.extend(new.is_live().then(|| id.clone()));
+                holdings.runs.extend(new.source.as_run().map(|_| id.clone()));
+            });
+            self.watches.insert(id.clone(), new);
+        }
+        old
+    }
+
+    fn swap_event(&mut self, id: EventId, new: Option<Box<Event>>) -> Option<Box<Event>> {
+        let old = self.events.remove(&id);
+        if let Some(old) = &old {
+            self.reindex(&old.session, |holdings| _ = holdings.inbox.remove(&id));
+            if let Some(watch) = &old.watch {
+                self.touch(watch);
+                self.unread.remove(&(watch.clone(), id));
+            }
+        }
+        if let Some(new) = new {
+            self.reindex(&new.session, |holdings| _ = holdings.inbox.insert(id));
+            self.unread.extend(new.watch.clone().map(|watch| (watch, id)));
+            self.events.insert(id, new);
+        }
+        old
+    }
+
+    fn reindex(&mut self, session: &SessionId, change: impl FnOnce(&mut Holdings)) {
+        let holdings = self.sessions.entry(session.clone()).or_default();
+        change(holdings);
+        if *holdings == NOTHING {
+            self.sessions.remove(session);
+        }
+        self.stirred.insert(session.clone());
+    }
+}

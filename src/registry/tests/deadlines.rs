@@ -1,0 +1,146 @@
+use super::*;
+use crate::event::Outcome;
+
+#[test]
+fn an_hour_of_polls_slows_down_and_writes_nothing() {
+    let mut sim = Sim::new();
+    sim.create(order());
+    sim.pass("1h");
+    let gaps: Vec<_> = sim.looks.windows(2).map(|pair| pair[1].since(pair[0])).collect();
+    assert_eq!((gaps[0], gaps[gaps.len() - 1]), (period("1s"), period("1m")));
+    assert!(gaps.is_sorted());
+    assert_eq!(sim.commits, 1);
+}
+
+#[test]
+fn the_flag_outranks_the_variable() {
+    let mut sim = Sim::new();
+    sim.set("THATCH_WATCH_POLL_SECONDS", "10");
+    sim.create(order());
+    sim.create(Create { poll: Some(period("20m")), ..order() });
+    sim.pass("1h");
+    assert_eq!(sim.looks.len(), 360 + 3);
+}
+
+#[test]
+fn looks_never_overlap() {
+    let mut sim = Sim::new();
+    let id = sim.create(order());
+    sim.source = Behaviour::Hangs;
+    sim.pass("10m");
+    sim.step(|registry, _, _| registry.nudge(&id));
+    assert_eq!(sim.looks.len(), 1);
+}
+
+#[test]
+fn an_empty_registry_has_no_timer() {
+    let mut sim = Sim::new();
+    sim.pass("1h");
+    assert_eq!(sim.registry.next_timer(), None);
+}
+
+#[test]
+fn a_broker_leaves_after_ten_minutes_with_no_client_and_no_active_watch() {
+    let mut sim = Sim::new();
+    sim.create(order_for("1h"));
+    sim.disconnect(sim.client);
+    sim.pass("1h 9m 59s");
+    assert!(!sim.saw(|effect| matches!(effect, Effect::Leave)));
+    sim.pass("1s");
+    assert!(sim.saw(|effect| matches!(effect, Effect::Leave)));
+}
+
+#[test]
+fn expiry_names_the_target_and_the_lifetime() {
+    let mut sim = Sim::new();
+    sim.create(order());
+    sim.pass("7h 59m 59s");
+    assert_eq!(sim.inbox(), []);
+    sim.pass("1s");
+    let [expiry] = &sim.inbox()[..] else { panic!("{:?}", sim.inbox()) };
+    assert_eq!(expiry.summary, "the watch on cmd: ./ready expired after 480 minutes (last exit 1)");
+    assert_eq!(expiry.outcome, Some(Outcome::Unknown));
+}
+
+#[test]
+fn a_last_look_precedes_expiry() {
+    let mut sim = Sim::new();
+    sim.create(Create { poll: Some(period("1h")), ..order_for("1m") });
+    sim.source = Behaviour::Exits(0);
+    sim.pass("1m");
+    assert_eq!(sim.inbox_types(), [EventType::CommandSuccess]);
+}
+
+#[test]
+fn a_look_that_began_before_the_deadline_is_not_the_last() {
+    let mut sim = Sim::new();
+    let id = sim.create(order_for("2s"));
+    sim.source = Behaviour::Hangs;
+    sim.pass("3s");
+    sim.source = Behaviour::Exits(0);
+    let stale = Reading::Command(Attempt { exit: Some(1), ..Attempt::default() });
+    sim.step(|registry, _, _| registry.fetched(&id, Ok(stale)));
+    sim.pass("0s");
+    assert_eq!(sim.inbox_types(), [EventType::CommandSuccess]);
+}
+
+#[test]
+fn a_last_look_gets_five_seconds() {
+    let mut sim = Sim::new();
+    sim.create(order_for("1m"));
+    sim.source = Behaviour::Hangs;
+    sim.pass("1m 4s 999ms");
+    assert_eq!(sim.inbox(), []);
+    sim.pass("1ms");
+    assert_eq!(sim.inbox_types(), [EventType::WatchExpired]);
+    assert!(sim.saw(|effect| matches!(effect, Effect::Release(_))));
+}
+
+#[test]
+fn after_a_sleep_the_network_gets_two_minutes() {
+    let mut sim = Sim::new();
+    sim.create(order_for("1h"));
+    sim.source = Behaviour::Fails;
+    sim.pass("1s");
+    sim.sleep("9h");
+    assert!(sim.saw(|effect| matches!(effect, Effect::Reconnect)));
+    sim.pass("1m 59s");
+    assert_eq!(sim.inbox(), []);
+    sim.source = Behaviour::Exits(0);
+    sim.pass("1s");
+    assert_eq!(sim.inbox_types(), [EventType::CommandSuccess]);
+}
+
+#[test]
+fn a_distant_poll_does_not_hide_a_sleep() {
+    let mut sim = Sim::new();
+    sim.create(Create { poll: Some(period("6h")), ..order() });
+    assert_eq!(sim.registry.next_timer(), Some(START + period("1m")));
+}
+
+#[test]
+fn a_clock_that_is_set_back_does_not_stall_polls() {
+    let mut sim = Sim::new();
+    sim.create(order());
+    sim.source = Behaviour::Exits(0);
+    sim.now = START - period("1h");
+    sim.sleep("0s");
+    assert_eq!(sim.inbox_types(), [EventType::CommandSuccess]);
+}
+
+#[test]
+fn a_watch_that_cannot_see_says_so_once_and_carries_on() {
+    let mut sim = Sim::new();
+    let id = sim.create(order());
+    sim.source = Behaviour::Fails;
+    sim.pass("5m");
+    assert_eq!((sim.state(&id), sim.inbox()), (WatchState::Failing, vec![]));
+    sim.pass("1h");
+    assert_eq!(sim.inbox_types(), [EventType::WatchBlind]);
+
+    sim.source = Behaviour::Exits(0);
+    sim.pass("1m");
+    let waiter = sim.wait(&[&id], false);
+    let wake_up = sim.collect(waiter);
+    assert_eq!((wake_up.events.len(), wake_up.outcome), (2, Some(Outcome::Succeeded)));
+}

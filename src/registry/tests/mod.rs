@@ -1,0 +1,253 @@
+//! The registry under a made-up broker: a clock that jumps from timer to timer, a journal in
+//! memory, and sources that answer as the test says.
+
+mod deadlines;
+mod inbox;
+mod restarts;
+mod runs;
+mod waiting;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::{Change, Effect, Registry, Saved, Watch};
+use crate::event::{Event, EventType, WakeUp};
+use crate::id::{ClientId, EventId, SessionId, WatchId};
+use crate::protocol::reply::{WatchDetail, WatchState};
+use crate::protocol::request::{Caller, Create, Wait};
+use crate::source::command::{Attempt, Command};
+use crate::source::{Reading, Source};
+use crate::time::{Period, Time};
+use crate::{Code, Error, Result};
+
+/// What a source does when it is looked at.
+enum Behaviour {
+    Exits(u8),
+    Hangs,
+    Fails,
+    Run(Box<dyn Fn() -> crate::source::run::Look>),
+}
+
+struct Sim {
+    registry: Registry,
+    now: Time,
+    caller: Caller,
+    client: ClientId,
+    source: Behaviour,
+    journal_is_full: bool,
+    watches: BTreeMap<WatchId, Watch>,
+    events: BTreeMap<EventId, Event>,
+    commits: usize,
+    /// When each look began.
+    looks: Vec<Time>,
+    answers: BTreeMap<ClientId, Result<WakeUp>>,
+    /// Those that are neither looks nor answers.
+    effects: Vec<Effect>,
+}
+
+const START: Time = Time::from_unix_millis(1_800_000_000_000);
+
+fn period(text: &str) -> Period {
+    text.parse().unwrap()
+}
+
+fn order() -> Create {
+    let source = Source::Command(Command { words: vec!["./ready".into()], ..Command::default() });
+    Create { source, note: None, ttl: None, poll: None, private: false, created: None }
+}
+
+fn order_for(ttl: &str) -> Create {
+    Create { ttl: Some(period(ttl)), ..order() }
+}
+
+impl Sim {
+    fn new() -> Self {
+        let mut registry = Registry::restore(Saved::default(), Some(period("10m")), 1, START);
+        Self {
+            client: registry.connect(),
+            registry,
+            now: START,
+            caller: Caller { dir: Some("/project".into()), ..Caller::default() },
+            source: Behaviour::Exits(1),
+            journal_is_full: false,
+            watches: BTreeMap::new(),
+            events: BTreeMap::new(),
+            commits: 0,
+            looks: Vec::new(),
+            answers: BTreeMap::new(),
+            effects: Vec::new(),
+        }
+    }
+
+    fn named(session: &str) -> Self {
+        let mut sim = Self::new();
+        sim.caller.session = session.parse().unwrap();
+        sim
+    }
+
+    fn set(&mut self, variable: &str, value: &str) {
+        self.caller.env = [(variable, value)].into_iter().collect();
+    }
+
+    fn session(&self) -> SessionId {
+        self.caller.session.clone()
+    }
+
+    fn step<T>(&mut self, input: impl FnOnce(&mut Registry, ClientId, &Caller) -> T) -> T {
+        self.registry.set_clock(self.now);
+        let output = input(&mut self.registry, self.client, &self.caller);
+        self.finish_step();
+        output
+    }
+
+    /// A request that the broker takes back if it cannot be saved.
+    fn transact<T>(
+        &mut self,
+        input: impl FnOnce(&mut Registry, ClientId, &Caller) -> Result<T>,
+    ) -> Result<T> {
+        let is_full = self.journal_is_full;
+        self.step(|registry, client, caller| match input(registry, client, caller) {
+            Ok(_) if is_full && !registry.unsaved().is_empty() && registry.undo() => {
+                Err(Error::new(Code::Journal, "full"))
+            }
+            output => output,
+        })
+    }
+
+    fn finish_step(&mut self) {
+        let mut effects = VecDeque::from(self.commit());
+        while let Some(effect) = effects.pop_front() {
+            match effect {
+                Effect::Fetch(watch, _) => {
+                    self.looks.push(self.now);
+                    if let Some(reading) = self.reading() {
+                        self.registry.fetched(&watch, reading);
+                        effects.extend(self.commit());
+                    }
+                }
+                Effect::Answer(client, answer) => drop(self.answers.insert(client, answer)),
+                other => self.effects.push(other),
+            }
+        }
+    }
+
+    /// Rows go through JSON, so that a restart sees only what a real journal keeps.
+    fn commit(&mut self) -> Vec<Effect> {
+        fn write<K: Ord, V: serde::Serialize + serde::de::DeserializeOwned>(
+            table: &mut BTreeMap<K, V>,
+            key: K,
+            row: Option<&V>,
+        ) {
+            match row {
+                Some(row) => {
+                    table.insert(key, serde_json::from_value(serde_json::json!(row)).unwrap())
+                }
+                None => table.remove(&key),
+            };
+        }
+        if !self.journal_is_full {
+            self.commits += usize::from(!self.registry.unsaved().is_empty());
+            for change in self.registry.unsaved() {
+                match change {
+                    Change::Watch(id, watch) => write(&mut self.watches, id.clone(), watch),
+                    Change::Event(id, event) => write(&mut self.events, id, event),
+                }
+            }
+            self.registry.saved();
+        }
+        self.registry.finish_step()
+    }
+
+    fn reading(&self) -> Option<Result<Reading>> {
+        match &self.source {
+            Behaviour::Exits(exit) => {
+                Some(Ok(Reading::Command(Attempt { exit: Some(*exit), ..Attempt::default() })))
+            }
+            Behaviour::Hangs => None,
+            Behaviour::Fails => Some(Err(Error::new(Code::CannotRun, "no such directory"))),
+            Behaviour::Run(look) => Some(Ok(Reading::Run(look()))),
+        }
+    }
+
+    /// Lets time go by, waking only when the registry asks to.
+    fn pass(&mut self, time: &str) {
+        let end = self.now + period(time);
+        while let Some(next) = self.registry.next_timer().filter(|&next| next <= end) {
+            self.now = next.max(self.now);
+            self.step(|registry, _, _| registry.fire_timers());
+        }
+        self.now = end;
+    }
+
+    /// Time goes by and no timer runs, as when the lid is closed.
+    fn sleep(&mut self, time: &str) {
+        self.now = self.now + period(time);
+        self.step(|registry, _, _| registry.fire_timers());
+    }
+
+    /// The broker is killed, and another starts after `downtime`.
+    fn restart(&mut self, downtime: &str) {
+        self.now = self.now + period(downtime);
+        let saved = Saved {
+            watches: self.watches.values().cloned().collect(),
+            events: self.events.values().cloned().collect(),
+        };
+        self.registry =
+            Registry::restore(saved, Some(period("10m")), self.now.unix_millis(), self.now);
+        self.client = self.registry.connect();
+        self.answers.clear();
+        self.looks.clear();
+        self.finish_step();
+        self.pass("0s");
+    }
+
+    fn try_create(&mut self, create: Create) -> Result<WatchDetail> {
+        let draft = self.step(|registry, _, caller| registry.admit(caller.clone(), create))?;
+        let baseline = self.reading().unwrap_or(Ok(Reading::Command(Attempt::default())));
+        self.transact(|registry, client, _| registry.create(client, draft, baseline))
+    }
+
+    fn create(&mut self, create: Create) -> WatchId {
+        self.try_create(create).unwrap().view.id
+    }
+
+    /// A new client starts to wait.
+    fn wait(&mut self, ids: &[&WatchId], all: bool) -> ClientId {
+        let wait = Wait { ids: ids.iter().copied().cloned().collect(), all, timeout: None };
+        let waiter = self.registry.connect();
+        self.step(|registry, _, caller| registry.wait(waiter, caller, wait)).unwrap();
+        waiter
+    }
+
+    fn answer(&mut self, waiter: ClientId) -> Option<WakeUp> {
+        self.answers.remove(&waiter).map(Result::unwrap)
+    }
+
+    /// Takes the waiter's wake-up, acknowledges it and leaves.
+    fn collect(&mut self, waiter: ClientId) -> WakeUp {
+        let wake_up = self.answer(waiter).expect("the waiter is still waiting");
+        let ids: Vec<_> = wake_up.events.iter().map(|event| event.id).collect();
+        self.step(|registry, _, _| registry.acknowledge(&wake_up.session, &ids));
+        self.disconnect(waiter);
+        wake_up
+    }
+
+    fn disconnect(&mut self, client: ClientId) {
+        self.step(|registry, _, _| registry.disconnect(client));
+    }
+
+    fn inbox(&self) -> Vec<Event> {
+        self.registry.peek(&self.session()).map(|wake_up| wake_up.events).unwrap_or_default()
+    }
+
+    fn inbox_types(&self) -> Vec<EventType> {
+        self.inbox().iter().map(|event| event.kind).collect()
+    }
+
+    fn state(&self, id: &WatchId) -> WatchState {
+        self.registry.detail(id).unwrap().view.state
+    }
+
+    fn saw(&self, is_it: fn(&Effect) -> bool) -> bool {
+        self.effects.iter().any(is_it)
+    }
+}

@@ -1,0 +1,72 @@
+//! Every reason the broker has to wake up. There is no tick.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::id::{ClientId, SessionId, WatchId};
+use crate::time::Time;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Timer {
+    /// The watch's time is up, or its last look's is.
+    Deadline(WatchId),
+    Poll(WatchId),
+    /// An ended watch has been kept long enough.
+    Forget(WatchId),
+    /// A private session's client has not come back after a restart.
+    Orphan(SessionId),
+    /// A wait's timeout.
+    Waiter(ClientId),
+    /// The oldest unread event has become too old.
+    Stale,
+    Idle,
+    /// A commit failed.
+    Save,
+}
+
+#[derive(Default)]
+pub(super) struct Timers {
+    queue: BTreeSet<(Time, Timer)>,
+    times: HashMap<Timer, Time>,
+}
+
+impl Timers {
+    /// None clears the timer.
+    pub fn set(&mut self, timer: Timer, at: Option<Time>) {
+        if let Some(old) = self.times.remove(&timer) {
+            self.queue.remove(&(old, timer.clone()));
+        }
+        if let Some(at) = at {
+            self.times.insert(timer.clone(), at);
+            self.queue.insert((at, timer));
+        }
+    }
+
+    /// As [`Self::set`], but a timer that is running is not restarted.
+    pub fn keep_or_set(&mut self, timer: Timer, at: Option<Time>) {
+        let at = at.map(|at| self.get(&timer).unwrap_or(at));
+        self.set(timer, at);
+    }
+
+    pub fn get(&self, timer: &Timer) -> Option<Time> {
+        self.times.get(timer).copied()
+    }
+
+    pub fn next(&self) -> Option<Time> {
+        self.queue.first().map(|(at, _)| *at)
+    }
+
+    pub fn pop_due(&mut self, now: Time) -> Option<Timer> {
+        self.next().filter(|&at| at <= now)?;
+        let (_, timer) = self.queue.pop_first()?;
+        self.times.remove(&timer);
+        Some(timer)
+    }
+
+    /// After the clock was set back, polls would otherwise wait for it to catch up.
+    pub fn pull_polls_to(&mut self, now: Time) {
+        let polls = self.times.keys().filter(|timer| matches!(timer, Timer::Poll(_)));
+        for poll in polls.cloned().collect::<Vec<_>>() {
+            self.set(poll, Some(now));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Answers to questions that change nothing.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::timers::Timer;
+use super::{Registry, Watch};
+use crate::id::{SessionId, WatchId};
+use crate::protocol::reply::{
+    Listing, Pending, SessionView, Status, WatchDetail, WatchState, WatchView,
+};
+use crate::{Code, Error, Result};
+
+impl Registry {
+    pub fn status(&self) -> Status {
+        let sessions = self.sessions();
+        let total = |of: fn(&SessionView) -> usize| sessions.iter().map(of).sum();
+        Status {
+            started: self.started,
+            active: total(|session| session.active),
+            dormant: total(|session| session.dormant),
+            pending: total(|session| session.pending),
+            waiters: self.waiters.len(),
+        }
+    }
+
+    pub fn sessions(&self) -> Vec<SessionView> {
+        let views = self.store.sessions().map(|(id, holdings)| {
+            let active = holdings.live.iter().filter(|id| self.pollers.contains_key(id)).count();
+            let (dormant, pending) = (holdings.live.len() - active, holdings.inbox.len());
+            SessionView { id: id.clone(), active, dormant, pending }
+        });
+        views.filter(|view| view.active + view.dormant + view.pending > 0).collect()
+    }
+
+    /// The live watches of one session, or with None of all.
+    pub fn list(&self, session: Option<&SessionId>) -> Listing {
+        let holdings: Vec<_> = match session {
+            Some(session) => vec![self.store.holdings(session)],
+            None => self.store.sessions().map(|(_, holdings)| holdings).collect(),
+        };
+        let live = holdings.iter().flat_map(|holdings| &holdings.live);
+        let mut watches: Vec<_> = live.filter_map(|id| self.store.watch(id)).collect();
+        watches.sort_by_key(|watch| Reverse(watch.created));
+
+        let unread = holdings.iter().flat_map(|holdings| &holdings.inbox);
+        let mut by_target = BTreeMap::<_, usize>::new();
+        for event in unread.filter_map(|&id| self.store.event(id)) {
+            *by_target.entry(&event.target).or_default() += 1;
+        }
+        let pending = |(target, events): (&String, _)| Pending { target: target.clone(), events };
+        Listing {
+            watches: watches.into_iter().map(|watch| self.view(watch)).collect(),
+            pending: by_target.values().sum(),
+            pending_by_target: by_target.into_iter().map(pending).collect(),
+        }
+    }
+
+    pub fn show(&self, session: &SessionId, id: &WatchId) -> Result<WatchDetail> {
+        self.detail(&self.owned(session, id)?.id)
+    }
+
+    pub(super) fn detail(&self, id: &WatchId) -> Result<WatchDetail> {
+        let gone = || Error::new(Code::NotFound, format!("watch {id} is gone"));
+        let watch = self.store.watch(id).ok_or_else(gone)?;
+        Ok(WatchDetail {
+            view: self.view(watch),
+            outcome: watch.outcome(),
+            next_poll: self.timers.get(&Timer::Poll(id.clone())),
+            poll: watch.poll,
+            pending: self.store.unread(id).count(),
+            spec: watch.source.clone(),
+        })
+    }
+
+    pub(super) fn view(&self, watch: &Watch) -> WatchView {
+        let failure = self.pollers.get(&watch.id).map(|poller| &poller.failure);
+        let (state, status) = match (&watch.end, failure) {
+            (Some(end), _) => (WatchState::Ended, end.summary.clone()),
+            (None, None) => (WatchState::Dormant, watch.source.status()),
+            (None, Some(Some(failure))) => (WatchState::Failing, failure.error.to_string()),
+            (None, Some(None)) => (WatchState::Active, watch.source.status()),
+        };
+        WatchView {
+            id: watch.id.clone(),
+            session: watch.session.clone(),
+            source: watch.source.name().to_owned(),
+            target: watch.source.target(),
+            state,
+            status,
+            note: watch.note.clone(),
+            created: watch.created,
+            deadline: watch.deadline,
+        }
+    }
+}

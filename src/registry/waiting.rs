@@ -1,0 +1,204 @@
+//! Clients that block until there is a wake-up.
+//!
+//! What a waiter is handed stays in the inbox, leased, until it is acknowledged. So a waiter that
+//! dies loses nothing, and meanwhile only those who wait for that very watch are offered the event.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+
+use super::timers::Timer;
+use super::{Effect, Registry, Watch};
+use crate::event::{Event, Outcome, WakeUp};
+use crate::id::{ClientId, EventId, SessionId, WatchId};
+use crate::protocol::reply::Resumed;
+use crate::protocol::request::{Caller, Wait};
+use crate::time::Period;
+use crate::{Code, Error, Result};
+
+pub(super) struct Waiter {
+    pub session: SessionId,
+    pub watches: BTreeSet<WatchId>,
+    pub goal: Goal,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    /// Anything in the inbox, however long that takes.
+    Inbox,
+    /// Anything in the inbox, for as long as the session has a watch.
+    Session,
+    /// Anything from one of the watches.
+    Next,
+    /// The end of each of the watches, or the first bad one.
+    AllGood,
+    /// A result from each of the watches.
+    Every,
+}
+
+impl Registry {
+    /// The wake-up follows as an [`Effect::Answer`].
+    pub fn wait(
+        &mut self,
+        client: ClientId,
+        caller: &Caller,
+        wait: Wait<WatchId>,
+    ) -> Result<Resumed> {
+        let goal = match (wait.all, wait.ids.is_empty()) {
+            (true, _) => Goal::AllGood,
+            (false, true) => Goal::Session,
+            (false, false) => Goal::Next,
+        };
+        let watches = if wait.ids.is_empty() {
+            self.awaited(&caller.session, "watch wait ID")?
+        } else {
+            let owned = wait.ids.iter().map(|id| Ok(self.owned(&caller.session, id)?.id.clone()));
+            owned.collect::<Result<_>>()?
+        };
+        Ok(self.add_waiter(client, caller, watches, goal, wait.timeout))
+    }
+
+    /// As [`Self::wait`], for whatever reaches the inbox.
+    pub fn take(&mut self, client: ClientId, caller: &Caller, timeout: Option<Period>) -> Resumed {
+        self.add_waiter(client, caller, BTreeSet::new(), Goal::Inbox, timeout)
+    }
+
+    pub fn acknowledge(&mut self, session: &SessionId, events: &[EventId]) {
+        for &id in events {
+            if self.store.event(id).is_none_or(|event| event.session == *session) {
+                self.leases.remove(&id);
+                self.store.remove_event(id);
+            }
+        }
+    }
+
+    /// What a wait with no ids means: every watch that is live or has something unread.
+    pub(super) fn awaited(&self, session: &SessionId, with_id: &str) -> Result<BTreeSet<WatchId>> {
+        if session.is_default() {
+            let message = "say what to wait for: unrelated scripts share the default session";
+            return Err(Error::new(Code::Usage, message)
+                .hint(format!("use thatch {with_id}, or name a session with --session")));
+        }
+        let unread = self.store.inbox(session).filter_map(|event| event.watch.as_ref());
+        Ok(self.store.holdings(session).live.iter().chain(unread).cloned().collect())
+    }
+
+    pub(super) fn add_waiter(
+        &mut self,
+        client: ClientId,
+        caller: &Caller,
+        watches: BTreeSet<WatchId>,
+        goal: Goal,
+        timeout: Option<Period>,
+    ) -> Resumed {
+        self.dismiss_waiter(client);
+        let resumed = self.rearm(caller, &watches);
+        watches.iter().for_each(|id| self.recheck_block(id));
+        self.timers.set(Timer::Waiter(client), timeout.map(|timeout| self.now + timeout));
+        self.store.stirred.insert(caller.session.clone());
+        self.waiters.insert(client, Waiter { session: caller.session.clone(), watches, goal });
+        resumed
+    }
+
+    /// A block may have been heard of already, or lifted since. The waiter gets today's truth.
+    fn recheck_block(&mut self, id: &WatchId) {
+        let blocked = self.store.live_watch(id).filter(|watch| watch.source.is_blocked());
+        if let Some(mut watch) = blocked.cloned() {
+            watch.source.forget_block();
+            self.record(watch, Vec::new());
+            self.nudge(id);
+        }
+    }
+
+    /// Whatever the client did not acknowledge is on offer again.
+    pub(super) fn dismiss_waiter(&mut self, client: ClientId) {
+        self.waiters.remove(&client);
+        self.timers.set(Timer::Waiter(client), None);
+        for (id, _) in self.leases.extract_if(.., |_, holder| *holder == client) {
+            let session = self.store.event(id).map(|event| event.session.clone());
+            self.store.stirred.extend(session);
+        }
+    }
+
+    pub(super) fn time_out(&mut self, client: ClientId) {
+        self.answer(client, Err(Error::new(Code::Timeout, "timed out")));
+    }
+
+    pub(super) fn serve_waiters(&mut self) {
+        // Nobody is told of what a crash could still take back.
+        let can_tell = |session: &SessionId| self.store.is_saved() || !session.is_journalled();
+        let stirred = self.store.stirred.iter().cloned();
+        let (ready, held): (BTreeSet<_>, _) = stirred.partition(can_tell);
+        self.store.stirred = held;
+        if ready.is_empty() {
+            return;
+        }
+        for (client, waiter) in mem::take(&mut self.waiters) {
+            match ready.contains(&waiter.session).then(|| self.offer(&waiter)).flatten() {
+                Some(answer) => self.answer(client, answer),
+                None => drop(self.waiters.insert(client, waiter)),
+            }
+        }
+    }
+
+    fn answer(&mut self, client: ClientId, answer: Result<WakeUp>) {
+        self.waiters.remove(&client);
+        self.timers.set(Timer::Waiter(client), None);
+        for event in answer.iter().flat_map(|wake_up| &wake_up.events) {
+            self.leases.entry(event.id).or_insert(client);
+        }
+        self.effects.push(Effect::Answer(client, answer));
+    }
+
+    /// None while the waiter has to wait on.
+    fn offer(&self, waiter: &Waiter) -> Option<Result<WakeUp>> {
+        let Waiter { session, watches, goal } = waiter;
+        let is_free = |event: &&Event| !self.leases.contains_key(&event.id);
+        let watches = || watches.iter().filter_map(|id| self.owned(session, id).ok());
+        let holdings = self.store.holdings(session);
+        let is_over = holdings.live.is_empty() && holdings.inbox.is_empty();
+
+        let events: Vec<_> = match goal {
+            Goal::Session if is_over => watches()
+                .filter(|watch| watch.was_cancelled())
+                .flat_map(|watch| &watch.end)
+                .collect(),
+            Goal::Session | Goal::Inbox => self.store.inbox(session).filter(is_free).collect(),
+            _ if !self.is_reached(*goal, watches) => return None,
+            _ => {
+                watches().flat_map(|watch| self.store.unread(&watch.id).chain(&watch.end)).collect()
+            }
+        };
+        let in_order: BTreeMap<_, _> = events.into_iter().map(|event| (event.id, event)).collect();
+        let is_hopeless = match goal {
+            Goal::Inbox => false,
+            Goal::Session => is_over,
+            _ => watches().next().is_none(),
+        };
+        match WakeUp::of(in_order.into_values().cloned().collect(), self.now) {
+            None if is_hopeless => Some(Err(nothing_to_wait_for(session))),
+            wake_up => wake_up.map(Ok),
+        }
+    }
+
+    fn is_reached<'a, W: Iterator<Item = &'a Watch>>(
+        &self,
+        goal: Goal,
+        watches: impl Fn() -> W,
+    ) -> bool {
+        let result = |watch: &Watch| {
+            let mut unread = self.store.unread(&watch.id).filter_map(|event| event.outcome);
+            watch.outcome().or_else(|| unread.find(|&outcome| outcome == Outcome::Blocked))
+        };
+        let is_bad = |outcome| outcome != Outcome::Succeeded;
+        match goal {
+            Goal::AllGood if watches().filter_map(result).any(is_bad) => true,
+            Goal::AllGood | Goal::Every => watches().all(|watch| result(watch).is_some()),
+            _ => true,
+        }
+    }
+}
+
+fn nothing_to_wait_for(session: &SessionId) -> Error {
+    Error::new(Code::NothingToWaitFor, format!("session {session} has nothing to wait for"))
+        .hint("create a watch first, or name one that has ended to get its outcome again")
+}

@@ -1,0 +1,41 @@
+//! A watch, as the journal keeps it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::event::{Event, EventType, Outcome};
+use crate::id::{SessionId, WatchId};
+use crate::source::Source;
+use crate::time::{Period, Time};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Watch {
+    pub id: WatchId,
+    pub session: SessionId,
+    pub source: Source,
+    pub note: Option<String>,
+    pub created: Time,
+    pub deadline: Time,
+    pub ttl: Period,
+    /// A fixed interval, in place of the source's own.
+    pub poll: Option<Period>,
+    /// Kept after it is acknowledged, so that a late waiter gets the outcome too.
+    pub end: Option<Event>,
+}
+
+impl Watch {
+    pub(super) fn is_live(&self) -> bool {
+        self.end.is_none()
+    }
+
+    pub(super) fn was_cancelled(&self) -> bool {
+        self.end.as_ref().is_some_and(|end| end.kind == EventType::WatchCancelled)
+    }
+
+    pub(super) fn outcome(&self) -> Option<Outcome> {
+        self.end.as_ref()?.outcome
+    }
+
+    pub(super) fn gap(&self, now: Time, last_look: Period) -> Period {
+        self.poll.unwrap_or_else(|| self.source.gap(now.since(self.created), last_look))
+    }
+}

@@ -1,0 +1,82 @@
+//! Keeps outside text from driving a terminal, forging a line or becoming shell syntax.
+
+const LONGEST_NAME: usize = 200;
+const LONGEST_PATH: usize = 400;
+
+fn is_line_break(character: char) -> bool {
+    matches!(character, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+fn is_visible(character: char) -> bool {
+    let reorders = matches!(
+        character,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+    );
+    !(character.is_control() || is_line_break(character) || reorders)
+}
+
+/// Whether `text` is one line that shows as what it is.
+pub fn is_plain(text: &str) -> bool {
+    text.chars().all(is_visible)
+}
+
+/// Keeps lines and tabs, and drops every other control.
+pub fn printable(text: &str) -> String {
+    let unified = text.replace("\r\n", "\n").replace(is_line_break, "\n");
+    unified.chars().filter(|&c| is_visible(c) || c == '\n' || c == '\t').collect()
+}
+
+/// One line of at most `cap` characters, with white space collapsed.
+pub fn line(text: &str, cap: usize) -> String {
+    let spaced = text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
+    let mut kept: String = spaced.filter(|&c| is_visible(c)).take(cap + 1).collect();
+    if kept.chars().count() > cap {
+        kept = kept.chars().take(cap - 1).chain(['…']).collect();
+    }
+    kept
+}
+
+/// One capped line between quotes that it cannot close.
+pub fn name(text: &str) -> String {
+    capped_name(text, LONGEST_NAME)
+}
+
+pub fn path(path: &std::path::Path) -> String {
+    capped_name(&path.to_string_lossy(), LONGEST_PATH)
+}
+
+pub fn capped_name(text: &str, cap: usize) -> String {
+    format!("\"{}\"", line(text, cap).replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+/// Every line of `text` behind `margin`.
+pub fn block(text: &str, margin: &str) -> String {
+    let behind_margin = |line| format!("{margin}{line}").trim_end().to_owned();
+    printable(text).trim_matches('\n').split('\n').map(behind_margin).collect::<Vec<_>>().join("\n")
+}
+
+/// `word` as a shell reads it back.
+pub fn shell_word(word: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_stays_one_quoted_line() {
+        assert_eq!(name("a\"\n- b\u{1b}[2J\u{202e}\\"), r#""a\" - b[2J\\""#);
+    }
+
+    #[test]
+    fn a_long_line_is_cut_on_a_character() {
+        assert_eq!(line("éééé", 4), "éééé");
+        assert_eq!(line("ééééé", 4), "ééé…");
+    }
+
+    #[test]
+    fn no_kind_of_line_break_escapes_a_margin() {
+        assert_eq!(block("a\r\n\nb\rc\u{2028}d\u{9b}\n", "> "), "> a\n>\n> b\n> c\n> d");
+    }
+}

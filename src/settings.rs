@@ -1,0 +1,85 @@
+//! Settings, read from the environment of whoever creates a watch.
+
+use std::fmt::Display;
+
+use crate::environment::Environment;
+use crate::report::quote;
+use crate::time::Period;
+use crate::{Code, Error, Result};
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub poll: Option<Period>,
+    pub ttl: Period,
+    pub command_timeout: Period,
+    pub max_watches: usize,
+    pub run_ttl: Period,
+    pub backstop: Period,
+    pub max_threads: usize,
+}
+
+impl Settings {
+    pub fn read(env: &Environment) -> Result<Self> {
+        let period = |name, unit| positive(env, name, |text| Period::parse(text, unit));
+        let count = |name| positive(env, name, |text| text.parse().or(Err("not a whole number")));
+        let (millis, seconds, minutes) = (Period::millis, Period::seconds, Period::minutes);
+        Ok(Self {
+            poll: period("THATCH_WATCH_POLL_SECONDS", seconds(1))?,
+            ttl: period("THATCH_WATCH_TTL_MINUTES", minutes(1))?.unwrap_or(minutes(480)),
+            command_timeout: period("THATCH_WATCH_COMMAND_TIMEOUT_SECONDS", seconds(1))?
+                .unwrap_or(seconds(30)),
+            max_watches: count("THATCH_WATCH_MAX_PER_SESSION")?.unwrap_or(1000),
+            run_ttl: period("OC_WATCH_TTL_S", seconds(1))?.unwrap_or(seconds(1800)),
+            backstop: period("OC_BACKSTOP_MS", millis(1))?.unwrap_or(millis(5000)),
+            max_threads: count("OC_MAX_THREADS")?.unwrap_or(32),
+        })
+    }
+}
+
+fn positive<T: Default + PartialEq, Cause: Display>(
+    env: &Environment,
+    name: &str,
+    parse: impl Fn(&str) -> Result<T, Cause>,
+) -> Result<Option<T>> {
+    let Some(text) = env.text(name) else { return Ok(None) };
+    let cause = match parse(&text) {
+        Ok(value) if value != T::default() => return Ok(Some(value)),
+        Ok(_) => "it must be more than zero".to_owned(),
+        Err(cause) => cause.to_string(),
+    };
+    Err(Error::new(Code::Usage, format!("{name} is {}: {cause}", quote::name(&text)))
+        .hint(format!("correct {name}, or unset it for the default")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(name: &str, value: &str) -> Result<Settings> {
+        Settings::read(&[(name, value)].into_iter().collect())
+    }
+
+    #[test]
+    fn a_bare_number_is_in_the_unit_of_the_name() {
+        for value in ["1.5", " 1.5\r", "90s"] {
+            assert_eq!(read("THATCH_WATCH_TTL_MINUTES", value).unwrap().ttl, Period::seconds(90));
+        }
+        assert_eq!(read("OC_BACKSTOP_MS", "250").unwrap().backstop, Period::millis(250));
+    }
+
+    #[test]
+    fn an_empty_variable_is_unset() {
+        assert_eq!(read("OC_MAX_THREADS", "").unwrap().max_threads, 32);
+    }
+
+    #[test]
+    fn junk_and_zero_name_the_variable() {
+        for name in ["THATCH_WATCH_POLL_SECONDS", "THATCH_WATCH_MAX_PER_SESSION"] {
+            for value in ["lots", "0", "-1"] {
+                let error = read(name, value).unwrap_err();
+                assert_eq!(error.code, Code::Usage);
+                assert!(error.message.starts_with(&format!("{name} is \"{value}\": ")), "{error}");
+            }
+        }
+    }
+}

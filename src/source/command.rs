@@ -1,0 +1,261 @@
+//! A command that is run again and again until it exits with a watched code.
+//!
+//! The command is a condition, not a pipe: only its exit code counts, and its output never
+//! reaches an event.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Behaviour, Finding};
+use crate::environment::OsText;
+use crate::event::{EventType, Outcome};
+use crate::protocol::request::Caller;
+use crate::report::quote;
+use crate::settings::Settings;
+use crate::time::Period;
+use crate::{Code, Error, Result};
+
+/// What a shell exits with for a command that does not exist.
+pub const NOT_FOUND: u8 = 127;
+/// Recorded for a first run that timed out, as `timeout(1)` would. It never matches.
+const TIMED_OUT: u8 = 124;
+const LONGEST_LABEL: usize = 60;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Command {
+    /// One word is a script for `bash -c`; several are a program and its arguments.
+    pub words: Vec<OsText>,
+    pub dir: OsText,
+    pub exit_codes: BTreeSet<u8>,
+    pub fail_on: BTreeSet<u8>,
+    pub attempt_timeout: Option<Period>,
+    pub ok_if_met: bool,
+    /// None until the baseline run.
+    pub snapshot: Option<Snapshot>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub last_exit: u8,
+    pub worktree: Option<Worktree>,
+    /// The worktree is gone, and the last run was in the main checkout.
+    pub fell_back: bool,
+}
+
+/// The linked git worktree that the directory was in. Remembered, since it may be deleted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Worktree {
+    pub root: OsText,
+    pub main_checkout: OsText,
+}
+
+/// One run of the command.
+#[derive(Debug, Default)]
+pub struct Attempt {
+    /// None if it was killed for taking too long, whatever it exited with while dying.
+    pub exit: Option<u8>,
+    pub took: Period,
+    /// Kept for the baseline run only, to explain a refusal.
+    pub stderr_tail: String,
+    pub worktree: Option<Worktree>,
+    pub fell_back: bool,
+}
+
+impl Command {
+    pub(super) fn check_baseline(&self, attempt: &Attempt, is_waiting: bool) -> Result<()> {
+        match attempt.exit {
+            _ if self.snapshot.is_some() => Ok(()),
+            Some(NOT_FOUND) => {
+                let tail = Some(attempt.stderr_tail.trim()).filter(|tail| !tail.is_empty());
+                let cause = tail.map(|tail| format!(": {tail}")).unwrap_or_default();
+                let message = format!("{} exited 127, command not found{cause}", self.label());
+                Err(Error::new(Code::CommandNotFound, message)
+                    .hint("check its spelling, PATH and directory"))
+            }
+            Some(exit) if self.exit_codes.contains(&exit) && !self.ok_if_met && !is_waiting => {
+                let message =
+                    format!("the condition is already met: {} exited {exit}", self.label());
+                Err(Error::new(Code::AlreadyMet, message)
+                    .hint("go ahead now, or pass --ok-if-met to get the wake-up anyway"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn diff(&mut self, attempt: Attempt) -> Vec<Finding> {
+        let Attempt { exit, took, worktree, fell_back, .. } = attempt;
+        let last_exit = exit.or(self.last_exit()).unwrap_or(TIMED_OUT);
+        self.snapshot = Some(Snapshot { last_exit, worktree, fell_back });
+
+        let (kind, outcome, meaning) = match exit {
+            Some(exit) if self.exit_codes.contains(&exit) => {
+                (EventType::CommandSuccess, Outcome::Succeeded, "")
+            }
+            Some(exit) if self.fail_on.contains(&exit) => {
+                (EventType::CommandFailure, Outcome::Failed, ", which means failure")
+            }
+            _ => return Vec::new(),
+        };
+        let seconds = Duration::from(took).as_secs_f64();
+        let summary = format!("{} exited {last_exit} after {seconds:.1}s", self.label());
+        vec![match self.fallback() {
+            Some(fallback) => {
+                let summary = format!("{summary}{fallback}, so that proves nothing");
+                Finding::last(EventType::CommandUnverified, summary, Outcome::Unknown)
+            }
+            None => Finding::last(kind, summary + meaning, outcome),
+        }]
+    }
+
+    fn last_exit(&self) -> Option<u8> {
+        Some(self.snapshot.as_ref()?.last_exit)
+    }
+
+    fn fallback(&self) -> Option<String> {
+        let snapshot = self.snapshot.as_ref().filter(|snapshot| snapshot.fell_back)?;
+        let main_checkout = quote::path(snapshot.worktree.as_ref()?.main_checkout.as_path());
+        Some(format!(" in the main checkout {main_checkout}, because its worktree was deleted"))
+    }
+
+    fn command_line(&self) -> String {
+        match &self.words[..] {
+            [script] => script.to_string(),
+            words => {
+                let quoted = words.iter().map(|word| quote::shell_word(&word.to_string()));
+                quoted.collect::<Vec<_>>().join(" ")
+            }
+        }
+    }
+
+    fn label(&self) -> String {
+        quote::capped_name(&self.command_line(), LONGEST_LABEL)
+    }
+}
+
+impl Behaviour for Command {
+    fn name(&self) -> &'static str {
+        "command"
+    }
+
+    fn target(&self) -> String {
+        format!("cmd: {}", quote::line(&self.command_line(), LONGEST_LABEL))
+    }
+
+    fn status(&self) -> String {
+        let fallback = self.fallback().unwrap_or_default();
+        self.last_exit().map(|exit| format!("last exit {exit}{fallback}")).unwrap_or_default()
+    }
+
+    fn details(&self) -> Vec<(&'static str, String)> {
+        let codes = |codes: &BTreeSet<u8>| {
+            let codes: Vec<_> = codes.iter().map(u8::to_string).collect();
+            (!codes.is_empty()).then(|| format!("exit {}", codes.join(", ")))
+        };
+        let details = [
+            ("command", Some(quote::printable(&self.command_line()))),
+            ("directory", Some(quote::printable(&self.dir.to_string()))),
+            ("succeeds on", codes(&self.exit_codes)),
+            ("fails on", codes(&self.fail_on)),
+            ("killed after", self.attempt_timeout.map(|timeout| timeout.to_string())),
+        ];
+        details.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
+    }
+
+    fn prepare(&mut self, caller: &Caller, settings: &Settings) -> Result<()> {
+        let refuse = |cause: &str| Err(Error::new(Code::Usage, cause));
+        // `bash -c ""` exits 0, so an unset variable would pass for a success.
+        if self.words.first().is_none_or(|word| word.to_string().trim().is_empty()) {
+            return refuse("the command is empty");
+        }
+        if self.attempt_timeout == Some(Period::ZERO) {
+            return refuse("the attempt timeout must be more than zero");
+        }
+        if self.exit_codes.is_empty() {
+            self.exit_codes.insert(0);
+        }
+        if let Some(both) = self.exit_codes.intersection(&self.fail_on).next() {
+            return refuse(&format!("exit code {both} cannot mean both success and failure"));
+        }
+        self.dir = caller.resolve(&self.dir)?;
+        self.attempt_timeout.get_or_insert(settings.command_timeout);
+        Ok(())
+    }
+
+    fn gap(&self, age: Period, last_look: Period) -> Period {
+        (age / 10).max(last_look * 10).clamp(Period::seconds(1), Period::seconds(60))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn watching(exit_codes: &[u8], fail_on: &[u8]) -> Command {
+        Command {
+            words: vec!["test".into(), "-f".into(), "a b".into()],
+            exit_codes: exit_codes.iter().copied().collect(),
+            fail_on: fail_on.iter().copied().collect(),
+            ..Command::default()
+        }
+    }
+
+    fn exited(exit: u8) -> Attempt {
+        Attempt { exit: Some(exit), took: Period::millis(1240), ..Attempt::default() }
+    }
+
+    fn outcome(command: &mut Command, attempt: Attempt) -> Option<Outcome> {
+        command.diff(attempt).pop()?.outcome
+    }
+
+    #[test]
+    fn only_watched_codes_end_the_wait() {
+        let mut command = watching(&[0, 2], &[3]);
+        assert_eq!(outcome(&mut command, exited(1)), None);
+        assert_eq!(outcome(&mut command, exited(2)), Some(Outcome::Succeeded));
+        assert_eq!(outcome(&mut command, exited(3)), Some(Outcome::Failed));
+    }
+
+    #[test]
+    fn the_summary_gives_the_code_and_the_time() {
+        let findings = watching(&[0], &[]).diff(exited(0));
+        assert_eq!(findings[0].summary, "\"test -f 'a b'\" exited 0 after 1.2s");
+    }
+
+    #[test]
+    fn a_timeout_is_never_a_match_and_keeps_the_last_exit() {
+        let mut command = watching(&[124], &[]);
+        assert_eq!(outcome(&mut command, Attempt::default()), None);
+        assert_eq!(command.status(), "last exit 124");
+        command.diff(exited(1));
+        command.diff(Attempt::default());
+        assert_eq!(command.status(), "last exit 1");
+        assert_eq!(outcome(&mut command, exited(124)), Some(Outcome::Succeeded));
+    }
+
+    #[test]
+    fn a_missing_command_is_refused_even_if_127_is_watched() {
+        let command = Command { ok_if_met: true, ..watching(&[127], &[]) };
+        assert_eq!(
+            command.check_baseline(&exited(127), false).unwrap_err().code,
+            Code::CommandNotFound
+        );
+    }
+
+    #[test]
+    fn a_watch_that_resumes_is_past_its_baseline() {
+        let mut command = watching(&[0], &[]);
+        assert_eq!(command.check_baseline(&exited(0), false).unwrap_err().code, Code::AlreadyMet);
+        command.diff(exited(1));
+        assert_eq!(command.check_baseline(&exited(127), false), Ok(()));
+    }
+
+    #[test]
+    fn the_gap_grows_with_age_and_cost_up_to_a_minute() {
+        let gap = |age, took| watching(&[0], &[]).gap(Period::seconds(age), Period::millis(took));
+        let gaps = [gap(0, 5), gap(50, 5), gap(0, 700), gap(3600, 5)];
+        assert_eq!(gaps, [1, 5, 7, 60].map(Period::seconds));
+    }
+}

@@ -1,0 +1,149 @@
+//! Things to look at. The broker fetches a [`Reading`]; the source turns it into findings.
+//!
+//! To add one: write a file here that implements [`Behaviour`] and has a `diff`, give it an arm
+//! in the two enums below, and write its fetcher in the broker.
+
+pub mod command;
+pub mod run;
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::event::{EventType, Outcome};
+use crate::protocol::request::Caller;
+use crate::report::run::RunReport;
+use crate::settings::Settings;
+use crate::time::{Period, Time};
+
+/// What to look at, with the snapshot of what was seen last.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Source {
+    Command(command::Command),
+    Run(run::Run),
+}
+
+/// What one fetch saw.
+#[derive(Debug)]
+pub enum Reading {
+    Command(command::Attempt),
+    Run(run::Look),
+}
+
+impl Source {
+    /// Advances the snapshot, and says what happened since the last one.
+    pub(crate) fn diff(&mut self, reading: Reading, now: Time) -> Vec<Finding> {
+        match (self, reading) {
+            (Self::Command(command), Reading::Command(attempt)) => command.diff(attempt),
+            (Self::Run(run), Reading::Run(look)) => run.diff(look, now),
+            _ => unreachable!("a fetcher answered for another source"),
+        }
+    }
+
+    /// Refuses a watch whose first reading shows that it makes no sense. One that somebody
+    /// `is_waiting` on makes sense even if its condition holds already.
+    pub(crate) fn check_baseline(&self, reading: &Reading, is_waiting: bool) -> Result<()> {
+        match (self, reading) {
+            (Self::Command(command), Reading::Command(attempt)) => {
+                command.check_baseline(attempt, is_waiting)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn as_run(&self) -> Option<&run::Run> {
+        if let Self::Run(run) = self { Some(run) } else { None }
+    }
+}
+
+impl Deref for Source {
+    type Target = dyn Behaviour;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Command(command) => command,
+            Self::Run(run) => run,
+        }
+    }
+}
+
+impl DerefMut for Source {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        match self {
+            Self::Command(command) => command,
+            Self::Run(run) => run,
+        }
+    }
+}
+
+/// All that the registry knows of a source. Every text is safe to show.
+pub trait Behaviour {
+    fn name(&self) -> &'static str;
+
+    fn target(&self) -> String;
+
+    /// What was seen last.
+    fn status(&self) -> String;
+
+    /// Labelled facts, for a person.
+    fn details(&self) -> Vec<(&'static str, String)>;
+
+    /// Checks what a client sent, and fills in the defaults of its world.
+    fn prepare(&mut self, caller: &Caller, settings: &Settings) -> Result<()>;
+
+    /// The pause before the next look, for a watch of this age whose last look took so long.
+    fn gap(&self, age: Period, last_look: Period) -> Period;
+
+    /// The end of a watch that expired or was cancelled.
+    fn unresolved(&self, kind: EventType, summary: String) -> Finding {
+        Finding::last(kind, summary, Outcome::Unknown)
+    }
+
+    /// Whether it can be looked at only with the caller's environment, which is never saved.
+    fn needs_caller(&self) -> bool {
+        true
+    }
+
+    /// Whether the broker is told of changes, so that polls are only a backstop.
+    fn is_pushed(&self) -> bool {
+        false
+    }
+
+    /// Whether thatch started the work, which then must neither start twice nor be abandoned.
+    fn owns_work(&self) -> bool {
+        false
+    }
+
+    /// Whether the work is known to be going on, which earns a fresh deadline.
+    fn is_working(&self) -> bool {
+        false
+    }
+
+    /// Whether someone must act before it can go on.
+    fn is_blocked(&self) -> bool {
+        false
+    }
+
+    /// Makes the next look report a block again, if it is still there.
+    fn forget_block(&mut self) {}
+}
+
+/// An event, before the registry says whose it is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub kind: EventType,
+    pub summary: String,
+    pub outcome: Option<Outcome>,
+    pub ends_watch: bool,
+    pub run: Option<Arc<RunReport>>,
+}
+
+impl Finding {
+    /// One that ends its watch.
+    pub(crate) fn last(kind: EventType, summary: String, outcome: Outcome) -> Self {
+        Self { kind, summary, outcome: Some(outcome), ends_watch: true, run: None }
+    }
+}

@@ -1,0 +1,259 @@
+//! One piece of work on an OpenCode thread.
+//!
+//! A run's outcome is the first idle row after its start, and nothing else: the session row, the
+//! event stream and later idle rows may all speak of another run.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Behaviour, Finding};
+use crate::event::{EventType, Outcome};
+use crate::id::{AskId, MessageId, ThreadId};
+use crate::opencode::ask::Ask;
+use crate::opencode::locator::Locator;
+use crate::opencode::message::{Body, Message};
+use crate::protocol::request::Caller;
+use crate::report::run::RunReport;
+use crate::report::{self, digest};
+use crate::settings::Settings;
+use crate::time::{Period, Time};
+use crate::{Code, Error, Result};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub thread: ThreadId,
+    pub title: String,
+    pub service: Locator,
+    /// The prompt that thatch sent. Without one, the run is whatever follows the floor.
+    pub prompt: Option<MessageId>,
+    pub floor: Time,
+    pub backstop: Period,
+    #[serde(default)]
+    pub snapshot: Snapshot,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    activity: Activity,
+    /// When the thread was first seen doing nothing, with no idle row to say why.
+    #[serde(skip)]
+    quiet_since: Option<Time>,
+    reported_asks: BTreeSet<AskId>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Activity {
+    #[default]
+    Running,
+    /// The prompt is in the thread's inbox, and nothing is running.
+    Parked,
+    Quiet,
+}
+
+/// One look at the thread.
+#[derive(Debug)]
+pub enum Look {
+    Deleted,
+    Seen {
+        activity: Activity,
+        /// Newest first, and back to the run's start. Empty if there was no reason to read them.
+        rows: Vec<Message>,
+        /// None if they could not be read.
+        asks: Option<Vec<Ask>>,
+    },
+}
+
+impl Run {
+    /// Whether these rows, newest first, reach back to where the run starts.
+    pub fn starts_within(&self, rows: &[Message]) -> bool {
+        rows.iter().any(|row| self.is_boundary(row))
+    }
+
+    /// Whether these rows, newest first, hold the whole of a finished run.
+    pub fn settles_within(&self, rows: &[Message]) -> bool {
+        self.starts_within(rows) && self.rows_of(rows).any(Message::is_idle)
+    }
+
+    pub fn activity(&self, inbox: &[MessageId], is_active: bool) -> Activity {
+        match &self.prompt {
+            _ if is_active => Activity::Running,
+            Some(prompt) if inbox.contains(prompt) => Activity::Parked,
+            _ => Activity::Quiet,
+        }
+    }
+
+    /// Whether it is worth paging through a run that may be thousands of rows long.
+    pub fn needs_rows(
+        &self,
+        activity: Activity,
+        asks: &[Ask],
+        last_idle: Option<&Message>,
+    ) -> bool {
+        match activity {
+            Activity::Quiet => true,
+            Activity::Parked => false,
+            // The thread may already be busy with somebody else's prompt.
+            Activity::Running => {
+                self.has_new(asks) || last_idle.is_some_and(|idle| idle.at() > self.floor)
+            }
+        }
+    }
+
+    fn is_boundary(&self, row: &Message) -> bool {
+        self.prompt.as_ref().map_or(row.at() <= self.floor, |prompt| row.id == *prompt)
+    }
+
+    fn has_new(&self, asks: &[Ask]) -> bool {
+        asks.iter().any(|ask| !self.snapshot.reported_asks.contains(&ask.id))
+    }
+
+    /// What follows the run's start, oldest first.
+    fn rows_of<'a>(&self, rows: &'a [Message]) -> impl Iterator<Item = &'a Message> + use<'a> {
+        let no_boundary = if self.prompt.is_some() { 0 } else { rows.len() };
+        let boundary = rows.iter().position(|row| self.is_boundary(row));
+        rows[..boundary.unwrap_or(no_boundary)].iter().rev()
+    }
+
+    pub(super) fn diff(&mut self, look: Look, now: Time) -> Vec<Finding> {
+        let Look::Seen { activity, rows, asks } = look else {
+            let error = Some("the thread was deleted".to_owned());
+            return vec![finding(RunReport { error, ..self.empty_report() })];
+        };
+        let mut run: Vec<_> = self.rows_of(&rows).cloned().collect();
+        run.truncate(run.iter().position(Message::is_idle).map_or(run.len(), |idle| idle + 1));
+
+        self.snapshot.activity = activity;
+        self.snapshot.quiet_since =
+            (activity == Activity::Quiet).then(|| self.snapshot.quiet_since.unwrap_or(now));
+        // One quiet look cannot tell a run that stopped from one that is about to start or resume.
+        let stopped = self.snapshot.quiet_since.is_some_and(|at| now.since(at) >= self.backstop);
+        let has_new_ask = self.has_new(asks.as_deref().unwrap_or_default());
+        if let Some(asks) = &asks {
+            self.snapshot.reported_asks = asks.iter().map(|ask| ask.id.clone()).collect();
+        }
+
+        let last_error = || run.iter().rev().find_map(|row| row.step()?.error.as_ref());
+        let (outcome, error) = match run.last().map(|row| &row.body) {
+            Some(Body::Idle { outcome, error }) => {
+                // A step that was retried or resumed does not blemish a success.
+                let outcome = outcome.verdict();
+                let fallback = || last_error().filter(|_| outcome != Outcome::Succeeded);
+                (outcome, error.as_ref().or_else(fallback).map(ToString::to_string))
+            }
+            _ if stopped && self.prompt.is_some() && !self.starts_within(&rows) => {
+                (Outcome::Interrupted, Some("the thread does not hold the prompt".to_owned()))
+            }
+            _ if stopped => (Outcome::Interrupted, last_error().map(ToString::to_string)),
+            _ if has_new_ask => (Outcome::Blocked, None),
+            _ => return Vec::new(),
+        };
+        vec![finding(self.report(&run, outcome, error, asks))]
+    }
+
+    fn report(
+        &self,
+        run: &[Message],
+        outcome: Outcome,
+        error: Option<String>,
+        asks: Option<Vec<Ask>>,
+    ) -> RunReport {
+        let answer = run.iter().rev().find_map(Message::step).map(|step| step.text());
+        let prompts = run.iter().filter(|row| matches!(row.body, Body::User { .. })).count();
+        RunReport {
+            outcome,
+            error,
+            steers: if self.prompt.is_some() { prompts } else { 0 },
+            answer: answer.filter(|answer| !answer.trim().is_empty()),
+            digest: Some(digest::render(run, asks.as_ref().map_or(0, Vec::len))),
+            asks,
+            ..self.empty_report()
+        }
+    }
+
+    fn empty_report(&self) -> RunReport {
+        RunReport {
+            thread: self.thread.clone(),
+            title: self.title.clone(),
+            outcome: Outcome::Unknown,
+            error: None,
+            steers: 0,
+            answer: None,
+            asks: None,
+            digest: None,
+        }
+    }
+}
+
+fn finding(report: RunReport) -> Finding {
+    let (kind, summary) = match report.outcome {
+        Outcome::Blocked => (EventType::RunBlocked, "the run needs an answer".to_owned()),
+        outcome => (EventType::RunSettled, format!("the run settled: {outcome}")),
+    };
+    let (outcome, ends_watch) = (Some(report.outcome), kind == EventType::RunSettled);
+    Finding { kind, summary, outcome, ends_watch, run: Some(Arc::new(report)) }
+}
+
+impl Behaviour for Run {
+    fn name(&self) -> &'static str {
+        "run"
+    }
+
+    fn target(&self) -> String {
+        report::run::name(&self.thread, &self.title)
+    }
+
+    fn status(&self) -> String {
+        let status = match self.snapshot.activity {
+            _ if self.is_blocked() => "needs an answer",
+            Activity::Running => "running",
+            Activity::Parked => "not started",
+            Activity::Quiet => "not running",
+        };
+        status.to_owned()
+    }
+
+    fn details(&self) -> Vec<(&'static str, String)> {
+        vec![("thread", self.target())]
+    }
+
+    fn prepare(&mut self, _: &Caller, _: &Settings) -> Result<()> {
+        Err(Error::new(Code::Usage, "a run is watched by sending it or waiting for it")
+            .hint("use oc_open, oc_send or oc_wait"))
+    }
+
+    fn gap(&self, _: Period, _: Period) -> Period {
+        self.backstop
+    }
+
+    fn unresolved(&self, kind: EventType, summary: String) -> Finding {
+        let run = Some(Arc::new(self.empty_report()));
+        Finding { run, ..Finding::last(kind, summary, Outcome::Unknown) }
+    }
+
+    fn needs_caller(&self) -> bool {
+        self.service.password_from_caller
+    }
+
+    fn is_pushed(&self) -> bool {
+        true
+    }
+
+    fn owns_work(&self) -> bool {
+        true
+    }
+
+    fn is_working(&self) -> bool {
+        self.snapshot.activity == Activity::Running
+    }
+
+    fn is_blocked(&self) -> bool {
+        !self.snapshot.reported_asks.is_empty()
+    }
+
+    fn forget_block(&mut self) {
+        self.snapshot.reported_asks.clear();
+    }
+}
