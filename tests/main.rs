@@ -1,1 +1,15 @@
+//! End-to-end tests: the real binary, each test in a sealed world with a broker of its own.
 
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod bad_input;
+mod broker_life;
+mod command_source;
+mod completions;
+mod harness;
+mod journal;
+mod opencode;
+mod protocol;
+mod sessions;
+mod terminal;
+mod watches;

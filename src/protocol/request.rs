@@ -17,6 +17,7 @@ use crate::{Code, Error, Result};
 
 /// One line from a client.
 #[derive(Debug, Serialize, Deserialize)]
+#[serde(expecting = "an object")]
 pub struct Call<C = Caller, R = Request> {
     #[serde(flatten)]
     pub request: R,

@@ -1,0 +1,218 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_thatch_global_optspecs
+    string join \n json session= h/help V/version
+end
+
+function __fish_thatch_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_thatch_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_thatch_using_subcommand
+    set -l cmd (__fish_thatch_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c thatch -n "__fish_thatch_needs_command" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_needs_command" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_needs_command" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_needs_command" -s V -l version -d 'Print version'
+complete -c thatch -n "__fish_thatch_needs_command" -f -a "until" -d 'Wait here for a condition, and exit with its outcome'
+complete -c thatch -n "__fish_thatch_needs_command" -f -a "watch" -d 'Leave a watch with the broker, and collect its wake-up later'
+complete -c thatch -n "__fish_thatch_needs_command" -f -a "oc" -d 'Delegate work to OpenCode'
+complete -c thatch -n "__fish_thatch_needs_command" -f -a "inbox" -d 'Show the wake-ups that nobody has collected'
+complete -c thatch -n "__fish_thatch_needs_command" -f -a "session" -d 'Look after sessions, which own watches and are owed wake-ups'
+complete -c thatch -n "__fish_thatch_needs_command" -f -a "broker" -d 'Run the broker in the foreground, or manage the one in the background'
+complete -c thatch -n "__fish_thatch_needs_command" -f -a "completions" -d 'Print the completion script for a shell'
+complete -c thatch -n "__fish_thatch_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -l timeout -d 'Give up after this long, with exit code 124' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -l poll -d 'Look at this interval [default: every second at first, slowing to every minute]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -f -a "command" -d 'A command that is run again and again until it exits 0'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l timeout -d 'Give up after this long, with exit code 124' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l poll -d 'Look at this interval [default: every second at first, slowing to every minute]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l cd -d 'Run it in this directory' -r -f -a "(__fish_complete_directories)"
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l exit-code -d 'An exit code that means success; repeatable [default: 0]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l fail-on -d 'An exit code that means failure, and ends the wait; repeatable' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l attempt-timeout -d 'Kill a run that takes longer, and count it as "not yet" [default: 30s]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l ok-if-met -d 'Fire at once if the condition already holds, which `watch create` would refuse'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from help" -f -a "command" -d 'A command that is run again and again until it exits 0'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -f -a "create" -d 'Start watching something, and print the watch\'s id'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -f -a "list" -d 'List the watches that have not ended'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -f -a "show" -d 'Show one watch in full'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -f -a "cancel" -d 'End watches'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -f -a "wait" -d 'Block until the next wake-up, and exit with its outcome'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l note -d 'What to do when it fires; the wake-up repeats it' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l ttl -d 'Expire after this long [default: 8h]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l poll -d 'Look at this interval [default: every second at first, slowing to every minute]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l once -d 'End with the first event, as a command watch always does'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -f -a "command" -d 'A command that is run again and again until it exits 0'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from list" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from list" -l all -d 'Those of every session'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from show" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from cancel" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from cancel" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from cancel" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from wait" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from wait" -l timeout -d 'Give up after this long, with exit code 124; the watches go on' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from wait" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from wait" -l all -d 'Wait for the end of each, or the first bad one'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from wait" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from help" -f -a "create" -d 'Start watching something, and print the watch\'s id'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from help" -f -a "list" -d 'List the watches that have not ended'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from help" -f -a "show" -d 'Show one watch in full'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from help" -f -a "cancel" -d 'End watches'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from help" -f -a "wait" -d 'Block until the next wake-up, and exit with its outcome'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "run" -d 'Run a brief in a new thread, wait, and print the whole answer'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "open" -d 'Open a thread, send it a brief, and print the thread\'s id'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "send" -d 'Start another run on a thread'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "wait" -d 'Block until a run settles, print its report, and exit with its outcome'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "read" -d 'Show a thread\'s latest messages, newest first'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "reply" -d 'Answer a thread\'s permission request or form'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l model -d 'PROVIDER/MODEL, or a MODEL that only one provider serves [default: OpenCode\'s]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l variant -d 'One of the model\'s variants, such as high' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l title -d 'The thread\'s title [default: the brief\'s first line]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l dir -d 'Where the thread works [default: here]' -r -f -a "(__fish_complete_directories)"
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l permissions -d 'OpenCode\'s rules, as in \'[{"action":"shell","resource":"*","effect":"ask"}]\'' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l note -d 'What to do with the result; the report repeats it' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l model -d 'PROVIDER/MODEL, or a MODEL that only one provider serves [default: OpenCode\'s]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l variant -d 'One of the model\'s variants, such as high' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l title -d 'The thread\'s title [default: the brief\'s first line]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l dir -d 'Where the thread works [default: here]' -r -f -a "(__fish_complete_directories)"
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l permissions -d 'OpenCode\'s rules, as in \'[{"action":"shell","resource":"*","effect":"ask"}]\'' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l note -d 'What to do with the result; the report repeats it' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from send" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from send" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from send" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l timeout -d 'Give up after this long, with exit code 124; the runs go on' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l all -d 'Wait for every one, not only the first'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -l limit -d 'How many messages' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -l offset -d 'Start each message at this character, to read on where one was cut' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -l full -d 'Also show reasoning and tool calls'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from reply" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from reply" -l answer -d 'A form\'s fields, by key' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from reply" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from reply" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "run" -d 'Run a brief in a new thread, wait, and print the whole answer'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "open" -d 'Open a thread, send it a brief, and print the thread\'s id'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "send" -d 'Start another run on a thread'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "wait" -d 'Block until a run settles, print its report, and exit with its outcome'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "read" -d 'Show a thread\'s latest messages, newest first'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "reply" -d 'Answer a thread\'s permission request or form'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l count -d 'Print only the number of unread events'
+complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l take -d 'Also remove them from the inbox'
+complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l follow -d 'Take each wake-up as it comes, until interrupted'
+complete -c thatch -n "__fish_thatch_using_subcommand inbox" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -f -a "list" -d 'List the sessions that hold a watch or an unread event'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -f -a "show" -d 'Show which session this is, and what it holds'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -f -a "resume" -d 'Re-arm the watches that have been dormant since a broker restart'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -f -a "end" -d 'Cancel all of this session\'s watches'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from list" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from show" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from resume" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from resume" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from resume" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from end" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from end" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from end" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "list" -d 'List the sessions that hold a watch or an unread event'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "show" -d 'Show which session this is, and what it holds'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "resume" -d 'Re-arm the watches that have been dormant since a broker restart'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "end" -d 'Cancel all of this session\'s watches'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -l idle-exit -d 'Leave after this long with no client and no active watch' -r
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -l detach
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -f -a "start" -d 'Start a broker in the background, unless one is running'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -f -a "stop" -d 'Stop the broker; its watches are kept, and its waiters exit 3'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -f -a "status" -d 'Say whether a broker is running, without starting one'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -f -a "logs" -d 'Print the broker\'s log'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from start" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from start" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from start" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from stop" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from stop" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from stop" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from status" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from status" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from status" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from logs" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from logs" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from logs" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from help" -f -a "start" -d 'Start a broker in the background, unless one is running'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from help" -f -a "stop" -d 'Stop the broker; its watches are kept, and its waiters exit 3'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from help" -f -a "status" -d 'Say whether a broker is running, without starting one'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from help" -f -a "logs" -d 'Print the broker\'s log'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand completions" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand completions" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand completions" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "until" -d 'Wait here for a condition, and exit with its outcome'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "watch" -d 'Leave a watch with the broker, and collect its wake-up later'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "oc" -d 'Delegate work to OpenCode'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "inbox" -d 'Show the wake-ups that nobody has collected'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "session" -d 'Look after sessions, which own watches and are owed wake-ups'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "broker" -d 'Run the broker in the foreground, or manage the one in the background'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "completions" -d 'Print the completion script for a shell'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

@@ -1,0 +1,66 @@
+//! What every end-to-end test, and the benchmark, is built from.
+
+pub mod opencode;
+mod process;
+mod socket;
+mod world;
+
+use std::time::{Duration, Instant};
+
+use assert_cmd::assert::Assert;
+use serde_json::Value;
+
+pub use self::process::{Background, is_alive, signal};
+pub use self::socket::Socket;
+pub use self::world::World;
+
+/// Far longer than anything should take. It only keeps a broken test from hanging.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Waits until `probe` has a value.
+#[track_caller]
+pub fn eventually_some<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(value) = probe() {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    eventually_some(what, || holds().then_some(()));
+}
+
+/// What a finished command printed.
+pub trait Printed {
+    fn out(&self) -> String;
+    fn err(&self) -> String;
+
+    /// Stdout without its final newline.
+    fn line(&self) -> String {
+        self.out().trim_end().to_owned()
+    }
+
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.out())
+            .unwrap_or_else(|_| panic!("not one value: {}", self.out()))
+    }
+
+    fn json_lines(&self) -> Vec<Value> {
+        self.out().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+impl Printed for Assert {
+    fn out(&self) -> String {
+        String::from_utf8(self.get_output().stdout.clone()).unwrap()
+    }
+
+    fn err(&self) -> String {
+        String::from_utf8(self.get_output().stderr.clone()).unwrap()
+    }
+}

@@ -1,0 +1,144 @@
+//! An OpenCode for a world: the fake, or the real service with a scripted model.
+//!
+//! Both play the scripts of [`script`], and thatch reaches both through a [`Wire`], so that one
+//! scenario runs against either.
+
+mod fake;
+mod model;
+mod real;
+mod script;
+mod wire;
+
+use std::fs;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use reqwest::Method;
+use reqwest::blocking::Client;
+use serde_json::{Value, json};
+use tokio::runtime::Runtime;
+
+use self::real::Real;
+use self::script::Gate;
+pub use self::wire::Wire;
+use super::{World, eventually};
+
+/// In the model list, as OpenCode's own are.
+pub const API_KEY: &str = "dummy-api-key";
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Fake,
+    Real,
+}
+
+pub struct OpenCode {
+    pub url: String,
+    pub password: String,
+    pub wire: Wire,
+    /// The file that tells thatch where the service is.
+    pub state_file: PathBuf,
+    gate: Gate,
+    client: Client,
+    real: Option<Real>,
+    _runtime: Runtime,
+}
+
+impl OpenCode {
+    pub fn start(kind: Kind, world: &World) -> Self {
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        let runtime = runtime.worker_threads(1).enable_all().build().unwrap();
+        let gate = Gate::default();
+        let (real, address, password) = match kind {
+            Kind::Fake => {
+                (None, serve(&runtime, fake::router(gate.clone())), fake::PASSWORD.to_owned())
+            }
+            Kind::Real => {
+                let real = Real::start(serve(&runtime, model::router(gate.clone())));
+                let (address, password) = real.endpoint();
+                (Some(real), address, password)
+            }
+        };
+        let opencode = Self {
+            url: format!("http://{address}"),
+            password,
+            wire: Wire::start(&runtime, address),
+            state_file: world.home().join(".local/state/opencode/service.json"),
+            gate,
+            client: Client::builder().no_proxy().tls_certs_only([]).build().unwrap(),
+            real,
+            _runtime: runtime,
+        };
+        let (url, password) = (opencode.wire.url(), &opencode.password);
+        let state = json!({"version": "2.2.5", "url": url, "pid": 1, "password": password});
+        world.write(&opencode.state_file, state.to_string());
+        opencode
+    }
+
+    /// Puts an `opencode` on the world's PATH that can start this service.
+    pub fn install_in(&self, world: &mut World) {
+        let program = world.bin().join("opencode");
+        match &self.real {
+            Some(real) => real.install_in(world, &program),
+            None => {
+                let state = fs::read_to_string(&self.state_file).unwrap();
+                let start = format!("echo '{state}' > {}", self.state_file.display());
+                world.script(program, &format!("[ \"$*\" = 'service start' ] && {start}"));
+            }
+        }
+    }
+
+    /// As far as thatch can tell, the fake stops too.
+    pub fn stop(&self) {
+        assert!(self.real.as_ref().is_none_or(|real| real.service(&["stop"])));
+        fs::remove_file(&self.state_file).unwrap();
+    }
+
+    /// Lets every `@hold`, now or later, go on.
+    pub fn release(&self) {
+        self.gate.open();
+    }
+
+    /// As another client of the service would. `path` is below `/api`.
+    pub fn call(&self, method: Method, path: &str, body: Option<Value>) -> Value {
+        let mut request = self.client.request(method, format!("{}/api/{path}", self.url));
+        request = request.basic_auth("opencode", Some(&self.password));
+        if let Some(body) = body {
+            request = request.json(&body);
+        }
+        let text = request.send().unwrap().error_for_status().unwrap().text().unwrap();
+        serde_json::from_str(&text).unwrap_or_default()
+    }
+
+    pub fn get(&self, path: &str) -> Value {
+        self.call(Method::GET, path, None)["data"].take()
+    }
+
+    pub fn post(&self, path: &str, body: Value) -> Value {
+        self.call(Method::POST, path, Some(body))["data"].take()
+    }
+
+    pub fn threads(&self) -> Vec<Value> {
+        serde_json::from_value(self.get("session")).unwrap()
+    }
+
+    /// The outcome of each of the thread's executions, newest first.
+    pub fn outcomes(&self, thread: &str) -> Vec<Value> {
+        let rows = self.get(&format!("session/{thread}/message?type=idle"));
+        rows.as_array().unwrap().iter().map(|row| row["outcome"].clone()).collect()
+    }
+
+    /// Waits until so many runs have reached their `@hold`.
+    pub fn await_holds(&self, count: usize) {
+        eventually("the runs are held", || self.gate.arrivals() >= count);
+    }
+}
+
+fn serve(runtime: &Runtime, router: axum::Router) -> SocketAddr {
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let address = listener.local_addr().unwrap();
+    let listener =
+        axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
+    runtime.spawn(async { axum::serve(listener, router).await });
+    address
+}

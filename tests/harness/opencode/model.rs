@@ -1,0 +1,56 @@
+//! An OpenAI-compatible model that plays scripts, for the real service to call.
+
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::StatusCode;
+use axum::response::{AppendHeaders, IntoResponse, Response};
+use axum::{Json, Router, routing};
+use serde_json::{Value, json};
+
+use super::script::{Gate, Reply, play};
+
+pub fn router(gate: Gate) -> Router {
+    let router = Router::new().route("/v1/chat/completions", routing::post(complete));
+    router.layer(DefaultBodyLimit::disable()).with_state(gate)
+}
+
+async fn complete(State(gate): State<Gate>, Json(request): Json<Value>) -> Response {
+    let messages = request["messages"].as_array().unwrap();
+    let newest = messages.iter().rposition(|message| message["role"] == "user").unwrap();
+    let played = messages[newest..].iter().filter(|message| message["role"] == "assistant").count();
+    // A request with no tools is for a title.
+    let prompt = if request["tools"].is_null() {
+        "@say Untitled".to_owned()
+    } else {
+        text(&messages[newest])
+    };
+
+    let (delta, finish) = match play(&prompt, played, &gate).await {
+        Reply::Say(text) => (json!({"content": text}), "stop"),
+        Reply::Tool(name, input) => {
+            let function = json!({"name": name, "arguments": input.to_string()});
+            let id = format!("call_{}", messages.len());
+            (
+                json!({"tool_calls": [{"index": 0, "id": id, "type": "function", "function": function}]}),
+                "tool_calls",
+            )
+        }
+        Reply::Refuse { status, retry_after } => {
+            let code = if retry_after.is_some() { "insufficient_quota" } else { "scripted" };
+            let error = json!({"error": {"message": format!("scripted {status}"), "type": code, "code": code}});
+            let headers = AppendHeaders(retry_after.map(|seconds| ("retry-after", seconds)));
+            return (StatusCode::from_u16(status).unwrap(), headers, Json(error)).into_response();
+        }
+    };
+    let usage = json!({"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110});
+    let chunk =
+        json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish}], "usage": usage});
+    ([("content-type", "text/event-stream")], format!("data: {chunk}\n\ndata: [DONE]\n\n"))
+        .into_response()
+}
+
+fn text(message: &Value) -> String {
+    match &message["content"] {
+        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+        text => text.as_str().unwrap().to_owned(),
+    }
+}

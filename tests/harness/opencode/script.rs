@@ -1,0 +1,63 @@
+//! The prompt is the model's script. Each line that starts with `@` is one reply:
+//!
+//! | Line | The model |
+//! |---|---|
+//! | `@say TEXT` | answers and stops; `\n` and `\e` stand for a newline and an escape |
+//! | `@hold TEXT` | the same, once the test releases it |
+//! | `@tool NAME JSON` | calls a tool |
+//! | `@fail` | refuses the request |
+//! | `@quota SECONDS` | is out of quota for that long |
+//!
+//! With no script, the answer is `echo: ` and the prompt.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::Value;
+use tokio::sync::SetOnce;
+
+pub enum Reply {
+    Say(String),
+    Tool(String, Value),
+    Refuse { status: u16, retry_after: Option<u64> },
+}
+
+#[derive(Clone, Default)]
+pub struct Gate {
+    opened: Arc<SetOnce<()>>,
+    arrivals: Arc<AtomicUsize>,
+}
+
+impl Gate {
+    pub fn open(&self) {
+        let _ = self.opened.set(());
+    }
+
+    pub fn arrivals(&self) -> usize {
+        self.arrivals.load(Ordering::SeqCst)
+    }
+}
+
+/// The reply to `prompt` after `played` earlier ones.
+pub async fn play(prompt: &str, played: usize, gate: &Gate) -> Reply {
+    let script: Vec<_> = prompt.lines().filter_map(|line| line.strip_prefix('@')).collect();
+    if script.is_empty() {
+        return Reply::Say(format!("echo: {prompt}"));
+    }
+    let line = script.get(played).unwrap_or(&"say done");
+    let (verb, rest) = line.split_once(' ').unwrap_or((line, ""));
+    if verb == "hold" {
+        gate.arrivals.fetch_add(1, Ordering::SeqCst);
+        gate.opened.wait().await;
+    }
+    match verb {
+        "say" | "hold" => Reply::Say(rest.replace("\\n", "\n").replace("\\e", "\u{1b}")),
+        "tool" => {
+            let (name, input) = rest.split_once(' ').unwrap();
+            Reply::Tool(name.to_owned(), serde_json::from_str(input).unwrap())
+        }
+        "fail" => Reply::Refuse { status: 400, retry_after: None },
+        "quota" => Reply::Refuse { status: 429, retry_after: Some(rest.parse().unwrap()) },
+        _ => panic!("no such line of script: {line}"),
+    }
+}

@@ -1,0 +1,66 @@
+//! Processes that a test started, directly or through its broker.
+
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::process::{Child, Command, Output, Stdio};
+
+use assert_cmd::assert::Assert;
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
+
+use super::eventually_some;
+
+pub fn signal(pid: u32, signal: Signal) {
+    kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
+
+/// A zombie is not alive. Some containers never reap orphans.
+pub fn is_alive(pid: u32) -> bool {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+    test_kill_process(Pid::from_raw(pid as i32).unwrap()).is_ok() && !stat.contains(") Z ")
+}
+
+/// A command that runs beside the test, and is killed if the test ends first.
+pub struct Background {
+    child: Child,
+    stdout: tempfile::NamedTempFile,
+    stderr: tempfile::NamedTempFile,
+}
+
+impl Background {
+    pub fn start(command: &mut Command) -> Self {
+        let [stdout, stderr] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
+        command
+            .stdin(Stdio::null())
+            .stdout(stdout.reopen().unwrap())
+            .stderr(stderr.reopen().unwrap());
+        Self { child: command.spawn().unwrap(), stdout, stderr }
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn out_so_far(&self) -> String {
+        String::from_utf8_lossy(&contents(self.stdout.as_file())).into_owned()
+    }
+
+    pub fn finish(mut self) -> Assert {
+        let status = eventually_some("the command exits", || self.child.try_wait().unwrap());
+        let (stdout, stderr) = (contents(self.stdout.as_file()), contents(self.stderr.as_file()));
+        Assert::new(Output { status, stdout, stderr })
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn contents(mut file: &File) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    file.rewind().unwrap();
+    file.read_to_end(&mut bytes).unwrap();
+    bytes
+}

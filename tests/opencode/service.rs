@@ -1,0 +1,118 @@
+use std::net::TcpListener;
+
+use predicates::prelude::*;
+use predicates::str::contains;
+
+use super::open;
+use crate::harness::opencode::{API_KEY, OpenCode};
+use crate::harness::{Printed, World};
+
+scenarios!(
+    a_service_that_is_down_is_started,
+    bad_input_is_refused_before_anything_is_made,
+    a_wrong_password_is_refused,
+    a_password_from_the_caller_is_never_stored,
+    the_recorded_password_goes_only_to_the_recorded_service,
+    a_web_page_is_not_opencode,
+);
+
+/// A loopback address at which nothing listens.
+fn dead_url() -> String {
+    format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
+}
+
+fn a_service_that_is_down_is_started(world: &mut World, opencode: &OpenCode) {
+    opencode.install_in(world);
+    opencode.stop();
+    world.run(&["oc", "run", "@say up"]).success().stdout("up\n");
+}
+
+fn bad_input_is_refused_before_anything_is_made(world: &mut World, opencode: &OpenCode) {
+    for (flags, code, cause) in [
+        (&["--model", "stub/onee", "hi"][..], 3, "no model \"stub/onee\"\nhint: nearest: stub/one"),
+        (&["--model", "stub/one", "--variant", "max", "hi"], 3, "has no variant \"max\""),
+        (&["--variant", "high", "hi"], 2, "--model"),
+        (&["--dir", "nowhere", "hi"], 3, "nowhere\": No such file"),
+        (&["--permissions", "[{", "hi"], 2, "--permissions"),
+        (&["--permissions", r#"[{"x": 1}]"#, "hi"], 3, "400 Bad Request: Missing key"),
+        (&[" "], 2, "the message is empty"),
+        (&["-"], 2, "the message is empty"),
+    ] {
+        let refusal = world.run(&[&["oc", "open"], flags].concat()).code(code).stdout("");
+        refusal.stderr(contains(cause).and(contains(API_KEY).not()));
+    }
+    assert_eq!(
+        (opencode.threads().len(), world.json(&["watch", "list"])["watches"].take()),
+        (0, serde_json::json!([]))
+    );
+}
+
+fn a_wrong_password_is_refused(world: &mut World, opencode: &OpenCode) {
+    world.set("OPENCODE_URL", &opencode.url);
+    world.set("OPENCODE_PASSWORD", "wrong");
+    world.run(&["oc", "run", "--json", "hi"]).code(3).stderr(contains(r#""code":"unauthorized""#));
+}
+
+fn a_password_from_the_caller_is_never_stored(world: &mut World, opencode: &OpenCode) {
+    world.set("OPENCODE_URL", opencode.url.trim_start_matches("http://"));
+    world.set("OPENCODE_PASSWORD", &opencode.password);
+    let thread = open(world, "@hold back");
+    world.kill_broker();
+    assert!(!world.stored().contains(&opencode.password));
+    assert_eq!(world.json(&["watch", "list"])["watches"][0]["state"], "dormant");
+    opencode.release();
+    world.run(&["oc", "wait", &thread]).success().stderr(contains("1 watch re-armed"));
+}
+
+fn the_recorded_password_goes_only_to_the_recorded_service(world: &mut World, opencode: &OpenCode) {
+    world.set("OPENCODE_URL", opencode.wire.url());
+    world.run(&["oc", "open"]).success();
+    world.set("OPENCODE_URL", &opencode.url);
+    world.run(&["oc", "open"]).code(3).stderr(contains("401"));
+}
+
+fn a_web_page_is_not_opencode(world: &mut World, opencode: &OpenCode) {
+    world.set("OPENCODE_URL", format!("{}/elsewhere", opencode.url));
+    world.set("OPENCODE_PASSWORD", &opencode.password);
+    world.run(&["oc", "run", "hi"]).code(3).stderr(contains("not OpenCode 2"));
+}
+
+#[test]
+fn with_no_opencode_the_error_says_how_to_get_it() {
+    let world = World::new();
+    let hint = contains("opencode is not on PATH\nhint: install OpenCode 2");
+    world.run(&["oc", "run", "hi"]).code(3).stderr(hint.clone());
+    // As a service that was killed leaves it.
+    world.write(
+        world.home().join(".local/state/opencode/service.json"),
+        format!(r#"{{"url": "{}"}}"#, dead_url()),
+    );
+    world.run(&["oc", "run", "hi"]).code(3).stderr(hint);
+}
+
+#[test]
+fn a_start_that_fails_says_why() {
+    let world = World::new();
+    world.script(world.bin().join("opencode"), "echo port in use >&2; exit 1");
+    world.run(&["oc", "run", "hi"]).code(3).stderr(contains("it exited 1: port in use"));
+}
+
+#[test]
+fn a_service_that_was_named_is_never_started() {
+    let world = World::new().with("OPENCODE_URL", dead_url());
+    world.script(world.bin().join("opencode"), &format!("> {}", world.path("started").display()));
+    let refusal = world.run(&["oc", "run", "hi"]).code(3);
+    assert!(refusal.err().contains("does not answer: Connection refused"), "{}", refusal.err());
+    assert!(!world.path("started").exists());
+}
+
+#[test]
+fn a_state_file_cannot_point_away_from_this_machine() {
+    let mut world = World::new();
+    world.set("XDG_STATE_HOME", world.path("state"));
+    world.write(
+        "state/opencode/service.json",
+        r#"{"url": "http://opencode.invalid", "password": "x"}"#,
+    );
+    world.run(&["oc", "run", "hi"]).code(3).stderr(contains("not loopback"));
+}
