@@ -1,0 +1,20 @@
+//! thatch beside its peers. Run it with `scripts/bench`; `docs/performance.md` has the method.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
+
+mod broker;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
+#[path = "../tests/harness/mod.rs"]
+mod harness;
+mod opencode;
+mod pueue;
+mod timing;
+
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for (name, measure) in [("broker", broker::measure as fn()), ("opencode", opencode::measure)] {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            measure();
+        }
+    }
+}
