@@ -93,3 +93,17 @@ fn a_client_that_has_finished_sending_still_gets_its_replies() {
     assert_eq!(socket.receive()["watch"]["state"], "active");
     assert_eq!(socket.receive(), json!(null));
 }
+
+#[test]
+fn a_client_that_wants_another_broker_has_nothing_carried_out() {
+    let world = World::new();
+    let source = json!({"type": "command", "words": ["false"], "dir": world.path("")});
+    for (protocol, version) in [(1, "99.0.0"), (99, "0.0.1")] {
+        let mut socket = world.socket();
+        socket.send(json!({"op": "hello", "protocol": protocol, "version": version}));
+        socket.send(json!({"op": "create", "source": source}));
+        assert_eq!(socket.receive()["hello"]["protocol"], 1);
+        assert_eq!(socket.receive()["error"]["code"], "incompatible");
+        assert_eq!(socket.ask(json!({"op": "status"}))["status"]["active"], 0);
+    }
+}

@@ -8,9 +8,9 @@ use futures_util::StreamExt;
 use futures_util::stream::Peekable;
 use interprocess::local_socket::tokio::Stream;
 use thatch_core::id::ClientId;
-use thatch_core::protocol::MAX_REQUEST;
 use thatch_core::protocol::reply::{Reply, Resumed};
 use thatch_core::protocol::request::{Call, Leaving, Request};
+use thatch_core::protocol::{MAX_REQUEST, serves};
 use thatch_core::registry::Registry;
 use thatch_core::{Code, Error, Result};
 use tokio::io::AsyncWriteExt;
@@ -29,12 +29,14 @@ struct Connection<'a> {
     client: ClientId,
     stream: &'a Stream,
     lines: Peekable<FramedRead<&'a Stream, LinesCodec>>,
+    /// False once the client's greeting shows that it wants another broker.
+    is_served: bool,
 }
 
 pub async fn serve(hub: Rc<Hub>, stream: Stream) {
     let client = hub.step(Registry::connect);
     let lines = FramedRead::new(&stream, LinesCodec::new_with_max_length(MAX_REQUEST)).peekable();
-    let mut connection = Connection { hub: &hub, client, stream: &stream, lines };
+    let mut connection = Connection { hub: &hub, client, stream: &stream, lines, is_served: true };
     let end = loop {
         if let Err(end) = connection.answer_next().await {
             break end;
@@ -66,6 +68,12 @@ impl Connection<'_> {
     }
 
     async fn answer(&mut self, Call { request, caller }: Call) -> Result<Result<Reply>, End> {
+        match &request {
+            Request::Hello { protocol, version } => self.is_served = serves(*protocol, version),
+            Request::Shutdown { .. } | Request::Status => {}
+            _ if self.is_served => {}
+            _ => return Ok(Err(Error::new(Code::Incompatible, "this broker is too old or new"))),
+        }
         let caller = caller.unwrap_or_default();
         self.tell(self.hub.step(|registry| registry.enter(self.client, &caller, &request))).await?;
 

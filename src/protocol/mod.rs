@@ -16,3 +16,9 @@ pub const MAX_REQUEST: usize = 16 << 20;
 pub fn version() -> Version {
     env!("CARGO_PKG_VERSION").parse().expect("Cargo checks the version")
 }
+
+/// Whether this build may carry out the requests of a client that greets it so. A newer client
+/// is about to replace the broker, and will send them again.
+pub fn serves(client_protocol: u32, client: &Version) -> bool {
+    client_protocol == PROTOCOL && *client <= version()
+}

@@ -42,6 +42,9 @@ impl Service {
 
     /// Returns once the service answers as OpenCode 2.
     pub async fn ensure_running(&self, env: &Environment) -> Result<()> {
+        if self.is_streaming() {
+            return Ok(());
+        }
         let deadline = Instant::now() + START_LIMIT;
         let mut may_start = self.access.locator.url.is_none();
         loop {

@@ -40,25 +40,38 @@ enum Concern {
 }
 
 pub struct Events {
-    concerns: broadcast::Sender<Concern>,
-    restart: Rc<Notify>,
+    feed: Rc<Feed>,
     _reader: AbortOnDropHandle<()>,
+}
+
+struct Feed {
+    concerns: broadcast::Sender<Concern>,
+    restart: Notify,
+    is_connected: Cell<bool>,
 }
 
 impl Events {
     pub(super) fn open(service: Rc<Service>) -> Self {
-        let (concerns, restart) = (broadcast::Sender::new(BACKLOG), Rc::new(Notify::new()));
-        let reader = spawn_local(stay_connected(service, concerns.clone(), Rc::clone(&restart)));
-        Self { concerns, restart, _reader: AbortOnDropHandle::new(reader) }
+        let feed = Rc::new(Feed {
+            concerns: broadcast::Sender::new(BACKLOG),
+            restart: Notify::new(),
+            is_connected: Cell::new(false),
+        });
+        let reader = spawn_local(stay_connected(service, Rc::clone(&feed)));
+        Self { feed, _reader: AbortOnDropHandle::new(reader) }
     }
 
     pub(super) fn reconnect(&self) {
-        self.restart.notify_one();
+        self.feed.restart.notify_one();
+    }
+
+    pub(super) fn is_connected(&self) -> bool {
+        self.feed.is_connected.get()
     }
 
     /// Calls `nudge` for every event that may concern `thread`. Never returns.
     pub async fn follow(&self, thread: &ThreadId, nudge: impl Fn()) {
-        let mut concerns = self.concerns.subscribe();
+        let mut concerns = self.feed.concerns.subscribe();
         loop {
             // An error means that events were skipped, which is a reason to look too.
             if !matches!(concerns.recv().await, Ok(Concern::Thread(other)) if other != *thread) {
@@ -68,21 +81,19 @@ impl Events {
     }
 }
 
-async fn stay_connected(
-    service: Rc<Service>,
-    concerns: broadcast::Sender<Concern>,
-    restart: Rc<Notify>,
-) {
+async fn stay_connected(service: Rc<Service>, feed: Rc<Feed>) {
     loop {
         // A stream that will not open needs no report: the backstop poll meets the same fault.
-        tokio::select! {
-            _ = read(&service, &concerns) => tokio::time::sleep(RECONNECT_AFTER).await,
-            () = restart.notified() => {}
-        }
+        let pause = tokio::select! {
+            _ = read(&service, &feed) => RECONNECT_AFTER,
+            () = feed.restart.notified() => Duration::ZERO,
+        };
+        feed.is_connected.set(false);
+        tokio::time::sleep(pause).await;
     }
 }
 
-async fn read(service: &Service, concerns: &broadcast::Sender<Concern>) -> Result<(), Fault> {
+async fn read(service: &Service, feed: &Feed) -> Result<(), Fault> {
     let types: Vec<_> = ENDINGS.iter().chain(&ASKS).map(|kind| ("types", kind)).collect();
     let response = service.open(service.request(Method::GET, "event")?.query(&types)).await?;
 
@@ -98,7 +109,8 @@ async fn read(service: &Service, concerns: &broadcast::Sender<Concern>) -> Resul
     let mut frames = std::pin::pin!(SseByteStream::new(chunks));
     while let Some(Ok(frame)) = frames.next().await {
         frame_size.set(0);
-        let _ = frame.data.and_then(concern).map(|concern| concerns.send(concern));
+        feed.is_connected.set(true);
+        let _ = frame.data.and_then(concern).map(|concern| feed.concerns.send(concern));
     }
     tracing::info!("OpenCode's event stream ended");
     Ok(())

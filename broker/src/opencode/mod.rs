@@ -10,14 +10,22 @@ mod http;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::{Rc, Weak};
+use std::time::Duration;
 
+use futures_util::FutureExt;
 use thatch_core::Result;
 use thatch_core::environment::Environment;
 use thatch_core::opencode::locator::{Locator, PASSWORD_VARIABLE};
 use tokio::sync::Mutex;
+use tokio::task::spawn_local;
+use tokio::time::sleep;
+use tokio_util::task::AbortOnDropHandle;
 
 use self::events::Events;
 pub use self::fault::Fault;
+
+/// Runs come in series, so the next one finds its connections open.
+const LINGER: Duration = Duration::from_secs(10);
 
 /// A service lives only while it is used, so that an idle broker holds no connection.
 #[derive(Default)]
@@ -35,6 +43,7 @@ pub struct Service {
     access: Access,
     client: reqwest::Client,
     events: RefCell<Weak<Events>>,
+    lingering: RefCell<Option<AbortOnDropHandle<()>>>,
     /// Held while it is being started.
     starting: Mutex<()>,
 }
@@ -54,6 +63,7 @@ impl Services {
             access: access.clone(),
             client: http::client(locator)?,
             events: RefCell::default(),
+            lingering: RefCell::default(),
             starting: Mutex::default(),
         });
         in_use.insert(access, Rc::downgrade(&service));
@@ -74,6 +84,13 @@ impl Service {
         let mut shared = self.events.borrow_mut();
         let events = shared.upgrade().unwrap_or_else(|| Rc::new(Events::open(Rc::clone(self))));
         *shared = Rc::downgrade(&events);
+        let held = Rc::clone(&events);
+        let linger = spawn_local(sleep(LINGER).map(|()| drop(held)));
+        self.lingering.replace(Some(AbortOnDropHandle::new(linger)));
         events
+    }
+
+    fn is_streaming(&self) -> bool {
+        self.events.borrow().upgrade().is_some_and(|events| events.is_connected())
     }
 }

@@ -17,7 +17,7 @@ use thatch_core::protocol::request::{Leaving, Request};
 use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 
-use super::link::Link;
+use super::link::{Line, Link};
 use crate::ui::Ui;
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -36,16 +36,17 @@ impl<'a> Launcher<'a> {
     }
 
     /// A link to a broker at least as new as this client, started with `idle_exit` if need be.
-    pub fn connect(&self, idle_exit: Option<Period>) -> Result<(Link, Hello)> {
+    /// It has been sent `first`.
+    pub fn connect(&self, idle_exit: Option<Period>, first: &Line) -> Result<(Link, Hello)> {
         let is_current = |(_, hello): &(Link, Hello)| hello.version >= protocol::version();
         let (link, hello) = patiently(|| {
-            if let Some(current) = Link::open(&self.home)?.filter(is_current) {
+            if let Some(current) = Link::open(&self.home, first)?.filter(is_current) {
                 return Ok(Some(current));
             }
             let Some(_startup) = self.try_startup_lock()? else { return Ok(None) };
             // Whoever held the lock before may have done the work.
             match self.find()? {
-                Some(current) if is_current(&current) => return Ok(Some(current)),
+                Some(current) if is_current(&current) => return Ok(None),
                 Some((link, Hello { version: old, .. })) => {
                     let new = protocol::version();
                     self.ui.warn(format!("replacing the broker of version {old} with {new}"));
@@ -54,7 +55,7 @@ impl<'a> Launcher<'a> {
                 None => {}
             }
             self.spawn(idle_exit)?;
-            Link::open(&self.home)
+            Link::open(&self.home, first)
         })?;
         self.check_version(&hello).map(|()| (link, hello))
     }
@@ -62,7 +63,7 @@ impl<'a> Launcher<'a> {
     /// The broker that is running. Never starts one.
     pub fn find(&self) -> Result<Option<(Link, Hello)>> {
         patiently(|| {
-            let found = Link::open(&self.home)?;
+            let found = Link::open(&self.home, &Line::default())?;
             Ok((found.is_some() || !self.home.has_broker()).then_some(found))
         })
     }
@@ -96,7 +97,7 @@ impl<'a> Launcher<'a> {
     }
 
     fn dismiss(&self, mut link: Link, reason: Leaving) -> Result<()> {
-        link.send(None, &Request::Shutdown { reason })?;
+        link.send(&Line::of(None, &Request::Shutdown { reason })?)?;
         patiently(|| Ok((!self.home.has_broker()).then_some(())))
     }
 

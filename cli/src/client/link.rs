@@ -15,13 +15,31 @@ use thatch_core::{Code, Error, Result};
 
 pub const GREETING: Duration = Duration::from_secs(5);
 
+/// A request as it crosses the socket, or by default nothing.
+#[derive(Default)]
+pub struct Line(Vec<u8>);
+
+impl Line {
+    pub fn of(caller: Option<&Caller>, request: &Request) -> Result<Self> {
+        let mut line = serde_json::to_vec(&Call { request, caller })
+            .map_err(|cause| Error::new(Code::BadRequest, cause))?;
+        if line.len() > MAX_REQUEST {
+            return Err(too_large());
+        }
+        line.push(b'\n');
+        Ok(Self(line))
+    }
+}
+
 pub struct Link {
     stream: BufReader<Stream>,
 }
 
 impl Link {
     /// Connects and exchanges versions. None if nobody is listening, or the broker is leaving.
-    pub fn open(home: &Home) -> Result<Option<(Self, Hello)>> {
+    ///
+    /// `first` goes with the greeting, which saves a round trip. An outdated broker refuses it.
+    pub fn open(home: &Home, first: &Line) -> Result<Option<(Self, Hello)>> {
         let Some(stream) = connect(home)? else { return Ok(None) };
         if !is_same_user(&stream) {
             return Err(Error::new(
@@ -30,11 +48,10 @@ impl Link {
             )
             .hint("set THATCH_HOME to a directory of your own"));
         }
-        let mut link = Self { stream: BufReader::with_capacity(64 << 10, stream) };
-        link.send(
-            None,
-            &Request::Hello { protocol: protocol::PROTOCOL, version: protocol::version() },
-        )?;
+        let _ = stream.set_send_timeout(Some(GREETING));
+        let mut link = Self { stream: BufReader::new(stream) };
+        let hello = Request::Hello { protocol: protocol::PROTOCOL, version: protocol::version() };
+        link.send(&Line([&Line::of(None, &hello)?.0[..], &first.0].concat()))?;
         match link.receive(Some(GREETING)) {
             Ok(Some(Reply::Hello(hello))) => Ok(Some((link, hello))),
             Ok(_) => Ok(None),
@@ -45,15 +62,11 @@ impl Link {
     }
 
     /// A broken connection is left for [`Self::receive`] to find, after any last words.
-    pub fn send(&mut self, caller: Option<&Caller>, request: &Request) -> Result<()> {
-        let mut line = serde_json::to_vec(&Call { request, caller })
-            .map_err(|cause| Error::new(Code::BadRequest, cause))?;
-        if line.len() > MAX_REQUEST {
-            return Err(too_large());
+    pub fn send(&mut self, line: &Line) -> Result<()> {
+        match self.stream.get_mut().write_all(&line.0) {
+            Err(cause) if cause.kind() == ErrorKind::WouldBlock => Err(self.silent()),
+            _ => Ok(()),
         }
-        line.push(b'\n');
-        let _ = self.stream.get_mut().write_all(&line);
-        Ok(())
     }
 
     /// None if the connection has ended.

@@ -12,7 +12,7 @@ use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 
 use self::launcher::Launcher;
-use self::link::Link;
+use self::link::{Line, Link};
 use crate::ui::Ui;
 
 const IDLE_EXIT: Period = Period::minutes(10);
@@ -88,11 +88,11 @@ impl<'a> Client<'a> {
 
     /// None if the broker was lost and the request can be sent again.
     pub fn try_call(&mut self, request: &Request) -> Result<Option<Reply>> {
+        let line = Line::of(Some(&self.caller), request)?;
         let (mut link, connected) = match self.link.take() {
-            Some(link) => link,
-            None => (self.launcher.connect(Some(IDLE_EXIT))?.0, Instant::now()),
+            Some((mut link, connected)) => link.send(&line).map(|()| (link, connected))?,
+            None => (self.launcher.connect(Some(IDLE_EXIT), &line)?.0, Instant::now()),
         };
-        link.send(Some(&self.caller), request)?;
         let reply = loop {
             // A socket takes no timeout of zero.
             let patience =

@@ -8,7 +8,7 @@ use thatch_core::protocol::request::Request;
 use thatch_core::report::quote;
 
 use crate::client::launcher::Launcher;
-use crate::client::link::{GREETING, Link};
+use crate::client::link::{GREETING, Line, Link};
 use crate::ui::Ui;
 use crate::ui::layout::{fields, relative};
 
@@ -54,7 +54,7 @@ pub fn run(ui: &Ui, launcher: &Launcher) -> Result<()> {
 
 /// None if it is leaving.
 fn ask(mut link: Link) -> Option<Status> {
-    link.send(None, &Request::Status).ok()?;
+    link.send(&Line::of(None, &Request::Status).ok()?).ok()?;
     if let Reply::Status(status) = link.receive(Some(GREETING)).ok()?? {
         Some(status)
     } else {
