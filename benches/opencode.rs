@@ -6,7 +6,7 @@ use crate::harness::World;
 use crate::harness::opencode::{Kind, OpenCode};
 use crate::timing::{heading, race, row, run, time};
 
-const ROUNDS: usize = 60;
+const ROUNDS: usize = 200;
 
 pub fn measure() {
     let mut world = World::with_defaults();
@@ -38,7 +38,7 @@ pub fn measure() {
         (
             format!("A run whose brief is {size}"),
             floor,
-            race(ROUNDS / 2, [&mut || ours(), &mut || theirs()]),
+            race(ROUNDS / 8, [&mut || ours(), &mut || theirs()]),
         )
     });
     heading("plain HTTP");
@@ -53,7 +53,7 @@ pub fn measure() {
         cli("thatch", &["oc", "wait", &thread]);
         let page = format!("/api/session/{thread}/message?limit=6");
         let [ours, theirs] = race(
-            ROUNDS / 2,
+            ROUNDS / 8,
             [&mut || cli("thatch", &["oc", "read", &thread]).0, &mut || {
                 cli("opencode", &["api", "GET", &page]).0
             }],

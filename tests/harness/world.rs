@@ -15,7 +15,10 @@ use tempfile::TempDir;
 
 use super::{Background, PATIENCE, Printed, Socket, eventually, eventually_some, is_alive, signal};
 
-const THATCH: &str = env!("CARGO_BIN_EXE_thatch");
+/// The one that Cargo built for these tests, unless another is named.
+fn binary() -> OsString {
+    std::env::var_os("THATCH_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_thatch").into())
+}
 
 pub struct World {
     root: PathBuf,
@@ -35,7 +38,7 @@ impl World {
         for dir in ["home", "project", "bin", "tools"] {
             fs::create_dir(root.join(dir)).unwrap();
         }
-        std::os::unix::fs::symlink(THATCH, root.join("bin/thatch")).unwrap();
+        std::os::unix::fs::symlink(binary(), root.join("bin/thatch")).unwrap();
         // Only these, so that no OpenCode of the developer's can be found and started.
         for tool in
             ["bash", "sh", "cat", "false", "true", "test", "sleep", "head", "yes", "ls", "git"]
@@ -113,7 +116,7 @@ impl World {
     }
 
     pub fn thatch(&self, args: &[&str]) -> assert_cmd::Command {
-        let mut command = assert_cmd::Command::from_std(self.command(THATCH));
+        let mut command = assert_cmd::Command::from_std(self.command(binary()));
         command.args(args).timeout(PATIENCE);
         command
     }
@@ -127,7 +130,7 @@ impl World {
     }
 
     pub fn spawn(&self, args: &[&str]) -> Background {
-        Background::start(self.command(THATCH).args(args))
+        Background::start(self.command(binary()).args(args))
     }
 
     pub fn shell(&self, script: &str) -> Assert {
