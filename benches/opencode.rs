@@ -12,18 +12,28 @@ pub fn measure() {
     let mut world = World::with_defaults();
     let opencode = OpenCode::start(Kind::Real, &world);
     opencode.install_in(&mut world);
-    let cli =
-        |program: &str, args: &[&str]| run(world.command(world.bin().join(program)).args(args));
+    let cli_in = |dir: &str, program: &str, args: &[&str]| {
+        run(world.command(world.bin().join(program)).current_dir(world.path(dir)).args(args))
+    };
     let answered = |(millis, answer): (f64, String)| {
         assert_eq!(answer, "hello");
         millis
     };
 
-    let briefs = [("a line", String::new()), ("100 kB", "\n+ a line of a patch".repeat(5000))];
-    let runs = briefs.map(|(size, padding)| {
+    // OpenCode does more for each run in a repository, so the floor is higher there.
+    let commit = "git -c user.name=n -c user.email=e commit -q --allow-empty -m first";
+    world.shell(&format!("git init -q repository && cd repository && {commit}")).success();
+    world.touch("plain/file");
+    let cases = [
+        ("a line", "repository", String::new()),
+        ("100 kB", "repository", "\n+ a line of a patch".repeat(5000)),
+        ("a line, outside a repository", "plain", String::new()),
+    ];
+    let runs = cases.map(|(size, dir, padding)| {
+        let cli = |program: &str, args: &[&str]| cli_in(dir, program, args);
         let brief = format!("\n@say hello\n{padding}");
         let over_http = || {
-            let location = json!({"directory": world.path("")});
+            let location = json!({"directory": world.path(dir)});
             let thread = opencode.post("session", json!({"title": "t", "location": location}));
             let thread = format!("session/{}", thread["id"].as_str().unwrap());
             opencode.post(&format!("{thread}/prompt"), json!({"text": brief}));
@@ -46,6 +56,7 @@ pub fn measure() {
     heading("opencode");
     runs.iter().for_each(|(name, _, [ours, theirs])| row(name, "ms", *ours, *theirs));
 
+    let cli = |program: &str, args: &[&str]| cli_in("repository", program, args);
     for steps in [1, 100] {
         let calls = (1..steps)
             .map(|n| format!("@tool shell {}\n", json!({"command": format!("true {n}")})));
