@@ -166,17 +166,35 @@ _thatch() {
             thatch__subcmd__session__subcmd__help,show)
                 cmd="thatch__subcmd__session__subcmd__help__subcmd__show"
                 ;;
+            thatch__subcmd__until,branch)
+                cmd="thatch__subcmd__until__subcmd__branch"
+                ;;
+            thatch__subcmd__until,ci)
+                cmd="thatch__subcmd__until__subcmd__ci"
+                ;;
             thatch__subcmd__until,command)
                 cmd="thatch__subcmd__until__subcmd__command"
                 ;;
             thatch__subcmd__until,help)
                 cmd="thatch__subcmd__until__subcmd__help"
                 ;;
+            thatch__subcmd__until,pr)
+                cmd="thatch__subcmd__until__subcmd__pr"
+                ;;
+            thatch__subcmd__until__subcmd__help,branch)
+                cmd="thatch__subcmd__until__subcmd__help__subcmd__branch"
+                ;;
+            thatch__subcmd__until__subcmd__help,ci)
+                cmd="thatch__subcmd__until__subcmd__help__subcmd__ci"
+                ;;
             thatch__subcmd__until__subcmd__help,command)
                 cmd="thatch__subcmd__until__subcmd__help__subcmd__command"
                 ;;
             thatch__subcmd__until__subcmd__help,help)
                 cmd="thatch__subcmd__until__subcmd__help__subcmd__help"
+                ;;
+            thatch__subcmd__until__subcmd__help,pr)
+                cmd="thatch__subcmd__until__subcmd__help__subcmd__pr"
                 ;;
             thatch__subcmd__watch,cancel)
                 cmd="thatch__subcmd__watch__subcmd__cancel"
@@ -196,17 +214,35 @@ _thatch() {
             thatch__subcmd__watch,wait)
                 cmd="thatch__subcmd__watch__subcmd__wait"
                 ;;
+            thatch__subcmd__watch__subcmd__create,branch)
+                cmd="thatch__subcmd__watch__subcmd__create__subcmd__branch"
+                ;;
+            thatch__subcmd__watch__subcmd__create,ci)
+                cmd="thatch__subcmd__watch__subcmd__create__subcmd__ci"
+                ;;
             thatch__subcmd__watch__subcmd__create,command)
                 cmd="thatch__subcmd__watch__subcmd__create__subcmd__command"
                 ;;
             thatch__subcmd__watch__subcmd__create,help)
                 cmd="thatch__subcmd__watch__subcmd__create__subcmd__help"
                 ;;
+            thatch__subcmd__watch__subcmd__create,pr)
+                cmd="thatch__subcmd__watch__subcmd__create__subcmd__pr"
+                ;;
+            thatch__subcmd__watch__subcmd__create__subcmd__help,branch)
+                cmd="thatch__subcmd__watch__subcmd__create__subcmd__help__subcmd__branch"
+                ;;
+            thatch__subcmd__watch__subcmd__create__subcmd__help,ci)
+                cmd="thatch__subcmd__watch__subcmd__create__subcmd__help__subcmd__ci"
+                ;;
             thatch__subcmd__watch__subcmd__create__subcmd__help,command)
                 cmd="thatch__subcmd__watch__subcmd__create__subcmd__help__subcmd__command"
                 ;;
             thatch__subcmd__watch__subcmd__create__subcmd__help,help)
                 cmd="thatch__subcmd__watch__subcmd__create__subcmd__help__subcmd__help"
+                ;;
+            thatch__subcmd__watch__subcmd__create__subcmd__help,pr)
+                cmd="thatch__subcmd__watch__subcmd__create__subcmd__help__subcmd__pr"
                 ;;
             thatch__subcmd__watch__subcmd__help,cancel)
                 cmd="thatch__subcmd__watch__subcmd__help__subcmd__cancel"
@@ -1073,7 +1109,7 @@ _thatch() {
             return 0
             ;;
         thatch__subcmd__until)
-            opts="-h --json --session --timeout --poll --help command help"
+            opts="-h --json --session --timeout --poll --help ci pr branch command help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1088,6 +1124,114 @@ _thatch() {
                     return 0
                     ;;
                 --poll)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__until__subcmd__branch)
+            opts="-R -h --json --session --timeout --poll --repo --workflow --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --poll)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --repo)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -R)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --workflow)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__until__subcmd__ci)
+            opts="-R -h --json --session --timeout --poll --pr --commit --branch --tag --repo --required --fail-fast --workflow --expect --ignore-check --settle --appear --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --poll)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pr)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --commit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --branch)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --repo)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -R)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --workflow)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --expect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignore-check)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --settle)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --appear)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1144,8 +1288,36 @@ _thatch() {
             return 0
             ;;
         thatch__subcmd__until__subcmd__help)
-            opts="command help"
+            opts="ci pr branch command help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__until__subcmd__help__subcmd__branch)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__until__subcmd__help__subcmd__ci)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -1178,6 +1350,62 @@ _thatch() {
                 return 0
             fi
             case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__until__subcmd__help__subcmd__pr)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__until__subcmd__pr)
+            opts="-R -h --json --session --timeout --poll --repo --state --ignore-author --ignore-bots --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --poll)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --repo)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -R)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state)
+                    COMPREPLY=($(compgen -W "merged approved ready" -- "${cur}"))
+                    return 0
+                    ;;
+                --ignore-author)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1222,7 +1450,7 @@ _thatch() {
             return 0
             ;;
         thatch__subcmd__watch__subcmd__create)
-            opts="-h --json --session --note --ttl --poll --once --help command help"
+            opts="-h --json --session --note --ttl --poll --events --once --help ci pr branch command help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1244,6 +1472,10 @@ _thatch() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --events)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1251,8 +1483,8 @@ _thatch() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        thatch__subcmd__watch__subcmd__create__subcmd__command)
-            opts="-h --json --session --note --ttl --poll --once --cd --exit-code --fail-on --attempt-timeout --ok-if-met --help"
+        thatch__subcmd__watch__subcmd__create__subcmd__branch)
+            opts="-R -h --json --session --note --ttl --poll --events --once --repo --workflow --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1271,6 +1503,134 @@ _thatch() {
                     return 0
                     ;;
                 --poll)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --events)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --repo)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -R)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --workflow)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__watch__subcmd__create__subcmd__ci)
+            opts="-R -h --json --session --note --ttl --poll --events --once --pr --commit --branch --tag --repo --required --fail-fast --workflow --expect --ignore-check --settle --appear --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --note)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ttl)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --poll)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --events)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pr)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --commit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --branch)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --repo)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -R)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --workflow)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --expect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignore-check)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --settle)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --appear)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__watch__subcmd__create__subcmd__command)
+            opts="-h --json --session --note --ttl --poll --events --once --cd --exit-code --fail-on --attempt-timeout --ok-if-met --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --note)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ttl)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --poll)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --events)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1301,8 +1661,36 @@ _thatch() {
             return 0
             ;;
         thatch__subcmd__watch__subcmd__create__subcmd__help)
-            opts="command help"
+            opts="ci pr branch command help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__watch__subcmd__create__subcmd__help__subcmd__branch)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 5 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__watch__subcmd__create__subcmd__help__subcmd__ci)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 5 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -1335,6 +1723,70 @@ _thatch() {
                 return 0
             fi
             case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__watch__subcmd__create__subcmd__help__subcmd__pr)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 5 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__watch__subcmd__create__subcmd__pr)
+            opts="-R -h --json --session --note --ttl --poll --events --once --repo --state --ignore-author --ignore-bots --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --note)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ttl)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --poll)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --events)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --repo)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -R)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state)
+                    COMPREPLY=($(compgen -W "merged approved ready" -- "${cur}"))
+                    return 0
+                    ;;
+                --ignore-author)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;

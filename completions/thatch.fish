@@ -36,16 +36,54 @@ complete -c thatch -n "__fish_thatch_needs_command" -f -a "session" -d 'Look aft
 complete -c thatch -n "__fish_thatch_needs_command" -f -a "broker" -d 'Run the broker in the foreground, or manage the one in the background'
 complete -c thatch -n "__fish_thatch_needs_command" -f -a "completions" -d 'Print the completion script for a shell'
 complete -c thatch -n "__fish_thatch_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
-complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -l timeout -d 'Give up after this long, with exit code 124' -r
-complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -l poll -d 'Look at this interval [default: every second at first, slowing to every minute]' -r
-complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -l json -d 'Print one JSON value per line'
-complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -f -a "command" -d 'A command that is run again and again until it exits 0'
-complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from command help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -l timeout -d 'After this long, take a last look of up to 5s, and else exit 124' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -l poll -d 'Look at this interval [default: as the source and its state call for]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -f -a "ci" -d 'The CI verdict of a commit on GitHub'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -f -a "pr" -d 'A pull request: its comments, reviews, pushes, CI and merge'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -f -a "branch" -d 'A branch: its pushes, CI and workflow runs'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -f -a "command" -d 'A command that is run again and again until it exits 0'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l timeout -d 'After this long, take a last look of up to 5s, and else exit 124' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l poll -d 'Look at this interval [default: as the source and its state call for]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l pr -d 'The head of this pull request, following pushes' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l commit -d 'This commit; with --pr, exit 5 if it is no longer the head' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l branch -d 'The head of this branch, following pushes' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l tag -d 'Only the workflow runs of this tag' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -s R -l repo -d 'The repository [default: $GH_REPO, or this checkout\'s]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l workflow -d 'Judge only this workflow, by its name or file; repeatable' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l expect -d 'Wait for a check of this name, however late it appears; repeatable' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l ignore-check -d 'Leave out checks that match, with * and ?; repeatable' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l settle -d 'How long green must hold [default: 3s, and until 30s after the first check began]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l appear -d 'Exit 5 if no check appears within this time [default: 2m]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l required -d 'Judge only required and expected checks, if there are any'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l fail-fast -d 'Fail at the first red check, without waiting for the rest'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l timeout -d 'After this long, take a last look of up to 5s, and else exit 124' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l poll -d 'Look at this interval [default: as the source and its state call for]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -s R -l repo -d 'The repository [default: $GH_REPO, or this checkout\'s]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l state -d 'Report only whether it reaches this state [default for `until`: merged]' -r -f -a "merged\t''
+approved\t''
+ready\t'Approved, green, free of conflicts and no draft'"
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l ignore-author -d 'Skip this account\'s comments and reviews; repeatable' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l ignore-bots -d 'Skip the comments and reviews of bots'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -l timeout -d 'After this long, take a last look of up to 5s, and else exit 124' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -l poll -d 'Look at this interval [default: as the source and its state call for]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -s R -l repo -d 'The repository [default: $GH_REPO, or this checkout\'s]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -l workflow -d 'Report CI only of workflows with this in their name; repeatable' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -s h -l help -d 'Print help'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
-complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l timeout -d 'Give up after this long, with exit code 124' -r
-complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l poll -d 'Look at this interval [default: every second at first, slowing to every minute]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l timeout -d 'After this long, take a last look of up to 5s, and else exit 124' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l poll -d 'Look at this interval [default: as the source and its state call for]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l cd -d 'Run it in this directory' -r -f -a "(__fish_complete_directories)"
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l exit-code -d 'An exit code that means success; repeatable [default: 0]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l fail-on -d 'An exit code that means failure, and ends the wait; repeatable' -r
@@ -53,6 +91,9 @@ complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_sub
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l ok-if-met -d 'Fire at once if the condition already holds, which `watch create` would refuse'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from help" -f -a "ci" -d 'The CI verdict of a commit on GitHub'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from help" -f -a "pr" -d 'A pull request: its comments, reviews, pushes, CI and merge'
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from help" -f -a "branch" -d 'A branch: its pushes, CI and workflow runs'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from help" -f -a "command" -d 'A command that is run again and again until it exits 0'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
@@ -67,10 +108,14 @@ complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l note -d 'What to do when it fires; the wake-up repeats it' -r
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l ttl -d 'Expire after this long [default: 8h]' -r
-complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l poll -d 'Look at this interval [default: every second at first, slowing to every minute]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l poll -d 'Look at this interval [default: as the source and its state call for]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l events -d 'Report only these kinds of event, such as pr_comment,ci_verdict [default: all]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l json -d 'Print one JSON value per line'
-complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l once -d 'End with the first event, as a command watch always does'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l once -d 'End with the first event; of CI, only the verdict counts as one'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -f -a "ci" -d 'The CI verdict of a commit on GitHub'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -f -a "pr" -d 'A pull request: its comments, reviews, pushes, CI and merge'
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -f -a "branch" -d 'A branch: its pushes, CI and workflow runs'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -f -a "command" -d 'A command that is run again and again until it exits 0'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from list" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r

@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::github::ci::check::Class;
+use crate::github::names::{Link, Sha};
 use crate::id::{EventId, SessionId, WatchId};
-use crate::report;
+use crate::report::ci::CheckReport;
 use crate::report::run::RunReport;
 use crate::time::{Period, Time};
+use crate::{Error, report};
 
 /// A verdict. Of several, the least one stands for all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -27,13 +30,31 @@ impl fmt::Display for Outcome {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EventType {
     CommandSuccess,
     CommandFailure,
     /// A watched exit code, seen in a directory that stands in for the real one.
     CommandUnverified,
+    PrComment,
+    PrReview,
+    PrReviewComment,
+    PrReviewReply,
+    PrReviewResolved,
+    PrCommit,
+    PrStatus,
+    PrDescription,
+    PrConflict,
+    PrDequeued,
+    PrCi,
+    BranchCommit,
+    BranchCi,
+    BranchWorkflow,
+    BranchDeleted,
+    /// A red result, for a watch that asked for those by name.
+    CiFailed,
+    CiVerdict,
     RunSettled,
     RunBlocked,
     WatchExpired,
@@ -61,7 +82,7 @@ pub struct Event {
     pub target: String,
     pub summary: String,
     /// Empty where the source has none.
-    pub url: String,
+    pub url: Link,
     /// None for news that is no verdict.
     pub outcome: Option<Outcome>,
     pub at: Time,
@@ -73,6 +94,22 @@ pub struct Event {
     pub run: Option<Arc<RunReport>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dropped: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha: Option<Sha>,
+    /// All that a verdict rests on, or the one result that this is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checks: Option<Vec<CheckReport>>,
+    /// Why the target cannot be seen, if time will not cure it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<Error>,
+}
+
+impl Event {
+    /// Whether it may be counted in place of being shown. Verdicts and failures may not.
+    pub(crate) fn is_plain_news(&self) -> bool {
+        let mut checks = self.checks.iter().flatten();
+        self.outcome.is_none() && checks.all(|check| check.class() >= Class::Live)
+    }
 }
 
 /// The events owed to one session, batched and rendered.
@@ -101,10 +138,19 @@ impl WakeUp {
 }
 
 fn outcome_of(events: &[Event]) -> Option<Outcome> {
-    // A spell of blindness says nothing against a verdict that came after it.
     let is_overtaken = |event: &Event| {
-        event.kind == EventType::WatchBlind
-            && events.iter().any(|other| other.ends_watch && other.watch == event.watch)
+        let mut later =
+            events.iter().filter(|other| other.watch == event.watch && other.id > event.id);
+        match (event.kind, event.outcome) {
+            // A spell of blindness says nothing against a verdict that came after it.
+            (EventType::WatchBlind, _) => {
+                later.any(|other| other.outcome.is_some() || other.ends_watch)
+            }
+            // Green says nothing for a commit that was pushed since.
+            (EventType::CiVerdict, Some(Outcome::Succeeded)) => later
+                .any(|other| matches!(other.kind, EventType::PrCommit | EventType::BranchCommit)),
+            _ => false,
+        }
     };
     events.iter().filter(|event| !is_overtaken(event)).filter_map(|event| event.outcome).min()
 }

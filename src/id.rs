@@ -1,7 +1,6 @@
 //! Names of things. Every id that a user can type is checked here, once.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
@@ -21,22 +20,23 @@ macro_rules! text_id {
             }
         }
 
-        impl FromStr for $name {
-            type Err = Error;
+        impl std::str::FromStr for $name {
+            type Err = $crate::Error;
 
-            fn from_str(text: &str) -> Result<Self> {
+            fn from_str(text: &str) -> $crate::Result<Self> {
                 let text = text.trim();
                 if $is_valid(text) {
                     return Ok(Self(text.to_owned()));
                 }
-                Err(Error::new(Code::Usage, format!("{} is not {}", quote::name(text), $expected)))
+                let text = $crate::report::quote::name(text);
+                Err($crate::Error::new($crate::Code::Usage, format!("{text} is not {}", $expected)))
             }
         }
 
         impl TryFrom<String> for $name {
-            type Error = Error;
+            type Error = $crate::Error;
 
-            fn try_from(text: String) -> Result<Self> {
+            fn try_from(text: String) -> $crate::Result<Self> {
                 text.parse()
             }
         }
@@ -48,6 +48,7 @@ macro_rules! text_id {
         }
     };
 }
+pub(crate) use text_id;
 
 const LONGEST_ID: usize = 200;
 

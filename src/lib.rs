@@ -5,6 +5,7 @@
 
 pub mod environment;
 pub mod event;
+pub mod github;
 pub mod id;
 pub mod opencode;
 pub mod protocol;

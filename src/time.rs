@@ -25,6 +25,11 @@ impl Time {
     pub const fn since(self, earlier: Self) -> Period {
         Period(self.0.saturating_sub(earlier.0))
     }
+
+    /// The first later moment that is a whole number of `step`s after the epoch.
+    pub fn next_multiple_of(self, step: Period) -> Self {
+        self + step - Period(self.0.checked_rem(step.0).unwrap_or(0))
+    }
 }
 
 impl From<SystemTime> for Time {

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use futures_util::StreamExt;
 use futures_util::stream::Peekable;
 use interprocess::local_socket::tokio::Stream;
+use thatch_core::event::WakeUp;
 use thatch_core::id::ClientId;
 use thatch_core::protocol::reply::{Reply, Resumed};
 use thatch_core::protocol::request::{Call, Leaving, Request};
@@ -17,7 +18,7 @@ use tokio::io::AsyncWriteExt;
 use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 
 use crate::dispatch::{Dispatch, Response};
-use crate::hub::Hub;
+use crate::hub::{Awaited, Hub};
 
 enum End {
     ClientLeft,
@@ -87,12 +88,31 @@ impl Connection<'_> {
             if must_finish { response.await } else { self.unless_ended(response).await? };
         match response {
             Ok(Response::Now(reply)) => Ok(Ok(reply)),
-            Ok(Response::Later(resumed, answer)) => {
+            Ok(Response::Later(resumed, awaited)) => {
                 self.tell(resumed).await?;
-                let answer = self.unless_ended(answer).await?.or(Err(End::ClientLeft))?;
-                Ok(answer.map(Reply::WakeUp))
+                Ok(self.sit_out(awaited).await?.map(Reply::WakeUp))
             }
             Err(error) => Ok(Err(error)),
+        }
+    }
+
+    async fn sit_out(
+        &mut self,
+        Awaited { mut progress, mut end }: Awaited,
+    ) -> Result<Result<WakeUp>, End> {
+        loop {
+            let next = async {
+                tokio::select! {
+                    biased;
+                    end = &mut end => Some(end),
+                    Ok(()) = progress.changed() => None,
+                }
+            };
+            if let Some(end) = self.unless_ended(next).await? {
+                return end.or(Err(End::ClientLeft));
+            }
+            let latest = progress.borrow_and_update().clone();
+            self.send(&Reply::Progress(latest)).await?;
         }
     }
 

@@ -2,20 +2,18 @@
 
 use std::rc::Rc;
 
-use thatch_core::event::WakeUp;
 use thatch_core::id::ClientId;
 use thatch_core::protocol::reply::{Hello, Reply, Resumed};
 use thatch_core::protocol::request::{Caller, Create, Request};
 use thatch_core::registry::Registry;
 use thatch_core::{Result, protocol};
-use tokio::sync::oneshot;
 
-use crate::hub::Hub;
+use crate::hub::{Awaited, Hub};
 
 pub enum Response {
     Now(Reply),
     /// A wait: what it re-armed, and then how it ends.
-    Later(Resumed, oneshot::Receiver<Result<WakeUp>>),
+    Later(Resumed, Awaited),
 }
 
 pub struct Dispatch<'a> {

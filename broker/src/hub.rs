@@ -8,10 +8,11 @@ use std::time::SystemTime;
 use thatch_core::Result;
 use thatch_core::event::WakeUp;
 use thatch_core::id::{ClientId, WatchId};
+use thatch_core::protocol::reply::Progress;
 use thatch_core::protocol::request::Leaving;
 use thatch_core::registry::{Change, Effect, Registry};
 use thatch_core::time::Time;
-use tokio::sync::{Notify, SetOnce, oneshot};
+use tokio::sync::{Notify, SetOnce, oneshot, watch};
 use tokio::task::spawn_local;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
@@ -36,9 +37,20 @@ struct State {
     journal: Journal,
     journal_is_failing: bool,
     alarm: Option<Time>,
-    answers: HashMap<ClientId, oneshot::Sender<Result<WakeUp>>>,
+    answers: HashMap<ClientId, Waiter>,
     fetches: HashMap<WatchId, AbortOnDropHandle<()>>,
     listeners: HashMap<WatchId, AbortOnDropHandle<()>>,
+}
+
+struct Waiter {
+    progress: watch::Sender<Progress>,
+    end: oneshot::Sender<Result<WakeUp>>,
+}
+
+/// A client's wait. One that reads slowly is shown only the latest progress.
+pub struct Awaited {
+    pub progress: watch::Receiver<Progress>,
+    pub end: oneshot::Receiver<Result<WakeUp>>,
 }
 
 impl Hub {
@@ -87,10 +99,10 @@ impl Hub {
     }
 
     /// Call before the step that starts the client's wait, which may be answered at once.
-    pub fn answer_for(&self, client: ClientId) -> oneshot::Receiver<Result<WakeUp>> {
-        let (sender, receiver) = oneshot::channel();
-        self.state.borrow_mut().answers.insert(client, sender);
-        receiver
+    pub fn answer_for(&self, client: ClientId) -> Awaited {
+        let (progress, end) = (watch::channel(Progress::default()), oneshot::channel());
+        self.state.borrow_mut().answers.insert(client, Waiter { progress: progress.0, end: end.0 });
+        Awaited { progress: progress.1, end: end.1 }
     }
 
     pub fn disconnect(self: &Rc<Self>, client: ClientId) {
@@ -179,7 +191,10 @@ impl Hub {
                 self.finish_before_leaving(async move { hub.fetchers.stop_work(&errand).await });
             }
             Effect::Answer(client, answer) => {
-                let _ = state.answers.remove(&client).map(|waiter| waiter.send(answer));
+                let _ = state.answers.remove(&client).map(|waiter| waiter.end.send(answer));
+            }
+            Effect::Progress(client, progress) => {
+                let _ = state.answers.get(&client).map(|waiter| waiter.progress.send(progress));
             }
             Effect::Reconnect => self.fetchers.reconnect(),
             Effect::Leave => self.leave(Leaving::Idle),

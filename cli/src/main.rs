@@ -4,6 +4,7 @@ mod caller;
 mod client;
 mod commands;
 mod exit;
+mod git;
 mod source;
 mod ui;
 mod usage;

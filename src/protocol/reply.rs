@@ -9,6 +9,7 @@ use super::request::Leaving;
 use crate::Error;
 use crate::event::{Outcome, WakeUp};
 use crate::id::{SessionId, ThreadId, WatchId};
+use crate::report::ci::CheckReport;
 use crate::report::transcript::Transcript;
 use crate::source::Source;
 use crate::time::{Period, Time};
@@ -24,6 +25,8 @@ pub enum Reply {
     },
     /// Not a reply: it comes before the reply to a request that re-armed watches in passing.
     Notice(Resumed),
+    /// Not a reply: it comes while the client waits for its private watch.
+    Progress(Progress),
     Resumed(Resumed),
     Error(Error),
     Done {},
@@ -96,6 +99,17 @@ pub struct WatchDetail {
     pub pending: usize,
     /// The source with its defaults filled in, and its latest snapshot.
     pub spec: Source,
+}
+
+/// How a watch is getting on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub target: String,
+    /// What it saw last.
+    pub status: String,
+    pub checks: Vec<CheckReport>,
+    /// Why its latest look did not get through.
+    pub trouble: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

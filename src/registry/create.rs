@@ -41,6 +41,8 @@ impl Registry {
             source: watch.source.clone(),
             env: Arc::new(caller.env),
             time_limit: Some(watch.deadline.since(self.now) + LAST_LOOK),
+            poll: watch.poll,
+            last_look: None,
         };
         Ok(Draft { errand, watch, limit: settings.max_watches, admitted: self.now })
     }

@@ -47,9 +47,8 @@ impl Registry {
 
     /// An ask that is no longer open must not be offered as if it were.
     pub(super) fn withdraw_block(&mut self, id: &WatchId) {
-        let blocks = self.store.unread(id).filter(|event| event.outcome == Some(Outcome::Blocked));
-        let blocks: Vec<_> =
-            blocks.filter(|event| !event.ends_watch).map(|event| event.id).collect();
+        let blocks = self.store.unread(id).filter(|event| event.kind == EventType::RunBlocked);
+        let blocks: Vec<_> = blocks.map(|event| event.id).collect();
         blocks.into_iter().for_each(|event| self.store.remove_event(event));
     }
 
@@ -82,42 +81,44 @@ impl Registry {
         so_far.iter().for_each(|count| self.store.remove_event(count.id));
         let dropped =
             event.dropped.unwrap_or(1) + so_far.and_then(|count| count.dropped).unwrap_or(0);
-        let count = Event {
-            id: self.next_event_id(),
-            session: event.session.clone(),
-            kind: EventType::EventsDropped,
-            target: if watch.is_some() { event.target.clone() } else { "the inbox".to_owned() },
-            summary: format!("{} dropped: {cause}", count(dropped, "unread event")),
-            url: String::new(),
-            outcome: None,
-            at: self.now,
-            ends_watch: false,
-            note: None,
-            cadence: None,
-            run: None,
-            dropped: Some(dropped),
-            watch,
-        };
+        let summary = format!("{} dropped: {cause}", count(dropped, "unread event"));
+        let target = if watch.is_some() { event.target.clone() } else { "the inbox".to_owned() };
+        let finding = Finding::news(EventType::EventsDropped, summary);
+        let count = self.event_for(&event.session, target, finding);
+        let count = Event { dropped: Some(dropped), watch, ..count };
         self.store.put_event(count);
     }
 
     fn event_of(&mut self, watch: &Watch, finding: Finding) -> Event {
-        let Finding { kind, summary, outcome, ends_watch, run } = finding;
+        Event {
+            watch: Some(watch.id.clone()),
+            note: watch.note.clone(),
+            cadence: self.cadence(watch),
+            ..self.event_for(&watch.session, watch.source.target(), finding)
+        }
+    }
+
+    fn event_for(&mut self, session: &SessionId, target: String, finding: Finding) -> Event {
+        let Finding { kind, summary, outcome, ends_watch, url, run, sha, checks, refusal } =
+            finding;
         Event {
             id: self.next_event_id(),
-            session: watch.session.clone(),
-            watch: Some(watch.id.clone()),
+            session: session.clone(),
+            watch: None,
             kind,
-            target: watch.source.target(),
+            target,
             summary,
-            url: String::new(),
+            url,
             outcome,
             at: self.now,
             ends_watch,
-            note: watch.note.clone(),
-            cadence: self.cadence(watch),
+            note: None,
+            cadence: None,
             run,
             dropped: None,
+            sha,
+            checks: (kind == EventType::CiVerdict || !checks.is_empty()).then_some(checks),
+            refusal,
         }
     }
 
@@ -128,5 +129,5 @@ impl Registry {
 }
 
 fn is_news(event: &Event) -> bool {
-    !event.ends_watch && event.dropped.is_none()
+    !event.ends_watch && event.dropped.is_none() && event.is_plain_news()
 }

@@ -42,6 +42,7 @@ use crate::Result;
 use crate::environment::Environment;
 use crate::event::WakeUp;
 use crate::id::{ClientId, EventId, SessionId, WatchId};
+use crate::protocol::reply::Progress;
 use crate::source::Source;
 use crate::time::{Period, Time};
 
@@ -64,6 +65,8 @@ pub enum Effect {
     Release(WatchId),
     /// Interrupt work whose owner has gone.
     StopWork(Errand),
+    /// Show this client how its wait is getting on.
+    Progress(ClientId, Progress),
     /// End this client's wait.
     Answer(ClientId, Result<WakeUp>),
     /// The machine slept, so open streams may be dead.
@@ -79,6 +82,10 @@ pub struct Errand {
     pub env: Arc<Environment>,
     /// How long a baseline may take before the watch's deadline overtakes it.
     pub time_limit: Option<Period>,
+    /// The interval, if the user fixed it.
+    pub poll: Option<Period>,
+    /// When the look before this one began. None if this one must not build on it.
+    pub last_look: Option<Time>,
 }
 
 pub struct Registry {

@@ -25,6 +25,8 @@ pub(super) struct Poller {
     looking_since: Option<Time>,
     look_again: bool,
     last_look_took: Period,
+    /// When the last look began, if it got through.
+    last_good_look: Option<Time>,
     is_listening: bool,
     is_overdue: bool,
 }
@@ -32,7 +34,14 @@ pub(super) struct Poller {
 pub(super) struct Failure {
     pub error: Error,
     since: Time,
-    is_told: bool,
+    told: Told,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Told {
+    Nothing,
+    Blindness,
+    Refusal,
 }
 
 impl Registry {
@@ -55,6 +64,7 @@ impl Registry {
         poller.last_look_took = self.now.since(started);
 
         let saw_target = reading.is_ok();
+        poller.last_good_look = saw_target.then_some(started);
         let findings = match reading {
             Ok(reading) => {
                 poller.failure = None;
@@ -73,6 +83,7 @@ impl Registry {
         if had_last_look && !is_reprieved {
             self.expire(id);
         }
+        self.store.touch(id);
         self.await_next_look(id);
     }
 
@@ -99,6 +110,7 @@ impl Registry {
             looking_since: None,
             look_again: false,
             last_look_took: Period::ZERO,
+            last_good_look: None,
             is_listening: false,
             is_overdue: false,
         })
@@ -111,12 +123,11 @@ impl Registry {
             return;
         };
         poller.looking_since = None;
-        let gap = if poller.look_again {
-            Period::ZERO
-        } else {
-            watch.gap(self.now, poller.last_look_took)
+        let next = match poller.look_again {
+            true => self.now,
+            false => watch.next_look(self.now, poller.last_look_took),
         };
-        self.timers.set(Timer::Poll(id.clone()), Some(self.now + gap));
+        self.timers.set(Timer::Poll(id.clone()), Some(next));
     }
 
     pub(super) fn cadence(&self, watch: &Watch) -> Option<Period> {
@@ -124,8 +135,14 @@ impl Registry {
     }
 
     pub(super) fn errand(&self, id: &WatchId) -> Option<Errand> {
-        let source = self.store.live_watch(id)?.source.clone();
-        Some(Errand { source, env: Arc::clone(&self.pollers.get(id)?.env), time_limit: None })
+        let (watch, poller) = (self.store.live_watch(id)?, self.pollers.get(id)?);
+        Some(Errand {
+            source: watch.source.clone(),
+            env: Arc::clone(&poller.env),
+            time_limit: None,
+            poll: watch.poll,
+            last_look: poller.last_good_look.filter(|_| !poller.is_overdue),
+        })
     }
 
     pub(super) fn reach_deadline(&mut self, id: &WatchId) {
@@ -177,6 +194,7 @@ impl Registry {
             poller.is_listening = true;
             self.effects.extend(self.errand(id).map(|errand| Effect::Listen(id.clone(), errand)));
         }
+        self.tell_progress(id);
     }
 
     fn wind_down(&mut self, id: &WatchId) {
@@ -195,18 +213,21 @@ impl Registry {
 impl Poller {
     /// Says once, when it has lasted, that the target cannot be seen.
     fn fail(&mut self, error: Error, watch: &Watch, now: Time, grace_until: Time) -> Vec<Finding> {
-        let (since, was_told) = self.failure.take().map_or((now, false), |f| (f.since, f.is_told));
-        // Time will not cure a wrong password.
-        let is_due =
-            error.code == Code::Unauthorized || now >= grace_until.max(since + BLIND_AFTER);
-        let finding = (is_due && !was_told).then(|| Finding {
-            kind: EventType::WatchBlind,
-            summary: format!("cannot see {}, and keeps trying: {error}", watch.source.target()),
+        let (since, told) = self.failure.take().map_or((now, Told::Nothing), |f| (f.since, f.told));
+        // Time will not cure a wrong token, or bring back a repository.
+        let is_refusal = matches!(error.code, Code::Unauthorized | Code::NotFound);
+        let due = match is_refusal {
+            true => Told::Refusal,
+            false if now >= grace_until.max(since + BLIND_AFTER) => Told::Blindness,
+            false => Told::Nothing,
+        };
+        let summary = format!("cannot see {}, and keeps trying: {error}", watch.source.target());
+        let finding = (due > told).then(|| Finding {
             outcome: Some(Outcome::Unknown),
-            ends_watch: false,
-            run: None,
+            refusal: is_refusal.then(|| error.clone()),
+            ..Finding::news(EventType::WatchBlind, summary)
         });
-        self.failure = Some(Failure { error, since, is_told: was_told || is_due });
+        self.failure = Some(Failure { error, since, told: told.max(due) });
         finding.into_iter().collect()
     }
 }

@@ -10,7 +10,7 @@ use super::timers::Timer;
 use super::{Effect, Registry, Watch};
 use crate::event::{Event, Outcome, WakeUp};
 use crate::id::{ClientId, EventId, SessionId, WatchId};
-use crate::protocol::reply::Resumed;
+use crate::protocol::reply::{Progress, Resumed};
 use crate::protocol::request::{Caller, Wait};
 use crate::time::Period;
 use crate::{Code, Error, Result};
@@ -19,6 +19,8 @@ pub(super) struct Waiter {
     pub session: SessionId,
     pub watches: BTreeSet<WatchId>,
     pub goal: Goal,
+    /// The last that it was shown.
+    progress: Option<Progress>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,8 +97,26 @@ impl Registry {
         watches.iter().for_each(|id| self.recheck_block(id));
         self.timers.set(Timer::Waiter(client), timeout.map(|timeout| self.now + timeout));
         self.store.stirred.insert(caller.session.clone());
-        self.waiters.insert(client, Waiter { session: caller.session.clone(), watches, goal });
+        caller.session.private_watch().inspect(|id| self.store.touch(id));
+        let session = caller.session.clone();
+        self.waiters.insert(client, Waiter { session, watches, goal, progress: None });
         resumed
+    }
+
+    /// Shows the owner of a private watch how it is getting on, if that has changed.
+    pub(super) fn tell_progress(&mut self, id: &WatchId) -> Option<()> {
+        let watch = self.store.live_watch(id)?;
+        let client = *self.owners.get(&watch.session)?;
+        let waiter = self.waiters.get_mut(&client)?;
+        let failure = self.pollers.get(id)?.failure.as_ref();
+        let progress = Progress {
+            target: watch.source.target(),
+            status: watch.source.status(),
+            checks: watch.source.checks(),
+            trouble: failure.map(|failure| failure.error.to_string()),
+        };
+        let is_new = waiter.progress.replace(progress.clone()).as_ref() != Some(&progress);
+        is_new.then(|| self.effects.push(Effect::Progress(client, progress)))
     }
 
     /// A block may have been heard of already, or lifted since. The waiter gets today's truth.
@@ -151,7 +171,7 @@ impl Registry {
 
     /// None while the waiter has to wait on.
     fn offer(&self, waiter: &Waiter) -> Option<Result<WakeUp>> {
-        let Waiter { session, watches, goal } = waiter;
+        let Waiter { session, watches, goal, .. } = waiter;
         let is_free = |event: &&Event| !self.leases.contains_key(&event.id);
         let watches = || watches.iter().filter_map(|id| self.owned(session, id).ok());
         let holdings = self.store.holdings(session);
@@ -192,7 +212,9 @@ impl Registry {
         let is_bad = |outcome| outcome != Outcome::Succeeded;
         match goal {
             Goal::AllGood if watches().filter_map(result).any(is_bad) => true,
-            Goal::AllGood | Goal::Every => watches().all(|watch| result(watch).is_some()),
+            Goal::AllGood | Goal::Every => {
+                watches().all(|watch| !watch.is_live() || result(watch).is_some())
+            }
             _ => true,
         }
     }

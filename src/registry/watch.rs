@@ -38,4 +38,12 @@ impl Watch {
     pub(super) fn gap(&self, now: Time, last_look: Period) -> Period {
         self.poll.unwrap_or_else(|| self.source.gap(now.since(self.created), last_look))
     }
+
+    pub(super) fn next_look(&self, now: Time, last_look: Period) -> Time {
+        let gap = self.gap(now, last_look);
+        let Some(interest) = self.source.interest() else { return now + gap };
+        // Watches that come due together share a query.
+        let on_the_beat = now.next_multiple_of(gap);
+        interest.due().filter(|&due| due > now).map_or(on_the_beat, |due| due.min(on_the_beat))
+    }
 }

@@ -41,6 +41,13 @@ pub fn name(text: &str) -> String {
     capped_name(text, LONGEST_NAME)
 }
 
+/// As [`name`], but a login or a branch that could be taken for nothing else goes bare.
+pub fn word(text: &str) -> String {
+    let is_tame = |byte: u8| byte.is_ascii_alphanumeric() || b"._-/".contains(&byte);
+    let is_bare = (1..=LONGEST_NAME).contains(&text.len()) && text.bytes().all(is_tame);
+    if is_bare { text.to_owned() } else { name(text) }
+}
+
 pub fn path(path: &std::path::Path) -> String {
     capped_name(&path.to_string_lossy(), LONGEST_PATH)
 }

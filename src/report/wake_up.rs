@@ -5,12 +5,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{count, quote, run};
+use super::{ci, count, quote, run};
 use crate::event::{Event, EventType, Outcome};
 use crate::time::{Period, Time};
 
 pub const LONGEST_NOTE: usize = 2000;
-/// Of one watch. Verdicts are always shown.
+/// Of one watch. Verdicts and failures are always shown.
 const MOST_NEWS_SHOWN: usize = 10;
 
 const NOT_THE_USER: &str =
@@ -42,16 +42,17 @@ fn watches(events: &[&Event], outcome: Option<Outcome>, now: Time) -> String {
     let mut lines = vec![head(events, only_expiries)];
 
     let mut news = BTreeMap::<_, usize>::new();
-    let mut hidden = 0;
-    for event in events {
-        let shown = news.entry(&event.watch).or_default();
-        if event.outcome.is_none() && *shown == MOST_NEWS_SHOWN {
-            hidden += 1;
-        } else {
-            *shown += usize::from(event.outcome.is_none());
-            lines.extend(entry(event, now));
-        }
+    let mut is_shown = |event: &&Event| {
+        let shown = news.entry(event.watch.clone()).or_default();
+        *shown += usize::from(event.is_plain_news());
+        *shown <= MOST_NEWS_SHOWN || !event.is_plain_news() || event.ends_watch
+    };
+    let shown: Vec<_> = events.iter().copied().filter(&mut is_shown).collect();
+    for together in shown.chunk_by(|one, next| one.watch == next.watch && one.at == next.at) {
+        lines.extend(together.iter().flat_map(|event| entry(event)));
+        lines.extend(together.last().into_iter().flat_map(|event| trailer(event, now)));
     }
+    let hidden = events.len() - shown.len();
     if hidden > 0 {
         lines.push(format!("- {}; --json lists them all", count(hidden, "more event")));
     }
@@ -76,9 +77,22 @@ fn head(events: &[&Event], only_expiries: bool) -> String {
     }
 }
 
-fn entry(event: &Event, now: Time) -> Vec<String> {
-    let mut lines = vec![format!("- {}: {} {}", event.kind, event.summary, event.url)];
-    lines.extend(event.note.as_deref().map(|text| format!("  {}", note(text))));
+fn entry(event: &Event) -> Vec<String> {
+    let head = format!("- {}: {} {}", event.kind, event.summary, event.url).trim_end().to_owned();
+    let checks = event.checks.as_deref().unwrap_or_default();
+    let causes = match event.outcome {
+        Some(_) => ci::troubles(checks),
+        None => {
+            checks.iter().flat_map(|check| &check.log).map(|log| format!("  log: {log}")).collect()
+        }
+    };
+    let fix = event.refusal.as_ref().and_then(|refusal| refusal.hint.as_ref());
+    [head].into_iter().chain(causes).chain(fix.map(|fix| format!("  fix: {fix}"))).collect()
+}
+
+/// What holds for all the events of one look.
+fn trailer(event: &Event, now: Time) -> Vec<String> {
+    let mut lines = Vec::from_iter(event.note.as_deref().map(|text| format!("  {}", note(text))));
     if let Some(watch) = &event.watch {
         let age = match now.since(event.at) {
             age if age < Period::seconds(1) => "just now".to_owned(),
@@ -89,5 +103,5 @@ fn entry(event: &Event, now: Time) -> Vec<String> {
         let next = event.session.command(format!("watch {verb} {watch}"));
         lines.push(format!("  {age}; the watch {fate}; next: {next}"));
     }
-    lines.into_iter().map(|line| line.trim_end().to_owned()).collect()
+    lines
 }

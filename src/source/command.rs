@@ -12,7 +12,7 @@ use super::{Behaviour, Finding};
 use crate::environment::OsText;
 use crate::event::{EventType, Outcome};
 use crate::protocol::request::Caller;
-use crate::report::quote;
+use crate::report::{self, quote};
 use crate::settings::Settings;
 use crate::time::Period;
 use crate::{Code, Error, Result};
@@ -150,18 +150,14 @@ impl Behaviour for Command {
     }
 
     fn details(&self) -> Vec<(&'static str, String)> {
-        let codes = |codes: &BTreeSet<u8>| {
-            let codes: Vec<_> = codes.iter().map(u8::to_string).collect();
-            (!codes.is_empty()).then(|| format!("exit {}", codes.join(", ")))
-        };
-        let details = [
+        let codes = |codes: &BTreeSet<u8>| report::list(codes).map(|codes| format!("exit {codes}"));
+        report::present([
             ("command", Some(quote::printable(&self.command_line()))),
             ("directory", Some(quote::printable(&self.dir.to_string()))),
             ("succeeds on", codes(&self.exit_codes)),
             ("fails on", codes(&self.fail_on)),
             ("killed after", self.attempt_timeout.map(|timeout| timeout.to_string())),
-        ];
-        details.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
+        ])
     }
 
     fn prepare(&mut self, caller: &Caller, settings: &Settings) -> Result<()> {

@@ -3,7 +3,10 @@
 //! To add one: write a file here that implements [`Behaviour`] and has a `diff`, give it an arm
 //! in the two enums below, and write its fetcher in the broker.
 
+pub mod branch;
+pub mod ci;
 pub mod command;
+pub mod pr;
 pub mod run;
 
 use std::ops::{Deref, DerefMut};
@@ -11,12 +14,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::event::{EventType, Outcome};
+use crate::github::names::{Link, Sha};
+use crate::github::sight::{Interest, Look};
 use crate::protocol::request::Caller;
+use crate::report::ci::CheckReport;
 use crate::report::run::RunReport;
 use crate::settings::Settings;
 use crate::time::{Period, Time};
+use crate::{Error, Result};
 
 /// What to look at, with the snapshot of what was seen last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +30,9 @@ use crate::time::{Period, Time};
 pub enum Source {
     Command(command::Command),
     Run(run::Run),
+    Pr(Box<pr::Pr>),
+    Branch(Box<branch::Branch>),
+    Ci(Box<ci::Ci>),
 }
 
 /// What one fetch saw.
@@ -31,16 +40,31 @@ pub enum Source {
 pub enum Reading {
     Command(command::Attempt),
     Run(run::Look),
+    GitHub(Look),
 }
 
 impl Source {
     /// Advances the snapshot, and says what happened since the last one.
     pub(crate) fn diff(&mut self, reading: Reading, now: Time) -> Vec<Finding> {
-        match (self, reading) {
-            (Self::Command(command), Reading::Command(attempt)) => command.diff(attempt),
-            (Self::Run(run), Reading::Run(look)) => run.diff(look, now),
+        let sight = match (&mut *self, reading) {
+            (Self::Command(command), Reading::Command(attempt)) => return command.diff(attempt),
+            (Self::Run(run), Reading::Run(look)) => return run.diff(look, now),
+            (_, Reading::GitHub(Look::Unchanged)) => return Vec::new(),
+            (_, Reading::GitHub(Look::Seen(sight))) => sight,
             _ => unreachable!("a fetcher answered for another source"),
-        }
+        };
+        let findings = match self {
+            Self::Pr(pr) => pr.diff(&sight, now),
+            Self::Branch(branch) => branch.diff(&sight, now),
+            Self::Ci(ci) => ci.diff(&sight, now),
+            _ => unreachable!("GitHub answered for another source"),
+        };
+        // One wake-up may hold the events of many targets.
+        let named = |finding: Finding| Finding {
+            summary: format!("{}: {}", sight.target, finding.summary),
+            ..finding
+        };
+        findings.into_iter().map(named).collect()
     }
 
     /// Refuses a watch whose first reading shows that it makes no sense. One that somebody
@@ -49,6 +73,10 @@ impl Source {
         match (self, reading) {
             (Self::Command(command), Reading::Command(attempt)) => {
                 command.check_baseline(attempt, is_waiting)
+            }
+            (_, Reading::GitHub(Look::Seen(sight))) if sight.commit.is_none() => {
+                let is_first_look = self.interest().is_some_and(|interest| interest.ci.is_none());
+                if is_first_look { Err(sight.target.absent()) } else { Ok(()) }
             }
             _ => Ok(()),
         }
@@ -66,6 +94,9 @@ impl Deref for Source {
         match self {
             Self::Command(command) => command,
             Self::Run(run) => run,
+            Self::Pr(pr) => pr.as_ref(),
+            Self::Branch(branch) => branch.as_ref(),
+            Self::Ci(ci) => ci.as_ref(),
         }
     }
 }
@@ -75,6 +106,9 @@ impl DerefMut for Source {
         match self {
             Self::Command(command) => command,
             Self::Run(run) => run,
+            Self::Pr(pr) => pr.as_mut(),
+            Self::Branch(branch) => branch.as_mut(),
+            Self::Ci(ci) => ci.as_mut(),
         }
     }
 }
@@ -96,6 +130,21 @@ pub trait Behaviour {
 
     /// The pause before the next look, for a watch of this age whose last look took so long.
     fn gap(&self, age: Period, last_look: Period) -> Period;
+
+    /// What a receipt should add.
+    fn remarks(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The results of CI so far.
+    fn checks(&self) -> Vec<CheckReport> {
+        Vec::new()
+    }
+
+    /// What it wants of GitHub, if that is where it is.
+    fn interest(&self) -> Option<Interest<'_>> {
+        None
+    }
 
     /// The end of a watch that expired or was cancelled.
     fn unresolved(&self, kind: EventType, summary: String) -> Finding {
@@ -138,12 +187,31 @@ pub struct Finding {
     pub summary: String,
     pub outcome: Option<Outcome>,
     pub ends_watch: bool,
+    pub url: Link,
     pub run: Option<Arc<RunReport>>,
+    pub sha: Option<Sha>,
+    pub checks: Vec<CheckReport>,
+    pub refusal: Option<Error>,
 }
 
 impl Finding {
+    /// One that is no verdict.
+    pub(crate) fn news(kind: EventType, summary: String) -> Self {
+        Self {
+            kind,
+            summary,
+            outcome: None,
+            ends_watch: false,
+            url: Link::default(),
+            run: None,
+            sha: None,
+            checks: Vec::new(),
+            refusal: None,
+        }
+    }
+
     /// One that ends its watch.
     pub(crate) fn last(kind: EventType, summary: String, outcome: Outcome) -> Self {
-        Self { kind, summary, outcome: Some(outcome), ends_watch: true, run: None }
+        Self { outcome: Some(outcome), ends_watch: true, ..Self::news(kind, summary) }
     }
 }

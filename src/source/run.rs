@@ -193,7 +193,7 @@ fn finding(report: RunReport) -> Finding {
         outcome => (EventType::RunSettled, format!("the run settled: {outcome}")),
     };
     let (outcome, ends_watch) = (Some(report.outcome), kind == EventType::RunSettled);
-    Finding { kind, summary, outcome, ends_watch, run: Some(Arc::new(report)) }
+    Finding { outcome, ends_watch, run: Some(Arc::new(report)), ..Finding::news(kind, summary) }
 }
 
 impl Behaviour for Run {

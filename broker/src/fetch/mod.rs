@@ -1,6 +1,7 @@
 //! The I/O half of each source.
 
 mod command;
+mod github;
 mod run;
 mod worktree;
 
@@ -8,12 +9,14 @@ use thatch_core::Result;
 use thatch_core::registry::Errand;
 use thatch_core::source::{Reading, Source};
 
+use crate::github::Clients;
 use crate::opencode::Services;
 
 /// What fetches share.
 #[derive(Default)]
 pub struct Fetchers {
     pub opencode: Services,
+    github: Clients,
 }
 
 impl Fetchers {
@@ -24,6 +27,10 @@ impl Fetchers {
             Source::Run(run) => {
                 let service = self.opencode.get(&run.service, &errand.env)?;
                 Reading::Run(Box::pin(run::look(&service, run)).await?)
+            }
+            Source::Pr(_) | Source::Branch(_) | Source::Ci(_) => {
+                let interest = errand.source.interest().expect("these are on GitHub");
+                Reading::GitHub(Box::pin(github::look(&self.github, &interest, errand)).await?)
             }
         })
     }

@@ -1,6 +1,5 @@
 //! One request to the service, and what its answer or silence means.
 
-use std::error::Error as _;
 use std::time::Duration;
 
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
@@ -12,6 +11,7 @@ use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
 use super::{Fault, Service};
+use crate::http::{read_body, root_cause};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// The event stream has a heartbeat every 15 s.
@@ -69,18 +69,9 @@ impl Service {
     }
 }
 
-async fn read(mut response: Response) -> Result<Vec<u8>, Fault> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(unanswered)? {
-        if body.len() + chunk.len() > LARGEST_BODY {
-            return Err(Fault::InDoubt(format!(
-                "OpenCode's answer is over {} MiB",
-                LARGEST_BODY >> 20
-            )));
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
+async fn read(response: Response) -> Result<Vec<u8>, Fault> {
+    let body = read_body(response, LARGEST_BODY).await;
+    body.map_err(|cause| Fault::InDoubt(format!("cannot read OpenCode: {cause}")))
 }
 
 fn unanswered(error: reqwest::Error) -> Fault {
@@ -88,11 +79,6 @@ fn unanswered(error: reqwest::Error) -> Fault {
     let cause =
         format!("OpenCode{} does not answer: {}", origin.unwrap_or_default(), root_cause(&error));
     if error.is_connect() { Fault::Down(cause) } else { Fault::InDoubt(cause) }
-}
-
-fn root_cause(error: &reqwest::Error) -> String {
-    let causes = std::iter::successors(error.source(), |&cause| cause.source());
-    causes.last().map_or_else(|| error.to_string(), ToString::to_string)
 }
 
 fn refusal(status: StatusCode, body: &[u8]) -> Fault {

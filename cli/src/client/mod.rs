@@ -99,6 +99,7 @@ impl<'a> Client<'a> {
                 self.time_left(TIMEOUT_SLACK).map(|left| left.max(Duration::from_millis(1)));
             match link.receive(patience).map_err(|error| self.name_timeout(error))? {
                 Some(Reply::Notice(resumed)) => self.ui.resumed(&resumed),
+                Some(Reply::Progress(progress)) => self.ui.progress(&progress),
                 Some(Reply::Bye { reason: Leaving::Stop }) => {
                     return Err(Error::new(Code::BrokerStopped, "the broker was stopped")
                         .hint("run the command again; watches and runs are kept"));

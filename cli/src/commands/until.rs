@@ -1,28 +1,29 @@
 use thatch_core::event::EventType;
 use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::{Create, Request, Wait};
-use thatch_core::source::Source;
+use thatch_core::report::ci::troubles;
 use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 
 use crate::client::{Client, reply};
 use crate::exit::Exit;
-use crate::source::SourceArgs;
+use crate::source::{Context, SourceArgs};
 
 #[derive(clap::Args)]
 #[command(
     next_help_heading = "Waiting",
     arg_required_else_help = true,
     after_help = "\
-Example:
+Examples:
+  sha=$(thatch until ci) && gh pr merge --match-head-commit \"$sha\"
   thatch until command --timeout 2m -- curl -fs localhost:3000/health && npm run e2e"
 )]
 pub struct Args {
-    /// Give up after this long, with exit code 124
+    /// After this long, take a last look of up to 5s, and else exit 124
     #[arg(long, global = true, value_name = "DURATION")]
     timeout: Option<Period>,
 
-    /// Look at this interval [default: every second at first, slowing to every minute]
+    /// Look at this interval [default: as the source and its state call for]
     #[arg(long, global = true, value_name = "DURATION")]
     poll: Option<Period>,
 
@@ -33,17 +34,16 @@ pub struct Args {
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
         let Self { timeout, poll, source } = self;
-        let source = Source::from(source);
+        let context = Context { env: &client.caller.env, is_until: true, events: &[], once: true };
+        let source = source.into_source(&context)?;
         client.set_timeout(timeout);
         client.ui.waiting(source.target());
         let mut create =
             Create { source, note: None, ttl: timeout, poll, private: true, created: None };
         loop {
             let watch = reply!(client.call(&Request::Create(create.clone()))?, Reply::Watch)?;
-            if create.created.is_none() && watch.outcome.is_none() {
-                client
-                    .ui
-                    .remark(format!("Waiting for {} ({})", watch.view.target, watch.view.status));
+            if create.created.is_none() {
+                watch.spec.remarks().iter().for_each(|remark| client.ui.remark(remark));
             }
             if let Some(exit) = await_outcome(client, &watch, timeout.is_some())? {
                 return Ok(exit);
@@ -69,12 +69,18 @@ fn await_outcome(
         if let Some(end) = end.filter(|end| has_timeout && end.kind == EventType::WatchExpired) {
             return Err(Error::new(Code::Timeout, format!("timed out: {}", end.summary)));
         }
-        client.ui.result(&wake_up, String::new)?;
-        wake_up.events.iter().for_each(|event| client.ui.verdict(event.outcome, &event.summary));
-        if end.is_some() {
-            return Ok(Some(wake_up.outcome.into()));
+        if let Some(end) = end {
+            client.ui.result(&wake_up, || end.sha.iter().map(ToString::to_string).collect())?;
+            client.ui.verdict(end.outcome, &end.summary);
+            troubles(end.checks.as_deref().unwrap_or_default())
+                .iter()
+                .for_each(|line| client.ui.remark(line));
+            return Ok(Some(end.outcome.into()));
         }
-        client.ui.waiting(&watch.view.target);
+        if let Some(refusal) = wake_up.events.iter().find_map(|event| event.refusal.clone()) {
+            return Err(refusal);
+        }
+        wake_up.events.iter().for_each(|event| client.ui.warn(&event.summary));
         if client.try_call(&Request::acknowledging(&wake_up))?.is_none() {
             return Ok(None);
         }

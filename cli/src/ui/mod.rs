@@ -4,10 +4,11 @@
 //! left out.
 
 pub mod layout;
+mod progress;
 mod spinner;
 pub mod story;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -18,15 +19,17 @@ use thatch_core::{Code, Error, Result};
 
 use self::spinner::Spinner;
 
+#[derive(Default)]
 pub struct Ui {
     json: bool,
     spinner: Spinner,
+    last_progress: RefCell<String>,
     reader_left: Cell<bool>,
 }
 
 impl Ui {
     pub fn new(json: bool) -> Self {
-        Self { json, spinner: Spinner::default(), reader_left: Cell::new(false) }
+        Self { json, ..Self::default() }
     }
 
     /// Prints `value` as JSON or else `text`, which may be empty.

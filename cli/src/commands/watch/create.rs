@@ -1,13 +1,13 @@
 use thatch_broker::now;
 use thatch_core::Result;
-use thatch_core::protocol::reply::{Reply, WatchDetail};
+use thatch_core::github::pace;
+use thatch_core::protocol::reply::{Reply, WatchDetail, WatchState};
 use thatch_core::protocol::request::{Create, Request};
-use thatch_core::source::Source;
 use thatch_core::time::Period;
 
 use crate::client::{Client, reply};
 use crate::exit::Exit;
-use crate::source::SourceArgs;
+use crate::source::{Context, SourceArgs};
 use crate::ui::layout::relative;
 
 #[derive(clap::Args)]
@@ -15,7 +15,8 @@ use crate::ui::layout::relative;
     next_help_heading = "Watching",
     arg_required_else_help = true,
     after_help = "\
-Example:
+Examples:
+  thatch watch create pr --ignore-bots --note 'answer reviews'
   id=$(thatch watch create command --note 'then deploy' -- ./healthy.sh)"
 )]
 pub struct Args {
@@ -27,11 +28,15 @@ pub struct Args {
     #[arg(long, global = true, value_name = "DURATION")]
     ttl: Option<Period>,
 
-    /// Look at this interval [default: every second at first, slowing to every minute]
+    /// Look at this interval [default: as the source and its state call for]
     #[arg(long, global = true, value_name = "DURATION")]
     poll: Option<Period>,
 
-    /// End with the first event, as a command watch always does
+    /// Report only these kinds of event, such as pr_comment,ci_verdict [default: all]
+    #[arg(long, global = true, value_name = "TYPES", value_delimiter = ',')]
+    events: Vec<String>,
+
+    /// End with the first event; of CI, only the verdict counts as one
     #[arg(long, global = true)]
     once: bool,
 
@@ -41,8 +46,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
-        let Self { note, ttl, poll, source, once: _ } = self;
-        let source = Source::from(source);
+        let Self { note, ttl, poll, events, once, source } = self;
+        let context = Context { env: &client.caller.env, is_until: false, events: &events, once };
+        let source = source.into_source(&context)?;
         client.ui.waiting(format!("a first look at {}", source.target()));
         let create = Create { source, note, ttl, poll, private: false, created: None };
         let watch = reply!(client.call(&Request::Create(create))?, Reply::Watch)?;
@@ -52,9 +58,9 @@ impl Args {
     }
 }
 
-fn receipt(WatchDetail { view, next_poll, poll, outcome, .. }: &WatchDetail) -> String {
+fn receipt(WatchDetail { view, next_poll, poll, spec, .. }: &WatchDetail) -> String {
     let collect = view.session.command(format!("watch wait {}", view.id));
-    if outcome.is_some() {
+    if view.state == WatchState::Ended {
         return format!(
             "The watch has already ended: {}\nCollect its wake-up with: {collect}",
             view.status
@@ -62,9 +68,12 @@ fn receipt(WatchDetail { view, next_poll, poll, outcome, .. }: &WatchDetail) -> 
     }
     let now = now();
     let first_poll = relative(next_poll.unwrap_or(now), now);
-    let cadence = poll.map_or("less often as it ages".to_owned(), |poll| format!("every {poll}"));
+    let adaptive =
+        if spec.interest().is_some() { pace::DESCRIPTION } else { "less often as it ages" };
+    let cadence = poll.map_or(adaptive.to_owned(), |poll| format!("every {poll}"));
+    let remarks: String = spec.remarks().iter().map(|remark| format!("{remark}\n")).collect();
     format!(
-        "Watching {} ({})\nFirst poll {first_poll}, then {cadence}; expires {}.\n\
+        "Watching {} ({})\n{remarks}First poll {first_poll}, then {cadence}; expires {}.\n\
          Collect its wake-up with: {collect}",
         view.target,
         view.status,

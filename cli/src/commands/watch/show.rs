@@ -1,7 +1,7 @@
 use thatch_broker::now;
 use thatch_core::Result;
 use thatch_core::id::WatchId;
-use thatch_core::protocol::reply::{Reply, WatchDetail};
+use thatch_core::protocol::reply::{Reply, WatchDetail, WatchState};
 use thatch_core::protocol::request::Request;
 use thatch_core::report::{count, quote};
 
@@ -37,7 +37,9 @@ fn render(WatchDetail { view, outcome, next_poll, poll, pending, spec }: &WatchD
     lines.push(("created", relative(view.created, now)));
     lines.extend(poll.map(|poll| ("polled every", poll.to_string())));
     lines.extend(next_poll.map(|next| ("next poll", relative(next, now))));
-    lines.extend(outcome.is_none().then(|| ("expires", relative(view.deadline, now))));
+    lines.extend(
+        (view.state != WatchState::Ended).then(|| ("expires", relative(view.deadline, now))),
+    );
     lines.extend((*pending > 0).then(|| ("unread", count(*pending, "event"))));
     fields(&lines)
 }

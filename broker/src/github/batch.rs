@@ -1,0 +1,174 @@
+//! The queue of subjects to read. All that are waiting when the quota allows share one query.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use thatch_core::github::quota::{Haste, Resource};
+use thatch_core::github::sight::Sight;
+use thatch_core::time::{Period, Time};
+use thatch_core::{Code, Error, Result};
+use tokio::sync::{Notify, oneshot};
+use tokio::task::spawn_local;
+use tokio::time::{sleep, timeout};
+
+use super::graphql::Reply;
+use super::query::{self, Subject};
+use super::{Client, wire};
+use crate::now;
+
+/// Larger queries have been seen to time out.
+const LARGEST_BATCH: usize = 25;
+/// Lets the watches that came due together all join.
+const GATHERING: Duration = Duration::from_millis(3);
+
+const OF_PULL: &str = "query($owner: String!, $name: String!, $number: Int!, $cursor: String) {
+    repository(owner: $owner, name: $name) { pullRequest(number: $number) { ...FRAGMENT } } }";
+const OF_COMMIT: &str =
+    "query($owner: String!, $name: String!, $sha: GitObjectID!, $cursor: String) {
+    repository(owner: $owner, name: $name) { object(oid: $sha) { ...FRAGMENT } } }";
+/// The lists that can be longer than a page: where each is, and the query that reads on.
+const LISTS: [(&str, &str, &str); 4] = [
+    ("/object/statusCheckRollup/contexts", OF_COMMIT, "Checks"),
+    ("/pullRequest/comments", OF_PULL, "Comments"),
+    ("/pullRequest/reviews", OF_PULL, "Reviews"),
+    ("/pullRequest/reviewThreads", OF_PULL, "Threads"),
+];
+
+#[derive(Default)]
+pub(super) struct Queue {
+    waiting: RefCell<VecDeque<Order>>,
+    arrivals: Notify,
+    is_served: Cell<bool>,
+    /// How far below the largest a batch must stay, since one was too much for GitHub.
+    shrinkage: Cell<usize>,
+}
+
+struct Order {
+    subject: Subject,
+    haste: Haste,
+    readers: Vec<oneshot::Sender<Result<Sight>>>,
+}
+
+impl Order {
+    fn answer(self, sight: &Result<Sight>) {
+        self.readers.into_iter().for_each(|reader| drop(reader.send(sight.clone())));
+    }
+}
+
+impl Queue {
+    /// That of the most pressing order which somebody still wants.
+    fn haste(&self) -> Option<Haste> {
+        let mut waiting = self.waiting.borrow_mut();
+        waiting.retain(|order| order.readers.iter().any(|reader| !reader.is_closed()));
+        waiting.iter().map(|order| order.haste).max()
+    }
+
+    fn take_batch(&self) -> Vec<Order> {
+        let mut waiting = self.waiting.borrow_mut();
+        let size = waiting.len().min(LARGEST_BATCH - self.shrinkage.get());
+        waiting.drain(..size).collect()
+    }
+
+    /// Halves after a failure, and grows back one at a time.
+    fn resize_after(&self, size: usize, reply: &Result<Reply>) {
+        self.shrinkage.set(match reply {
+            Err(error) if error.code == Code::Unreachable && size > 1 => LARGEST_BATCH - size / 2,
+            Err(_) => self.shrinkage.get(),
+            Ok(_) => self.shrinkage.get().saturating_sub(1),
+        });
+    }
+}
+
+impl Client {
+    /// What GraphQL shows of the subject, fully paged, from a query sent after this call.
+    pub async fn read(self: &Rc<Self>, subject: Subject, haste: Haste) -> Result<Sight> {
+        let (reader, sight) = oneshot::channel();
+        {
+            let mut waiting = self.queue.waiting.borrow_mut();
+            let same = waiting.iter().position(|order| order.subject == subject);
+            let same = same.and_then(|place| Some((place, waiting.remove(place)?)));
+            let (place, mut order) =
+                same.unwrap_or((waiting.len(), Order { subject, haste, readers: Vec::new() }));
+            order.haste = order.haste.max(haste);
+            order.readers.push(reader);
+            let routine = waiting.iter().position(|order| order.haste == Haste::Routine);
+            let place =
+                routine.filter(|_| haste > Haste::Routine).map_or(place, |first| first.min(place));
+            waiting.insert(place, order);
+        }
+        self.queue.arrivals.notify_one();
+        if !self.queue.is_served.replace(true) {
+            spawn_local(Rc::clone(self).serve_queue());
+        }
+        sight.await.unwrap_or_else(|_| Err(Error::new(Code::Other, "the read was abandoned")))
+    }
+
+    async fn serve_queue(self: Rc<Self>) {
+        sleep(GATHERING).await;
+        while let Some(haste) = self.queue.haste() {
+            match self.pause_before(Resource::Graphql, haste) {
+                // An order that arrives meanwhile may be in more of a hurry.
+                Ok(pause) if pause > Period::ZERO => {
+                    let _ = timeout(pause.into(), self.queue.arrivals.notified()).await;
+                }
+                _ => self.serve_batch(haste).await,
+            }
+        }
+        self.queue.is_served.set(false);
+    }
+
+    async fn serve_batch(self: &Rc<Self>, haste: Haste) {
+        let turn = self.turn(Resource::Graphql, haste).await;
+        let (orders, asked) = (self.queue.take_batch(), now());
+        let subjects: Vec<_> = orders.iter().map(|order| &order.subject).collect();
+        let (query, variables) = query::snapshot(&subjects);
+        let reply = match turn {
+            Ok(turn) => {
+                let reply = self.query_in(turn, &query, variables).await;
+                self.queue.resize_after(orders.len(), &reply);
+                reply
+            }
+            Err(hold) => Err(hold),
+        };
+        let mut reply = match reply {
+            Ok(reply) => reply,
+            Err(error) => {
+                return orders.into_iter().for_each(|order| order.answer(&Err(error.clone())));
+            }
+        };
+        for (index, order) in orders.into_iter().enumerate() {
+            let alias = query::alias(index);
+            let problems = reply.problems.iter().filter(|problem| problem.is_below(&alias));
+            let data = reply.data.get_mut(&alias).map(Value::take).unwrap_or_default();
+            let (part, client) =
+                (Reply { data, problems: problems.cloned().collect() }, Rc::clone(self));
+            // One with many pages must not hold up the rest.
+            spawn_local(async move {
+                let sight = client.complete(&order, part, asked).await;
+                order.answer(&sight);
+            });
+        }
+    }
+
+    async fn complete(&self, order: &Order, mut part: Reply, asked: Time) -> Result<Sight> {
+        let target = &order.subject.target;
+        let variables = json!({
+            "owner": target.repo.owner(),
+            "name": target.repo.name(),
+            "number": target.pr,
+            "sha": part.data["object"]["oid"],
+        });
+        for (place, query, fragment) in LISTS {
+            let Some(list) = part.data.pointer_mut(place) else { continue };
+            let (query, pointer) =
+                (query.replace("FRAGMENT", fragment), format!("/repository{place}"));
+            part.problems.extend(
+                self.read_rest(list, (&query, &pointer), variables.clone(), order.haste).await?,
+            );
+        }
+        wire::sight(part, target, asked)
+    }
+}

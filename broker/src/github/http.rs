@@ -1,0 +1,224 @@
+//! One request to GitHub: waiting for its turn, and what its answer means for the quota.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap};
+use reqwest::{Certificate, NoProxy, Proxy, RequestBuilder, StatusCode, redirect};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use thatch_core::environment::Environment;
+use thatch_core::github::endpoint::Api;
+use thatch_core::github::quota::{Haste, Meter, Resource};
+use thatch_core::report::quote;
+use thatch_core::time::{Period, Time};
+use thatch_core::{Code, Error, Result};
+use tokio::sync::MutexGuard;
+use tokio::time::sleep;
+
+use super::Client;
+use crate::http::{read_body, root_cause};
+use crate::now;
+
+/// GitHub itself gives up after 10 s.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(12);
+/// A longer pause fails the look, so that the watch can say why it sees nothing.
+const LONGEST_QUIET_HOLD: Period = Period::seconds(5);
+const LARGEST_BODY: usize = 64 << 20;
+const MOST_REDIRECTS: usize = 5;
+const LONGEST_QUOTE: usize = 300;
+
+/// How the caller reaches the outside world.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Network {
+    proxy: Option<String>,
+    no_proxy: Option<String>,
+    certificates: Option<PathBuf>,
+}
+
+impl Network {
+    pub fn of(api: &Api, env: &Environment) -> Self {
+        let either = |name: &str| env.text(name).or_else(|| env.text(&name.to_lowercase()));
+        Self {
+            proxy: either("HTTPS_PROXY").filter(|_| !api.is_loopback()),
+            no_proxy: either("NO_PROXY"),
+            certificates: env.get("SSL_CERT_FILE").filter(|_| api.is_secure()).map(Into::into),
+        }
+    }
+
+    pub fn client(&self, api: &Api) -> Result<reqwest::Client> {
+        let unusable = |name: &str, cause: String| {
+            Error::new(Code::Usage, format!("{name} cannot be used: {cause}"))
+        };
+        let mut client = reqwest::Client::builder()
+            .user_agent(concat!("thatch/", env!("CARGO_PKG_VERSION")))
+            .timeout(REQUEST_TIMEOUT)
+            .redirect(redirect::Policy::custom(within_origin))
+            .no_proxy();
+        if let Some(proxy) = &self.proxy {
+            let proxy =
+                Proxy::https(proxy).map_err(|cause| unusable("HTTPS_PROXY", root_cause(&cause)))?;
+            client = client
+                .proxy(proxy.no_proxy(self.no_proxy.as_deref().and_then(NoProxy::from_string)));
+        }
+        if let Some(path) = &self.certificates {
+            let unusable = |cause| unusable("SSL_CERT_FILE", cause);
+            let bundle = std::fs::read(path).map_err(|cause| unusable(cause.to_string()))?;
+            let roots = Certificate::from_pem_bundle(&bundle)
+                .map_err(|cause| unusable(root_cause(&cause)))?;
+            client = client.tls_certs_only(roots);
+        } else if !api.is_secure() {
+            // Loading the system's roots is slow, and fails where there are none.
+            client = client.tls_certs_only([]);
+        }
+        let failure = |cause| format!("cannot set up HTTP: {}", root_cause(&cause));
+        client.build().map_err(|cause| Error::new(Code::Unreachable, failure(cause)))
+    }
+}
+
+/// A renamed repository is followed, and the token goes nowhere else.
+fn within_origin(attempt: redirect::Attempt) -> redirect::Action {
+    match attempt.previous() {
+        [first, ..] if first.origin() != attempt.url().origin() => {
+            attempt.error("it redirects to another host")
+        }
+        previous if previous.len() > MOST_REDIRECTS => attempt.error("it redirects in circles"),
+        _ => attempt.follow(),
+    }
+}
+
+pub(super) struct Answer {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+/// The right to send one request, which is then accounted for through it.
+pub(super) struct Turn<'a> {
+    client: &'a Client,
+    resource: Resource,
+    _only_one: MutexGuard<'a, ()>,
+}
+
+impl Client {
+    pub(super) async fn turn(&self, resource: Resource, haste: Haste) -> Result<Turn<'_>> {
+        loop {
+            let only_one = self.turn.lock().await;
+            match self.pause_before(resource, haste)? {
+                Period::ZERO => return Ok(Turn { client: self, resource, _only_one: only_one }),
+                pause => {
+                    drop(only_one);
+                    sleep(pause.into()).await;
+                }
+            }
+        }
+    }
+
+    pub(super) fn pause_before(&self, resource: Resource, haste: Haste) -> Result<Period> {
+        let (quota, now) = (self.quota.borrow(), now());
+        match quota.hold(resource, now) {
+            Some((until, why)) if until.since(now) > LONGEST_QUIET_HOLD => Err(why),
+            Some((until, _)) => Ok(until.since(now)),
+            None => Ok(quota.ready_at(resource, haste, now).since(now)),
+        }
+    }
+}
+
+impl Turn<'_> {
+    /// A success or a 304, which the caller has yet to account for.
+    pub async fn send(&self, request: RequestBuilder) -> Result<Answer> {
+        let request = request
+            .header(AUTHORIZATION, self.client.access.token.0.clone())
+            .header(ACCEPT, "application/vnd.github+json")
+            .header("X-GitHub-Api-Version", "2022-11-28");
+        let response = request.send().await.map_err(|cause| self.failed(root_cause(&cause)))?;
+        let (status, headers) = (response.status(), response.headers().clone());
+        let body = read_body(response, LARGEST_BODY).await.map_err(|cause| self.failed(cause))?;
+        let answer = Answer { status, headers, body };
+        if status.is_success() || status == StatusCode::NOT_MODIFIED {
+            return Ok(answer);
+        }
+        Err(self.refused(&answer))
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self, answer: &Answer) -> Result<T> {
+        // The parser's message is left out, since it could quote a stranger.
+        serde_json::from_slice(&answer.body).map_err(|cause| {
+            self.failed(format!("its answer makes no sense at column {}", cause.column()))
+        })
+    }
+
+    pub fn answered(&self, answer: &Answer, cost: u64) {
+        self.client.quota.borrow_mut().answered(self.resource, cost, answer.meter(), now());
+    }
+
+    pub fn limited(&self, answer: &Answer) -> Error {
+        tracing::warn!("GitHub's rate limit is reached");
+        self.client.quota.borrow_mut().limited(self.resource, answer.meter(), now())
+    }
+
+    pub fn failed(&self, cause: impl std::fmt::Display) -> Error {
+        let origin = self.client.access.api.origin();
+        let error =
+            Error::new(Code::Unreachable, format!("cannot read GitHub at {origin}: {cause}"));
+        self.client.quota.borrow_mut().failed(self.resource, &error, now());
+        error
+    }
+
+    fn refused(&self, answer: &Answer) -> Error {
+        #[derive(Default, Deserialize)]
+        struct Refusal {
+            message: String,
+        }
+        let status = answer.status;
+        let Refusal { message } = serde_json::from_slice(&answer.body).unwrap_or_default();
+        let Meter { remaining, retry_after, .. } = answer.meter();
+        let is_limit = retry_after.is_some() || remaining == Some(0) || speaks_of_a_limit(&message);
+        let code = match status {
+            StatusCode::TOO_MANY_REQUESTS => return self.limited(answer),
+            StatusCode::FORBIDDEN if is_limit => return self.limited(answer),
+            // Without a message, it is not GitHub that refuses, but something on the way.
+            _ if message.is_empty() && status != StatusCode::UNAUTHORIZED => {
+                return self.failed(format!("it answered {status}"));
+            }
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Code::Unauthorized,
+            StatusCode::NOT_FOUND => Code::NotFound,
+            _ if status.is_client_error() => Code::Refused,
+            _ => return self.failed(format!("it answered {status}")),
+        };
+        self.answered(answer, 1);
+        let error = Error::new(code, format!("GitHub answered {status}: {}", said(&message)));
+        match answer.header("x-accepted-github-permissions").filter(|_| code == Code::Unauthorized)
+        {
+            Some(needed) => error.hint(format!("give the token the permission {}", said(needed))),
+            None => error,
+        }
+    }
+}
+
+impl Answer {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    /// An Enterprise Server may send none of these.
+    fn meter(&self) -> Meter {
+        let number = |name| self.header(name)?.parse::<u32>().ok().map(u64::from);
+        Meter {
+            limit: number("x-ratelimit-limit"),
+            remaining: number("x-ratelimit-remaining"),
+            reset: number("x-ratelimit-reset")
+                .map(|seconds| Time::default() + Period::seconds(seconds)),
+            retry_after: number("retry-after").map(Period::seconds),
+        }
+    }
+}
+
+pub(super) fn speaks_of_a_limit(message: &str) -> bool {
+    message.to_lowercase().contains("rate limit")
+}
+
+/// GitHub's own words.
+pub(super) fn said(message: &str) -> String {
+    quote::capped_name(message, LONGEST_QUOTE)
+}

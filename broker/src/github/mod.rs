@@ -1,0 +1,97 @@
+//! Talking to GitHub. All watches of one host and token share a [`Client`]: its queue, its quota
+//! and what it has read.
+
+mod batch;
+mod cache;
+mod graphql;
+mod http;
+mod lookup;
+mod query;
+mod remarks;
+mod rest;
+mod token;
+mod wire;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use thatch_core::Result;
+use thatch_core::environment::Environment;
+use thatch_core::github::endpoint::Api;
+use thatch_core::github::quota::Quota;
+use thatch_core::github::target::Target;
+use thatch_core::time::{Period, Time};
+use tokio::sync::Mutex;
+
+use self::batch::Queue;
+use self::cache::Cache;
+pub use self::cache::Terms;
+use self::http::Network;
+pub use self::query::{Detail, Subject};
+use self::rest::Probes;
+pub use self::rest::Rest;
+pub use self::token::Freshness;
+use self::token::{Token, Tokens};
+use crate::now;
+
+/// What a token has spent matters for this long after its last watch.
+const KEEP_UNUSED: Period = Period::hours(1);
+
+#[derive(Default)]
+pub struct Clients {
+    tokens: Tokens,
+    known: RefCell<HashMap<Access, Rc<Client>>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Access {
+    api: Api,
+    token: Token,
+    network: Network,
+}
+
+pub struct Client {
+    access: Access,
+    http: reqwest::Client,
+    quota: RefCell<Quota>,
+    /// GitHub asks for one request at a time.
+    turn: Mutex<()>,
+    queue: Queue,
+    cache: Cache,
+    probes: Probes,
+    last_used: Cell<Time>,
+}
+
+impl Clients {
+    pub async fn get(
+        &self,
+        target: &Target,
+        env: &Environment,
+        freshness: Freshness,
+    ) -> Result<Rc<Client>> {
+        let api = target.api(env)?;
+        let token =
+            self.tokens.find(&api.token_search(&target.repo.host, env), env, freshness).await?;
+        let access = Access { network: Network::of(&api, env), api, token };
+
+        let (mut known, now) = (self.known.borrow_mut(), now());
+        known.retain(|_, client| now.since(client.last_used.get()) < KEEP_UNUSED);
+        if let Some(client) = known.get(&access) {
+            client.last_used.set(now);
+            return Ok(Rc::clone(client));
+        }
+        let client = Rc::new(Client {
+            http: access.network.client(&access.api)?,
+            access: access.clone(),
+            quota: RefCell::default(),
+            turn: Mutex::default(),
+            queue: Queue::default(),
+            cache: Cache::default(),
+            probes: Probes::default(),
+            last_used: Cell::new(now),
+        });
+        known.insert(access, Rc::clone(&client));
+        Ok(client)
+    }
+}

@@ -1,0 +1,84 @@
+//! Reading the comments and reviews that are new. Their bodies end here.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use thatch_core::github::names::{Link, NodeId, Word};
+use thatch_core::github::quota::Haste;
+use thatch_core::github::talk::{Author, OWN_MARKER, Remark, RemarkKind};
+use thatch_core::{Code, Result};
+
+use super::Client;
+use super::wire::Nodes;
+
+const MOST_IDS: usize = 100;
+const POSTS: &str = "query($ids: [ID!]!, $cursor: String) { rateLimit { cost } nodes(ids: $ids) {
+    id
+    ... on IssueComment { url ...Writing }
+    ... on PullRequestReview { url state ...Writing ...Inline } } }";
+const MORE_INLINE: &str = "query($id: ID!, $cursor: String) { node(id: $id) { ...Inline } }";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Post {
+    url: Link,
+    body: String,
+    viewer_did_author: bool,
+    author: Option<Actor>,
+    /// Only a review has these two.
+    state: Option<Word>,
+    #[serde(default)]
+    comments: Nodes<Post>,
+    reply_to: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Actor {
+    #[serde(rename = "__typename")]
+    kind: String,
+    login: String,
+}
+
+impl Client {
+    /// A review is followed by its inline comments.
+    pub async fn remarks(&self, ids: &[NodeId], haste: Haste) -> Result<Vec<Remark>> {
+        let mut remarks = Vec::new();
+        for ids in ids.chunks(MOST_IDS) {
+            let mut reply = self.query(POSTS, json!({"ids": ids}), haste).await?;
+            // It was deleted a moment ago.
+            reply.problems.retain(|problem| problem.code() != Code::NotFound);
+            for post in
+                reply.data.get_mut("nodes").and_then(Value::as_array_mut).into_iter().flatten()
+            {
+                let variables = json!({"id": post["id"]});
+                if let Some(inline) = post.get_mut("comments") {
+                    let more = (MORE_INLINE, "/node/comments");
+                    reply.problems.extend(self.read_rest(inline, more, variables, haste).await?);
+                }
+            }
+            for post in reply.take::<Vec<Option<Post>>>("/nodes")?.into_iter().flatten() {
+                let has_body = !post.body.trim().is_empty();
+                let review = post.state.clone().map(|state| RemarkKind::Review { state, has_body });
+                remarks.push(post.remark(review.unwrap_or(RemarkKind::Comment)));
+                remarks.extend(post.comments.iter().map(|inline| {
+                    inline.remark(
+                        inline.reply_to.as_ref().map_or(RemarkKind::Inline, |_| RemarkKind::Reply),
+                    )
+                }));
+            }
+        }
+        Ok(remarks)
+    }
+}
+
+impl Post {
+    fn remark(&self, kind: RemarkKind) -> Remark {
+        let author =
+            |actor: &Actor| Author { login: actor.login.clone(), is_bot: actor.kind == "Bot" };
+        Remark {
+            kind,
+            author: self.author.as_ref().map(author),
+            url: self.url.clone(),
+            is_marked: self.viewer_did_author && self.body.contains(OWN_MARKER),
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! The REST lists that thatch reads: what GraphQL lacks, and what is cheap to keep asking.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use thatch_core::github::ci::check::{Check, Listed, Origin, Run};
+use thatch_core::github::ci::tracker::{Finished, Probe};
+use thatch_core::github::names::{CheckId, Label, Link, RefName, RunId, Sha, Word, WorkflowId};
+use thatch_core::github::pace;
+use thatch_core::github::repo::Repo;
+use thatch_core::time::{Period, Time};
+use thatch_core::{Code, Result};
+
+use super::Client;
+use super::cache::Terms;
+use super::wire::{State, Status};
+use crate::now;
+
+const PAGE: usize = 100;
+/// GitHub gives no more than 1,000 runs of a filtered list.
+const MOST_PAGES: usize = 10;
+const RULES_LAST: Period = Period::minutes(1);
+/// Beyond this many, probes would crowd GitHub's limit on requests, and a shared query is cheaper.
+const MOST_PROBES: usize = 8;
+
+/// When each probe was last wanted.
+#[derive(Default)]
+pub(super) struct Probes(RefCell<HashMap<(Sha, Probe), Time>>);
+
+/// One repository's lists, on one look's terms.
+pub struct Rest<'a> {
+    pub client: &'a Client,
+    pub repo: &'a Repo,
+    pub terms: Terms,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum List<T> {
+    Bare(Vec<T>),
+    Named {
+        #[serde(alias = "workflow_runs", alias = "check_runs", alias = "jobs", alias = "statuses")]
+        items: Vec<T>,
+    },
+}
+
+impl<T> List<T> {
+    fn items(&self) -> &[T] {
+        let (Self::Bare(items) | Self::Named { items }) = self;
+        items
+    }
+}
+
+#[derive(Deserialize)]
+struct WorkflowRun {
+    id: RunId,
+    workflow_id: WorkflowId,
+    name: Option<Label>,
+    path: String,
+    event: Word,
+    #[serde(flatten)]
+    state: State,
+    html_url: Link,
+    head_sha: Sha,
+    head_branch: Option<String>,
+    run_attempt: Option<u32>,
+    run_started_at: Option<Time>,
+}
+
+#[derive(Deserialize)]
+struct Job {
+    id: CheckId,
+    name: Label,
+    #[serde(flatten)]
+    state: State,
+    #[serde(default)]
+    html_url: Link,
+    started_at: Option<Time>,
+    completed_at: Option<Time>,
+}
+
+#[derive(Deserialize)]
+struct Rule {
+    #[serde(default)]
+    parameters: Parameters,
+}
+
+#[derive(Default, Deserialize)]
+struct Parameters {
+    #[serde(default)]
+    required_status_checks: Vec<Required>,
+}
+
+#[derive(Deserialize)]
+struct Required {
+    context: Label,
+}
+
+impl Client {
+    /// Notes that these are wanted, and says whether there are few enough in all to make them.
+    pub fn has_room_for(&self, sha: &Sha, probes: &[Probe]) -> bool {
+        let (mut wanted, now) = (self.probes.0.borrow_mut(), now());
+        wanted.retain(|_, last| now.since(*last) < pace::HEARTBEAT);
+        wanted.extend(probes.iter().map(|&probe| ((sha.clone(), probe), now)));
+        wanted.len() <= MOST_PROBES
+    }
+}
+
+impl Rest<'_> {
+    /// Also those that have no jobs, which GraphQL does not show.
+    pub async fn runs(&self, sha: &Sha) -> Result<Vec<Run>> {
+        self.list(&["actions", "runs"], &[("head_sha", sha.to_string())], WorkflowRun::run, |_| {
+            false
+        })
+        .await
+    }
+
+    /// Newest first, back to `reach`.
+    pub async fn branch_runs(&self, branch: &RefName, reach: Option<RunId>) -> Result<Vec<Run>> {
+        let is_enough =
+            |runs: &[Run]| reach.is_none_or(|reach| runs.iter().any(|run| run.id <= reach));
+        self.list(
+            &["actions", "runs"],
+            &[("branch", branch.to_string())],
+            WorkflowRun::run,
+            is_enough,
+        )
+        .await
+    }
+
+    pub async fn jobs(&self, run: &Run) -> Result<Vec<Check>> {
+        let check = |job: &Job| Check {
+            workflow: Some(run.name.clone()),
+            name: job.name.clone(),
+            origin: Origin::Job(run.id, job.id),
+            conclusion: job.state.conclusion(),
+            is_running: job.state.is("in_progress"),
+            url: job.html_url.clone(),
+            began: job.started_at,
+            ended: job.completed_at,
+        };
+        self.list(&["actions", "runs", &run.id.to_string(), "jobs"], &[], check, |_| false).await
+    }
+
+    pub async fn statuses(&self, sha: &Sha) -> Result<Vec<Check>> {
+        self.list(&["commits", sha.as_str(), "status"], &[], Status::check, |_| false).await
+    }
+
+    /// The checks that rulesets require.
+    pub async fn required(&self, branch: &RefName) -> Result<Vec<Label>> {
+        let rest = Rest { terms: Terms { since: now() - RULES_LAST, ..self.terms }, ..*self };
+        let names = |rule: &Rule| -> Vec<_> {
+            rule.parameters
+                .required_status_checks
+                .iter()
+                .map(|check| check.context.clone())
+                .collect()
+        };
+        match rest.list(&["rules", "branches", branch.as_str()], &[], names, |_| false).await {
+            // An older server has no rulesets, and a free plan refuses to speak of them.
+            Err(error) if error.code == Code::NotFound || error.message.contains("Upgrade to") => {
+                Ok(Vec::new())
+            }
+            rules => Ok(rules?.concat()),
+        }
+    }
+
+    /// Only what has finished is listed, so that a job's start does not change the answer.
+    pub async fn probe(&self, sha: &Sha, probe: Probe) -> Result<Vec<Finished>> {
+        let completed = ("status", "completed".to_owned());
+        match probe {
+            Probe::Runs => {
+                let filter = [("head_sha", sha.to_string()), completed];
+                self.list(
+                    &["actions", "runs"],
+                    &filter,
+                    |run: &WorkflowRun| Finished::Run(run.id),
+                    |_| false,
+                )
+                .await
+            }
+            Probe::Checks(app) => {
+                let filter: Vec<_> = app
+                    .map(|app| ("app_id", app.to_string()))
+                    .into_iter()
+                    .chain([completed])
+                    .collect();
+                let path = ["commits", sha.as_str(), "check-runs"];
+                self.list(&path, &filter, |check: &Job| Finished::Check(check.id), |_| false).await
+            }
+            Probe::Statuses => {
+                let done = self
+                    .statuses(sha)
+                    .await?
+                    .into_iter()
+                    .filter(|status| status.conclusion.is_some());
+                Ok(done.map(|status| Finished::Status(status.name)).collect())
+            }
+        }
+    }
+
+    /// Pages are counted here, so that no address from an answer is ever followed.
+    async fn list<T: DeserializeOwned + 'static, Item>(
+        &self,
+        path: &[&str],
+        filter: &[(&str, String)],
+        convert: impl Fn(&T) -> Item,
+        is_enough: impl Fn(&[Item]) -> bool,
+    ) -> Result<Vec<Item>> {
+        let path = [&["repos", self.repo.owner(), self.repo.name()], path].concat();
+        let mut items = Vec::new();
+        for page in 1..=MOST_PAGES {
+            let paging = [("per_page", PAGE.to_string()), ("page", page.to_string())];
+            let url = self.client.access.api.rest(&path, &[filter, &paging].concat());
+            let list: Rc<List<T>> = self.client.get(url, self.terms).await?;
+            items.extend(list.items().iter().map(&convert));
+            if list.items().len() < PAGE || is_enough(&items) {
+                break;
+            }
+        }
+        Ok(items)
+    }
+}
+
+impl WorkflowRun {
+    fn run(&self) -> Run {
+        Run {
+            id: self.id,
+            workflow: self.workflow_id,
+            name: self.name.clone().unwrap_or_else(|| (&self.path).into()),
+            event: self.event.clone(),
+            status: self.state.status.clone().unwrap_or_default(),
+            conclusion: self.state.conclusion(),
+            url: self.html_url.clone(),
+            sha: self.head_sha.clone(),
+            listed: Some(Listed {
+                path: self.path.clone(),
+                git_ref: self.head_branch.clone(),
+                attempt: self.run_attempt.unwrap_or(1),
+                began: self.run_started_at,
+            }),
+        }
+    }
+}

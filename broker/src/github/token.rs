@@ -1,0 +1,96 @@
+//! Finding a caller's token: in their variables, or else from gh.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
+
+use reqwest::header::HeaderValue;
+use thatch_core::environment::Environment;
+use thatch_core::github::endpoint::TokenSearch;
+use thatch_core::github::repo::Host;
+use thatch_core::time::Time;
+use thatch_core::{Code, Error, Result};
+use tokio::sync::Mutex;
+
+use crate::{now, process};
+
+/// A keyring may ask the user first.
+const GH_LIMIT: Duration = Duration::from_secs(15);
+/// These decide which login gh finds.
+const LOGIN_VARIABLES: [&str; 4] = ["PATH", "HOME", "XDG_CONFIG_HOME", "GH_CONFIG_DIR"];
+
+/// The `Authorization` header.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Token(pub(super) HeaderValue);
+
+#[derive(Clone, Copy)]
+pub enum Freshness {
+    Any,
+    /// gh must have been asked since.
+    Since(Time),
+}
+
+#[derive(Default)]
+pub struct Tokens {
+    /// Held while gh runs, so that many watches ask it once.
+    from_gh: Mutex<HashMap<Login, (Time, Token)>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Login(Host, [Option<OsString>; 4]);
+
+impl Tokens {
+    pub async fn find(
+        &self,
+        search: &TokenSearch,
+        env: &Environment,
+        freshness: Freshness,
+    ) -> Result<Token> {
+        let unusable =
+            |cause: String| Error::new(Code::Unauthorized, cause).hint(search.how_to_get_one());
+        if let Some((name, text)) =
+            search.variables.iter().find_map(|name| Some((name, env.text(name)?)))
+        {
+            return Token::new(&text)
+                .ok_or_else(|| unusable(format!("{name} does not hold a token")));
+        }
+
+        let login =
+            Login(search.login.clone(), LOGIN_VARIABLES.map(|name| env.get(name).map(Into::into)));
+        let mut from_gh = self.from_gh.lock().await;
+        match (from_gh.get(&login), freshness) {
+            (Some((_, token)), Freshness::Any) => return Ok(token.clone()),
+            (Some((read, token)), Freshness::Since(since)) if *read > since => {
+                return Ok(token.clone());
+            }
+            _ => {}
+        }
+        let read = now();
+        let token = ask_gh(&search.login, env).await;
+        let token =
+            token.ok_or_else(|| unusable(format!("there is no token for {}", search.login)))?;
+        from_gh.insert(login, (read, token.clone()));
+        Ok(token)
+    }
+}
+
+impl Token {
+    fn new(text: &str) -> Option<Self> {
+        let is_token = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic());
+        let mut header =
+            HeaderValue::try_from(format!("Bearer {text}")).ok().filter(|_| is_token)?;
+        header.set_sensitive(true);
+        Some(Self(header))
+    }
+}
+
+async fn ask_gh(host: &Host, env: &Environment) -> Option<Token> {
+    let env: Environment =
+        env.iter().filter(|(name, _)| !TokenSearch::is_token_variable(name)).collect();
+    let root = Path::new("/");
+    let mut gh = process::command(&process::find("gh".as_ref(), &env, root)?, &env, root);
+    gh.args(["auth", "token", "--hostname", &host.to_string()]).kill_on_drop(true);
+    let output = tokio::time::timeout(GH_LIMIT, gh.output()).await.ok()?.ok()?;
+    Token::new(String::from_utf8_lossy(&output.stdout).trim()).filter(|_| output.status.success())
+}

@@ -1,0 +1,62 @@
+//! What the caller's checkout and gh's settings say. All of it is optional, and so is git.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use thatch_core::Result;
+use thatch_core::environment::Environment;
+use thatch_core::github::checkout::{Checkout, Hosts};
+use thatch_core::github::names::Sha;
+use thatch_core::github::repo::{Host, Repo};
+
+pub fn hosts(env: &Environment) -> Result<Hosts> {
+    let below = |name, path| env.get(name).map(|dir| PathBuf::from(dir).join(path));
+    let dir = below("GH_CONFIG_DIR", "")
+        .or(below("XDG_CONFIG_HOME", "gh"))
+        .or(below("HOME", ".config/gh"));
+    let logins = dir.and_then(|dir| std::fs::read(dir.join("hosts.yml")).ok()).unwrap_or_default();
+    Hosts::of(env, &String::from_utf8_lossy(&logins))
+}
+
+pub fn checkout(hosts: &Hosts) -> Checkout {
+    // Unlike the configuration, this list has `insteadOf` applied.
+    let listing = output("git", &["remote", "--verbose"]).unwrap_or_default();
+    let mut remotes = BTreeMap::new();
+    for (name, rest) in listing.lines().filter_map(|line| line.split_once('\t')) {
+        let address = rest.split(' ').next().filter(|address| address.contains(':'));
+        if !remotes.contains_key(name) {
+            remotes.extend(
+                address.and_then(|at| on_github(at, hosts)).map(|repo| (name.to_owned(), repo)),
+            );
+        }
+    }
+    let config = output("git", &["config", "--list", "--null"]).unwrap_or_default();
+    let config = config.split('\0').filter_map(|entry| entry.split_once('\n'));
+    Checkout {
+        remotes,
+        config: config.map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
+        branch: output("git", &["branch", "--show-current"]).and_then(|name| name.parse().ok()),
+    }
+}
+
+/// The commit that git takes `revision` for.
+pub fn resolve(revision: &str) -> Option<Sha> {
+    let commit = format!("{revision}^{{commit}}");
+    output("git", &["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])?.parse().ok()
+}
+
+fn on_github(address: &str, hosts: &Hosts) -> Option<Repo> {
+    let mut repo = Repo::parse(address, &hosts.default).ok()?;
+    if !hosts.knows(&repo.host) && !address.starts_with("http") {
+        // It may be an alias. This prints ssh's settings, and connects to nothing.
+        let settings = output("ssh", &["-G", &repo.host.to_string()])?;
+        repo.host = Host::parse(settings.lines().find_map(|line| line.strip_prefix("hostname "))?)?;
+    }
+    hosts.knows(&repo.host).then_some(repo)
+}
+
+fn output(program: &str, arguments: &[&str]) -> Option<String> {
+    let output = Command::new(program).args(arguments).stdin(Stdio::null()).output().ok()?;
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+}

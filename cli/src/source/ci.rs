@@ -1,0 +1,124 @@
+use thatch_core::github::ci::rules::Rules;
+use thatch_core::github::names::{Label, RefName};
+use thatch_core::github::target::{Lookup, Target};
+use thatch_core::report::quote;
+use thatch_core::source::ci::Ci;
+use thatch_core::time::Period;
+use thatch_core::{Code, Error, Result};
+
+use super::Context;
+use super::place::{Place, RepoArg};
+use crate::git;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+With no target it judges the local HEAD, under its pull request's rules if it has one. `until` \
+prints the commit that was judged.
+
+Examples:
+  sha=$(thatch until ci) && gh pr merge --match-head-commit \"$sha\"
+  git push origin v1.2.0 && thatch until ci --tag v1.2.0 --workflow Release")]
+pub struct Args {
+    /// The head of this pull request, following pushes
+    #[arg(long, value_name = "PR", conflicts_with_all = ["branch", "tag"])]
+    pr: Option<String>,
+
+    /// This commit; with --pr, exit 5 if it is no longer the head
+    #[arg(long, value_name = "REV", conflicts_with_all = ["branch", "tag"])]
+    commit: Option<String>,
+
+    /// The head of this branch, following pushes
+    #[arg(long, value_name = "NAME", conflicts_with = "tag")]
+    branch: Option<String>,
+
+    /// Only the workflow runs of this tag
+    #[arg(long, value_name = "NAME")]
+    tag: Option<String>,
+
+    #[command(flatten)]
+    repo: RepoArg,
+
+    /// Judge only required and expected checks, if there are any
+    #[arg(long)]
+    required: bool,
+
+    /// Fail at the first red check, without waiting for the rest
+    #[arg(long)]
+    fail_fast: bool,
+
+    /// Judge only this workflow, by its name or file; repeatable
+    #[arg(long, value_name = "NAME")]
+    workflow: Vec<Label>,
+
+    /// Wait for a check of this name, however late it appears; repeatable
+    #[arg(long, value_name = "NAME")]
+    expect: Vec<Label>,
+
+    /// Leave out checks that match, with * and ?; repeatable
+    #[arg(long, value_name = "GLOB")]
+    ignore_check: Vec<Label>,
+
+    /// How long green must hold [default: 3s, and until 30s after the first check began]
+    #[arg(long, value_name = "DURATION")]
+    settle: Option<Period>,
+
+    /// Exit 5 if no check appears within this time [default: 2m]
+    #[arg(long, value_name = "DURATION")]
+    appear: Option<Period>,
+}
+
+impl Args {
+    pub fn into_source(self, context: &Context) -> Result<Ci> {
+        let place = Place::new(self.repo, context.env)?;
+        let around = || self.pr.as_ref().map_or_else(|| place.repo(), |pull| place.pull(pull));
+        let target = match (&self.commit, &self.branch, &self.tag) {
+            (Some(revision), ..) => at_revision(around()?, revision)?,
+            (_, Some(name), _) => {
+                Target { branch: Some(place.checkout().branch_named(name)?), ..around()? }
+            }
+            (.., Some(name)) => at_tag(around()?, name)?,
+            _ if self.pr.is_some() => around()?,
+            _ => at_head(&place)?,
+        };
+        let rules = Rules {
+            required: self.required,
+            fail_fast: self.fail_fast,
+            workflows: self.workflow,
+            expect: self.expect,
+            ignore: self.ignore_check,
+            settle: self.settle,
+            appear: self.appear,
+            ..Rules::default()
+        };
+        let pinned = self.pr.is_some() && self.commit.is_some();
+        Ok(Ci { target, rules, pinned, snapshot: Default::default() })
+    }
+}
+
+fn at_head(place: &Place) -> Result<Target> {
+    let head = git::resolve("HEAD").ok_or_else(|| {
+        Error::new(Code::Usage, "this directory is no git checkout with a commit to judge")
+            .hint("name one with --pr, --commit, --branch or --tag")
+    })?;
+    Ok(Target { commit: Some(head), ..place.current_pull(Lookup::OpenPull)? })
+}
+
+/// What git cannot resolve, GitHub may.
+fn at_revision(target: Target, revision: &str) -> Result<Target> {
+    let revision = revision.trim();
+    if let Some(commit) = revision.to_lowercase().parse().ok().or_else(|| git::resolve(revision)) {
+        return Ok(Target { commit: Some(commit), ..target });
+    }
+    // GitHub's HEAD is not the caller's.
+    let name = revision.parse().ok().filter(|_| !matches!(revision, "HEAD" | "@"));
+    let unknown =
+        || Error::new(Code::Usage, format!("git knows no commit {} here", quote::name(revision)));
+    Ok(Target { lookup: Some(Lookup::Commit(name.ok_or_else(unknown)?)), ..target })
+}
+
+/// The local tag stands in for one that GitHub does not show yet.
+fn at_tag(target: Target, name: &str) -> Result<Target> {
+    let tag: RefName = name.trim().trim_start_matches("refs/tags/").parse()?;
+    let commit = git::resolve(&format!("refs/tags/{tag}"));
+    Ok(Target { commit, lookup: Some(Lookup::Commit(tag.clone())), tag: Some(tag), ..target })
+}

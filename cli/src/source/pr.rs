@@ -1,0 +1,76 @@
+use thatch_core::github::selection::Selection;
+use thatch_core::github::talk::Ignored;
+use thatch_core::github::target::Lookup;
+use thatch_core::source::pr::{EVENTS, Goal, Pr};
+use thatch_core::{Code, Error, Result};
+
+use super::Context;
+use super::place::{Place, RepoArg};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+A merge or a close ends the watch. Put <!-- thatch --> in your own comments, and they will not wake \
+you.
+
+Examples:
+  thatch until pr 42 --state ready
+  thatch watch create pr --ignore-bots --note 'answer reviews'")]
+pub struct Args {
+    /// Its number or URL [default: the current branch's]
+    #[arg(value_name = "PR")]
+    pull: Option<String>,
+
+    #[command(flatten)]
+    repo: RepoArg,
+
+    /// Report only whether it reaches this state [default for `until`: merged]
+    #[arg(long, ignore_case = true)]
+    state: Option<State>,
+
+    /// Skip this account's comments and reviews; repeatable
+    #[arg(long, value_name = "LOGIN", value_delimiter = ',')]
+    ignore_author: Vec<String>,
+
+    /// Skip the comments and reviews of bots
+    #[arg(long)]
+    ignore_bots: bool,
+}
+
+#[derive(Clone, clap::ValueEnum)]
+enum State {
+    Merged,
+    Approved,
+    /// Approved, green, free of conflicts and no draft
+    Ready,
+}
+
+impl Args {
+    pub fn into_source(self, context: &Context) -> Result<Pr> {
+        let selection = Selection::parse(context.events, context.once, &EVENTS)?;
+        let place = Place::new(self.repo, context.env)?;
+        let target = match &self.pull {
+            Some(text) => place.pull(text)?,
+            None => place.current_pull(Lookup::Pull)?,
+        };
+        if target.pr.is_none() && target.lookup.is_none() {
+            return Err(Error::new(
+                Code::Usage,
+                "no branch is checked out here to find a pull request by",
+            )
+            .hint("give its number or URL"));
+        }
+        let state = self.state.map(|state| match state {
+            State::Merged => Goal::Merged,
+            State::Approved => Goal::Approved,
+            State::Ready => Goal::Ready,
+        });
+        Ok(Pr {
+            target,
+            state: state.or(context.is_until.then_some(Goal::Merged)),
+            selection,
+            ignored: Ignored { authors: self.ignore_author, bots: self.ignore_bots },
+            rules: Default::default(),
+            snapshot: Default::default(),
+        })
+    }
+}

@@ -1,0 +1,55 @@
+//! How a wait is getting on: a live view on a terminal, and elsewhere a line for each change.
+
+use console::style;
+use thatch_core::github::ci::check::Class;
+use thatch_core::protocol::reply::Progress;
+use thatch_core::report::ci::CheckReport;
+
+use super::Ui;
+
+const MOST_CHECKS: usize = 8;
+
+impl Ui {
+    pub fn progress(&self, progress: &Progress) {
+        if self.json || self.spinner.show(live_view(progress)) {
+            return;
+        }
+        let Progress { target, status, trouble, .. } = progress;
+        let trouble = trouble.as_ref().map(|trouble| format!("; still trying: {trouble}"));
+        let line = format!("Waiting for {target} ({status}){}", trouble.unwrap_or_default());
+        if self.last_progress.replace(line.clone()) != line {
+            self.remark(line);
+        }
+    }
+}
+
+fn live_view(Progress { target, status, checks, trouble }: &Progress) -> String {
+    let mut open: Vec<_> = checks.iter().filter(|check| check.class() != Class::Passed).collect();
+    open.sort_by_key(|check| check.class());
+    let mut lines = vec![format!("Waiting for {target}")];
+    // One clause to a line, so that a narrow window cuts none of them off.
+    lines.extend(status.split("; ").map(|clause| format!("  {clause}")));
+    lines.extend(open.iter().take(MOST_CHECKS).map(|check| row(check)));
+    if open.len() > MOST_CHECKS {
+        lines.push(format!("    and {} more", open.len() - MOST_CHECKS));
+    }
+    lines.extend(
+        trouble.iter().map(|trouble| format!("  {}", style(trouble).for_stderr().yellow())),
+    );
+    lines.join("\n")
+}
+
+fn row(check: &CheckReport) -> String {
+    let mark = match check.class() {
+        Class::Failed => style("✗").red(),
+        Class::NeedsAction => style("!").yellow(),
+        Class::Live | Class::Passed => style("•").cyan(),
+    };
+    let workflow = check.workflow.as_ref().map(|workflow| format!(" in {workflow}"));
+    format!(
+        "  {} {}{}",
+        mark.for_stderr(),
+        check.name,
+        style(workflow.unwrap_or_default()).for_stderr().dim()
+    )
+}

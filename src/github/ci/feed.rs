@@ -1,0 +1,109 @@
+//! The CI events of a `pr` or `branch` watch: each result once, and a verdict for each commit.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::check::{Check, Class, Origin};
+use super::rules::Rules;
+use super::tracker::Tracker;
+use super::verdict::Verdict;
+use crate::event::EventType;
+use crate::github::names::Digest;
+use crate::github::selection::Selection;
+use crate::github::sight::{Commit, Sight};
+use crate::report;
+use crate::source::Finding;
+use crate::time::Time;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Feed {
+    pub tracker: Option<Tracker>,
+    told_results: BTreeSet<Digest>,
+    told_verdict: Option<Digest>,
+    /// How things stood at the first look. The receipt has told of that.
+    baseline: Option<Digest>,
+}
+
+impl Feed {
+    pub(crate) fn advance(&mut self, sight: &Sight, commit: &Commit, rules: &Rules, now: Time) {
+        let is_baseline = self.tracker.is_none();
+        if self.tracker.as_ref().is_some_and(|last| last.sha != commit.sha) {
+            *self = Self::default();
+        }
+        let tracker = Tracker::advance(self.tracker.take(), sight, commit, rules, now);
+        if is_baseline {
+            self.told_results = finished(&tracker).map(identity).collect();
+            self.baseline = Some(Digest::of(&tracker.tally));
+        }
+        self.tracker = Some(tracker);
+    }
+
+    /// One event for each result that has finished since the last call.
+    pub(crate) fn results(
+        &mut self,
+        sight: &Sight,
+        kind: EventType,
+        selection: &Selection,
+    ) -> Vec<Finding> {
+        let Some(tracker) = &self.tracker else { return Vec::new() };
+        let new = finished(tracker).filter(|result| self.told_results.insert(identity(result)));
+        let event = |result: &Check| {
+            let is_picked = result.class() == Class::Failed && selection.names(EventType::CiFailed);
+            let kind = if is_picked { EventType::CiFailed } else { kind };
+            report::ci::finished(kind, &sight.target, &tracker.sha, result)
+        };
+        new.map(event).collect()
+    }
+
+    /// The verdict, unless it has been told. A re-run can change it, or fail anew.
+    pub(crate) fn verdict(
+        &mut self,
+        sight: &Sight,
+        commit: &Commit,
+        selection: &Selection,
+    ) -> Option<Finding> {
+        let is_old_news = self.is_at_baseline() && !selection.awaits_only_a_verdict();
+        let tracker = self.tracker.as_mut()?;
+        let verdict = tracker.verdict()?;
+        tracker.rest(sight, commit);
+        let failures = finished(tracker).filter(|result| result.class() == Class::Failed);
+        let failures: Vec<_> = failures.filter(|_| verdict == Verdict::Red).map(identity).collect();
+        let told = Some(Digest::of(&(verdict, failures)));
+        (!is_old_news && self.told_verdict != told).then(|| {
+            self.told_verdict = told;
+            report::ci::verdict(&sight.target, tracker, verdict)
+        })
+    }
+
+    /// For the receipt.
+    pub(crate) fn remarks(&self, selection: &Selection) -> Vec<String> {
+        let Some(tracker) = self.tracker.as_ref().filter(|_| selection.wants_ci()) else {
+            return Vec::new();
+        };
+        let is_over = self.is_at_baseline() && tracker.tally.is_complete();
+        let over = is_over.then(|| {
+            let sequel = match selection.awaits_only_a_verdict() {
+                true => "Its verdict follows.",
+                false => "No event will repeat that; thatch until ci gives the verdict.",
+            };
+            format!("{} {sequel}", report::ci::already_finished(tracker))
+        });
+        over.into_iter().chain(report::ci::caveat(tracker)).collect()
+    }
+
+    fn is_at_baseline(&self) -> bool {
+        let now = self.tracker.as_ref().map(|tracker| Digest::of(&tracker.tally));
+        self.baseline.is_some() && self.baseline == now
+    }
+}
+
+fn finished(tracker: &Tracker) -> impl Iterator<Item = &Check> {
+    let results = tracker.tally.results.iter();
+    results.filter(|result| result.conclusion.is_some() && result.origin != Origin::Hidden)
+}
+
+/// An app may reuse a check for its next try.
+fn identity(result: &Check) -> Digest {
+    Digest::of(&(result.origin, &result.name, &result.conclusion, result.ended.or(result.began)))
+}

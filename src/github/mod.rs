@@ -1,0 +1,15 @@
+//! What the `pr`, `branch` and `ci` sources share: GitHub's names and data, the CI verdict, and
+//! how fast a token may be spent.
+
+pub mod checkout;
+pub mod ci;
+pub mod endpoint;
+pub mod names;
+pub mod pace;
+pub mod quota;
+pub mod repo;
+pub mod selection;
+pub mod sight;
+pub mod talk;
+pub mod target;
+pub mod workflows;

@@ -1,0 +1,237 @@
+//! Repositories and pull requests, in every way that people and git spell them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::names::PullNumber;
+use crate::{Code, Error, Result};
+
+/// A GitHub, by the name of its web site, with the port if it has one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Host(String);
+
+impl Host {
+    const PUBLIC: &str = "github.com";
+    const RESIDENCY: &str = ".ghe.com";
+
+    pub fn public() -> Self {
+        Self(Self::PUBLIC.to_owned())
+    }
+
+    /// From a name, or any address on it.
+    pub fn parse(text: &str) -> Option<Self> {
+        let bare = text.split_once("://").map_or(text, |(_, rest)| rest);
+        let url = Url::parse(&format!("https://{}", bare.trim())).ok()?;
+        let name = url.host_str().filter(|name| !name.starts_with('-'))?;
+        let is_tame = |c: char| c.is_ascii_alphanumeric() || "._-[]:".contains(c);
+        let name = match Some(name).filter(|name| name.chars().all(is_tame))? {
+            name if name.ends_with(".github.com") => Self::PUBLIC,
+            name if name.ends_with(Self::RESIDENCY) => name.strip_prefix("api.").unwrap_or(name),
+            name => name,
+        };
+        Some(Self(url.port().map_or_else(|| name.to_owned(), |port| format!("{name}:{port}"))))
+    }
+
+    /// Whether GitHub runs it, as opposed to an Enterprise Server.
+    pub fn is_cloud(&self) -> bool {
+        self.0 == Self::PUBLIC || self.0.ends_with(Self::RESIDENCY)
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Written as gh takes it: `OWNER/NAME`, behind the host if that is not github.com. Its parts are
+/// safe in a URL and on a command line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Repo {
+    pub host: Host,
+    owner: String,
+    name: String,
+}
+
+impl Repo {
+    /// `[HOST/]OWNER/NAME`, a remote's address, or any page of the repository.
+    pub fn parse(text: &str, default_host: &Host) -> Result<Self> {
+        // The text is not quoted back: a remote's address may hold a password.
+        split(text, default_host).map(|(repo, _)| repo).ok_or_else(|| {
+            Error::new(Code::Usage, "the repository is not OWNER/NAME, HOST/OWNER/NAME or a URL")
+        })
+    }
+
+    /// `OWNER/NAME` on the same host.
+    pub fn sibling(&self, full_name: &str) -> Result<Self> {
+        Self::parse(full_name, &self.host)
+    }
+
+    pub fn owner(&self) -> &str {
+        &self.owner
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.to_string().eq_ignore_ascii_case(&other.to_string())
+    }
+}
+
+/// The repository, and the rest of the path.
+fn split(text: &str, default_host: &Host) -> Option<(Repo, Vec<String>)> {
+    let text = text.trim().split(['?', '#']).next()?;
+    let (host, path) = if let Some(url) = text.contains("://").then(|| Url::parse(text)) {
+        let url = url.ok()?;
+        // The port of ssh says nothing of the API's.
+        let is_web = url.scheme().starts_with("http");
+        (Host::parse(if is_web { text } else { url.host_str()? })?, url.path().to_owned())
+    } else if let Some((host, path)) = text.split_once(':').filter(|_| is_scp_like(text)) {
+        (Host::parse(host)?, path.to_owned())
+    } else {
+        match text.trim_end_matches('/').split_once('/')? {
+            ("", _) => return None,
+            (host, path) if path.contains('/') && !is_owner(host, path) => {
+                (Host::parse(host)?, path.to_owned())
+            }
+            _ => (default_host.clone(), text.to_owned()),
+        }
+    };
+    let mut parts = path.split('/').filter(|part| !part.is_empty());
+    let (owner, name) = (parts.next()?, parts.next()?);
+    let name = name.strip_suffix(".git").unwrap_or(name);
+    let is_tame = |part: &str| {
+        part.bytes().any(|byte| byte != b'.')
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+    };
+    (is_tame(owner) && is_tame(name)).then(|| {
+        let repo = Repo { host, owner: owner.to_owned(), name: name.to_owned() };
+        (repo, parts.map(str::to_owned).collect())
+    })
+}
+
+/// `git@host:owner/name`, as opposed to `host:8443/owner/name`.
+fn is_scp_like(text: &str) -> bool {
+    text.contains('@') || text.trim_end_matches('/').matches('/').count() == 1
+}
+
+/// `owner/name/pull/1` has no host.
+fn is_owner(first: &str, rest: &str) -> bool {
+    !first.contains(['.', ':']) && rest.matches('/').count() > 1
+}
+
+/// `42`, `#42`, `OWNER/NAME#42`, or any page of the pull request.
+pub fn parse_pull(text: &str, default_host: &Host) -> Result<(Option<Repo>, PullNumber)> {
+    let text = text.trim();
+    let number = |digits: &str| digits.parse::<i32>().and(digits.parse()).ok().map(PullNumber);
+    let parsed = match split(text, default_host) {
+        None => number(text.trim_start_matches('#')).map(|number| (None, number)),
+        Some((repo, rest)) => match &rest[..] {
+            [] => text.split_once('#').and_then(|(_, digits)| number(digits)),
+            [pull, digits, ..] if pull == "pull" => number(digits),
+            _ => None,
+        }
+        .map(|number| (Some(repo), number)),
+    };
+    parsed.ok_or_else(|| {
+        Error::new(Code::Usage, "the pull request is not a number such as 42, or its URL")
+    })
+}
+
+impl fmt::Display for Repo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.host != Host::public() {
+            write!(f, "{}/", self.host)?;
+        }
+        write!(f, "{}/{}", self.owner, self.name)
+    }
+}
+
+impl From<Repo> for String {
+    fn from(repo: Repo) -> Self {
+        repo.to_string()
+    }
+}
+
+impl TryFrom<String> for Repo {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        Self::parse(&text, &Host::public())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn repo(text: &str) -> Option<String> {
+        Repo::parse(text, &Host::public()).ok().map(String::from)
+    }
+
+    #[test]
+    fn every_usual_spelling_names_the_same_repository() {
+        for text in [
+            " acme/app ",
+            "acme/app/",
+            "github.com/acme/app",
+            "https://github.com/acme/app.git",
+            "https://user:secret@www.GitHub.com/acme/app/tree/main?tab=readme#top",
+            "git@github.com:acme/app.git",
+            "git@github.com:/acme/app",
+            "github.com:acme/app",
+            "ssh://git@ssh.github.com:443/acme/app.git/",
+            "git+ssh://git@github.com/acme/app",
+            "git://github.com/acme/app",
+        ] {
+            assert_eq!(repo(text).as_deref(), Some("acme/app"), "{text}");
+        }
+    }
+
+    #[test]
+    fn another_host_is_kept_with_its_web_port_only() {
+        for (text, name) in [
+            ("https://git.corp:8443/acme/app", "git.corp:8443/acme/app"),
+            ("git.corp:8443/acme/app", "git.corp:8443/acme/app"),
+            ("ssh://git@git.corp:2222/acme/app", "git.corp/acme/app"),
+            ("ghe/acme/app", "ghe/acme/app"),
+        ] {
+            assert_eq!(repo(text).as_deref(), Some(name));
+        }
+    }
+
+    #[test]
+    fn what_could_be_syntax_is_no_repository() {
+        for text in ["", "app", "/srv/app", "../app", "acme/..", "acme/a b", "a$(x)/b", "x;y/a/b"] {
+            assert_eq!(repo(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_pull_request_is_a_number_or_any_of_its_pages() {
+        let pull = |text| {
+            let (repo, number) = parse_pull(text, &Host::public()).ok()?;
+            Some(format!("{}#{number}", repo.map(String::from).unwrap_or_default()))
+        };
+        for text in ["42", " #42 "] {
+            assert_eq!(pull(text).as_deref(), Some("#42"));
+        }
+        for text in [
+            "acme/app#42",
+            "acme/app/pull/42",
+            "github.com/acme/app/pull/42/",
+            "https://github.com/acme/app/pull/42/files?w=1#diff-1",
+            "https://github.com/acme/app/pull/42#issuecomment-7",
+        ] {
+            assert_eq!(pull(text).as_deref(), Some("acme/app#42"), "{text}");
+        }
+        for text in ["0", "-1", "main", "3000000000", "https://github.com/acme/app/issues/42"] {
+            assert_eq!(pull(text), None, "{text}");
+        }
+    }
+}

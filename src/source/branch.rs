@@ -1,0 +1,117 @@
+//! A branch: its pushes, the CI of its head, and its workflow runs.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Behaviour, Finding};
+use crate::event::EventType::{self, BranchCi, BranchCommit, BranchWorkflow, CiFailed, CiVerdict};
+use crate::event::Outcome;
+use crate::github::ci::feed::Feed;
+use crate::github::ci::rules::Rules;
+use crate::github::pace;
+use crate::github::selection::Selection;
+use crate::github::sight::{Interest, Reviews, Sight};
+use crate::github::target::{Lookup, Target};
+use crate::github::workflows::Workflows;
+use crate::protocol::request::Caller;
+use crate::report;
+use crate::settings::Settings;
+use crate::time::{Period, Time};
+use crate::{Code, Error, Result};
+
+pub const EVENTS: [EventType; 5] = [BranchCommit, BranchCi, BranchWorkflow, CiFailed, CiVerdict];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Branch {
+    pub target: Target,
+    #[serde(default)]
+    pub selection: Selection,
+    #[serde(default)]
+    pub rules: Rules,
+    #[serde(default)]
+    pub snapshot: Snapshot,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    ci: Feed,
+    workflows: Workflows,
+}
+
+impl Branch {
+    pub(super) fn diff(&mut self, sight: &Sight, now: Time) -> Vec<Finding> {
+        self.target = sight.target.clone();
+        let Some(commit) = &sight.commit else {
+            let summary = "the branch was deleted".to_owned();
+            return vec![Finding::last(EventType::BranchDeleted, summary, Outcome::Unknown)];
+        };
+        let Snapshot { ci, workflows } = &mut self.snapshot;
+        let last_head = ci.tracker.as_ref().map(|tracker| tracker.sha.clone());
+        // Whoever waits once for a workflow does not mean the push that starts it.
+        let awaits_workflow = self.selection.once && !self.rules.workflows.is_empty();
+        let tells_pushes = !awaits_workflow || self.selection.names(BranchCommit);
+
+        let mut findings = Vec::new();
+        if tells_pushes && last_head.as_ref().is_some_and(|last| *last != commit.sha) {
+            findings.push(report::ci::pushed(BranchCommit, &self.target, &commit.sha));
+        }
+        ci.advance(sight, commit, &self.selection.rules(&self.rules).unwrap_or_default(), now);
+        findings.extend(ci.results(sight, BranchCi, &self.selection));
+        let is_news = |run: &_| last_head.is_some() && self.rules.counts(run);
+        findings.extend(workflows.advance(&sight.branch_runs, is_news));
+        findings.extend(ci.verdict(sight, commit, &self.selection));
+        self.selection.apply(findings)
+    }
+}
+
+impl Behaviour for Branch {
+    fn name(&self) -> &'static str {
+        "branch"
+    }
+
+    fn target(&self) -> String {
+        self.target.to_string()
+    }
+
+    fn status(&self) -> String {
+        self.snapshot.ci.tracker.as_ref().map(report::ci::status).unwrap_or_default()
+    }
+
+    fn details(&self) -> Vec<(&'static str, String)> {
+        report::present([
+            ("target", Some(self.target())),
+            ("events", Some(self.selection.describe())),
+            ("workflows", report::list(&self.rules.workflows)),
+        ])
+    }
+
+    fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
+        let Target { pr, commit, branch, tag, lookup, .. } = &self.target;
+        let has_branch = branch.is_some() || *lookup == Some(Lookup::DefaultBranch);
+        if !has_branch || pr.is_some() || commit.is_some() || tag.is_some() {
+            return Err(Error::new(Code::Usage, "name a branch, and nothing else"));
+        }
+        self.rules.loose_workflows = !self.rules.workflows.is_empty();
+        self.selection.check(&EVENTS)?;
+        self.target.prepare(&caller.env).and(self.rules.prepare(&caller.env))
+    }
+
+    fn gap(&self, _: Period, _: Period) -> Period {
+        let judged = self.snapshot.ci.tracker.as_ref().zip(self.selection.rules(&self.rules));
+        judged.map_or(pace::HEARTBEAT, |(tracker, rules)| tracker.gap(&rules))
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        self.snapshot.ci.remarks(&self.selection)
+    }
+
+    fn interest(&self) -> Option<Interest<'_>> {
+        Some(Interest {
+            target: &self.target,
+            ci: self.snapshot.ci.tracker.as_ref(),
+            rules: self.selection.rules(&self.rules),
+            reviews: Reviews::None,
+            workflows: self.selection.wants(BranchWorkflow).then_some(&self.snapshot.workflows),
+        })
+    }
+}

@@ -1,0 +1,131 @@
+//! The CI of one commit, or of whatever a pull request or a branch has at its head.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Behaviour, Finding};
+use crate::event::{EventType, Outcome};
+use crate::github::ci::rules::Rules;
+use crate::github::ci::tracker::Tracker;
+use crate::github::pace;
+use crate::github::sight::{Interest, Reviews, Sight};
+use crate::github::target::{Lookup, Target};
+use crate::protocol::request::Caller;
+use crate::report::{self, ci::CheckReport};
+use crate::settings::Settings;
+use crate::time::{Period, Time};
+use crate::{Code, Error, Result};
+
+/// How long after a push a pull request may still show its old head.
+const HEAD_LAG: Period = Period::seconds(10);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Ci {
+    pub target: Target,
+    #[serde(default)]
+    pub rules: Rules,
+    /// The commit must stay the pull request's head.
+    #[serde(default)]
+    pub pinned: bool,
+    #[serde(default)]
+    pub snapshot: Snapshot,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    tracker: Option<Tracker>,
+    was_head: bool,
+}
+
+impl Ci {
+    pub(super) fn diff(&mut self, sight: &Sight, now: Time) -> Vec<Finding> {
+        self.target = sight.target.clone();
+        let unknown =
+            |why: String| vec![Finding::last(EventType::CiVerdict, why, Outcome::Unknown)];
+        let Some(commit) = &sight.commit else {
+            return unknown("it was deleted before CI finished".to_owned());
+        };
+        let last = self.snapshot.tracker.take();
+        let tracker =
+            self.snapshot.tracker.insert(Tracker::advance(last, sight, commit, &self.rules, now));
+
+        let head = sight.pull.as_ref().map(|pull| &pull.head);
+        if let Some(head) = head.filter(|&head| self.pinned && *head != commit.sha) {
+            let may_lag = now < tracker.first_seen() + HEAD_LAG.min(self.rules.appear());
+            if may_lag && !self.snapshot.was_head {
+                return Vec::new();
+            }
+            return unknown(format!("the head is {}, not {}", head.short(), commit.sha.short()));
+        }
+        self.snapshot.was_head = true;
+        let verdict = tracker.verdict().map(|is| report::ci::verdict(&self.target, tracker, is));
+        verdict.map(|verdict| Finding { ends_watch: true, ..verdict }).into_iter().collect()
+    }
+}
+
+impl Behaviour for Ci {
+    fn name(&self) -> &'static str {
+        "ci"
+    }
+
+    fn target(&self) -> String {
+        self.target.to_string()
+    }
+
+    fn status(&self) -> String {
+        self.snapshot.tracker.as_ref().map(report::ci::status).unwrap_or_default()
+    }
+
+    fn details(&self) -> Vec<(&'static str, String)> {
+        let Rules { required, fail_fast, workflows, expect, ignore, .. } = &self.rules;
+        let details = [
+            ("target", Some(self.target())),
+            ("judges", required.then(|| "only required checks".to_owned())),
+            ("fails", fail_fast.then(|| "at the first red check".to_owned())),
+            ("workflows", report::list(workflows)),
+            ("expects", report::list(expect)),
+            ("ignores", report::list(ignore)),
+        ];
+        report::present(details)
+    }
+
+    fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
+        let Target { pr, commit, branch, tag, lookup, .. } = &self.target;
+        let has_commit = commit.is_some() || matches!(lookup, Some(Lookup::Commit(_)));
+        let is_one_thing = match (pr, branch, tag) {
+            (None, Some(_), None) => !has_commit,
+            (Some(_), None, None) => true,
+            (None, None, _) => has_commit,
+            _ => false,
+        };
+        if !is_one_thing {
+            return Err(Error::new(Code::Usage, "name one pull request, commit, branch or tag"));
+        }
+        self.target.prepare(&caller.env).and(self.rules.prepare(&caller.env))
+    }
+
+    fn gap(&self, _: Period, _: Period) -> Period {
+        match &self.snapshot.tracker {
+            Some(tracker) if self.snapshot.was_head => tracker.gap(&self.rules),
+            _ => pace::LIVE,
+        }
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        self.snapshot.tracker.iter().filter_map(report::ci::caveat).collect()
+    }
+
+    fn checks(&self) -> Vec<CheckReport> {
+        self.snapshot.tracker.iter().flat_map(|ci| report::ci::checks(&self.target, ci)).collect()
+    }
+
+    fn interest(&self) -> Option<Interest<'_>> {
+        Some(Interest {
+            target: &self.target,
+            ci: self.snapshot.tracker.as_ref(),
+            rules: Some(self.rules.clone()),
+            reviews: Reviews::None,
+            workflows: None,
+        })
+    }
+}

@@ -1,0 +1,183 @@
+//! A pull request: all that happens on it, or with a goal only whether it gets there.
+
+mod goal;
+mod news;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::goal::Goal;
+use super::{Behaviour, Finding};
+use crate::event::EventType::{self, *};
+use crate::github::ci::feed::Feed;
+use crate::github::ci::rules::Rules;
+use crate::github::pace;
+use crate::github::selection::Selection;
+use crate::github::sight::{Approval, Interest, Pull, PullState, Reviews, Sight};
+use crate::github::talk::{Ignored, Talk};
+use crate::github::target::{Lookup, Target};
+use crate::protocol::request::Caller;
+use crate::report::{self, ci::CheckReport, quote};
+use crate::settings::Settings;
+use crate::time::{Period, Time};
+use crate::{Code, Error, Result};
+
+pub const EVENTS: [EventType; 13] = [
+    PrComment,
+    PrReview,
+    PrReviewComment,
+    PrReviewReply,
+    PrReviewResolved,
+    PrCommit,
+    PrStatus,
+    PrDescription,
+    PrConflict,
+    PrDequeued,
+    PrCi,
+    CiFailed,
+    CiVerdict,
+];
+const OF_TALK: [EventType; 5] =
+    [PrComment, PrReview, PrReviewComment, PrReviewReply, PrReviewResolved];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pr {
+    pub target: Target,
+    pub state: Option<Goal>,
+    #[serde(default)]
+    pub selection: Selection,
+    #[serde(default)]
+    pub ignored: Ignored,
+    #[serde(default)]
+    pub rules: Rules,
+    #[serde(default)]
+    pub snapshot: Snapshot,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// With the last that was known of a conflict on its head.
+    pull: Option<Pull>,
+    talk: Talk,
+    ci: Feed,
+}
+
+impl Pr {
+    pub(super) fn diff(&mut self, sight: &Sight, now: Time) -> Vec<Finding> {
+        self.target = sight.target.clone();
+        let (Some(pull), Some(commit)) = (&sight.pull, &sight.commit) else { return Vec::new() };
+        self.snapshot.ci.advance(sight, commit, &self.judging().unwrap_or_default(), now);
+        let last = self.snapshot.pull.take();
+        let known = last.as_ref().filter(|last| last.head == pull.head);
+        let has_conflict = pull.has_conflict.or(known.and_then(|last| last.has_conflict));
+        self.snapshot.pull = Some(Pull { has_conflict, ..pull.clone() });
+
+        let mut findings = match (self.state, &self.snapshot.ci.tracker) {
+            (Some(goal), Some(ci)) => {
+                Vec::from_iter(goal.judge(&self.target, last.as_ref(), pull, ci))
+            }
+            _ => self.news(sight, last.as_ref(), pull, commit),
+        };
+        for finding in &mut findings {
+            finding.sha.get_or_insert_with(|| pull.head.clone());
+        }
+        findings
+    }
+
+    /// None if nothing turns on CI.
+    fn judging(&self) -> Option<Rules> {
+        match self.state {
+            None => self.selection.rules(&self.rules),
+            Some(goal) => (goal == Goal::Ready).then(|| self.rules.clone()),
+        }
+    }
+}
+
+impl Behaviour for Pr {
+    fn name(&self) -> &'static str {
+        "pr"
+    }
+
+    fn target(&self) -> String {
+        self.target.to_string()
+    }
+
+    fn status(&self) -> String {
+        let (Some(pull), Some(ci)) = (&self.snapshot.pull, &self.snapshot.ci.tracker) else {
+            return String::new();
+        };
+        let state = match pull.state {
+            PullState::Merged => "merged",
+            PullState::Closed => "closed",
+            PullState::Open if pull.is_queued => "in the merge queue",
+            PullState::Open if pull.is_draft => "draft",
+            PullState::Open => "open",
+        };
+        let approval = match pull.approval {
+            Approval::Approved => ", approved",
+            Approval::ChangesRequested => ", changes requested",
+            Approval::Pending if self.state.is_some() => ", not approved",
+            Approval::Pending => "",
+        };
+        let conflict = if pull.has_conflict == Some(true) { ", conflicting" } else { "" };
+        format!("{state}{approval}{conflict}; {}", report::ci::status(ci))
+    }
+
+    fn details(&self) -> Vec<(&'static str, String)> {
+        let authors = self.ignored.authors.iter().map(|login| quote::word(login));
+        report::present([
+            ("target", Some(self.target())),
+            ("waits until", self.state.map(|goal| goal.to_string())),
+            ("events", self.state.is_none().then(|| self.selection.describe())),
+            ("ignores", report::list(authors.chain(self.ignored.bots.then(|| "all bots".into())))),
+        ])
+    }
+
+    fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
+        let Target { pr, commit, branch, tag, lookup, .. } = &self.target;
+        let has_pull = pr.is_some() || matches!(lookup, Some(Lookup::Pull(_)));
+        if !has_pull || commit.is_some() || branch.is_some() || tag.is_some() {
+            return Err(Error::new(Code::Usage, "name a pull request, and nothing else"));
+        }
+        if self.state.is_some() && !self.selection.events.is_empty() {
+            return Err(Error::new(Code::Usage, "a watch for a state reports nothing else")
+                .hint("leave out --events, or --state"));
+        }
+        self.selection.check(&EVENTS)?;
+        self.target.prepare(&caller.env).and(self.rules.prepare(&caller.env))
+    }
+
+    fn gap(&self, _: Period, _: Period) -> Period {
+        let at_rest = if self.state.is_some() { pace::AWAITED } else { pace::HEARTBEAT };
+        let judged = self.snapshot.ci.tracker.as_ref().zip(self.judging());
+        judged.map_or(at_rest, |(tracker, rules)| tracker.gap(&rules).min(at_rest))
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        match self.state {
+            None => self.snapshot.ci.remarks(&self.selection),
+            Some(_) => self.snapshot.ci.tracker.iter().filter_map(report::ci::caveat).collect(),
+        }
+    }
+
+    fn checks(&self) -> Vec<CheckReport> {
+        self.snapshot
+            .ci
+            .tracker
+            .iter()
+            .flat_map(|ci| report::ci::checks(&self.target, ci))
+            .collect()
+    }
+
+    fn interest(&self) -> Option<Interest<'_>> {
+        let reviews = match self.state {
+            Some(_) => Reviews::Decision,
+            None if OF_TALK.iter().any(|&kind| self.selection.wants(kind)) => {
+                Reviews::Talk(self.snapshot.pull.as_ref().map(|_| &self.snapshot.talk))
+            }
+            None => Reviews::None,
+        };
+        let ci = self.snapshot.ci.tracker.as_ref();
+        Some(Interest { target: &self.target, ci, rules: self.judging(), reviews, workflows: None })
+    }
+}

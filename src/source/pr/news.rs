@@ -1,0 +1,104 @@
+//! What has happened on a pull request since the last look.
+
+use super::Pr;
+use crate::event::{EventType, Outcome};
+use crate::github::sight::{Commit, Pull, PullState, Sight};
+use crate::report;
+use crate::source::Finding;
+
+impl Pr {
+    pub(super) fn news(
+        &mut self,
+        sight: &Sight,
+        last: Option<&Pull>,
+        pull: &Pull,
+        commit: &Commit,
+    ) -> Vec<Finding> {
+        let threads = self.snapshot.talk.advance(&sight.talk);
+        let mut findings = Vec::new();
+        if let Some(last) = last {
+            let pushed = || report::ci::pushed(EventType::PrCommit, &self.target, &pull.head);
+            findings.extend((last.head != pull.head).then(pushed));
+            findings.extend(changes(last, pull));
+            findings
+                .extend(sight.remarks.iter().filter_map(|remark| remark.finding(&self.ignored)));
+            findings.extend(threads.into_iter().map(|change| {
+                about(
+                    pull,
+                    EventType::PrReviewResolved,
+                    &format!("a review thread was {change}"),
+                    None,
+                )
+            }));
+        }
+        findings.extend(self.snapshot.ci.results(sight, EventType::PrCi, &self.selection));
+        // A merge is not spoilt by unfinished CI, except for a watch that is not about the merge.
+        if pull.state == PullState::Open || !self.selection.wants(EventType::PrStatus) {
+            findings.extend(self.snapshot.ci.verdict(sight, commit, &self.selection));
+        }
+        findings.extend(end(pull));
+        self.selection.apply(findings)
+    }
+}
+
+fn changes(last: &Pull, pull: &Pull) -> impl Iterator<Item = Finding> {
+    let news = |kind, summary| about(pull, kind, summary, None);
+    let draft = if pull.is_draft { "it became a draft" } else { "it was marked ready for review" };
+    let was_conflicting = last.has_conflict == Some(true) && last.head == pull.head;
+    [
+        (last.is_draft != pull.is_draft).then(|| news(EventType::PrStatus, draft)),
+        (last.description != pull.description)
+            .then(|| news(EventType::PrDescription, "the title or the description was edited")),
+        conflict(pull).filter(|_| !was_conflicting),
+        ejection(last, pull),
+    ]
+    .into_iter()
+    .flatten()
+}
+
+pub(super) fn about(
+    pull: &Pull,
+    kind: EventType,
+    summary: &str,
+    outcome: Option<Outcome>,
+) -> Finding {
+    Finding { url: pull.url.clone(), outcome, ..Finding::news(kind, summary.to_owned()) }
+}
+
+pub(super) fn conflict(pull: &Pull) -> Option<Finding> {
+    let summary = format!("{} conflicts with the base", pull.head.short());
+    (pull.has_conflict == Some(true) && pull.state == PullState::Open)
+        .then(|| about(pull, EventType::PrConflict, &summary, Some(Outcome::Blocked)))
+}
+
+/// Nobody need act if it is back in the queue.
+pub(super) fn ejection(last: &Pull, pull: &Pull) -> Option<Finding> {
+    let is_new = pull.ejection != last.ejection && pull.state == PullState::Open;
+    // A merge by the queue is a removal too, and may show a moment before the new state.
+    let (_, reason) =
+        pull.ejection.as_ref().filter(|(_, why)| is_new && why.as_str() != "merged")?;
+    let sequel = if pull.is_queued { ", and is back in it" } else { "" };
+    let summary = format!("it was removed from the merge queue ({reason}){sequel}");
+    Some(about(
+        pull,
+        EventType::PrDequeued,
+        &summary,
+        (!pull.is_queued).then_some(Outcome::Blocked),
+    ))
+}
+
+/// Its merge or close.
+pub(super) fn end(pull: &Pull) -> Option<Finding> {
+    let (summary, outcome) = match (pull.state, &pull.merge_commit) {
+        (PullState::Open, _) => return None,
+        (PullState::Closed, _) => {
+            ("it was closed without being merged".to_owned(), Outcome::Failed)
+        }
+        (PullState::Merged, Some(sha)) => {
+            (format!("it was merged as {}", sha.short()), Outcome::Succeeded)
+        }
+        (PullState::Merged, None) => ("it was merged".to_owned(), Outcome::Succeeded),
+    };
+    let finding = about(pull, EventType::PrStatus, &summary, Some(outcome));
+    Some(Finding { ends_watch: true, sha: pull.merge_commit.clone(), ..finding })
+}
