@@ -60,12 +60,28 @@ impl<'de> Deserialize<'de> for OsText {
 
 /// A caller's variables. They may hold secrets, so they are never saved or printed.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Environment(BTreeMap<String, OsText>);
+#[serde(transparent)]
+pub struct Environment {
+    variables: BTreeMap<String, OsText>,
+    /// Travels beside the variables, as a field of the caller.
+    #[serde(skip)]
+    pub umask: Umask,
+}
+
+/// The permissions that new files do not get.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Umask(pub u16);
+
+impl Default for Umask {
+    fn default() -> Self {
+        Self(0o022)
+    }
+}
 
 impl Environment {
     /// An empty variable counts as unset, as in `${NAME:-default}`.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.get(name).map(OsText::as_os_str).filter(|value| !value.is_empty())
+        self.variables.get(name).map(OsText::as_os_str).filter(|value| !value.is_empty())
     }
 
     /// The variable as trimmed text.
@@ -74,7 +90,7 @@ impl Environment {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &OsStr)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.as_os_str()))
+        self.variables.iter().map(|(name, value)| (name.as_str(), value.as_os_str()))
     }
 }
 
@@ -83,12 +99,12 @@ impl<Name: AsRef<OsStr>, Value: Into<OsString>> FromIterator<(Name, Value)> for 
         let named = |(name, value): (Name, Value)| {
             (name.as_ref().to_string_lossy().into_owned(), OsText::from(value))
         };
-        Self(variables.into_iter().map(named).collect())
+        Self { variables: variables.into_iter().map(named).collect(), umask: Umask::default() }
     }
 }
 
 impl fmt::Debug for Environment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Environment({} variables)", self.0.len())
+        write!(f, "Environment({} variables)", self.variables.len())
     }
 }

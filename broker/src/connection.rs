@@ -3,6 +3,7 @@
 use std::future::pending;
 use std::pin::Pin;
 use std::rc::Rc;
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::Peekable;
@@ -19,6 +20,9 @@ use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 
 use crate::dispatch::{Dispatch, Response};
 use crate::hub::{Awaited, Hub};
+
+/// Nothing announces the end of a client that had already closed its sending half.
+const HALF_CLOSED_CHECK: Duration = Duration::from_secs(1);
 
 enum End {
     ClientLeft,
@@ -45,8 +49,13 @@ pub async fn serve(hub: Rc<Hub>, stream: Stream) {
     };
     match end {
         End::ClientLeft => hub.disconnect(client),
-        // Not a disconnect: the client's run goes on, and the client may come back for it.
-        End::BrokerLeaves(reason) => drop(connection.send(&Reply::Bye { reason }).await),
+        End::BrokerLeaves(reason) => {
+            // After any other reason the client comes back for its run.
+            if reason == Leaving::Stop {
+                hub.disconnect(client);
+            }
+            let _ = connection.send(&Reply::Bye { reason }).await;
+        }
     }
 }
 
@@ -75,7 +84,7 @@ impl Connection<'_> {
             _ if self.is_served => {}
             _ => return Ok(Err(Error::new(Code::Incompatible, "this broker is too old or new"))),
         }
-        let caller = caller.unwrap_or_default();
+        let caller = caller.unwrap_or_default().with_umask_in_env();
         self.tell(self.hub.step(|registry| registry.enter(self.client, &caller, &request))).await?;
 
         // Dropped half-way, these would leave OpenCode and the registry at odds.
@@ -130,8 +139,11 @@ impl Connection<'_> {
     /// write tells that from a client that has gone.
     async fn hung_up(&mut self) {
         let has_more_to_say = matches!(Pin::new(&mut self.lines).peek().await, Some(Ok(_)));
-        if has_more_to_say || self.stream.write(&[]).await.is_ok() {
-            pending().await
+        if has_more_to_say {
+            return pending().await;
+        }
+        while self.stream.write(&[]).await.is_ok() {
+            tokio::time::sleep(HALF_CLOSED_CHECK).await;
         }
     }
 

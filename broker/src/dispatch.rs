@@ -36,6 +36,10 @@ impl Dispatch<'_> {
                 hub.leave(reason);
                 Reply::Done {}
             }
+            Request::Stay => {
+                hub.step(Registry::stay);
+                Reply::Done {}
+            }
             Request::Status => Reply::Status(hub.step(|registry| registry.status())),
             Request::Create(create) => self.create(create).await?,
             Request::List { all } => {
@@ -54,7 +58,7 @@ impl Dispatch<'_> {
                 return self.wait(|registry| Ok(registry.take(client, caller, timeout)));
             }
             Request::Ack { events } => {
-                hub.step(|registry| registry.acknowledge(session, &events));
+                hub.step_and_save(|registry| registry.acknowledge(session, &events))?;
                 Reply::Done {}
             }
             Request::Inbox => Reply::Inbox(hub.step(|registry| registry.peek(session))),

@@ -88,14 +88,20 @@ impl Hub {
         self: &Rc<Self>,
         input: impl FnOnce(&mut Registry) -> Result<T>,
     ) -> Result<T> {
-        let mut output = self.apply(input);
-        if let Err(refusal) = output.as_ref().map_err(Clone::clone).and_then(|_| self.commit())
-            && self.state.borrow_mut().registry.undo()
-        {
-            output = Err(refusal);
+        let output = self.apply(input).and_then(|output| self.commit_step().map(|()| output));
+        if output.is_err() {
+            self.state.borrow_mut().registry.undo();
         }
         self.finish_step();
         output
+    }
+
+    /// As [`Self::step`], and fails if the change stands only in memory so far.
+    pub fn step_and_save(self: &Rc<Self>, input: impl FnOnce(&mut Registry)) -> Result<()> {
+        self.apply(input);
+        let committed = self.commit_step();
+        self.finish_step();
+        committed
     }
 
     /// Call before the step that starts the client's wait, which may be answered at once.
@@ -132,6 +138,12 @@ impl Hub {
         let registry = &mut self.state.borrow_mut().registry;
         registry.set_clock(now());
         input(registry)
+    }
+
+    /// What an earlier step could not save is no reason to fail this one.
+    fn commit_step(&self) -> Result<()> {
+        let needs_saving = self.state.borrow().registry.step_needs_saving();
+        self.commit().or_else(|error| if needs_saving { Err(error) } else { Ok(()) })
     }
 
     fn commit(&self) -> Result<()> {

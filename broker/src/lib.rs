@@ -21,4 +21,5 @@ pub use self::detach::Startup;
 pub use self::home::Home;
 pub use self::hub::now;
 pub use self::listener::is_same_user;
+pub use self::process::umask;
 pub use self::serve::{Options, serve};

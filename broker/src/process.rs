@@ -6,10 +6,12 @@ use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Mutex;
 use std::time::Duration;
 
+use rustix::fs::Mode;
 use rustix::process::{Pid, Signal, kill_process_group};
-use thatch_core::environment::Environment;
+use thatch_core::environment::{Environment, Umask};
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStderr, Command};
 use tokio::time::timeout;
@@ -39,6 +41,13 @@ pub fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
     command
 }
 
+/// This process's. It can be read only by setting it.
+pub fn umask() -> Umask {
+    let mask = rustix::process::umask(Mode::RWXG | Mode::RWXO);
+    rustix::process::umask(mask);
+    Umask(mask.as_raw_mode() as u16)
+}
+
 pub struct Finished {
     /// As a shell reports it. None if it ran out of time.
     pub exit: Option<u8>,
@@ -50,7 +59,12 @@ pub struct Finished {
 pub struct Group(Child);
 
 impl Group {
-    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+    /// A child can only inherit its umask. The broker's own files are given their modes outright.
+    pub fn spawn(command: &mut Command, umask: Umask) -> io::Result<Self> {
+        static SPAWNING: Mutex<()> = Mutex::new(());
+        let _only_one = SPAWNING.lock();
+        // The owner's bits stay, or the broker could not use the files that it makes meanwhile.
+        rustix::process::umask(Mode::from_raw_mode((umask.0 & 0o077).into()));
         command.spawn().map(Self)
     }
 

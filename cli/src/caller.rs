@@ -1,5 +1,6 @@
 //! Who is calling, and from what world.
 
+use thatch_broker::umask;
 use thatch_core::environment::Environment;
 use thatch_core::id::SessionId;
 use thatch_core::protocol::request::Caller;
@@ -21,5 +22,5 @@ pub fn identify(flag: Option<SessionId>) -> Result<Caller> {
         return Err(Error::new(Code::Usage, format!("session {session} belongs to one command"))
             .hint("end that command to end its watch"));
     }
-    Ok(Caller { session, dir: std::env::current_dir().ok().map(Into::into), env })
+    Ok(Caller { session, dir: std::env::current_dir().ok().map(Into::into), env, umask: umask() })
 }

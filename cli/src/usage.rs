@@ -19,5 +19,10 @@ pub fn explain(mistake: &clap::Error) -> Error {
     let mut paragraphs = text.trim_start_matches("error: ").split("\n\n").map(str::trim);
     let error = Error::new(Code::Usage, paragraphs.next().unwrap_or_default());
     let tips = paragraphs.flat_map(str::lines).filter_map(|line| line.trim().strip_prefix("tip: "));
+    // Clap takes a negative number for a flag, and its tip would make it the command.
+    let is_negative = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit());
+    if error.message.strip_prefix("unexpected argument '-").is_some_and(is_negative) {
+        return error.hint("no number or duration here can be negative");
+    }
     error.hint(tips.last().unwrap_or("add --help to see what the command takes"))
 }

@@ -1,8 +1,6 @@
 //! When a token may be used next. thatch spends at most a quarter of each hourly limit, because the
 //! user's other tools draw on it too.
 
-use std::time::Duration;
-
 use crate::time::{Period, Time};
 use crate::{Code, Error};
 
@@ -133,9 +131,9 @@ impl Quota {
 }
 
 fn limited(until: Time, now: Time) -> Error {
-    let wait = Period::seconds(Duration::from(until.since(now)).as_secs().max(1)).rough();
-    Error::new(Code::Limit, format!("GitHub's rate limit for this token is reached, for {wait}"))
-        .hint("try again then; watches that exist go on by themselves")
+    let (until, wait) = (until.next_multiple_of(Period::seconds(1)), until.since(now).rough());
+    Error::new(Code::Limit, format!("GitHub's rate limit for this token is reached, until {until}"))
+        .hint(format!("try again in {wait}; watches that exist go on by themselves"))
 }
 
 #[cfg(test)]

@@ -35,7 +35,7 @@ impl Workflows {
         self.live().min().or(self.0.iter().map(|seen| seen.id).max())
     }
 
-    pub fn live(&self) -> impl Iterator<Item = RunId> {
+    fn live(&self) -> impl Iterator<Item = RunId> {
         self.0.iter().filter(|seen| seen.conclusion.is_none()).map(|seen| seen.id)
     }
 

@@ -30,6 +30,12 @@ struct Times {
 }
 
 impl Thread {
+    /// Whether it has a later run than the one that was reported at this time.
+    pub fn has_run_since(&self, report: Time, is_active: bool) -> bool {
+        let Times { busy, idle } = self.time;
+        (is_active && busy > idle) || busy.max(idle) > Some(report.unix_millis())
+    }
+
     /// A time just before the latest run, or None if there has been none.
     pub fn floor(&self, is_active: bool) -> Option<Time> {
         let idle = self.time.idle.unwrap_or(0);

@@ -139,11 +139,13 @@ pub struct SessionView {
 pub struct Resumed {
     pub rearmed: Vec<WatchView>,
     pub expired_unchecked: Vec<WatchView>,
+    /// The caller lacks a variable, which the status names.
+    pub left_dormant: Vec<WatchView>,
 }
 
 impl Resumed {
     pub fn is_empty(&self) -> bool {
-        self.rearmed.is_empty() && self.expired_unchecked.is_empty()
+        self.rearmed.is_empty() && self.expired_unchecked.is_empty() && self.left_dormant.is_empty()
     }
 }
 

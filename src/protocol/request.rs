@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::environment::{Environment, OsText};
+use crate::environment::{Environment, OsText, Umask};
 use crate::event::WakeUp;
 use crate::id::{AskId, EventId, SessionId, ThreadId, WatchId};
 use crate::opencode::ask::Answer;
@@ -32,9 +32,16 @@ pub struct Caller {
     pub session: SessionId,
     pub dir: Option<OsText>,
     pub env: Environment,
+    pub umask: Umask,
 }
 
 impl Caller {
+    /// A watch keeps the environment, and with it all that its commands inherit.
+    pub fn with_umask_in_env(mut self) -> Self {
+        self.env.umask = self.umask;
+        self
+    }
+
     /// `dir` as the caller means it; their own directory if it is empty.
     pub fn resolve(&self, dir: &OsText) -> Result<OsText> {
         let base = self.dir.as_ref().map(OsText::as_path);
@@ -59,6 +66,8 @@ pub enum Request {
     Shutdown {
         reason: Leaving,
     },
+    /// Keeps a broker that was started in passing from leaving when it is idle.
+    Stay,
     Status,
     Create(Create),
     List {

@@ -13,7 +13,8 @@ const KEEP_UNREAD: Period = Period::days(7);
 impl Registry {
     /// Everything unread, left where it is.
     pub fn peek(&self, session: &SessionId) -> Option<WakeUp> {
-        WakeUp::of(self.store.inbox(session).cloned().collect(), self.now)
+        let saved = self.store.inbox(session).filter(|event| self.store.has_saved(event));
+        WakeUp::of(saved.cloned().collect(), self.now)
     }
 
     /// Stores the watch's new snapshot together with what it found.

@@ -189,9 +189,19 @@ impl Registry {
         self.store.mark_saved();
     }
 
-    /// Takes back what this step changed. False if it changed nothing.
-    pub fn undo(&mut self) -> bool {
-        self.store.undo()
+    /// False if this step can stand whether or not the commit works.
+    pub fn step_needs_saving(&self) -> bool {
+        self.store.step_needs_saving
+    }
+
+    /// Takes back what this step changed.
+    pub fn undo(&mut self) {
+        self.store.undo();
+    }
+
+    /// From now on, it does not leave for being idle.
+    pub fn stay(&mut self) {
+        self.idle_exit = None;
     }
 
     pub fn finish_step(&mut self) -> Vec<Effect> {

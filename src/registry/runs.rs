@@ -1,7 +1,7 @@
 //! Watches on OpenCode threads. A run can settle in milliseconds, so its watch is armed, and
 //! saved, before its prompt is posted.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::create::checked;
@@ -74,11 +74,20 @@ impl Registry {
         self.store.remove_watch(id);
     }
 
-    /// The threads among these of which the session neither has a report nor awaits one.
-    pub fn unwatched(&self, session: &SessionId, threads: &[ThreadId]) -> BTreeSet<ThreadId> {
-        let is_unwatched =
-            |thread: &&ThreadId| self.latest_on(session, thread).is_none_or(Watch::was_cancelled);
-        threads.iter().filter(is_unwatched).cloned().collect()
+    /// The threads among these of which the session awaits no report and has none unread. With
+    /// each comes the time of the last report that it did collect.
+    pub fn unwatched(
+        &self,
+        session: &SessionId,
+        threads: &[ThreadId],
+    ) -> BTreeMap<ThreadId, Option<Time>> {
+        let unwatched =
+            threads.iter().filter(|thread| self.owed_on(session, thread).next().is_none());
+        let collected = |thread| {
+            let latest = self.latest_on(session, thread).filter(|watch| !watch.was_cancelled())?;
+            Some(latest.end.as_ref()?.at)
+        };
+        unwatched.map(|thread| (thread.clone(), collected(thread))).collect()
     }
 
     /// Watches the latest run of a thread that this session did not prompt. Can be undone.
@@ -114,9 +123,7 @@ impl Registry {
                 &self.awaited(session, "oc wait THREAD")? & &self.store.holdings(session).runs;
         }
         for thread in &wait.ids {
-            let is_owed =
-                |watch: &&Watch| watch.is_live() || self.store.unread(&watch.id).next().is_some();
-            let owed: Vec<_> = self.watches_on(session, thread).filter(is_owed).collect();
+            let owed: Vec<_> = self.owed_on(session, thread).collect();
             let latest = self.latest_on(session, thread).filter(|_| owed.is_empty());
             watches.extend(owed.into_iter().chain(latest).map(|watch| watch.id.clone()));
         }
@@ -184,6 +191,14 @@ impl Registry {
         let runs = self.store.holdings(session).runs.iter();
         runs.filter(move |id| self.thread_of(id) == Some(thread))
             .filter_map(|id| self.store.watch(id))
+    }
+
+    fn owed_on<'a>(
+        &'a self,
+        session: &SessionId,
+        thread: &'a ThreadId,
+    ) -> impl Iterator<Item = &'a Watch> + use<'a> {
+        self.watches_on(session, thread).filter(|watch| self.is_owed(&watch.id))
     }
 
     fn latest_on<'a>(&'a self, session: &SessionId, thread: &'a ThreadId) -> Option<&'a Watch> {

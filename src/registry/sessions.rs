@@ -7,7 +7,7 @@ use super::timers::Timer;
 use super::{Effect, Registry, Watch};
 use crate::event::EventType;
 use crate::id::{ClientId, SessionId, WatchId};
-use crate::protocol::reply::{Cancelled, Resumed};
+use crate::protocol::reply::{Cancelled, Resumed, WatchView};
 use crate::protocol::request::{Caller, Request};
 use crate::time::Period;
 use crate::{Code, Error, Result};
@@ -100,8 +100,17 @@ impl Registry {
         let mut resumed = Resumed::default();
         let Some(mut away) = self.away.remove(&caller.session) else { return resumed };
         let env = Arc::new(caller.env.clone());
-        for id in watches.iter().filter(|id| away.remove(id)) {
-            let Some(watch) = self.store.watch(id).cloned() else { continue };
+        for id in watches {
+            let Some(watch) = self.store.watch(id).filter(|_| away.contains(id)).cloned() else {
+                away.remove(id);
+                continue;
+            };
+            if let Some(variable) = watch.source.lacks(&env).filter(|_| watch.is_live()) {
+                let status = format!("needs ${variable}");
+                resumed.left_dormant.push(WatchView { status, ..self.view(&watch) });
+                continue;
+            }
+            away.remove(id);
             match watch.end.as_ref().map(|end| end.kind) {
                 None => {
                     self.activate(id, Arc::clone(&env));

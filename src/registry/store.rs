@@ -55,6 +55,8 @@ pub(super) struct Store {
     unread: BTreeSet<(WatchId, EventId)>,
     unsaved: BTreeSet<Key>,
     undo: Vec<Undo>,
+    /// Whether this step changed anything that the journal keeps.
+    pub step_needs_saving: bool,
     touched: BTreeSet<WatchId>,
     /// Sessions whose waiters may have something new to hear.
     pub stirred: BTreeSet<SessionId>,
@@ -145,26 +147,30 @@ impl Store {
         self.unsaved.is_empty()
     }
 
+    /// Whether a crash could no longer take it back.
+    pub fn has_saved(&self, event: &Event) -> bool {
+        let of_watch = event.watch.clone().filter(|_| event.ends_watch).map(Key::Watch);
+        !of_watch.into_iter().chain([Key::Event(event.id)]).any(|key| self.unsaved.contains(&key))
+    }
+
     pub fn mark_saved(&mut self) {
         self.unsaved.clear();
     }
 
-    pub fn undo(&mut self) -> bool {
-        let steps = mem::take(&mut self.undo);
-        let changed = !steps.is_empty();
-        for step in steps.into_iter().rev() {
+    pub fn undo(&mut self) {
+        for step in mem::take(&mut self.undo).into_iter().rev() {
             match step {
                 Undo::Watch(id, old) => drop(self.swap_watch(&id, old)),
                 Undo::Event(id, old) => drop(self.swap_event(id, old)),
                 Undo::Unsaved(key) => drop(self.unsaved.remove(&key)),
             }
         }
-        changed
     }
 
     /// Makes the step final, and returns the watches that it touched.
     pub fn finish_step(&mut self) -> BTreeSet<WatchId> {
         self.undo.clear();
+        self.step_needs_saving = false;
         mem::take(&mut self.touched)
     }
 
@@ -185,6 +191,7 @@ impl Store {
     }
 
     fn mark_unsaved(&mut self, key: Key) {
+        self.step_needs_saving = true;
         if self.unsaved.insert(key.clone()) {
             self.undo.push(Undo::Unsaved(key));
         }

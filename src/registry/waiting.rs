@@ -88,11 +88,16 @@ impl Registry {
         &mut self,
         client: ClientId,
         caller: &Caller,
-        watches: BTreeSet<WatchId>,
+        mut watches: BTreeSet<WatchId>,
         goal: Goal,
         timeout: Option<Period>,
     ) -> Resumed {
         self.dismiss_waiter(client);
+        // Of several, an end that was collected before is not "the next".
+        let is_owed = |id: &WatchId| self.is_owed(id);
+        if goal == Goal::Next && watches.iter().any(is_owed) {
+            watches.retain(is_owed);
+        }
         let resumed = self.rearm(caller, &watches);
         watches.iter().for_each(|id| self.recheck_block(id));
         self.timers.set(Timer::Waiter(client), timeout.map(|timeout| self.now + timeout));
@@ -101,6 +106,11 @@ impl Registry {
         let session = caller.session.clone();
         self.waiters.insert(client, Waiter { session, watches, goal, progress: None });
         resumed
+    }
+
+    /// Whether its session has yet to hear the last of it.
+    pub(super) fn is_owed(&self, id: &WatchId) -> bool {
+        self.store.live_watch(id).is_some() || self.store.unread(id).next().is_some()
     }
 
     /// Shows the owner of a private watch how it is getting on, if that has changed.
@@ -144,19 +154,25 @@ impl Registry {
     }
 
     pub(super) fn serve_waiters(&mut self) {
-        // Nobody is told of what a crash could still take back.
-        let can_tell = |session: &SessionId| self.store.is_saved() || !session.is_journalled();
-        let stirred = self.store.stirred.iter().cloned();
-        let (ready, held): (BTreeSet<_>, _) = stirred.partition(can_tell);
-        self.store.stirred = held;
-        if ready.is_empty() {
+        let stirred = mem::take(&mut self.store.stirred);
+        if stirred.is_empty() {
             return;
         }
         for (client, waiter) in mem::take(&mut self.waiters) {
-            match ready.contains(&waiter.session).then(|| self.offer(&waiter)).flatten() {
-                Some(answer) => self.answer(client, answer),
-                None => drop(self.waiters.insert(client, waiter)),
+            match stirred.contains(&waiter.session).then(|| self.offer(&waiter)).flatten() {
+                // Nobody is told of what a crash could still take back.
+                Some(Ok(offer))
+                    if !offer.events.iter().all(|event| self.store.has_saved(event)) =>
+                {
+                    self.store.stirred.insert(waiter.session.clone());
+                }
+                Some(answer) => {
+                    self.answer(client, answer);
+                    continue;
+                }
+                None => {}
             }
+            self.waiters.insert(client, waiter);
         }
     }
 

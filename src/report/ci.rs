@@ -8,7 +8,7 @@ use crate::event::EventType;
 use crate::github::ci::check::{Check, Class, Origin};
 use crate::github::ci::tally::Tally;
 use crate::github::ci::tracker::Tracker;
-use crate::github::ci::verdict::{Judgement, Verdict};
+use crate::github::ci::verdict::Verdict;
 use crate::github::names::{Label, Link, Sha, Word};
 use crate::github::repo::{Host, Repo};
 use crate::github::target::Target;
@@ -119,9 +119,7 @@ fn web(repo: &Repo) -> String {
 
 /// One line on how things stand.
 pub(crate) fn status(tracker: &Tracker) -> String {
-    let settling = matches!(tracker.judgement, Judgement::Settling(_));
-    let settling = if settling { "; making sure that no more are coming" } else { "" };
-    format!("{}: {}{settling}", tracker.sha.short(), counts(&tracker.tally))
+    format!("{}: {}", tracker.sha.short(), counts(&tracker.tally))
 }
 
 pub(crate) fn already_finished(tracker: &Tracker) -> String {

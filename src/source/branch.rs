@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Behaviour, Finding};
 use crate::event::EventType::{self, BranchCi, BranchCommit, BranchWorkflow, CiFailed, CiVerdict};
 use crate::event::Outcome;
+use crate::github::ci::check::Run;
 use crate::github::ci::feed::Feed;
 use crate::github::ci::rules::Rules;
 use crate::github::pace;
@@ -57,7 +58,10 @@ impl Branch {
         }
         ci.advance(sight, commit, &self.selection.rules(&self.rules).unwrap_or_default(), now);
         findings.extend(ci.results(sight, BranchCi, &self.selection));
-        let is_news = |run: &_| last_head.is_some() && self.rules.counts(run);
+        let is_news = |run: &Run| {
+            let is_own = run.listed.as_ref().is_some_and(|listed| !listed.is_from_fork);
+            last_head.is_some() && is_own && self.rules.counts(run)
+        };
         findings.extend(workflows.advance(&sight.branch_runs, is_news));
         findings.extend(ci.verdict(sight, commit, &self.selection));
         self.selection.apply(findings)

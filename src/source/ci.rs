@@ -6,6 +6,7 @@ use super::{Behaviour, Finding};
 use crate::event::{EventType, Outcome};
 use crate::github::ci::rules::Rules;
 use crate::github::ci::tracker::Tracker;
+use crate::github::ci::verdict::Judgement;
 use crate::github::pace;
 use crate::github::sight::{Interest, Reviews, Sight};
 use crate::github::target::{Lookup, Target};
@@ -73,7 +74,9 @@ impl Behaviour for Ci {
     }
 
     fn status(&self) -> String {
-        self.snapshot.tracker.as_ref().map(report::ci::status).unwrap_or_default()
+        let Some(tracker) = &self.snapshot.tracker else { return String::new() };
+        let is_settling = matches!(tracker.judgement, Judgement::Settling(_));
+        report::ci::status(tracker) + if is_settling { "; making sure that is all" } else { "" }
     }
 
     fn details(&self) -> Vec<(&'static str, String)> {

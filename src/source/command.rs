@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Behaviour, Finding};
-use crate::environment::OsText;
+use crate::environment::{Environment, OsText};
 use crate::event::{EventType, Outcome};
 use crate::protocol::request::Caller;
 use crate::report::{self, quote};
@@ -19,6 +19,8 @@ use crate::{Code, Error, Result};
 
 /// What a shell exits with for a command that does not exist.
 pub const NOT_FOUND: u8 = 127;
+/// And for one that it may not execute.
+const NOT_EXECUTABLE: u8 = 126;
 /// Recorded for a first run that timed out, as `timeout(1)` would. It never matches.
 const TIMED_OUT: u8 = 124;
 const LONGEST_LABEL: usize = 60;
@@ -33,6 +35,9 @@ pub struct Command {
     pub fail_on: BTreeSet<u8>,
     pub attempt_timeout: Option<Period>,
     pub ok_if_met: bool,
+    /// The variables that it names and that were set. Without them it would be another command.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub variables: BTreeSet<String>,
     /// None until the baseline run.
     pub snapshot: Option<Snapshot>,
 }
@@ -66,14 +71,19 @@ pub struct Attempt {
 
 impl Command {
     pub(super) fn check_baseline(&self, attempt: &Attempt, is_waiting: bool) -> Result<()> {
+        let refuse = |code, exit: u8, meaning: &str| {
+            let tail = Some(attempt.stderr_tail.trim()).filter(|tail| !tail.is_empty());
+            let cause = tail.map(|tail| format!(": {tail}")).unwrap_or_default();
+            Error::new(code, format!("{} exited {exit}, {meaning}{cause}", self.label()))
+        };
+        let is_watched = |exit| self.exit_codes.contains(&exit) || self.fail_on.contains(&exit);
         match attempt.exit {
             _ if self.snapshot.is_some() => Ok(()),
-            Some(NOT_FOUND) => {
-                let tail = Some(attempt.stderr_tail.trim()).filter(|tail| !tail.is_empty());
-                let cause = tail.map(|tail| format!(": {tail}")).unwrap_or_default();
-                let message = format!("{} exited 127, command not found{cause}", self.label());
-                Err(Error::new(Code::CommandNotFound, message)
-                    .hint("check its spelling, PATH and directory"))
+            Some(NOT_FOUND) => Err(refuse(Code::CommandNotFound, NOT_FOUND, "command not found")
+                .hint("check its spelling, PATH and directory")),
+            Some(NOT_EXECUTABLE) if !is_watched(NOT_EXECUTABLE) => {
+                Err(refuse(Code::CannotRun, NOT_EXECUTABLE, "not executable")
+                    .hint("a script needs chmod +x"))
             }
             Some(exit) if self.exit_codes.contains(&exit) && !self.ok_if_met && !is_waiting => {
                 let message =
@@ -176,8 +186,20 @@ impl Behaviour for Command {
             return refuse(&format!("exit code {both} cannot mean both success and failure"));
         }
         self.dir = caller.resolve(&self.dir)?;
+        let text = self.command_line();
+        let names = text.split('$').skip(1).filter_map(|rest| {
+            rest.trim_start_matches('{')
+                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                .next()
+        });
+        self.variables =
+            names.filter(|name| caller.env.get(name).is_some()).map(Into::into).collect();
         self.attempt_timeout.get_or_insert(settings.command_timeout);
         Ok(())
+    }
+
+    fn lacks(&self, env: &Environment) -> Option<&str> {
+        self.variables.iter().map(String::as_str).find(|name| env.get(name).is_none())
     }
 
     fn gap(&self, age: Period, last_look: Period) -> Period {

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::environment::Environment;
 use crate::event::{EventType, Outcome};
 use crate::github::names::{Link, Sha};
 use crate::github::sight::{Interest, Look};
@@ -154,6 +155,11 @@ pub trait Behaviour {
     /// Whether it can be looked at only with the caller's environment, which is never saved.
     fn needs_caller(&self) -> bool {
         true
+    }
+
+    /// A variable without which it cannot be re-armed in `env`.
+    fn lacks(&self, _env: &Environment) -> Option<&str> {
+        None
     }
 
     /// Whether the broker is told of changes, so that polls are only a backstop.

@@ -58,7 +58,8 @@ fn start(command: &Command, env: &Environment) -> Result<(Attempt, Option<Group>
     if is_baseline {
         child.stderr(Stdio::piped());
     }
-    let group = Group::spawn(&mut child).map_err(|cause| cannot_run(&shown_name, cause))?;
+    let group =
+        Group::spawn(&mut child, env.umask).map_err(|cause| cannot_run(&shown_name, cause))?;
     Ok((attempt, Some(group)))
 }
 

@@ -16,7 +16,8 @@ use crate::github::{Client, Clients, Detail, Freshness, Rest, Subject, Terms};
 use crate::now;
 
 /// A first look has no next one to make up for a passing fault.
-const FIRST_LOOK_TRIES: usize = 5;
+const FIRST_LOOK_TRIES: usize = 6;
+const FIRST_LOOK_PATIENCE: Period = Period::seconds(20);
 /// Of a head that moves again each time that it is read.
 const MOST_HEADS: usize = 3;
 /// Watches that came due together share a probe.
@@ -27,17 +28,23 @@ pub async fn look(clients: &Clients, interest: &Interest<'_>, errand: &Errand) -
         return look_with_some_token(clients, interest, errand, Freshness::Any).await;
     };
     // The user may have logged in as somebody else since the last watch.
-    let (freshness, mut last_fault) = (Freshness::Since(now()), None);
+    let (began, mut last_fault) = (now(), None);
     let tries = async {
-        for _ in 1..FIRST_LOOK_TRIES {
-            match look_with_some_token(clients, interest, errand, freshness).await {
-                Err(fault) if matches!(fault.code, Code::Unreachable | Code::Limit) => {
-                    last_fault = Some(fault)
+        let mut tries_left = FIRST_LOOK_TRIES;
+        loop {
+            tries_left -= 1;
+            let look =
+                look_with_some_token(clients, interest, errand, Freshness::Since(began)).await;
+            let may_retry = tries_left > 0 && now().since(began) < FIRST_LOOK_PATIENCE;
+            match look {
+                Err(fault)
+                    if may_retry && matches!(fault.code, Code::Unreachable | Code::Limit) =>
+                {
+                    last_fault = Some(fault);
                 }
                 look => return look,
             }
         }
-        look_with_some_token(clients, interest, errand, freshness).await
     };
     let look = timeout(limit.into(), tries).await;
     look.unwrap_or_else(|_| {

@@ -70,7 +70,8 @@ impl Client {
             Some(Lookup::Commit(name)) => {
                 let object: Option<Object> =
                     self.ask(asked, COMMIT, json!({"revision": name}), "/object").await?;
-                let found = object.and_then(|object| object.oid.or(Some(object.target?.oid)));
+                let found =
+                    object.and_then(|object| object.oid.or(object.target.map(|tagged| tagged.oid)));
                 target.commit = Some(found.or(target.commit).ok_or_else(|| asked.absent())?);
             }
             Some(Lookup::DefaultBranch) => {

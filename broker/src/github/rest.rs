@@ -68,6 +68,13 @@ struct WorkflowRun {
     head_branch: Option<String>,
     run_attempt: Option<u32>,
     run_started_at: Option<Time>,
+    repository: Option<Repository>,
+    head_repository: Option<Repository>,
+}
+
+#[derive(PartialEq, Deserialize)]
+struct Repository {
+    id: u64,
 }
 
 #[derive(Deserialize)]
@@ -239,6 +246,7 @@ impl WorkflowRun {
             listed: Some(Listed {
                 path: self.path.clone(),
                 git_ref: self.head_branch.clone(),
+                is_from_fork: self.head_repository != self.repository,
                 attempt: self.run_attempt.unwrap_or(1),
                 began: self.run_started_at,
             }),

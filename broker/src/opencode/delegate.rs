@@ -55,7 +55,7 @@ impl Dispatch<'_> {
         self.start_run(&service, &thread, text, RunOrder::default()).await
     }
 
-    /// So that a wait can name a thread that this session did not prompt.
+    /// So that a wait is about a thread's latest run, also one that this session did not prompt.
     pub async fn follow_unwatched(&self, threads: &[ThreadId]) -> Result<()> {
         let unwatched = self.hub.step(|registry| registry.unwatched(&self.caller.session, threads));
         if unwatched.is_empty() {
@@ -63,14 +63,22 @@ impl Dispatch<'_> {
         }
         let service = self.service().await?;
         let mut found = Vec::new();
-        for thread in &unwatched {
-            found.push(service.thread(thread).await.map_err(about(thread))?);
+        for (id, &collected) in &unwatched {
+            match service.thread(id).await {
+                // Its last report still stands.
+                Err(Fault::ThreadGone) if collected.is_some() => {}
+                thread => found.push((thread.map_err(about(id))?, collected)),
+            }
         }
         let active = service.active().await?;
         self.hub.transact(|registry| {
-            found.iter().try_for_each(|thread| {
-                registry.follow_run(self.client, &self.caller, thread, active.contains(&thread.id))
-            })
+            for (thread, collected) in &found {
+                let is_active = active.contains(&thread.id);
+                if collected.is_none_or(|report| thread.has_run_since(report, is_active)) {
+                    registry.follow_run(self.client, &self.caller, thread, is_active)?;
+                }
+            }
+            Ok(())
         })
     }
 

@@ -107,13 +107,14 @@ async fn start(env: &Environment) -> Result<()> {
     tracing::info!("starting OpenCode");
     let mut command = process::command(&program, env, root);
     command.args(["service", "start"]).stderr(Stdio::piped());
-    let cause = match async { Group::spawn(&mut command)?.finish(START_LIMIT).await }.await {
-        Ok(finished) => match finished.exit {
-            Some(0) => return Ok(()),
-            Some(exit) => format!("it exited {exit}: {}", finished.stderr_tail),
-            None => "it timed out".to_owned(),
-        },
-        Err(cause) => cause.to_string(),
-    };
+    let cause =
+        match async { Group::spawn(&mut command, env.umask)?.finish(START_LIMIT).await }.await {
+            Ok(finished) => match finished.exit {
+                Some(0) => return Ok(()),
+                Some(exit) => format!("it exited {exit}: {}", finished.stderr_tail),
+                None => "it timed out".to_owned(),
+            },
+            Err(cause) => cause.to_string(),
+        };
     Err(failure(format!("opencode service start failed: {cause}")))
 }

@@ -39,6 +39,7 @@ pub fn unexpected_reply() -> Error {
 pub struct Client<'a> {
     pub ui: &'a Ui,
     pub caller: Caller,
+    pub shows_progress: bool,
     launcher: Launcher<'a>,
     link: Option<(Link, Instant)>,
     quick_losses: u32,
@@ -48,7 +49,15 @@ pub struct Client<'a> {
 impl<'a> Client<'a> {
     pub fn new(ui: &'a Ui, caller: Caller) -> Result<Self> {
         let launcher = Launcher::new(ui)?;
-        Ok(Self { ui, caller, launcher, link: None, quick_losses: 0, timeout: None })
+        Ok(Self {
+            ui,
+            caller,
+            shows_progress: false,
+            launcher,
+            link: None,
+            quick_losses: 0,
+            timeout: None,
+        })
     }
 
     /// Bounds everything that follows, across reconnections.
@@ -99,10 +108,18 @@ impl<'a> Client<'a> {
                 self.time_left(TIMEOUT_SLACK).map(|left| left.max(Duration::from_millis(1)));
             match link.receive(patience).map_err(|error| self.name_timeout(error))? {
                 Some(Reply::Notice(resumed)) => self.ui.resumed(&resumed),
-                Some(Reply::Progress(progress)) => self.ui.progress(&progress),
+                Some(Reply::Progress(progress)) if self.shows_progress => {
+                    self.ui.progress(&progress)
+                }
+                Some(Reply::Progress(_)) => {}
                 Some(Reply::Bye { reason: Leaving::Stop }) => {
-                    return Err(Error::new(Code::BrokerStopped, "the broker was stopped")
-                        .hint("run the command again; watches and runs are kept"));
+                    let hint = match self.caller.session.is_private() {
+                        true => "what this command began has ended with it; run it again",
+                        false => "run the command again; watches and runs are kept",
+                    };
+                    return Err(
+                        Error::new(Code::BrokerStopped, "the broker was stopped").hint(hint)
+                    );
                 }
                 // It said goodbye in place of an answer, so it did nothing.
                 Some(Reply::Bye { .. }) => return self.lost(connected),

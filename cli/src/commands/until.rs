@@ -37,6 +37,7 @@ impl Args {
         let context = Context { env: &client.caller.env, is_until: true, events: &[], once: true };
         let source = source.into_source(&context)?;
         client.set_timeout(timeout);
+        client.shows_progress = true;
         client.ui.waiting(source.target());
         let mut create =
             Create { source, note: None, ttl: timeout, poll, private: true, created: None };

@@ -52,7 +52,7 @@ impl From<Args> for Command {
             fail_on: args.fail_on.into_iter().collect(),
             attempt_timeout: args.attempt_timeout,
             ok_if_met: args.ok_if_met,
-            snapshot: None,
+            ..Self::default()
         }
     }
 }

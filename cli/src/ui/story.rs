@@ -40,12 +40,18 @@ impl Ui {
     }
 }
 
-pub fn resumption(Resumed { rearmed, expired_unchecked }: &Resumed) -> String {
+pub fn resumption(Resumed { rearmed, expired_unchecked, left_dormant }: &Resumed) -> String {
     let section = |(watches, what): (&Vec<WatchView>, &str)| {
-        let lines = watches.iter().map(|watch| format!("\n  {} {}", watch.id, watch.target));
+        let lines = watches
+            .iter()
+            .map(|watch| format!("\n  {} {} ({})", watch.id, watch.target, watch.status));
         let head = format!("After a broker restart, {} {what}:", count(watches.len(), "watch"));
         (!watches.is_empty()).then(|| head + &lines.collect::<String>())
     };
-    let sections = [(rearmed, "re-armed"), (expired_unchecked, "expired unchecked")];
+    let sections = [
+        (rearmed, "re-armed"),
+        (expired_unchecked, "expired unchecked"),
+        (left_dormant, "left dormant"),
+    ];
     sections.into_iter().filter_map(section).collect::<Vec<_>>().join("\n")
 }

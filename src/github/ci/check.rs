@@ -86,6 +86,8 @@ pub struct Listed {
     pub path: String,
     /// The branch or tag that it ran for.
     pub git_ref: Option<String>,
+    /// A fork's branch may have the same name as one of the repository's own.
+    pub is_from_fork: bool,
     pub attempt: u32,
     /// Of the latest attempt.
     pub began: Option<Time>,

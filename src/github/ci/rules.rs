@@ -19,7 +19,7 @@ pub struct Rules {
     pub fail_fast: bool,
     /// Only these count, and each must have run. A name, or a file.
     pub workflows: Vec<Label>,
-    /// Any part of a name will do for `workflows`, and their runs may come however late.
+    /// `workflows` is only a filter: any part of a name will do, and any one run, however late.
     pub loose_workflows: bool,
     pub expect: Vec<Label>,
     /// Globs.
@@ -60,6 +60,10 @@ impl Rules {
             return Err(Error::new(Code::Usage, "the name of a workflow or a check is empty"));
         }
         Ok(())
+    }
+
+    pub(super) fn waits_however_long(&self) -> bool {
+        !self.expect.is_empty() || self.loose_workflows
     }
 
     pub(crate) fn appear(&self) -> Period {

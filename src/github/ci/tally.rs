@@ -58,7 +58,8 @@ impl Tally {
             tally.awaited_runs.extend(live.map(|run| run.id));
         }
         tally.missing = wanted;
-        let has_run = |name: &&Label| runs.iter().any(|run| rules.is_of(run, name));
+        let has_run =
+            |name: &&Label| runs.iter().any(|run| rules.loose_workflows || rules.is_of(run, name));
         tally.not_run = rules.workflows.iter().filter(|name| !has_run(name)).cloned().collect();
         tally.results.sort();
         tally
@@ -131,7 +132,8 @@ fn unexplained(commit: &Commit) -> Option<Check> {
     };
     let explains = |class| match conclusion {
         None => class == Class::Live,
-        Some(_) => class < Class::Live,
+        // It may be an earlier attempt that failed.
+        Some(_) => class <= Class::Live,
     };
     let mut visible =
         commit.runs.iter().map(Run::class).chain(commit.checks.iter().map(Check::class));

@@ -72,7 +72,7 @@ impl Tracker {
         let tally = tally(sight, commit, rules);
         let merge = match (merge(sight, commit), last.as_ref().map(|last| last.merge)) {
             // GitHub forgets each time that the base moves.
-            (Merge::Undetermined, Some(Merge::Possible)) => Merge::Possible,
+            (Merge::Undetermined, Some(known @ (Merge::Possible | Merge::Conflict))) => known,
             (merge, _) => merge,
         };
 
@@ -150,7 +150,9 @@ impl Tracker {
     pub fn due(&self, rules: &Rules) -> Option<Time> {
         match self.judgement {
             Judgement::Settling(at) => Some(at),
-            Judgement::Open if !self.tally.has_appeared => Some(self.first_seen() + rules.appear()),
+            Judgement::Open if !self.tally.has_appeared && !rules.waits_however_long() => {
+                Some(self.first_seen() + rules.appear())
+            }
             _ => None,
         }
     }

@@ -68,7 +68,6 @@ pub struct History {
 /// The first rule that applies decides.
 pub fn judge(tally: &Tally, merge: Merge, history: History, rules: &Rules, now: Time) -> Judgement {
     let is_live = tally.has(Class::Live);
-    let waits_however_long = !rules.expect.is_empty() || rules.loose_workflows;
     let is_absent = !tally.has_appeared || (!tally.not_run.is_empty() && !is_live);
 
     Judgement::Final(if tally.has(Class::Failed) && (rules.fail_fast || !is_live) {
@@ -79,7 +78,8 @@ pub fn judge(tally: &Tally, merge: Merge, history: History, rules: &Rules, now: 
         Verdict::NeedsAction
     } else if merge == Merge::Ended && !tally.is_complete() {
         Verdict::PullEnded
-    } else if is_absent && !waits_however_long && now >= history.first_seen + rules.appear() {
+    } else if is_absent && !rules.waits_however_long() && now >= history.first_seen + rules.appear()
+    {
         Verdict::NothingAppeared
     } else if !tally.is_complete() {
         return Judgement::Open;

@@ -49,7 +49,7 @@ fn a_flood_of_news_is_counted_and_cannot_hide_the_verdict() {
     let mut sim = Sim::new();
     let id = sim.create(order());
     let (kind, summary) = (EventType::WatchBlind, "news".to_owned());
-    let news = Finding { kind, summary, outcome: None, ends_watch: false, run: None };
+    let news = Finding::news(kind, summary);
     sim.step(|registry, _, _| {
         registry.record(registry.store.watch(&id).unwrap().clone(), vec![news; 1005])
     });

@@ -106,7 +106,8 @@ impl Sim {
     ) -> Result<T> {
         let is_full = self.journal_is_full;
         self.step(|registry, client, caller| match input(registry, client, caller) {
-            Ok(_) if is_full && !registry.unsaved().is_empty() && registry.undo() => {
+            Ok(_) if is_full && registry.step_needs_saving() => {
+                registry.undo();
                 Err(Error::new(Code::Journal, "full"))
             }
             output => output,

@@ -94,6 +94,21 @@ fn an_event_that_cannot_be_saved_is_told_once_it_is() {
 }
 
 #[test]
+fn what_cannot_be_saved_holds_up_nothing_else() {
+    let mut sim = Sim::new();
+    let saved = sim.create(order_for("1s"));
+    sim.create(order_for("1m"));
+    sim.pass("2s");
+    sim.journal_is_full = true;
+    sim.pass("2m");
+
+    assert_eq!(sim.inbox().len(), 1);
+    let waiter = sim.wait(&[&saved], false);
+    assert!(sim.answer(waiter).is_some());
+    assert!(sim.try_create(Create { private: true, ..order() }).is_ok());
+}
+
+#[test]
 fn equal_environments_are_stored_once_and_never_saved() {
     let mut sim = Sim::new();
     sim.set("TOKEN", "hunter2");

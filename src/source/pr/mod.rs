@@ -2,6 +2,8 @@
 
 mod goal;
 mod news;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 
