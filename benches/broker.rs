@@ -1,8 +1,8 @@
 //! The broker and its commands, beside pueue.
 
-use std::fs;
 use std::time::Duration;
 
+use crate::footprint::{context_switches, resident_mib};
 use crate::harness::World;
 use crate::pueue::Pueue;
 use crate::timing::{heading, race, row, run, time};
@@ -123,7 +123,7 @@ fn under_load(resting: &World) {
         created
     };
     let [loaded, alone] = race(ROUNDS / 2, [&mut || cycle(&busy), &mut || cycle(resting)]);
-    heading("a second broker with 1 entry");
+    heading("thatch at rest");
     row("Create, while 1,000 new watches poll", "ms", loaded, alone);
 }
 
@@ -136,24 +136,6 @@ fn footprint(size: &str, world: &World, pueue: &Pueue) {
     std::thread::sleep(WINDOW);
     let rate = |n: usize| (context_switches(daemons[n]) - before[n]) / WINDOW.as_secs_f64();
     row(&format!("Idle wake-ups, {size}"), "/s", rate(0), rate(1));
-    let [ours, theirs] =
-        daemons.map(|pid| status(&format!("/proc/{pid}/status"), "VmRSS:") / 1024.0);
+    let [ours, theirs] = daemons.map(resident_mib);
     row(&format!("Memory, {size}"), "MiB", ours, theirs);
-}
-
-fn context_switches(pid: u32) -> f64 {
-    let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap();
-    threads
-        .map(|thread| {
-            status(&format!("{}/status", thread.unwrap().path().display()), "ctxt_switches:")
-        })
-        .sum()
-}
-
-/// The sum of the figures whose labels end with `label`.
-fn status(path: &str, label: &str) -> f64 {
-    let text = fs::read_to_string(path).unwrap();
-    let figures =
-        text.lines().filter_map(|line| line.split_once(label)?.1.split_whitespace().next());
-    figures.map(|figure| figure.parse::<f64>().unwrap()).sum()
 }

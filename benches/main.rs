@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
 mod broker;
+mod footprint;
+mod github;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../tests/harness/mod.rs"]
 mod harness;
@@ -12,7 +14,11 @@ mod timing;
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    for (name, measure) in [("broker", broker::measure as fn()), ("opencode", opencode::measure)] {
+    for (name, measure) in [
+        ("broker", broker::measure as fn()),
+        ("opencode", opencode::measure),
+        ("github", github::measure),
+    ] {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             measure();
         }

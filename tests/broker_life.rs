@@ -210,6 +210,20 @@ fn a_broker_in_the_foreground_leaves_on_sigterm_or_when_idle() {
 }
 
 #[test]
+fn broker_start_keeps_a_broker_that_would_have_left() {
+    let world = World::new();
+    let broker = world.spawn(&["broker", "--idle-exit", "1s"]);
+    let holder = crate::harness::eventually_some("it listens", || {
+        std::os::unix::net::UnixStream::connect(world.state().join("broker.sock")).ok()
+    });
+    world.run(&["broker", "start"]).success();
+    drop(holder);
+    // A second broker, with twice the patience, is the clock.
+    World::new().run(&["broker", "--idle-exit", "2s"]).success();
+    assert_eq!(world.broker_pid(), Some(broker.pid()));
+}
+
+#[test]
 fn waiters_reconnect_after_a_crash_and_after_an_upgrade() {
     let world = World::new();
     let id = world.watch_file("x");

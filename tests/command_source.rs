@@ -239,3 +239,26 @@ fn any_other_deleted_directory_is_failing_until_it_is_back() {
     world.touch("build/ready");
     world.run(&["watch", "wait", &id]).success();
 }
+
+#[test]
+fn a_script_that_may_not_be_executed_is_refused() {
+    let world = World::new();
+    world.write("healthy.sh", "#!/bin/sh\n");
+    world
+        .run(&["watch", "create", "command", "--", "./healthy.sh"])
+        .code(3)
+        .stderr(contains("chmod +x"));
+}
+
+#[test]
+fn a_command_gets_its_callers_umask_and_not_the_brokers() {
+    let world = World::new();
+    world.shell("umask 000; thatch broker start").success();
+    for mask in ["0077", "0002"] {
+        world
+            .shell(&format!(
+                "umask {mask}; thatch until command --fail-on 1 -- '[ $(umask) = {mask} ]'"
+            ))
+            .success();
+    }
+}

@@ -6,6 +6,7 @@ mod bad_input;
 mod broker_life;
 mod command_source;
 mod completions;
+mod github;
 mod harness;
 mod journal;
 mod opencode;

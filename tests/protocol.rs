@@ -107,3 +107,17 @@ fn a_client_that_wants_another_broker_has_nothing_carried_out() {
         assert_eq!(socket.ask(json!({"op": "status"}))["status"]["active"], 0);
     }
 }
+
+#[test]
+fn a_private_watch_ends_with_a_client_that_had_closed_its_sending_half() {
+    let world = World::new();
+    let mut socket = world.socket();
+    let source = json!({"type": "command", "words": ["false"], "dir": world.path("")});
+    let watch =
+        socket.ask(json!({"op": "create", "source": source, "private": true}))["watch"].take();
+    socket.send(json!({"op": "wait", "caller": {"session": watch["session"]}}));
+    socket.0.get_ref().shutdown(Shutdown::Write).unwrap();
+    assert_eq!(socket.receive()["progress"]["status"], "last exit 1");
+    drop(socket);
+    world.await_status("active", 0);
+}

@@ -107,3 +107,19 @@ fn the_session_of_until_ends_with_it_even_on_sigkill() {
     drop(until);
     world.await_status("active", 0);
 }
+
+#[test]
+fn a_watch_stays_dormant_for_a_caller_who_lacks_a_variable_that_it_names() {
+    let mut world = World::new().with("THATCH_SESSION", "s").with("FLAG", "/nowhere");
+    let id = world.watch(&["--", "test -f $FLAG"]);
+    world.run(&["broker", "stop"]).success();
+    world.set("FLAG", "");
+    world
+        .run(&["watch", "list"])
+        .success()
+        .stderr(contains("left dormant"))
+        .stderr(contains("needs $FLAG"));
+    assert_eq!(world.state_of(&id), "dormant");
+    world.set("FLAG", "/nowhere");
+    assert_eq!(world.state_of(&id), "active");
+}

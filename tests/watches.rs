@@ -157,3 +157,11 @@ fn a_wake_up_that_nobody_read_stays_in_the_inbox_and_keeps_its_exit_code() {
     assert_eq!(wait.args(["watch", "wait", &id]).stdout(writer).status().unwrap().code(), Some(1));
     assert_eq!(world.json(&["inbox", "--count"]), json!({"pending": 1}));
 }
+
+#[test]
+fn a_wait_on_several_does_not_return_one_that_was_collected() {
+    let world = World::new();
+    let (first, second) = (world.watch(&["--ok-if-met", "--", "true"]), world.watch_file("x"));
+    world.run(&["watch", "wait", &first, &second]).success();
+    world.run(&["watch", "wait", &first, &second, "--timeout", "0"]).code(124);
+}

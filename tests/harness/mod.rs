@@ -1,7 +1,9 @@
 //! What every end-to-end test, and the benchmark, is built from.
 
+pub mod github;
 pub mod opencode;
 mod process;
+mod server;
 mod socket;
 mod world;
 

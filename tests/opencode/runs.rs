@@ -23,6 +23,8 @@ scenarios!(
     a_wait_follows_somebody_elses_run,
     the_ceiling_refuses_before_a_thread_is_made,
     killing_run_interrupts_it,
+    stopping_the_broker_interrupts_a_run_that_dies_with_its_command,
+    a_collected_report_does_not_stand_for_a_later_run,
 );
 
 fn open_wait_and_read(world: &mut World, _: &OpenCode) {
@@ -224,4 +226,25 @@ fn killing_run_interrupts_it(world: &mut World, opencode: &OpenCode) {
         world.json(&["watch", "list", "--all"]),
         json!({"watches": [], "pending": 0, "pending_by_target": []})
     );
+}
+
+fn stopping_the_broker_interrupts_a_run_that_dies_with_its_command(
+    world: &mut World,
+    opencode: &OpenCode,
+) {
+    let run = world.spawn(&["oc", "run", "@hold late"]);
+    opencode.await_holds(1);
+    world.await_status("waiters", 1);
+    world.run(&["broker", "stop"]).success();
+    run.finish().code(3).stderr(contains("has ended with it"));
+    let thread = opencode.threads()[0]["id"].as_str().unwrap().to_owned();
+    eventually("the run is interrupted", || opencode.outcomes(&thread) == ["interrupted"]);
+}
+
+fn a_collected_report_does_not_stand_for_a_later_run(world: &mut World, _: &OpenCode) {
+    let thread = open(world, "@say fine");
+    world.run(&["oc", "wait", &thread]).success();
+    world.run(&["oc", "send", &thread, "@fail", "--session", "other"]).success();
+    world.run(&["oc", "wait", &thread, "--session", "other"]).code(1);
+    world.run(&["oc", "wait", &thread]).code(1);
 }

@@ -10,7 +10,6 @@ mod script;
 mod wire;
 
 use std::fs;
-use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use reqwest::Method;
@@ -21,6 +20,7 @@ use tokio::runtime::Runtime;
 use self::real::Real;
 use self::script::Gate;
 pub use self::wire::Wire;
+use super::server::{self, serve};
 use super::{World, eventually};
 
 /// In the model list, as OpenCode's own are.
@@ -46,8 +46,7 @@ pub struct OpenCode {
 
 impl OpenCode {
     pub fn start(kind: Kind, world: &World) -> Self {
-        let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        let runtime = runtime.worker_threads(1).enable_all().build().unwrap();
+        let runtime = server::runtime();
         let gate = Gate::default();
         let (real, address, password) = match kind {
             Kind::Fake => {
@@ -132,13 +131,4 @@ impl OpenCode {
     pub fn await_holds(&self, count: usize) {
         eventually("the runs are held", || self.gate.arrivals() >= count);
     }
-}
-
-fn serve(runtime: &Runtime, router: axum::Router) -> SocketAddr {
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let address = listener.local_addr().unwrap();
-    let listener =
-        axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
-    runtime.spawn(async { axum::serve(listener, router).await });
-    address
 }

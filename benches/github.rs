@@ -1,0 +1,145 @@
+//! Waiting for CI on the simulator, beside `gh pr checks --watch`. Both have their default settings.
+
+use std::path::PathBuf;
+use std::process::{Child, Stdio};
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use serde_json::json;
+
+use crate::footprint::resident_mib;
+use crate::harness::World;
+use crate::harness::github::{Account, Simulator};
+use crate::timing::{heading, row};
+
+const TRIALS: usize = 20;
+/// gh's interval. The trials' ends are spread evenly over it.
+const SPREAD: f64 = 10.0;
+const SHORT_CI: f64 = 40.0;
+const LONG_CI: f64 = 300.0;
+const JOBS: usize = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Waiter {
+    Thatch,
+    Gh,
+}
+
+/// One user: a token, a home, and with thatch a broker.
+struct User {
+    waiter: Waiter,
+    world: World,
+    github: Account,
+}
+
+impl User {
+    fn new(simulator: &Simulator, waiter: Waiter, name: &str) -> Self {
+        let github = simulator.account(&format!("{waiter:?}-{name}"));
+        let world = World::with_defaults()
+            .on_github(&github.url, &github.token)
+            .with("GH_REPO", "acme/app")
+            .with("GH_NO_UPDATE_NOTIFIER", "1")
+            .with("GH_TELEMETRY", "false");
+        let settings =
+            format!("version: \"1\"\nhttp_unix_socket: {}\n", simulator.socket().display());
+        world.write(world.home().join(".config/gh/config.yml"), settings);
+        github.play(json!([{"do": "repo"}]));
+        Self { waiter, world, github }
+    }
+
+    /// Its jobs end one by one, and the last so many seconds after the user's first request.
+    fn open_pull(&self, number: usize, last_job: &str, seconds: f64) {
+        let run = number.to_string();
+        let mut steps = vec![json!({"do": "pr"}), json!({"do": "run", "name": run})];
+        for job in 1..=JOBS {
+            let (name, at) = (format!("job {job}"), seconds * job as f64 / JOBS as f64);
+            let state = if job == JOBS { last_job } else { "success" };
+            steps.push(json!({"do": "job", "run": run, "name": name}));
+            steps.push(json!({"do": "job", "run": run, "name": name, "state": state, "at": at}));
+        }
+        steps.push(json!({"do": "run", "name": run, "state": last_job, "at": seconds}));
+        self.github.play(steps.into());
+    }
+
+    fn wait_for(&self, number: usize) -> Child {
+        let gh = PathBuf::from(std::env::var_os("THATCH_BENCH_GH").expect("run scripts/bench"));
+        let (program, args) = match self.waiter {
+            Waiter::Thatch => (self.world.bin().join("thatch"), ["until", "ci", "--pr"]),
+            Waiter::Gh => (gh, ["pr", "checks", "--watch"]),
+        };
+        let mut command = self.world.command(program);
+        command.args(args).arg(number.to_string()).stdout(Stdio::null()).stderr(Stdio::null());
+        command.spawn().unwrap()
+    }
+
+    fn seconds_so_far(&self) -> f64 {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
+        now - self.github.log()["started"].as_f64().unwrap()
+    }
+}
+
+pub fn measure() {
+    let simulator = Simulator::start();
+    heading("gh");
+    for (name, last_job, exit) in [("Red", "failure", 1), ("Green", "success", 0)] {
+        let [ours, theirs] = both(|waiter| mean_delay(&simulator, waiter, last_job, exit));
+        row(&format!("{name} CI noticed, mean"), "s", ours, theirs);
+    }
+    thread::scope(|scope| {
+        let simulator = &simulator;
+        let sizes = [(1, "1 pull request"), (25, "25 pull requests"), (100, "100 pull requests")];
+        let runs = sizes.map(|(pulls, size)| {
+            (size, scope.spawn(move || both(|waiter| cost(simulator, waiter, pulls))))
+        });
+        for (size, run) in runs {
+            let [ours, theirs] = run.join().unwrap();
+            row(&format!("Quota an hour, {size}"), "points", ours.0, theirs.0);
+            row(&format!("Memory, {size}"), "MiB", ours.1, theirs.1);
+        }
+    });
+}
+
+fn both<T: Send>(measure: impl Fn(Waiter) -> T + Sync) -> [T; 2] {
+    thread::scope(|scope| {
+        let measure = &measure;
+        [Waiter::Thatch, Waiter::Gh]
+            .map(|waiter| scope.spawn(move || measure(waiter)))
+            .map(|run| run.join().unwrap())
+    })
+}
+
+/// From the end of the last job to the waiter's exit.
+fn mean_delay(simulator: &Simulator, waiter: Waiter, last_job: &str, exit: i32) -> f64 {
+    let trial = |trial: usize| {
+        let user = User::new(simulator, waiter, &format!("{last_job}-{trial}"));
+        let end = SHORT_CI + SPREAD * (trial as f64 + 0.5) / TRIALS as f64;
+        user.open_pull(1, last_job, end);
+        // thatch looks by the clock, so the ends must also fall evenly on that.
+        thread::sleep(Duration::from_millis(200) * trial as u32);
+        assert_eq!(user.wait_for(1).wait().unwrap().code(), Some(exit));
+        user.seconds_so_far() - end
+    };
+    thread::scope(|scope| {
+        let trials: Vec<_> = (0..TRIALS).map(|n| scope.spawn(move || trial(n))).collect();
+        trials.into_iter().map(|trial| trial.join().unwrap()).sum::<f64>() / TRIALS as f64
+    })
+}
+
+/// The points of both APIs that all the waits took, scaled to an hour, and the memory half-way.
+fn cost(simulator: &Simulator, waiter: Waiter, pulls: usize) -> (f64, f64) {
+    let user = User::new(simulator, waiter, &format!("{pulls}-pulls"));
+    (1..=pulls).for_each(|number| user.open_pull(number, "success", LONG_CI));
+    let start = |number| {
+        thread::sleep(Duration::from_millis(50));
+        user.wait_for(number)
+    };
+    let waiters: Vec<_> = (1..=pulls).map(start).collect();
+    thread::sleep(Duration::from_secs_f64(LONG_CI / 2.0));
+    let processes = waiters.iter().map(Child::id).chain(user.world.broker_pid());
+    let memory = processes.map(resident_mib).sum();
+
+    waiters.into_iter().for_each(|mut waiter| assert!(waiter.wait().unwrap().success()));
+    let log = user.github.log();
+    let spent = log["rest_spent"].as_f64().unwrap() + log["graphql_spent"].as_f64().unwrap();
+    (spent * 3600.0 / user.seconds_so_far(), memory)
+}

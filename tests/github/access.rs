@@ -1,0 +1,126 @@
+//! Which repository is asked about, with which token, and where that token may go.
+
+use predicates::prelude::*;
+use predicates::str::contains;
+
+use super::{create, expect};
+use crate::harness::github::Fake;
+use crate::harness::{World, eventually};
+
+const CREATE: [&str; 6] = ["watch", "create", "pr", "7", "--repo", "acme/app"];
+
+fn without_token(github: &Fake) -> World {
+    World::new().with("GITHUB_API_URL", &github.url)
+}
+
+#[test]
+fn a_missing_or_bad_token_is_refused_with_the_fix_and_never_shown() {
+    let github = Fake::start("good");
+    let fix = "hint: set GH_TOKEN to a valid token, or run gh auth login --hostname github.com";
+    let mut world = without_token(&github);
+    world
+        .run(&CREATE)
+        .code(3)
+        .stderr(contains("there is no token for github.com").and(contains(fix)));
+    for (token, cause) in [("marked-1", "Bad credentials"), ("marked\n2", "does not hold a token")]
+    {
+        world.set("GH_TOKEN", token);
+        world
+            .run(&CREATE)
+            .code(3)
+            .stderr(contains(cause).and(contains(fix)).and(contains("marked").not()));
+    }
+    assert!(!world.stored().contains("marked"));
+    world.run(&["watch", "list"]).success().stdout("");
+}
+
+#[test]
+fn the_variables_come_before_gh_in_order() {
+    let github = Fake::start("");
+    let mut world = without_token(&github);
+    world.script(
+        world.bin().join("gh"),
+        "[ \"$*\" = 'auth token --hostname github.com' ] && echo third",
+    );
+    for (variable, token) in
+        [("GH_ENTERPRISE_TOKEN", "third"), ("GITHUB_TOKEN", "second"), ("GH_TOKEN", "first")]
+    {
+        world.set(variable, format!(" {}\r\n", token.replace("third", "of-another-host")));
+        github.accept_only(token);
+        world.run(&CREATE).success();
+    }
+    assert!(github.requests().iter().all(|(_, token, _)| token != "of-another-host"));
+}
+
+#[test]
+fn a_refusal_is_told_only_if_a_fresh_token_does_not_cure_it() {
+    let github = Fake::start("old");
+    let world = without_token(&github);
+    world.write("login", "old");
+    world.script(world.bin().join("gh"), &format!("cat {}", world.path("login").display()));
+    let id = create(&world, &CREATE[2..]);
+
+    world.write("login", "new");
+    github.accept_only("new");
+    github.edit(|repo| repo["pullRequest"]["isDraft"] = true.into());
+    expect(&world, &id, &["pr_status: it became a draft"]);
+
+    github.accept_only("nobody's");
+    world
+        .run(&["watch", "wait", &id])
+        .code(5)
+        .stdout(contains("Bad credentials").and(contains("fix: set")));
+    assert_eq!(world.state_of(&id), "failing");
+    github.accept_only("new");
+    eventually("it sees again", || world.state_of(&id) == "active");
+}
+
+#[test]
+fn a_redirect_to_another_host_is_not_followed() {
+    let (github, elsewhere) = (Fake::start("token"), Fake::start("token"));
+    let world = World::new().on_github(&github.url, "token");
+    let id = create(&world, &CREATE[2..]);
+    github.redirect_to(&elsewhere.url);
+    super::await_status(&world, &id, "it redirects to another host");
+    assert_eq!(elsewhere.requests(), []);
+}
+
+#[test]
+fn the_repository_comes_from_the_best_remote_on_a_github() {
+    let github = Fake::start("token");
+    let world = World::new().on_github(&github.url, "token");
+    // The fake calls every repository acme/app, so only the first look shows what was asked.
+    let first_asked = |owner: &str| {
+        let before = github.requests().len();
+        world.run(&["until", "pr", "7", "--timeout", "0"]).code(124);
+        assert_eq!(github.requests()[before].2["owner0"], owner);
+    };
+    world.check_out("main", &[("upstream", "https://gitlab.com/elsewhere/app.git")]);
+    world.run(&["until", "pr", "7"]).code(3).stderr(contains("no git remote on GitHub"));
+
+    world.script(world.bin().join("ssh"), "[ \"$*\" = '-G work' ] && echo hostname ssh.github.com");
+    world.shell("git remote add backup git@work:aliased/app.git").success();
+    first_asked("aliased");
+    world
+        .shell("git config url.git@github.com:.insteadOf gh: && git remote add origin gh:me/app")
+        .success();
+    first_asked("me");
+    world.shell("git config remote.backup.gh-resolved base").success();
+    first_asked("aliased");
+}
+
+#[test]
+fn an_enterprise_server_has_its_own_paths_and_token() {
+    let github = Fake::start("corp");
+    let world = World::new()
+        .with("GITHUB_API_URL", format!("{}/api/v3/", github.url))
+        .with("GH_ENTERPRISE_TOKEN", "corp");
+    world.write(world.home().join(".config/gh/hosts.yml"), "git.corp:\n    user: me\n");
+    world.check_out("main", &[("origin", "ssh://git@git.corp:2222/acme/app.git")]);
+    world
+        .run(&["watch", "create", "pr", "7"])
+        .success()
+        .stderr(contains("Watching git.corp/acme/app#7"));
+    let paths: Vec<_> = github.requests().into_iter().take(2).map(|(path, ..)| path).collect();
+    assert_eq!(paths, ["/api/graphql", "/api/v3/repos/acme/app/rules/branches/main"]);
+}

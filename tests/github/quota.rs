@@ -1,0 +1,89 @@
+//! What watches share, and what they spend.
+
+use predicates::str::contains;
+use serde_json::{Value, json};
+
+use super::{await_status, create, expect};
+use crate::harness::github::Account;
+use crate::harness::{World, eventually};
+
+live!(
+    twenty_five_targets_share_a_query_and_a_deleted_one_fails_alone,
+    live_ci_is_probed_for_free_until_something_ends,
+    a_small_limit_stretches_the_interval,
+);
+
+fn is_query(request: &&Value) -> bool {
+    request["path"] == "/graphql"
+}
+
+fn twenty_five_targets_share_a_query_and_a_deleted_one_fails_alone(
+    world: &mut World,
+    github: &Account,
+) {
+    world.set("THATCH_WATCH_POLL_SECONDS", "2");
+    github.play(vec![json!({"do": "pr"}); 23].into());
+    github.play(
+        json!([{"do": "repo", "name": "acme/doomed"}, {"do": "pr"}, {"do": "latency", "ms": 5}]),
+    );
+    let watch = |pull: &str| create(world, &["pr", pull, "--events", "pr_comment,pr_status"]);
+    let doomed = watch("acme/doomed#1");
+    let ids: Vec<_> = (1..=24).chain([24; 10]).map(|number| watch(&number.to_string())).collect();
+
+    let before = github.log()["graphql_spent"].as_u64().unwrap();
+    let began = std::time::Instant::now();
+    github.play(json!([{"do": "delete_repo"}]));
+    github.play((1..=24).map(|pr| json!({"do": "edit", "pr": pr, "draft": true})).collect());
+    ids.iter().for_each(|id| drop(expect(world, id, &["pr_status: it became a draft"])));
+    world.run(&["watch", "wait", &doomed]).code(5).stdout(contains("acme/doomed#1 is not found"));
+
+    let (log, rounds) = (github.log(), began.elapsed().as_secs() / 2 + 2);
+    assert!(log["graphql_spent"].as_u64().unwrap() - before <= rounds, "{log}");
+    assert_eq!(
+        (&log["peak_concurrency"], world.state_of(&ids[0])),
+        (&json!(1), "active".to_owned())
+    );
+}
+
+fn live_ci_is_probed_for_free_until_something_ends(world: &mut World, github: &Account) {
+    world.set("THATCH_WATCH_POLL_SECONDS", "");
+    github.play(json!([
+        {"do": "run", "jobs": {"test": "in_progress"}},
+        {"do": "check", "app": "scanner"},
+        {"do": "status"},
+    ]));
+    let id = create(world, &["ci", "--pr", "1"]);
+    let free = |path: &str| {
+        let is_it = |request: &&Value| {
+            request["status"] == 304 && request["path"].as_str().unwrap().contains(path)
+        };
+        github.requests().iter().filter(is_it).count()
+    };
+    eventually("each list is probed", || {
+        ["/runs?", "/check-runs?", "/status?"].map(free).iter().all(|&n| n >= 2)
+    });
+    assert!(github.requests().iter().filter(is_query).count() < free("/runs?") + 1);
+
+    for (step, status) in [
+        (json!({"do": "status", "state": "success"}), "2 running"),
+        (json!({"do": "check", "app": "scanner", "state": "success"}), "1 running"),
+        (json!({"do": "run", "jobs": {"test": "failure"}, "state": "failure"}), "CI failed"),
+    ] {
+        github.play(json!([step]));
+        await_status(world, &id, status);
+    }
+    let paid_probes = github
+        .requests()
+        .into_iter()
+        .filter(|request| request["status"] == 200 && request["conditional"] == true);
+    assert!(paid_probes.count() >= 2, "the ends were found by heartbeats alone");
+}
+
+fn a_small_limit_stretches_the_interval(world: &mut World, github: &Account) {
+    github.play(json!([{"do": "primary_limit", "limit": 80, "remaining": 80, "seconds": 3600}]));
+    let id = create(world, &["pr", "1", "--events", "pr_status"]);
+    let spent = || github.log()["graphql_spent"].as_u64().unwrap();
+    eventually("the allowance is nearly spent", || spent() >= 17);
+    world.run(&["watch", "wait", &id, "--timeout", "2s"]).code(124);
+    assert!(spent() <= 20, "{}", spent());
+}
