@@ -26,16 +26,16 @@ impl Ui {
 fn live_view(Progress { target, status, checks, trouble }: &Progress) -> String {
     let mut open: Vec<_> = checks.iter().filter(|check| check.class() != Class::Passed).collect();
     open.sort_by_key(|check| check.class());
-    let mut lines = vec![format!("Waiting for {target}")];
+    let mut lines = vec![target.clone()];
     // One clause to a line, so that a narrow window cuts none of them off.
     lines.extend(status.split("; ").map(|clause| format!("  {clause}")));
+    lines.extend(
+        trouble.iter().map(|trouble| format!("  {}", style(trouble).for_stderr().yellow())),
+    );
     lines.extend(open.iter().take(MOST_CHECKS).map(|check| row(check)));
     if open.len() > MOST_CHECKS {
         lines.push(format!("    and {} more", open.len() - MOST_CHECKS));
     }
-    lines.extend(
-        trouble.iter().map(|trouble| format!("  {}", style(trouble).for_stderr().yellow())),
-    );
     lines.join("\n")
 }
 
