@@ -89,6 +89,12 @@ impl Environment {
         Some(self.get(name)?.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())
     }
 
+    pub fn without(&self, is_unwanted: impl Fn(&str) -> bool) -> Self {
+        let mut kept = self.clone();
+        kept.variables.retain(|name, _| !is_unwanted(name));
+        kept
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &OsStr)> {
         self.variables.iter().map(|(name, value)| (name.as_str(), value.as_os_str()))
     }

@@ -9,6 +9,7 @@ use crate::github::ci::check::Class;
 use crate::github::names::{Link, Sha};
 use crate::id::{EventId, SessionId, WatchId};
 use crate::report::ci::CheckReport;
+use crate::report::fan::FanReport;
 use crate::report::run::RunReport;
 use crate::time::{Period, Time};
 use crate::{Error, report};
@@ -57,6 +58,7 @@ pub enum EventType {
     CiVerdict,
     RunSettled,
     RunBlocked,
+    FanSettled,
     WatchExpired,
     WatchCancelled,
     /// The watch cannot see its target, and keeps trying.
@@ -93,6 +95,8 @@ pub struct Event {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<Arc<RunReport>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fan: Option<Arc<FanReport>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dropped: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sha: Option<Sha>,
@@ -105,6 +109,11 @@ pub struct Event {
 }
 
 impl Event {
+    /// Whether it carries the report of a run or of a fan-out.
+    pub fn is_report(&self) -> bool {
+        self.run.is_some() || self.fan.is_some()
+    }
+
     /// Whether it may be counted in place of being shown. Verdicts and failures may not.
     pub(crate) fn is_plain_news(&self) -> bool {
         let mut checks = self.checks.iter().flatten();

@@ -99,9 +99,32 @@ impl WatchId {
     }
 }
 
-impl MessageId {
+impl ThreadId {
     pub(crate) fn random(random: &mut fastrand::Rng) -> Self {
-        Self(format!("msg_thatch_{}", random_word(random, 20)))
+        Self(format!("ses_thatch{}", random_word(random, 20)))
+    }
+}
+
+impl MessageId {
+    const OWN: &str = "msg_thatch_";
+    const STEER: &str = "msg_thatch_steer_";
+
+    /// Whether thatch sent it. Such an id is safe in a URL.
+    pub fn is_own(&self) -> bool {
+        self.0.starts_with(Self::OWN) && is_word(&self.0)
+    }
+
+    /// Whether thatch sent it to join a run, and not to begin one.
+    pub(crate) fn is_steer(&self) -> bool {
+        self.0.starts_with(Self::STEER)
+    }
+
+    pub(crate) fn random_steer(random: &mut fastrand::Rng) -> Self {
+        Self(format!("{}{}", Self::STEER, random_word(random, 20)))
+    }
+
+    pub(crate) fn random(random: &mut fastrand::Rng) -> Self {
+        Self(format!("{}{}", Self::OWN, random_word(random, 20)))
     }
 }
 
@@ -184,6 +207,87 @@ impl TryFrom<String> for EventId {
         let number = text.strip_prefix("evt_").and_then(|hex| u64::from_str_radix(hex, 16).ok());
         let unreadable = || format!("{} is not an event id", quote::name(&text));
         number.map(Self).ok_or_else(|| Error::new(Code::Usage, unreadable()))
+    }
+}
+
+/// A fan-out. No number is used twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct FanId(pub u32);
+
+impl fmt::Display for FanId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "fan_{}", self.0)
+    }
+}
+
+impl From<FanId> for String {
+    fn from(id: FanId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for FanId {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        let number = text.trim().strip_prefix("fan_").and_then(|digits| digits.parse().ok());
+        let unreadable = || format!("{} is not a fan-out id such as fan_1", quote::name(&text));
+        number.map(Self).ok_or_else(|| Error::new(Code::Usage, unreadable()))
+    }
+}
+
+/// What can be waited for, or stopped.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum Delegation {
+    Thread(ThreadId),
+    Fan(FanId),
+}
+
+impl Delegation {
+    pub fn thread(&self) -> Option<&ThreadId> {
+        if let Self::Thread(thread) = self { Some(thread) } else { None }
+    }
+}
+
+impl From<&ThreadId> for Delegation {
+    fn from(thread: &ThreadId) -> Self {
+        Self::Thread(thread.clone())
+    }
+}
+
+impl fmt::Display for Delegation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Thread(thread) => thread.fmt(f),
+            Self::Fan(fan) => fan.fmt(f),
+        }
+    }
+}
+
+impl From<Delegation> for String {
+    fn from(id: Delegation) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for Delegation {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        match text.trim().starts_with("fan") {
+            true => text.try_into().map(Self::Fan),
+            false => text.try_into().map(Self::Thread),
+        }
+    }
+}
+
+impl std::str::FromStr for Delegation {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.to_owned().try_into()
     }
 }
 

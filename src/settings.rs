@@ -16,6 +16,7 @@ pub struct Settings {
     pub run_ttl: Period,
     pub backstop: Period,
     pub max_threads: usize,
+    pub token_budget: Option<u64>,
 }
 
 impl Settings {
@@ -32,7 +33,25 @@ impl Settings {
             run_ttl: period("OC_WATCH_TTL_S", seconds(1))?.unwrap_or(seconds(1800)),
             backstop: period("OC_BACKSTOP_MS", millis(1))?.unwrap_or(millis(5000)),
             max_threads: count("OC_MAX_THREADS")?.unwrap_or(32),
+            token_budget: token_budget(env)?,
         })
+    }
+}
+
+/// Zero turns it off. A large number is often typed as `2,000,000` or `2M`.
+fn token_budget(env: &Environment) -> Result<Option<u64>> {
+    const NAME: &str = "OC_BUDGET_TOKENS";
+    let parse = |text: &str| {
+        let text = text.to_lowercase().replace([',', '_'], "");
+        let scaled =
+            |(suffix, zeros)| text.strip_suffix(suffix).map(|digits| format!("{digits}{zeros}"));
+        let digits = [('k', "000"), ('m', "000000")].into_iter().find_map(scaled);
+        digits.as_ref().unwrap_or(&text).parse().or(Err("not a whole number"))
+    };
+    if env.text(NAME).is_some_and(|text| text == "0") {
+        Ok(None)
+    } else {
+        positive(env, NAME, parse)
     }
 }
 

@@ -54,6 +54,22 @@ impl Sub<Period> for Time {
     }
 }
 
+/// Milliseconds since the epoch, as OpenCode gives them, or RFC 3339.
+impl FromStr for Time {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let moment = match text.trim().parse() {
+            Ok(millis) => Timestamp::from_millisecond(millis),
+            Err(_) => text.trim().parse(),
+        };
+        let millis = moment.ok().and_then(|moment| moment.as_millisecond().try_into().ok());
+        millis
+            .map(Self)
+            .ok_or("not milliseconds since 1970, or a time such as 2027-01-02T15:04:05Z")
+    }
+}
+
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)

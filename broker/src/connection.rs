@@ -87,11 +87,7 @@ impl Connection<'_> {
         let caller = caller.unwrap_or_default().with_umask_in_env();
         self.tell(self.hub.step(|registry| registry.enter(self.client, &caller, &request))).await?;
 
-        // Dropped half-way, these would leave OpenCode and the registry at odds.
-        let must_finish = matches!(
-            request,
-            Request::OcOpen(_) | Request::OcSend { .. } | Request::OcReply { .. }
-        );
+        let must_finish = request.changes_opencode();
         let response = Dispatch { hub: self.hub, client: self.client, caller }.respond(request);
         let response =
             if must_finish { response.await } else { self.unless_ended(response).await? };

@@ -79,6 +79,20 @@ impl Dispatch<'_> {
                 self.follow_unwatched(&wait.ids).await?;
                 return self.wait(|registry| registry.wait_for_runs(client, caller, wait));
             }
+            Request::OcSteer { thread, text } => Reply::Steered(self.steer(&thread, &text).await?),
+            Request::OcAttach { thread, pane } => {
+                Reply::Attached(self.attach(&thread, pane).await?)
+            }
+            Request::OcStop { id, detach } => Reply::Stopped(self.stop(&id, detach).await?),
+            Request::OcRecord { thread, since } => {
+                Reply::Record(self.record(&thread, since).await?)
+            }
+            Request::OcFanout(fanout) => Reply::FannedOut(self.fan_out(fanout).await?),
+            Request::OcRewind(rewind) => Reply::Rewound(self.rewind(rewind).await?),
+            Request::OcModels => Reply::Models(self.models().await?),
+            Request::OcList => Reply::Threads(self.list_threads().await?),
+            Request::OcBudget => Reply::Budget(self.budget().await?),
+            Request::OcClean { force } => Reply::Cleaned(self.clean(force).await?),
             Request::OcRead { thread, paging } => {
                 Reply::Transcript(self.read(thread, paging).await?)
             }

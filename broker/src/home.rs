@@ -52,6 +52,11 @@ impl Home {
         self.dir.join("journal.db")
     }
 
+    /// By its real path, which is how OpenCode will name what is in it.
+    pub(crate) fn worktrees(&self) -> PathBuf {
+        self.dir.canonicalize().as_ref().unwrap_or(&self.dir).join("worktrees")
+    }
+
     pub(crate) fn lifetime_lock(&self) -> PathBuf {
         self.dir.join("broker.lock")
     }

@@ -17,7 +17,9 @@ use tokio::task::spawn_local;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use crate::fetch::Fetchers;
+use crate::home::Home;
 use crate::journal::Journal;
+use crate::pane;
 
 pub fn now() -> Time {
     SystemTime::now().into()
@@ -26,6 +28,7 @@ pub fn now() -> Time {
 /// Shared by every task. Steps are not `async`, so they never interleave.
 pub struct Hub {
     pub fetchers: Fetchers,
+    pub home: Home,
     state: RefCell<State>,
     alarm_moved: Notify,
     leaving: SetOnce<Leaving>,
@@ -54,9 +57,10 @@ pub struct Awaited {
 }
 
 impl Hub {
-    pub fn start(registry: Registry, journal: Journal) -> Rc<Self> {
+    pub fn start(registry: Registry, journal: Journal, home: Home) -> Rc<Self> {
         let hub = Rc::new(Self {
             fetchers: Fetchers::default(),
+            home,
             state: RefCell::new(State {
                 registry,
                 journal,
@@ -202,6 +206,7 @@ impl Hub {
             Effect::StopWork(errand) => {
                 self.finish_before_leaving(async move { hub.fetchers.stop_work(&errand).await });
             }
+            Effect::ClosePane(shown) => self.finish_before_leaving(pane::close(shown)),
             Effect::Answer(client, answer) => {
                 let _ = state.answers.remove(&client).map(|waiter| waiter.end.send(answer));
             }

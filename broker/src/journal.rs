@@ -20,7 +20,8 @@ use crate::home::append_privately;
 const FORMAT: u32 = 1;
 const SCHEMA: &str = "
     CREATE TABLE watches (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
-    CREATE TABLE events (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;";
+    CREATE TABLE events (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
+    CREATE TABLE counters (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;";
 
 pub struct Journal {
     database: Connection,
@@ -86,6 +87,7 @@ impl Journal {
                     Change::Watch(id, watch) => {
                         write(&transaction, "watches", id.as_str(), *watch)?
                     }
+                    Change::LastFan(last) => write(&transaction, "counters", "fan", Some(last))?,
                     Change::Event(id, event) => {
                         write(&transaction, "events", &id.to_string(), *event)?
                     }
@@ -112,8 +114,11 @@ impl Journal {
             0 => return Err(Fault::Damaged("it is not a journal".to_owned())),
             newer => return Err(Fault::Newer(newer)),
         }
-        let saved =
-            Saved { watches: read(&database, "watches")?, events: read(&database, "events")? };
+        let saved = Saved {
+            watches: read(&database, "watches")?,
+            events: read(&database, "events")?,
+            last_fan: read(&database, "counters WHERE id = 'fan'")?.pop().unwrap_or_default(),
+        };
         database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         // Survives the death of the process with no fsync per commit. Nothing is read again, so
         // a large cache would only cost memory.

@@ -6,6 +6,7 @@ mod connection;
 mod detach;
 mod dispatch;
 mod fetch;
+mod git;
 mod github;
 mod home;
 mod http;
@@ -13,7 +14,9 @@ mod hub;
 mod journal;
 mod listener;
 mod log;
+mod oc;
 mod opencode;
+mod pane;
 mod process;
 mod serve;
 

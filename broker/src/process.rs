@@ -12,6 +12,7 @@ use std::time::Duration;
 use rustix::fs::Mode;
 use rustix::process::{Pid, Signal, kill_process_group};
 use thatch_core::environment::{Environment, Umask};
+use thatch_core::{Code, Error, Result};
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStderr, Command};
 use tokio::time::timeout;
@@ -39,6 +40,31 @@ pub fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
     command.env_clear().envs(env.iter()).env("PWD", dir).current_dir(dir).process_group(0);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     command
+}
+
+/// What a helper such as git prints. If it fails, the error has what it said of that.
+pub async fn output(
+    program: &OsStr,
+    arguments: &[impl AsRef<OsStr>],
+    env: &Environment,
+    dir: &Path,
+    limit: Duration,
+) -> Result<String> {
+    let name = Path::new(program).file_name().unwrap_or(program).display();
+    let failure = |cause: String| Error::new(Code::CannotRun, format!("{name} failed: {cause}"));
+    let found = find(program, env, dir).ok_or_else(|| failure("it is not on PATH".to_owned()))?;
+    let mut command = command(&found, env, dir);
+    command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut group =
+        Group::spawn(&mut command, env.umask).map_err(|cause| failure(cause.to_string()))?;
+
+    let (stdout, mut printed) = (group.0.stdout.take(), Vec::new());
+    let read = async { timeout(limit, stdout?.read_to_end(&mut printed)).await.ok() };
+    match tokio::join!(group.finish(limit), read).0.map_err(|cause| failure(cause.to_string()))? {
+        Finished { exit: Some(0), .. } => Ok(String::from_utf8_lossy(&printed).into_owned()),
+        Finished { exit: None, .. } => Err(failure("it timed out".to_owned())),
+        Finished { stderr_tail, .. } => Err(failure(stderr_tail)),
+    }
 }
 
 /// This process's. It can be read only by setting it.

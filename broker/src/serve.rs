@@ -75,8 +75,11 @@ async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {
     let (version, pid, watches) = (protocol::version(), std::process::id(), saved.watches.len());
     tracing::info!(%version, pid, watches, "broker started");
     warning.iter().for_each(|warning| tracing::warn!("{warning}"));
-    let hub =
-        Hub::start(Registry::restore(saved, options.idle_exit, fastrand::u64(..), now()), journal);
+    let hub = Hub::start(
+        Registry::restore(saved, options.idle_exit, fastrand::u64(..), now()),
+        journal,
+        home.clone(),
+    );
     if options.detach {
         Startup::Ready { warning }.report();
     }

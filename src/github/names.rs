@@ -146,6 +146,12 @@ impl fmt::Display for Link {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Digest(String);
 
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 impl Digest {
     pub fn of(value: &impl Serialize) -> Self {
         let hash = Sha256::digest(serde_json::to_vec(value).unwrap_or_default());

@@ -21,6 +21,9 @@ pub struct Ask {
     pub thread: ThreadId,
     pub label: String,
     pub detail: String,
+    /// Of a form.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<Field>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,7 +76,7 @@ impl From<Permission> for Ask {
     fn from(Permission { id, thread, action, resources }: Permission) -> Self {
         // As JSON, so that a line break in a command is not mistaken for a space.
         let detail = quote::line(&Value::from(resources).to_string(), LONGEST_PERMISSION);
-        Self { id, kind: AskKind::Permission, thread, label: action, detail }
+        Self { id, kind: AskKind::Permission, thread, label: action, detail, fields: Vec::new() }
     }
 }
 
@@ -88,24 +91,51 @@ pub struct Form {
     fields: Vec<Field>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Field {
-    key: String,
+pub struct Field {
+    pub key: String,
     #[serde(rename = "type")]
     kind: String,
+    pub required: bool,
     title: String,
     description: String,
     options: Vec<Value>,
+    default: Value,
 }
 
 impl Field {
-    fn describe(&self) -> String {
-        let Self { key, kind, title, description, options } = self;
+    pub fn describe(&self) -> String {
+        let Self { key, kind, required, title, description, options, default } = self;
         let options: Vec<_> = options.iter().map(|option| option["value"].to_string()).collect();
-        let choices =
-            if options.is_empty() { String::new() } else { format!(": {}", options.join(" | ")) };
-        quote::line(&format!("{key} ({kind}{choices}) {title}: {description}"), LONGEST_FIELD)
+        let notes = [
+            required.then(|| ", required".to_owned()),
+            (!options.is_empty()).then(|| format!(": {}", options.join(" | "))),
+            (!default.is_null()).then(|| format!(", default {default}")),
+        ];
+        let notes: String = notes.into_iter().flatten().collect();
+        quote::line(&format!("{key} ({kind}{notes}) {title}: {description}"), LONGEST_FIELD)
+    }
+
+    /// The value that a person means by `typed`, if it is one of this field's kind.
+    pub fn parse(&self, typed: &str) -> Option<Value> {
+        let choice = |typed: &str| {
+            let mut values = self.options.iter().filter_map(|option| option["value"].as_str());
+            Value::from(
+                values
+                    .find(|value| value.eq_ignore_ascii_case(typed.trim()))
+                    .unwrap_or(typed.trim()),
+            )
+        };
+        match (self.kind.as_str(), typed.trim().to_lowercase().as_str()) {
+            ("boolean", "y" | "yes" | "true") => Some(true.into()),
+            ("boolean", "n" | "no" | "false") => Some(false.into()),
+            ("boolean", _) => None,
+            ("integer", digits) => digits.parse::<i64>().ok().map(Into::into),
+            ("number", digits) => digits.parse::<serde_json::Number>().ok().map(Into::into),
+            ("multiselect", _) => Some(typed.split(',').map(choice).collect()),
+            _ => Some(choice(typed)),
+        }
     }
 }
 
@@ -115,6 +145,6 @@ impl From<Form> for Ask {
         if fields.len() > MOST_FIELDS {
             lines.push(format!("+{} more", fields.len() - MOST_FIELDS));
         }
-        Self { id, kind: AskKind::Form, thread, label: title, detail: lines.join("\n") }
+        Self { id, kind: AskKind::Form, thread, label: title, detail: lines.join("\n"), fields }
     }
 }

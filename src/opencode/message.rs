@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::usage::Usage;
 use crate::event::Outcome;
 use crate::id::MessageId;
 use crate::report::quote;
@@ -68,6 +69,12 @@ impl Message {
         Time::from_unix_millis(self.time.created)
     }
 
+    #[cfg(test)]
+    pub(crate) fn numbered(self, number: u64) -> Self {
+        let id = format!("msg_{number}").parse().unwrap();
+        Self { id, time: Created { created: number }, ..self }
+    }
+
     pub fn is_idle(&self) -> bool {
         matches!(self.body, Body::Idle { .. })
     }
@@ -112,9 +119,26 @@ pub struct Step {
     pub error: Option<Failure>,
     pub tokens: Option<Tokens>,
     pub cost: f64,
+    /// Absent outside a git repository.
+    pub snapshot: Option<Changes>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Changes {
+    pub files: Vec<String>,
 }
 
 impl Step {
+    pub fn usage(&self) -> Usage {
+        Usage::of(&self.tokens.clone().unwrap_or_default(), self.cost)
+    }
+
+    /// Whether the model had nothing more to do for the prompt.
+    pub fn is_final_answer(&self) -> bool {
+        self.finish.as_deref() == Some("stop") && self.error.is_none()
+    }
+
     pub fn text(&self) -> String {
         text_of(&self.content)
     }
@@ -207,6 +231,10 @@ impl ToolCall {
 
     pub fn shell_exit(&self) -> Option<i64> {
         self.state.metadata["exit"].as_i64().filter(|_| self.name == "shell")
+    }
+
+    pub fn is_edit(&self) -> bool {
+        matches!(self.name.as_str(), "write" | "edit")
     }
 
     pub fn path(&self) -> Option<&str> {

@@ -1,5 +1,7 @@
 //! Choosing a model. OpenCode accepts any name and fails the run, so thatch checks first.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::report::quote;
@@ -13,6 +15,7 @@ pub struct Model {
     provider: String,
     #[serde(default)]
     variants: Vec<Variant>,
+    enabled: Option<bool>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -20,7 +23,7 @@ struct Variant {
     id: String,
 }
 
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Choice {
     id: String,
     #[serde(rename = "providerID")]
@@ -29,7 +32,45 @@ pub struct Choice {
     variant: Option<String>,
 }
 
+/// A model as `oc models` shows it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Offer {
+    pub id: String,
+    pub variants: Vec<String>,
+}
+
+const LONGEST_NAME: usize = 200;
+
+impl Choice {
+    pub fn variant(&self) -> Option<String> {
+        self.variant.as_deref().map(|variant| quote::line(variant, LONGEST_NAME))
+    }
+
+    /// Fit for a directory and a branch.
+    pub fn slug(&self) -> String {
+        let name = self.to_string();
+        let words =
+            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        words.collect::<Vec<_>>().join("-")
+    }
+}
+
+impl fmt::Display for Choice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&quote::line(&format!("{}/{}", self.provider, self.id), LONGEST_NAME))
+    }
+}
+
 impl Model {
+    pub fn offer(&self) -> Offer {
+        let variants = self.variants.iter().map(|variant| quote::line(&variant.id, LONGEST_NAME));
+        Offer { id: quote::line(&self.full_name(), LONGEST_NAME), variants: variants.collect() }
+    }
+
+    pub fn is_enabled(&self) -> bool {
+        self.enabled != Some(false)
+    }
+
     fn full_name(&self) -> String {
         format!("{}/{}", self.provider, self.id)
     }

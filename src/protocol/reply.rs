@@ -5,10 +5,13 @@ use std::fmt;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
+use super::oc::{Attached, Cleaned, Delegated, FannedOut, Rewound, Steered, Stopped, Threads};
 use super::request::Leaving;
 use crate::Error;
 use crate::event::{Outcome, WakeUp};
-use crate::id::{SessionId, ThreadId, WatchId};
+use crate::id::{SessionId, WatchId};
+use crate::opencode::budget::Budget;
+use crate::opencode::model::Offer;
 use crate::report::ci::CheckReport;
 use crate::report::transcript::Transcript;
 use crate::source::Source;
@@ -39,6 +42,17 @@ pub enum Reply {
     Cancelled(Cancelled),
     Thread(Box<Delegated>),
     Transcript(Transcript),
+    Steered(Steered),
+    Attached(Attached),
+    Stopped(Stopped),
+    /// None if nothing has settled since, and a run is in flight.
+    Record(Option<WakeUp>),
+    FannedOut(FannedOut),
+    Rewound(Rewound),
+    Models(Vec<Offer>),
+    Threads(Threads),
+    Budget(Budget),
+    Cleaned(Cleaned),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -155,13 +169,4 @@ pub struct Cancelled {
     pub already_ended: Vec<WatchId>,
     /// Events that are still in the session's inbox.
     pub pending: usize,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Delegated {
-    pub id: ThreadId,
-    /// Reports of the thread's earlier runs, which a wait returns first.
-    pub unread_reports: usize,
-    /// None for a thread opened with no brief.
-    pub watch: Option<WatchDetail>,
 }

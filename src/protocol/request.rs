@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
+use super::oc::{Fanout, Open, Rewind};
 use crate::environment::{Environment, OsText, Umask};
 use crate::event::WakeUp;
-use crate::id::{AskId, EventId, SessionId, ThreadId, WatchId};
+use crate::id::{AskId, Delegation, EventId, SessionId, ThreadId, WatchId};
 use crate::opencode::ask::Answer;
-use crate::opencode::brief;
 use crate::report::transcript::Paging;
 use crate::source::Source;
 use crate::time::{Period, Time};
@@ -102,7 +102,35 @@ pub enum Request {
         thread: ThreadId,
         text: String,
     },
-    OcWait(Wait<ThreadId>),
+    OcSteer {
+        thread: ThreadId,
+        text: String,
+    },
+    OcAttach {
+        thread: ThreadId,
+        #[serde(default)]
+        pane: bool,
+    },
+    OcStop {
+        id: Delegation,
+        #[serde(default)]
+        detach: bool,
+    },
+    OcWait(Wait<Delegation>),
+    /// The report of what has settled since then. It neither blocks nor collects anything.
+    OcRecord {
+        thread: ThreadId,
+        since: Time,
+    },
+    OcFanout(Fanout),
+    OcRewind(Rewind),
+    OcModels,
+    OcList,
+    OcBudget,
+    OcClean {
+        #[serde(default)]
+        force: bool,
+    },
     OcRead {
         thread: ThreadId,
         #[serde(flatten)]
@@ -124,9 +152,24 @@ impl Request {
     pub fn is_repeatable(&self) -> bool {
         match self {
             Self::Create(create) => create.private,
-            Self::OcOpen(_) | Self::OcSend { .. } | Self::OcReply { .. } => false,
-            _ => true,
+            _ => !self.changes_opencode(),
         }
+    }
+
+    /// Dropped half-way, such a request would leave OpenCode and the registry at odds.
+    pub fn changes_opencode(&self) -> bool {
+        use Request::*;
+        matches!(
+            self,
+            OcOpen(_)
+                | OcSend { .. }
+                | OcSteer { .. }
+                | OcStop { .. }
+                | OcReply { .. }
+                | OcFanout(_)
+                | OcRewind(_)
+                | OcClean { force: true }
+        )
     }
 }
 
@@ -165,30 +208,4 @@ pub struct Wait<Id> {
     #[serde(default)]
     pub all: bool,
     pub timeout: Option<Period>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Open {
-    pub brief: Option<String>,
-    pub title: Option<String>,
-    pub model: Option<String>,
-    pub variant: Option<String>,
-    pub dir: OsText,
-    pub permissions: Option<serde_json::Value>,
-    pub note: Option<String>,
-    /// As in [`Create`]. The end of the connection also interrupts the run.
-    pub private: bool,
-}
-
-impl Open {
-    /// Checks what can be checked without the service, and gives the thread's title.
-    pub fn checked_title(&self) -> Result<Option<String>> {
-        self.brief.as_deref().map(brief::check).transpose()?;
-        if self.variant.is_some() && self.model.is_none() {
-            return Err(Error::new(Code::Usage, "a variant needs a model"));
-        }
-        let given = self.title.clone().filter(|title| !title.trim().is_empty());
-        Ok(given.or_else(|| self.brief.as_deref().map(brief::title)))
-    }
 }

@@ -2,9 +2,9 @@
 
 use super::{Registry, Watch};
 use crate::event::{Event, EventType, Outcome, WakeUp};
-use crate::id::{EventId, SessionId, WatchId};
+use crate::id::{EventId, SessionId, ThreadId, WatchId};
 use crate::report::count;
-use crate::source::Finding;
+use crate::source::{Behaviour, Finding};
 use crate::time::{Period, Time};
 
 const MOST_UNREAD: usize = 1000;
@@ -19,11 +19,15 @@ impl Registry {
 
     /// Stores the watch's new snapshot together with what it found.
     pub(super) fn record(&mut self, mut watch: Watch, findings: Vec<Finding>) {
-        let supersedes_block =
-            |new: &Finding| new.ends_watch || new.outcome == Some(Outcome::Blocked);
-        if !watch.source.is_blocked() || findings.iter().any(supersedes_block) {
-            self.withdraw_block(&watch.id);
-        }
+        let is_open = |thread: &ThreadId| {
+            let is_superseded = |new: &Finding| {
+                new.ends_watch || new.run.as_ref().is_some_and(|run| run.thread == *thread)
+            };
+            let runs = watch.source.unfinished_runs();
+            runs.iter().any(|run| run.thread == *thread && run.is_blocked())
+                && !findings.iter().any(is_superseded)
+        };
+        self.withdraw_blocks(&watch.id, is_open);
         for finding in findings {
             let event = self.event_of(&watch, finding);
             if event.ends_watch {
@@ -36,20 +40,23 @@ impl Registry {
     }
 
     /// Ends a watch at its owner's wish: waiters are told, but nothing enters the inbox.
-    pub(super) fn retire(&mut self, id: &WatchId, how: &str) {
+    pub(super) fn retire(&mut self, id: &WatchId, how: &str, outcome: Outcome) {
         let Some(mut watch) = self.store.live_watch(id).cloned() else { return };
         let summary = format!("the watch on {} was {how}", watch.source.target());
-        watch.end = Some(
-            self.event_of(&watch, watch.source.unresolved(EventType::WatchCancelled, summary)),
-        );
-        self.withdraw_block(id);
+        watch.end = Some(self.event_of(
+            &watch,
+            watch.source.unresolved(EventType::WatchCancelled, summary, outcome),
+        ));
+        self.withdraw_blocks(id, |_| false);
         self.store.put_watch(watch);
     }
 
     /// An ask that is no longer open must not be offered as if it were.
-    pub(super) fn withdraw_block(&mut self, id: &WatchId) {
+    fn withdraw_blocks(&mut self, id: &WatchId, is_open: impl Fn(&ThreadId) -> bool) {
         let blocks = self.store.unread(id).filter(|event| event.kind == EventType::RunBlocked);
-        let blocks: Vec<_> = blocks.map(|event| event.id).collect();
+        let stale =
+            blocks.filter(|event| event.run.as_ref().is_some_and(|run| !is_open(&run.thread)));
+        let blocks: Vec<_> = stale.map(|event| event.id).collect();
         blocks.into_iter().for_each(|event| self.store.remove_event(event));
     }
 
@@ -99,8 +106,13 @@ impl Registry {
         }
     }
 
-    fn event_for(&mut self, session: &SessionId, target: String, finding: Finding) -> Event {
-        let Finding { kind, summary, outcome, ends_watch, url, run, sha, checks, refusal } =
+    pub(super) fn event_for(
+        &mut self,
+        session: &SessionId,
+        target: String,
+        finding: Finding,
+    ) -> Event {
+        let Finding { kind, summary, outcome, ends_watch, url, run, fan, sha, checks, refusal } =
             finding;
         Event {
             id: self.next_event_id(),
@@ -116,6 +128,7 @@ impl Registry {
             note: None,
             cadence: None,
             run,
+            fan,
             dropped: None,
             sha,
             checks: (kind == EventType::CiVerdict || !checks.is_empty()).then_some(checks),

@@ -11,8 +11,10 @@
 //! An input that can be undone changes only the store. Timers, fetches and waiters are brought
 //! in line with the store when the step finishes, so they never see a change that was taken back.
 
+mod control;
 mod create;
 mod environments;
+mod fans;
 mod inbox;
 mod polling;
 mod runs;
@@ -31,6 +33,7 @@ use std::sync::Arc;
 
 pub use self::create::Draft;
 use self::environments::Environments;
+pub use self::fans::Lineup;
 use self::polling::Poller;
 pub use self::runs::RunOrder;
 use self::store::Store;
@@ -44,6 +47,7 @@ use crate::event::WakeUp;
 use crate::id::{ClientId, EventId, SessionId, WatchId};
 use crate::protocol::reply::Progress;
 use crate::source::Source;
+use crate::source::run::Pane;
 use crate::time::{Period, Time};
 
 /// Timers do not count the time that a machine sleeps, so the clock is read at least this often.
@@ -65,6 +69,7 @@ pub enum Effect {
     Release(WatchId),
     /// Interrupt work whose owner has gone.
     StopWork(Errand),
+    ClosePane(Pane),
     /// Show this client how its wait is getting on.
     Progress(ClientId, Progress),
     /// End this client's wait.

@@ -70,7 +70,10 @@ impl Registry {
                 poller.failure = None;
                 watch.source.diff(reading, self.now)
             }
-            Err(error) => poller.fail(error, &watch, self.now, self.grace_until),
+            Err(error) => {
+                watch.source.lose_sight();
+                poller.fail(error, &watch, self.now, self.grace_until)
+            }
         };
         // Only a look that began after the deadline can say that nothing happened before it.
         let had_last_look = started >= watch.deadline.max(self.grace_until);
@@ -114,6 +117,14 @@ impl Registry {
             is_listening: false,
             is_overdue: false,
         })
+    }
+
+    /// Abandons the look in flight, and starts none until [`Self::await_next_look`].
+    pub(super) fn hold(&mut self, id: &WatchId) {
+        if let Some(poller) = self.pollers.get_mut(id) {
+            (poller.looking_since, poller.is_listening) = (Some(self.now), false);
+            self.effects.push(Effect::Release(id.clone()));
+        }
     }
 
     /// Ends the look in flight.
@@ -177,7 +188,7 @@ impl Registry {
             Some(None) => format!("expired after {lifetime} ({})", watch.source.status()),
         };
         let summary = format!("the watch on {} {how}", watch.source.target());
-        let expiry = watch.source.unresolved(EventType::WatchExpired, summary);
+        let expiry = watch.source.unresolved(EventType::WatchExpired, summary, Outcome::Unknown);
         self.record(watch, vec![expiry]);
     }
 
@@ -201,6 +212,8 @@ impl Registry {
         if let Some(poller) = self.pollers.remove(id) {
             self.environments.release(&poller.env);
             self.effects.push(Effect::Release(id.clone()));
+            let panes = self.store.watch(id).map(Watch::spent_panes).unwrap_or_default();
+            self.effects.extend(panes.iter().cloned().map(Effect::ClosePane));
         }
         self.timers.set(Timer::Poll(id.clone()), None);
         self.timers.set(Timer::Deadline(id.clone()), None);

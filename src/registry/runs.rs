@@ -7,14 +7,15 @@ use std::sync::Arc;
 use super::create::checked;
 use super::waiting::Goal;
 use super::{Registry, Watch};
-use crate::id::{ClientId, MessageId, SessionId, ThreadId, WatchId};
+use crate::event::{Outcome, WakeUp};
+use crate::id::{ClientId, Delegation, MessageId, SessionId, ThreadId, WatchId};
 use crate::opencode::Thread;
-use crate::opencode::locator::Locator;
-use crate::protocol::reply::{Delegated, Resumed};
+use crate::protocol::oc::Delegated;
+use crate::protocol::reply::Resumed;
 use crate::protocol::request::{Caller, Wait};
 use crate::settings::Settings;
-use crate::source::Source;
-use crate::source::run::{Run, Snapshot};
+use crate::source::run::Run;
+use crate::source::{Finding, Source};
 use crate::time::Time;
 use crate::{Code, Error, Result};
 
@@ -29,7 +30,7 @@ impl Registry {
     /// Refuses early what [`Self::arm_run`] would refuse, before a thread is made for it.
     pub fn admit_run(&self, caller: &Caller, order: &RunOrder) -> Result<()> {
         checked(order.note.clone())?;
-        self.check_ceiling(caller, None)
+        self.check_ceiling(caller, None, 1)
     }
 
     /// Returns the id to post the prompt with. The watch is not looked at until
@@ -54,7 +55,7 @@ impl Registry {
                     waiter.watches.insert(id.clone());
                 }
             }
-            self.retire(&old, "replaced by a new send");
+            self.retire(&old, "replaced by a new send", Outcome::Unknown);
         }
         self.prompt_in_doubt(id)
     }
@@ -64,10 +65,11 @@ impl Registry {
     pub fn prompt_in_doubt(&mut self, id: &WatchId) -> Result<Delegated> {
         self.await_next_look(id);
         let watch = self.detail(id)?;
-        let thread = self.thread_of(id).expect("only runs have prompts").clone();
-        let earlier = self.watches_on(&watch.view.session, &thread).filter(|old| old.id != *id);
+        let thread = watch.spec.as_run().expect("only runs have prompts").thread.clone();
+        let target = (&thread).into();
+        let earlier = self.watches_on(&watch.view.session, &target).filter(|old| old.id != *id);
         let unread_reports = earlier.flat_map(|old| self.store.unread(&old.id)).count();
-        Ok(Delegated { id: thread, unread_reports, watch: Some(watch) })
+        Ok(Delegated { id: thread, unread_reports, watch: Some(watch), warning: None })
     }
 
     pub fn prompt_refused(&mut self, id: &WatchId) {
@@ -79,42 +81,43 @@ impl Registry {
     pub fn unwatched(
         &self,
         session: &SessionId,
-        threads: &[ThreadId],
+        targets: &[Delegation],
     ) -> BTreeMap<ThreadId, Option<Time>> {
         let unwatched =
-            threads.iter().filter(|thread| self.owed_on(session, thread).next().is_none());
-        let collected = |thread| {
-            let latest = self.latest_on(session, thread).filter(|watch| !watch.was_cancelled())?;
-            Some(latest.end.as_ref()?.at)
+            targets.iter().filter(|target| self.owed_on(session, target).next().is_none());
+        let collected = |target| {
+            // A member is asked for by itself once its fan-out's report has been collected.
+            let is_own_report =
+                |watch: &&Watch| !watch.was_cancelled() && watch.source.as_run().is_some();
+            Some(self.latest_on(session, target).filter(is_own_report)?.end.as_ref()?.at)
         };
-        unwatched.map(|thread| (thread.clone(), collected(thread))).collect()
+        unwatched.filter_map(|target| Some((target.thread()?.clone(), collected(target)))).collect()
     }
 
-    /// Watches the latest run of a thread that this session did not prompt. Can be undone.
+    /// Watches the run after `floor` on a thread that this session did not prompt. Can be undone.
     pub fn follow_run(
         &mut self,
         client: ClientId,
         caller: &Caller,
         thread: &Thread,
-        is_active: bool,
+        floor: Time,
     ) -> Result<()> {
-        let floor = thread.floor(is_active).ok_or_else(|| {
-            Error::new(Code::NothingToWaitFor, format!("thread {} has never run", thread.id))
-                .hint(caller.session.command(format!("oc send {} TEXT", thread.id)))
-        })?;
-        let watch = self.arm(client, caller, thread, RunOrder::default(), None, floor)?;
-        self.nudge(&watch);
-        self.await_next_look(&watch);
+        // Another request may have come to do the same.
+        if !self.is_watching(&caller.session, &thread.id) {
+            let watch = self.arm(client, caller, thread, RunOrder::default(), None, floor)?;
+            self.nudge(&watch);
+            self.await_next_look(&watch);
+        }
         Ok(())
     }
 
-    /// As [`Self::wait`]. Of each thread it takes the reports that are unread and the run in
+    /// As [`Self::wait`]. Of each target it takes the reports that are unread and the run in
     /// flight, or else the latest report again.
     pub fn wait_for_runs(
         &mut self,
         client: ClientId,
         caller: &Caller,
-        wait: Wait<ThreadId>,
+        wait: Wait<Delegation>,
     ) -> Result<Resumed> {
         let session = &caller.session;
         let mut watches = BTreeSet::new();
@@ -122,19 +125,29 @@ impl Registry {
             watches =
                 &self.awaited(session, "oc wait THREAD")? & &self.store.holdings(session).runs;
         }
-        for thread in &wait.ids {
-            let owed: Vec<_> = self.owed_on(session, thread).collect();
-            let latest = self.latest_on(session, thread).filter(|_| owed.is_empty());
+        for target in &wait.ids {
+            if target.thread().is_none() {
+                self.known_fan(session, target)?;
+            }
+            let owed: Vec<_> = self.owed_on(session, target).collect();
+            let latest = self.latest_on(session, target).filter(|_| owed.is_empty());
             watches.extend(owed.into_iter().chain(latest).map(|watch| watch.id.clone()));
         }
         let goal = if wait.all { Goal::Every } else { Goal::Next };
         Ok(self.add_waiter(client, caller, watches, goal, wait.timeout))
     }
 
+    /// A report that was read from the record, and so is in no inbox.
+    pub fn on_record(&mut self, session: &SessionId, run: &Run, report: Finding) -> Option<WakeUp> {
+        let event = self.event_for(session, Source::Run(run.clone()).target(), report);
+        WakeUp::of(vec![event], self.now)
+    }
+
     /// Something was done to the thread that no event will announce.
     pub fn nudge_thread(&mut self, thread: &ThreadId) {
+        let target = thread.into();
         let watches =
-            self.store.sessions().flat_map(|(session, _)| self.watches_on(session, thread));
+            self.store.sessions().flat_map(|(session, _)| self.watches_on(session, &target));
         let watches: Vec<_> = watches.map(|watch| watch.id.clone()).collect();
         watches.iter().for_each(|watch| self.nudge(watch));
     }
@@ -148,70 +161,95 @@ impl Registry {
         prompt: Option<MessageId>,
         floor: Time,
     ) -> Result<WatchId> {
-        self.check_ceiling(caller, Some(&thread.id))?;
-        let settings = Settings::read(&caller.env)?;
-        let source = Source::Run(Run {
-            thread: thread.id.clone(),
-            title: thread.title.clone(),
-            service: Locator::of(&caller.env)?,
-            prompt,
-            floor,
-            backstop: settings.backstop,
-            snapshot: Snapshot::default(),
-        });
-        let earlier_note = || self.latest_on(&caller.session, &thread.id)?.note.clone();
-        let note = checked(order.note)?.or_else(earlier_note);
-        let watch = self.new_watch(&caller.session, order.private, source, note, settings.run_ttl);
+        self.check_ceiling(caller, Some(&thread.id), 1)?;
+        let mut run = Run::new(caller, thread.id.clone(), thread.title.clone(), prompt, floor)?;
+        let target = (&thread.id).into();
+        let latest = self.latest_on(&caller.session, &target);
+        let replaced =
+            latest.filter(|watch| watch.is_live()).and_then(|watch| watch.source.as_run());
+        run.panes = replaced.map(|replaced| replaced.panes.clone()).unwrap_or_default();
+        let note = checked(order.note)?.or_else(|| latest?.note.clone());
+
+        let ttl = Settings::read(&caller.env)?.run_ttl;
+        let watch = self.new_watch(&caller.session, order.private, Source::Run(run), note, ttl);
         let id = watch.id.clone();
         self.register(client, watch, Arc::new(caller.env.clone()), self.now);
         Ok(id)
     }
 
-    fn check_ceiling(&self, caller: &Caller, replacing: Option<&ThreadId>) -> Result<()> {
+    pub(super) fn check_ceiling(
+        &self,
+        caller: &Caller,
+        replacing: Option<&ThreadId>,
+        more: usize,
+    ) -> Result<()> {
         let ceiling = Settings::read(&caller.env)?.max_threads;
         let holdings = self.store.holdings(&caller.session);
-        let in_flight = holdings.live.intersection(&holdings.runs);
-        let threads = in_flight.filter_map(|id| self.thread_of(id));
-        if threads.filter(|&thread| Some(thread) != replacing).count() < ceiling {
-            return Ok(());
-        }
-        let message = "threads in flight; wait for one to settle with thatch oc wait.";
-        Err(Error::new(Code::Limit, format!("{ceiling} {message}")).hint("or raise OC_MAX_THREADS"))
+        let watches =
+            holdings.live.intersection(&holdings.runs).filter_map(|id| self.store.watch(id));
+        let runs = watches.flat_map(|watch| watch.source.unfinished_runs());
+        let in_flight = runs.filter(|run| Some(&run.thread) != replacing).count();
+        let message = match ceiling.saturating_sub(in_flight) {
+            room if room >= more => return Ok(()),
+            0 => {
+                format!("{ceiling} threads in flight; wait for one to settle with thatch oc wait.")
+            }
+            room => format!("it takes {more} threads, and there is room for {room} of {ceiling}"),
+        };
+        Err(Error::new(Code::Limit, message).hint("OC_MAX_THREADS raises the ceiling"))
     }
 
-    fn thread_of(&self, id: &WatchId) -> Option<&ThreadId> {
-        Some(&self.store.watch(id)?.source.as_run()?.thread)
-    }
-
-    fn watches_on<'a>(
+    /// Those on a thread include the fan-out that it is a member of.
+    pub(super) fn watches_on<'a, 'b>(
         &'a self,
         session: &SessionId,
-        thread: &'a ThreadId,
-    ) -> impl Iterator<Item = &'a Watch> + use<'a> {
-        let runs = self.store.holdings(session).runs.iter();
-        runs.filter(move |id| self.thread_of(id) == Some(thread))
-            .filter_map(|id| self.store.watch(id))
+        target: &'b Delegation,
+    ) -> impl Iterator<Item = &'a Watch> + use<'a, 'b> {
+        let watches =
+            self.store.holdings(session).runs.iter().filter_map(|id| self.store.watch(id));
+        watches.filter(move |watch| match (target, &watch.source) {
+            (Delegation::Fan(id), Source::Fan(fan)) => fan.id == *id,
+            (Delegation::Thread(thread), Source::Run(run)) => run.thread == *thread,
+            (Delegation::Thread(thread), source) => {
+                source.runs().iter().any(|run| run.thread == *thread)
+            }
+            (Delegation::Fan(_), _) => false,
+        })
     }
 
-    fn owed_on<'a>(
+    pub(super) fn known_fan(&self, session: &SessionId, fan: &Delegation) -> Result<&Watch> {
+        self.latest_on(session, fan).ok_or_else(|| {
+            Error::new(Code::NotFound, format!("session {session} has no fan-out {fan}")).hint(
+                "thatch watch list --all shows every session's; an ended one is kept for 24 hours",
+            )
+        })
+    }
+
+    fn owed_on<'a, 'b>(
         &'a self,
         session: &SessionId,
-        thread: &'a ThreadId,
-    ) -> impl Iterator<Item = &'a Watch> + use<'a> {
-        self.watches_on(session, thread).filter(|watch| self.is_owed(&watch.id))
+        target: &'b Delegation,
+    ) -> impl Iterator<Item = &'a Watch> + use<'a, 'b> {
+        self.watches_on(session, target).filter(|watch| self.is_owed(&watch.id))
     }
 
-    fn latest_on<'a>(&'a self, session: &SessionId, thread: &'a ThreadId) -> Option<&'a Watch> {
+    fn latest_on(&self, session: &SessionId, target: &Delegation) -> Option<&Watch> {
         let end = |watch: &Watch| watch.end.as_ref().map(|end| end.id);
-        self.watches_on(session, thread).max_by_key(|watch| (watch.created, end(watch)))
+        self.watches_on(session, target).max_by_key(|watch| (watch.created, end(watch)))
     }
 
     /// Two sends can cross, and must not replace each other.
     fn earlier_watches(&self, id: &WatchId) -> Vec<WatchId> {
-        let (Some(new), Some(thread)) = (self.store.watch(id), self.thread_of(id)) else {
+        let Some(new) = self.store.watch(id) else { return Vec::new() };
+        let Some(target) = new.source.as_run().map(|run| (&run.thread).into()) else {
             return Vec::new();
         };
-        let is_earlier = |old: &&Watch| old.is_live() && old.created < new.created;
-        self.watches_on(&new.session, thread).filter(is_earlier).map(|old| old.id.clone()).collect()
+        let is_earlier = |old: &&Watch| {
+            old.is_live() && old.created < new.created && old.source.as_run().is_some()
+        };
+        self.watches_on(&new.session, &target)
+            .filter(is_earlier)
+            .map(|old| old.id.clone())
+            .collect()
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::timers::Timer;
 use super::{Effect, Registry, Watch};
-use crate::event::EventType;
+use crate::event::{EventType, Outcome};
 use crate::id::{ClientId, SessionId, WatchId};
 use crate::protocol::reply::{Cancelled, Resumed, WatchView};
 use crate::protocol::request::{Caller, Request};
@@ -42,7 +42,7 @@ impl Registry {
         let ids: BTreeSet<_> = ids.iter().cloned().collect();
         let (cancelled, already_ended): (Vec<_>, _) =
             ids.into_iter().partition(|id| self.store.live_watch(id).is_some());
-        cancelled.iter().for_each(|id| self.retire(id, "cancelled"));
+        cancelled.iter().for_each(|id| self.retire(id, "cancelled", Outcome::Unknown));
         Ok(Cancelled {
             cancelled,
             already_ended,

@@ -7,13 +7,14 @@ use std::mem;
 
 use super::Watch;
 use crate::event::Event;
-use crate::id::{EventId, SessionId, WatchId};
+use crate::id::{EventId, FanId, SessionId, WatchId};
 
 /// The contents of a journal.
 #[derive(Clone, Debug, Default)]
 pub struct Saved {
     pub watches: Vec<Watch>,
     pub events: Vec<Event>,
+    pub last_fan: FanId,
 }
 
 /// A row for the journal to write, or with None to delete.
@@ -21,12 +22,14 @@ pub struct Saved {
 pub enum Change<'a> {
     Watch(&'a WatchId, Option<&'a Watch>),
     Event(EventId, Option<&'a Event>),
+    LastFan(FanId),
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Key {
     Watch(WatchId),
     Event(EventId),
+    LastFan,
 }
 
 enum Undo {
@@ -39,7 +42,7 @@ enum Undo {
 #[derive(Default, PartialEq)]
 pub(super) struct Holdings {
     pub live: BTreeSet<WatchId>,
-    /// Live or ended.
+    /// Runs and fan-outs, live or ended.
     pub runs: BTreeSet<WatchId>,
     pub inbox: BTreeSet<EventId>,
 }
@@ -53,6 +56,7 @@ pub(super) struct Store {
     events: BTreeMap<EventId, Box<Event>>,
     sessions: BTreeMap<SessionId, Holdings>,
     unread: BTreeSet<(WatchId, EventId)>,
+    last_fan: FanId,
     unsaved: BTreeSet<Key>,
     undo: Vec<Undo>,
     /// Whether this step changed anything that the journal keeps.
@@ -64,7 +68,7 @@ pub(super) struct Store {
 
 impl Store {
     pub fn restore(saved: Saved) -> Self {
-        let mut store = Self::default();
+        let mut store = Self { last_fan: saved.last_fan, ..Self::default() };
         for watch in saved.watches {
             store.swap_watch(&watch.id.clone(), Some(Box::new(watch)));
         }
@@ -130,6 +134,13 @@ impl Store {
         self.change_event(id, None);
     }
 
+    /// A step that is taken back leaves a gap in the numbers, which does no harm.
+    pub fn next_fan(&mut self, taken: FanId) -> FanId {
+        self.last_fan = FanId(self.last_fan.max(taken).0.saturating_add(1));
+        self.mark_unsaved(Key::LastFan);
+        self.last_fan
+    }
+
     /// Has the watch looked at when the step finishes, though it did not change.
     pub fn touch(&mut self, id: &WatchId) {
         self.touched.insert(id.clone());
@@ -139,6 +150,7 @@ impl Store {
         let changes = self.unsaved.iter().map(|key| match key {
             Key::Watch(id) => Change::Watch(id, self.watch(id)),
             Key::Event(id) => Change::Event(*id, self.event(*id)),
+            Key::LastFan => Change::LastFan(self.last_fan),
         });
         changes.collect()
     }
@@ -209,7 +221,7 @@ impl Store {
         if let Some(new) = new {
             self.reindex(&new.session, |holdings| {
                 holdings.live.extend(new.is_live().then(|| id.clone()));
-                holdings.runs.extend(new.source.as_run().map(|_| id.clone()));
+                holdings.runs.extend(new.source.runs().first().map(|_| id.clone()));
             });
             self.watches.insert(id.clone(), new);
         }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::event::{Event, EventType, Outcome};
 use crate::id::{SessionId, WatchId};
 use crate::source::Source;
+use crate::source::run::Pane;
 use crate::time::{Period, Time};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +34,15 @@ impl Watch {
 
     pub(super) fn outcome(&self) -> Option<Outcome> {
         self.end.as_ref()?.outcome
+    }
+
+    /// After an expiry or a detach the run may still work, so its panes stay.
+    pub(super) fn spent_panes(&self) -> &[Pane] {
+        let is_over = |end: &Event| {
+            end.kind == EventType::RunSettled || end.outcome == Some(Outcome::Interrupted)
+        };
+        let run = self.source.as_run().filter(|_| self.end.as_ref().is_some_and(is_over));
+        run.map_or(&[], |run| &run.panes)
     }
 
     pub(super) fn gap(&self, now: Time, last_look: Period) -> Period {

@@ -82,14 +82,10 @@ fn failure(call: &ToolCall) -> Option<String> {
 }
 
 fn paths(calls: &[&ToolCall]) -> Vec<String> {
-    let touched_by = |tools: &'static [&str]| {
-        calls
-            .iter()
-            .filter(|call| tools.contains(&call.name.as_str()))
-            .filter_map(|call| call.path())
-    };
+    let edits = calls.iter().filter(|call| call.is_edit());
+    let reads = calls.iter().filter(|call| call.name == "read");
     let mut seen = HashSet::new();
-    let paths = touched_by(&["write", "edit"]).chain(touched_by(&["read"]));
+    let paths = edits.chain(reads).filter_map(|call| call.path());
     paths.filter(|path| seen.insert(*path)).map(|path| quote::line(path, LONGEST_LINE)).collect()
 }
 

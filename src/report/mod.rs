@@ -2,6 +2,7 @@
 
 pub mod ci;
 pub mod digest;
+pub mod fan;
 pub mod quote;
 pub mod run;
 pub mod transcript;

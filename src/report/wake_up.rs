@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{ci, count, quote, run};
+use super::{ci, count, fan, quote, run};
 use crate::event::{Event, EventType, Outcome};
 use crate::time::{Period, Time};
 
@@ -23,14 +23,15 @@ const POLICY: &str = "Do what you planned when you created the watch. Report any
     otherwise wait.";
 
 pub(crate) fn render(events: &[Event], outcome: Option<Outcome>, now: Time) -> String {
-    let others: Vec<_> = events.iter().filter(|event| event.run.is_none()).collect();
+    let others: Vec<_> = events.iter().filter(|event| !event.is_report()).collect();
     let runs: Vec<_> =
         events.iter().filter_map(|event| Some((event, event.run.as_deref()?))).collect();
     let sections = [
         (!others.is_empty()).then(|| watches(&others, outcome, now)),
         (!runs.is_empty()).then(|| run::batch(&runs)),
     ];
-    sections.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+    let fans = events.iter().filter_map(|event| Some(fan::render(event, event.fan.as_deref()?)));
+    sections.into_iter().flatten().chain(fans).collect::<Vec<_>>().join("\n\n")
 }
 
 pub(super) fn note(text: &str) -> String {

@@ -6,6 +6,7 @@
 pub mod branch;
 pub mod ci;
 pub mod command;
+pub mod fan;
 pub mod pr;
 pub mod run;
 
@@ -20,6 +21,7 @@ use crate::github::names::{Link, Sha};
 use crate::github::sight::{Interest, Look};
 use crate::protocol::request::Caller;
 use crate::report::ci::CheckReport;
+use crate::report::fan::FanReport;
 use crate::report::run::RunReport;
 use crate::settings::Settings;
 use crate::time::{Period, Time};
@@ -31,6 +33,7 @@ use crate::{Error, Result};
 pub enum Source {
     Command(command::Command),
     Run(run::Run),
+    Fan(Box<fan::Fan>),
     Pr(Box<pr::Pr>),
     Branch(Box<branch::Branch>),
     Ci(Box<ci::Ci>),
@@ -41,6 +44,7 @@ pub enum Source {
 pub enum Reading {
     Command(command::Attempt),
     Run(run::Look),
+    Fan(fan::Progress),
     GitHub(Look),
 }
 
@@ -50,6 +54,7 @@ impl Source {
         let sight = match (&mut *self, reading) {
             (Self::Command(command), Reading::Command(attempt)) => return command.diff(attempt),
             (Self::Run(run), Reading::Run(look)) => return run.diff(look, now),
+            (Self::Fan(fan), Reading::Fan(progress)) => return fan.diff(progress, now),
             (_, Reading::GitHub(Look::Unchanged)) => return Vec::new(),
             (_, Reading::GitHub(Look::Seen(sight))) => sight,
             _ => unreachable!("a fetcher answered for another source"),
@@ -95,6 +100,7 @@ impl Deref for Source {
         match self {
             Self::Command(command) => command,
             Self::Run(run) => run,
+            Self::Fan(fan) => fan.as_ref(),
             Self::Pr(pr) => pr.as_ref(),
             Self::Branch(branch) => branch.as_ref(),
             Self::Ci(ci) => ci.as_ref(),
@@ -107,6 +113,7 @@ impl DerefMut for Source {
         match self {
             Self::Command(command) => command,
             Self::Run(run) => run,
+            Self::Fan(fan) => fan.as_mut(),
             Self::Pr(pr) => pr.as_mut(),
             Self::Branch(branch) => branch.as_mut(),
             Self::Ci(ci) => ci.as_mut(),
@@ -147,9 +154,19 @@ pub trait Behaviour {
         None
     }
 
-    /// The end of a watch that expired or was cancelled.
-    fn unresolved(&self, kind: EventType, summary: String) -> Finding {
-        Finding::last(kind, summary, Outcome::Unknown)
+    /// The runs on OpenCode that it is about.
+    fn runs(&self) -> Vec<&run::Run> {
+        Vec::new()
+    }
+
+    /// Of a live watch, those that have not ended or are still to start.
+    fn unfinished_runs(&self) -> Vec<&run::Run> {
+        self.runs()
+    }
+
+    /// The end of a watch that expired, or was cancelled or stopped.
+    fn unresolved(&self, kind: EventType, summary: String, outcome: Outcome) -> Finding {
+        Finding::last(kind, summary, outcome)
     }
 
     /// Whether it can be looked at only with the caller's environment, which is never saved.
@@ -184,6 +201,9 @@ pub trait Behaviour {
 
     /// Makes the next look report a block again, if it is still there.
     fn forget_block(&mut self) {}
+
+    /// A look did not get through.
+    fn lose_sight(&mut self) {}
 }
 
 /// An event, before the registry says whose it is.
@@ -195,6 +215,7 @@ pub struct Finding {
     pub ends_watch: bool,
     pub url: Link,
     pub run: Option<Arc<RunReport>>,
+    pub fan: Option<Arc<FanReport>>,
     pub sha: Option<Sha>,
     pub checks: Vec<CheckReport>,
     pub refusal: Option<Error>,
@@ -210,6 +231,7 @@ impl Finding {
             ends_watch: false,
             url: Link::default(),
             run: None,
+            fan: None,
             sha: None,
             checks: Vec::new(),
             refusal: None,

@@ -9,11 +9,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Behaviour, Finding};
+use crate::environment::OsText;
 use crate::event::{EventType, Outcome};
 use crate::id::{AskId, MessageId, ThreadId};
 use crate::opencode::ask::Ask;
+use crate::opencode::history;
 use crate::opencode::locator::Locator;
-use crate::opencode::message::{Body, Message};
+use crate::opencode::message::{Body, Message, Step};
 use crate::protocol::request::Caller;
 use crate::report::run::RunReport;
 use crate::report::{self, digest};
@@ -31,7 +33,21 @@ pub struct Run {
     pub floor: Time,
     pub backstop: Period,
     #[serde(default)]
+    pub steers: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub panes: Vec<Pane>,
+    #[serde(default)]
     pub snapshot: Snapshot,
+}
+
+/// A tmux pane that shows the thread. It takes no environment to close it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pane {
+    pub tmux: OsText,
+    pub socket: OsText,
+    pub number: u32,
+    /// Of the program in it. A later tmux server gives the number to another pane.
+    pub pid: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -67,6 +83,32 @@ pub enum Look {
 }
 
 impl Run {
+    pub fn new(
+        caller: &Caller,
+        thread: ThreadId,
+        title: String,
+        prompt: Option<MessageId>,
+        floor: Time,
+    ) -> Result<Self> {
+        let (service, backstop) =
+            (Locator::of(&caller.env)?, Settings::read(&caller.env)?.backstop);
+        let (steers, panes, snapshot) = Default::default();
+        Ok(Self { thread, title, service, prompt, floor, backstop, steers, panes, snapshot })
+    }
+
+    /// All that has settled since the floor, under the outcome of the latest run. `rows` are
+    /// newest first.
+    pub fn record(&self, rows: &[Message], asks: Option<Vec<Ask>>) -> Option<Finding> {
+        let settled = &rows[rows.iter().position(Message::is_idle)?..];
+        let end = history::latest_run(settled)?.first().filter(|end| end.at() > self.floor)?;
+        let from_end = &settled[settled.iter().position(|row| row.id == end.id)?..];
+        let window: Vec<_> = self.rows_of(from_end).cloned().collect();
+        let latest = window.split_last()?.1.rsplit(Message::is_idle).next()?;
+        let (outcome, error) = ending(end, latest)?;
+        let whole = self.report(&window, outcome, error, asks);
+        Some(finding(RunReport { answer: answer(latest), ..whole }))
+    }
+
     /// Whether these rows, newest first, reach back to where the run starts.
     pub fn starts_within(&self, rows: &[Message]) -> bool {
         rows.iter().any(|row| self.is_boundary(row))
@@ -120,10 +162,13 @@ impl Run {
     pub(super) fn diff(&mut self, look: Look, now: Time) -> Vec<Finding> {
         let Look::Seen { activity, rows, asks } = look else {
             let error = Some("the thread was deleted".to_owned());
-            return vec![finding(RunReport { error, ..self.empty_report() })];
+            return vec![finding(RunReport { error, ..self.empty_report(Outcome::Unknown) })];
         };
         let mut run: Vec<_> = self.rows_of(&rows).cloned().collect();
         run.truncate(run.iter().position(Message::is_idle).map_or(run.len(), |idle| idle + 1));
+        if let Some(theirs) = self.start_of_another(&run) {
+            return vec![finding(self.report(&run[..theirs], Outcome::Succeeded, None, asks))];
+        }
 
         self.snapshot.activity = activity;
         self.snapshot.quiet_since =
@@ -135,22 +180,31 @@ impl Run {
             self.snapshot.reported_asks = asks.iter().map(|ask| ask.id.clone()).collect();
         }
 
-        let last_error = || run.iter().rev().find_map(|row| row.step()?.error.as_ref());
-        let (outcome, error) = match run.last().map(|row| &row.body) {
-            Some(Body::Idle { outcome, error }) => {
-                // A step that was retried or resumed does not blemish a success.
-                let outcome = outcome.verdict();
-                let fallback = || last_error().filter(|_| outcome != Outcome::Succeeded);
-                (outcome, error.as_ref().or_else(fallback).map(ToString::to_string))
-            }
+        let (outcome, error) = match run.last().and_then(|last| ending(last, &run)) {
+            Some(ending) => ending,
             _ if stopped && self.prompt.is_some() && !self.starts_within(&rows) => {
                 (Outcome::Interrupted, Some("the thread does not hold the prompt".to_owned()))
             }
-            _ if stopped => (Outcome::Interrupted, last_error().map(ToString::to_string)),
+            _ if stopped => (Outcome::Interrupted, last_error(&run)),
             _ if has_new_ask => (Outcome::Blocked, None),
             _ => return Vec::new(),
         };
         vec![finding(self.report(&run, outcome, error, asks))]
+    }
+
+    /// A prompt that is queued behind this one runs in the same execution, and shares its idle
+    /// row. If this one had been answered by then, what follows is not its doing.
+    fn start_of_another(&self, run: &[Message]) -> Option<usize> {
+        let is_another =
+            |row: &Message| matches!(row.body, Body::User { .. }) && !row.id.is_steer();
+        let follows_answer = |place: usize| {
+            let before = run[..place].iter().rfind(|row| !matches!(row.body, Body::Other));
+            before.and_then(Message::step).is_some_and(Step::is_final_answer)
+        };
+        let last_steer = run.iter().rposition(|row| row.id.is_steer()).unwrap_or(0);
+        let place =
+            (last_steer..run.len()).find(|&place| is_another(&run[place]) && follows_answer(place));
+        place.filter(|_| self.prompt.is_some())
     }
 
     fn report(
@@ -160,31 +214,46 @@ impl Run {
         error: Option<String>,
         asks: Option<Vec<Ask>>,
     ) -> RunReport {
-        let answer = run.iter().rev().find_map(Message::step).map(|step| step.text());
-        let prompts = run.iter().filter(|row| matches!(row.body, Body::User { .. })).count();
         RunReport {
-            outcome,
             error,
-            steers: if self.prompt.is_some() { prompts } else { 0 },
-            answer: answer.filter(|answer| !answer.trim().is_empty()),
+            answer: answer(run),
             digest: Some(digest::render(run, asks.as_ref().map_or(0, Vec::len))),
+            usage: Some(run.iter().filter_map(Message::step).map(Step::usage).sum()),
             asks,
-            ..self.empty_report()
+            ..self.empty_report(outcome)
         }
     }
 
-    fn empty_report(&self) -> RunReport {
+    pub(super) fn empty_report(&self, outcome: Outcome) -> RunReport {
         RunReport {
             thread: self.thread.clone(),
             title: self.title.clone(),
-            outcome: Outcome::Unknown,
+            outcome,
             error: None,
-            steers: 0,
+            steers: self.steers,
             answer: None,
             asks: None,
             digest: None,
+            usage: None,
         }
     }
+}
+
+/// The outcome and the error, if `last` is an idle row.
+fn ending(last: &Message, run: &[Message]) -> Option<(Outcome, Option<String>)> {
+    let Body::Idle { outcome, error } = &last.body else { return None };
+    let outcome = outcome.verdict();
+    // A step that was retried or resumed does not blemish a success.
+    let fallback = || last_error(run).filter(|_| outcome != Outcome::Succeeded);
+    Some((outcome, error.as_ref().map(ToString::to_string).or_else(fallback)))
+}
+
+fn last_error(run: &[Message]) -> Option<String> {
+    run.iter().rev().find_map(|row| row.step()?.error.as_ref()).map(ToString::to_string)
+}
+
+fn answer(run: &[Message]) -> Option<String> {
+    run.iter().rev().find_map(Message::step).map(Step::text).filter(|text| !text.trim().is_empty())
 }
 
 fn finding(report: RunReport) -> Finding {
@@ -228,9 +297,13 @@ impl Behaviour for Run {
         self.backstop
     }
 
-    fn unresolved(&self, kind: EventType, summary: String) -> Finding {
-        let run = Some(Arc::new(self.empty_report()));
-        Finding { run, ..Finding::last(kind, summary, Outcome::Unknown) }
+    fn runs(&self) -> Vec<&Run> {
+        vec![self]
+    }
+
+    fn unresolved(&self, kind: EventType, summary: String, outcome: Outcome) -> Finding {
+        let run = Some(Arc::new(self.empty_report(outcome)));
+        Finding { run, ..Finding::last(kind, summary, outcome) }
     }
 
     fn needs_caller(&self) -> bool {
@@ -255,5 +328,10 @@ impl Behaviour for Run {
 
     fn forget_block(&mut self) {
         self.snapshot.reported_asks.clear();
+    }
+
+    /// A service that restarts is quiet both before and after, and then resumes the run.
+    fn lose_sight(&mut self) {
+        self.snapshot.quiet_since = None;
     }
 }

@@ -86,11 +86,8 @@ impl Token {
 }
 
 async fn ask_gh(host: &Host, env: &Environment) -> Option<Token> {
-    let env: Environment =
-        env.iter().filter(|(name, _)| !TokenSearch::is_token_variable(name)).collect();
-    let root = Path::new("/");
-    let mut gh = process::command(&process::find("gh".as_ref(), &env, root)?, &env, root);
-    gh.args(["auth", "token", "--hostname", &host.to_string()]).kill_on_drop(true);
-    let output = tokio::time::timeout(GH_LIMIT, gh.output()).await.ok()?.ok()?;
-    Token::new(String::from_utf8_lossy(&output.stdout).trim()).filter(|_| output.status.success())
+    let env = env.without(TokenSearch::is_token_variable);
+    let arguments = ["auth", "token", "--hostname", &host.to_string()];
+    let printed = process::output("gh".as_ref(), &arguments, &env, Path::new("/"), GH_LIMIT).await;
+    Token::new(printed.ok()?.trim())
 }

@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use reqwest::{Method, RequestBuilder};
+use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use thatch_core::id::{MessageId, ThreadId};
 use thatch_core::opencode::Thread;
 use thatch_core::opencode::ask::{Answer, Ask, AskKind, Form, Permission};
 use thatch_core::opencode::message::Message;
-use thatch_core::opencode::model::{Choice, Model};
+use thatch_core::opencode::model::Model;
+use thatch_core::opencode::thread::{NewThread, Revert};
+use thatch_core::time::Time;
 
 use super::{Fault, Service};
 
@@ -19,22 +21,6 @@ const FIRST_PAGE: usize = 12;
 const LARGEST_PAGE: usize = 200;
 /// A rejection that says nothing stops the run, and leaves no record that it has stopped.
 const REJECTION: &str = "The request was declined. Go on without it, or say what you need.";
-
-#[derive(Serialize)]
-pub struct NewThread<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub title: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub model: Option<Choice>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub permissions: Option<Value>,
-    pub location: Location<'a>,
-}
-
-#[derive(Serialize)]
-pub struct Location<'a> {
-    pub directory: &'a str,
-}
 
 #[derive(Deserialize)]
 struct Page<T> {
@@ -50,10 +36,11 @@ struct Cursor {
 
 impl Service {
     pub async fn models(&self, directory: &str) -> Result<Vec<Model>, Fault> {
-        self.data(self.get("model")?.query(&[("location[directory]", directory)])).await
+        let request = self.get("model")?.query(&[("location[directory]", directory)]);
+        Ok(self.data::<Vec<Model>>(request).await?.into_iter().filter(Model::is_enabled).collect())
     }
 
-    pub async fn create_thread(&self, thread: &NewThread<'_>) -> Result<Thread, Fault> {
+    pub async fn create_thread(&self, thread: &NewThread) -> Result<Thread, Fault> {
         self.data(self.request(Method::POST, "session")?.json(thread)).await
     }
 
@@ -65,8 +52,68 @@ impl Service {
         self.post(&format!("session/{thread}/prompt"), json!({"id": id, "text": text})).await
     }
 
-    pub async fn interrupt(&self, thread: &ThreadId) -> Result<(), Fault> {
-        self.post(&format!("session/{thread}/interrupt"), json!({})).await
+    /// It never starts a run: one that comes too late stays in the inbox.
+    pub async fn steer(&self, thread: &ThreadId, id: &MessageId, text: &str) -> Result<(), Fault> {
+        let steer = json!({"id": id, "text": text, "delivery": "steer", "resume": false});
+        self.post(&format!("session/{thread}/prompt"), steer).await
+    }
+
+    /// Takes back input of thatch's own that has not been delivered.
+    pub async fn withdraw(&self, thread: &ThreadId, id: &MessageId) -> Result<(), Fault> {
+        self.remove(&format!("session/{thread}/inbox/{id}")).await
+    }
+
+    /// Whether it was running. What thatch had sent and the run had not seen would otherwise stay
+    /// parked, and join the next run.
+    pub async fn stop(&self, thread: &ThreadId) -> Result<bool, Fault> {
+        #[derive(Deserialize)]
+        struct Interrupt {
+            interrupted: bool,
+        }
+        let request = self.request(Method::POST, &format!("session/{thread}/interrupt"))?;
+        let Interrupt { interrupted } = self.json(request.json(&json!({}))).await?;
+        for parked in self.inbox(thread).await.unwrap_or_default() {
+            if parked.is_own() && self.withdraw(thread, &parked).await.is_err() {
+                tracing::warn!(%thread, "could not withdraw a parked message");
+            }
+        }
+        Ok(interrupted)
+    }
+
+    pub async fn delete(&self, thread: &ThreadId) -> Result<(), Fault> {
+        self.remove(&format!("session/{thread}")).await
+    }
+
+    pub async fn fork(&self, thread: &ThreadId, before: &MessageId) -> Result<Thread, Fault> {
+        let request = self.request(Method::POST, &format!("session/{thread}/fork"))?;
+        self.data(request.json(&json!({"before": before}))).await
+    }
+
+    pub async fn stage_revert(
+        &self,
+        thread: &ThreadId,
+        to: &MessageId,
+        files: bool,
+    ) -> Result<Revert, Fault> {
+        let request = self.request(Method::POST, &format!("session/{thread}/revert/stage"))?;
+        self.data(request.json(&json!({"messageID": to, "files": files}))).await
+    }
+
+    pub async fn commit_revert(&self, thread: &ThreadId) -> Result<(), Fault> {
+        self.post(&format!("session/{thread}/revert/commit"), json!({})).await
+    }
+
+    pub async fn clear_revert(&self, thread: &ThreadId) -> Result<(), Fault> {
+        self.remove(&format!("session/{thread}/revert")).await
+    }
+
+    /// Of every directory, those that were updated since then, latest first.
+    pub async fn threads(&self, since: Time) -> Result<Vec<Thread>, Fault> {
+        let is_old = |thread: &Thread| thread.updated() < since;
+        let mut threads =
+            self.pages("session", LARGEST_PAGE, |all| all.last().is_some_and(is_old)).await?;
+        threads.retain(|thread| !is_old(thread));
+        Ok(threads)
     }
 
     /// The threads that are running, or blocked on an ask.
@@ -91,18 +138,7 @@ impl Service {
         thread: &ThreadId,
         enough: impl Fn(&[Message]) -> bool,
     ) -> Result<Vec<Message>, Fault> {
-        let (mut rows, mut limit, mut cursor) = (Vec::new(), FIRST_PAGE, None);
-        loop {
-            let request = self.get(&format!("session/{thread}/message?limit={limit}"))?;
-            let page: Page<Vec<Message>> = self.json(request.query(&[("cursor", &cursor)])).await?;
-            // The last page has a cursor too.
-            cursor = page.cursor.next.filter(|_| page.data.len() == limit);
-            rows.extend(page.data);
-            if cursor.is_none() || enough(&rows) {
-                return Ok(rows);
-            }
-            limit = LARGEST_PAGE;
-        }
+        self.pages(&format!("session/{thread}/message"), FIRST_PAGE, enough).await
     }
 
     pub async fn last_idle(&self, thread: &ThreadId) -> Result<Option<Message>, Fault> {
@@ -116,6 +152,14 @@ impl Service {
             self.data::<Vec<Form>>(self.get(&format!("session/{thread}/form"))?),
         )?;
         Ok(permissions.into_iter().map(Ask::from).chain(forms.into_iter().map(Ask::from)).collect())
+    }
+
+    pub async fn asks(
+        &self,
+        thread: &ThreadId,
+        active: &BTreeSet<ThreadId>,
+    ) -> Result<Vec<Ask>, Fault> {
+        Ok([self.own_asks(thread).await?, self.subagent_asks(thread, active).await?].concat())
     }
 
     /// A subagent's ask holds up its parent, but is listed only on the subagent.
@@ -150,6 +194,30 @@ impl Service {
             (_, Answer::Once | Answer::Always) => json!({"decision": answer}),
         };
         self.post(&format!("{path}/reply"), reply).await
+    }
+
+    async fn pages<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        mut limit: usize,
+        enough: impl Fn(&[T]) -> bool,
+    ) -> Result<Vec<T>, Fault> {
+        let (mut items, mut cursor) = (Vec::new(), None);
+        loop {
+            let request = self.get(&format!("{path}?limit={limit}"))?;
+            let page: Page<Vec<T>> = self.json(request.query(&[("cursor", &cursor)])).await?;
+            // The last page has a cursor too.
+            cursor = page.cursor.next.filter(|_| page.data.len() == limit);
+            items.extend(page.data);
+            if cursor.is_none() || enough(&items) {
+                return Ok(items);
+            }
+            limit = LARGEST_PAGE;
+        }
+    }
+
+    async fn remove(&self, path: &str) -> Result<(), Fault> {
+        self.body(self.request(Method::DELETE, path)?).await.map(drop)
     }
 
     fn get(&self, path: &str) -> Result<RequestBuilder, Fault> {

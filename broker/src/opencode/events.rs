@@ -69,12 +69,13 @@ impl Events {
         self.feed.is_connected.get()
     }
 
-    /// Calls `nudge` for every event that may concern `thread`. Never returns.
-    pub async fn follow(&self, thread: &ThreadId, nudge: impl Fn()) {
+    /// Calls `nudge` for every event that may concern one of `threads`. Never returns.
+    pub async fn follow(&self, threads: &[&ThreadId], nudge: impl Fn()) {
         let mut concerns = self.feed.concerns.subscribe();
         loop {
             // An error means that events were skipped, which is a reason to look too.
-            if !matches!(concerns.recv().await, Ok(Concern::Thread(other)) if other != *thread) {
+            if !matches!(concerns.recv().await, Ok(Concern::Thread(other)) if !threads.contains(&&other))
+            {
                 nudge();
             }
         }

@@ -1,7 +1,6 @@
 //! Talking to OpenCode 2. All who use one service share its connections and its event stream.
 
 mod api;
-mod delegate;
 mod discovery;
 mod events;
 mod fault;

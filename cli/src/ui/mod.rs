@@ -4,6 +4,7 @@
 //! left out.
 
 pub mod layout;
+pub mod person;
 mod progress;
 mod spinner;
 pub mod story;

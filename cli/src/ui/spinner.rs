@@ -86,7 +86,12 @@ impl Picture {
         // A line that wrapped or scrolled away could not be erased.
         let (rows, columns) = Term::stderr().size();
         let fitted = |line| truncate_str(line, usize::from(columns).saturating_sub(1).max(1), "…");
-        let lines: Vec<_> = text.lines().take(usize::from(rows).saturating_sub(1).max(1)).map(fitted).map(Into::into).collect();
+        let lines: Vec<_> = text
+            .lines()
+            .take(usize::from(rows).saturating_sub(1).max(1))
+            .map(fitted)
+            .map(Into::into)
+            .collect();
         self.replace_with(&lines);
     }
 

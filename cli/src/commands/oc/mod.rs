@@ -1,9 +1,19 @@
+mod ask;
+mod attach;
+mod budget;
+mod clean;
+mod fanout;
+mod list;
+mod models;
 mod open;
 mod output;
 mod read;
 mod reply;
+mod rewind;
 mod run;
 mod send;
+mod steer;
+mod stop;
 mod text;
 mod wait;
 
@@ -19,14 +29,33 @@ pub enum Command {
     Run(run::Args),
     /// Open a thread, send it a brief, and print the thread's id
     Open(open::Args),
+    /// Give one brief to several models at once, and print the fan-out's id
+    Fanout(fanout::Args),
     /// Start another run on a thread
     Send(send::Args),
+    /// Add to the run that is in flight
+    Steer(steer::Args),
     /// Block until a run settles, print its report, and exit with its outcome
     Wait(wait::Args),
     /// Show a thread's latest messages, newest first
     Read(read::Args),
     /// Answer a thread's permission request or form
     Reply(reply::Args),
+    /// Watch a run that somebody else started
+    Attach(attach::Args),
+    /// Interrupt a run or a fan-out, and drop its watch
+    Stop(stop::Args),
+    /// Take a thread, and its files, back to before its latest prompt
+    Rewind(rewind::Args),
+    /// List the threads of this project
+    #[command(alias = "ls")]
+    List(list::Args),
+    /// List the models and their variants
+    Models,
+    /// Show the tokens that this session has delegated in the last 24 hours
+    Budget,
+    /// Delete the idle threads that thatch made here; a dry run without --force
+    Clean(clean::Args),
 }
 
 impl Command {
@@ -34,10 +63,19 @@ impl Command {
         match self {
             Self::Run(args) => args.run(client),
             Self::Open(args) => args.run(client),
+            Self::Fanout(args) => args.run(client),
             Self::Send(args) => args.run(client),
+            Self::Steer(args) => args.run(client),
             Self::Wait(args) => args.run(client),
             Self::Read(args) => args.run(client),
             Self::Reply(args) => args.run(client),
+            Self::Attach(args) => args.run(client),
+            Self::Stop(args) => args.run(client),
+            Self::Rewind(args) => args.run(client),
+            Self::List(args) => args.run(client),
+            Self::Models => models::run(client),
+            Self::Budget => budget::run(client),
+            Self::Clean(args) => args.run(client),
         }
     }
 }

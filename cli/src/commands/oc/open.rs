@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use serde_json::Value;
 use thatch_core::Result;
-use thatch_core::protocol::reply::{Delegated, Reply};
-use thatch_core::protocol::request::{Open, Request};
+use thatch_core::protocol::oc::{Delegated, Open};
+use thatch_core::protocol::reply::Reply;
+use thatch_core::protocol::request::Request;
 
 use super::{output, text};
 use crate::client::{Client, reply};
@@ -17,6 +18,10 @@ Example:
 pub struct Args {
     #[command(flatten)]
     thread: NewThread,
+
+    /// Show the thread in a tmux pane until the run settles
+    #[arg(long)]
+    pane: bool,
 }
 
 // Shared with `oc run`.
@@ -34,20 +39,27 @@ pub struct NewThread {
     #[arg(long)]
     title: Option<String>,
 
-    /// Where the thread works [default: here]
+    #[command(flatten)]
+    work: Work,
+}
+
+// Shared with `oc fanout` too.
+#[derive(clap::Args)]
+pub struct Work {
+    /// Where to work [default: here]
     #[arg(long, value_hint = ValueHint::DirPath)]
-    dir: Option<PathBuf>,
+    pub dir: Option<PathBuf>,
 
     /// OpenCode's rules, as in '[{"action":"shell","resource":"*","effect":"ask"}]'
     #[arg(long, value_name = "JSON", value_parser = rules)]
-    permissions: Option<Value>,
+    pub permissions: Option<Value>,
 
     /// What to do with the result; the report repeats it
     #[arg(long, value_name = "TEXT")]
-    note: Option<String>,
+    pub note: Option<String>,
 
     /// What to do. A - adds stdin after it
-    brief: Vec<String>,
+    pub brief: Vec<String>,
 }
 
 fn rules(text: &str) -> serde_json::Result<Value> {
@@ -58,18 +70,22 @@ fn rules(text: &str) -> serde_json::Result<Value> {
 }
 
 impl NewThread {
-    pub fn open(self, client: &mut Client, private: bool) -> Result<Box<Delegated>> {
-        let Self { model, variant, title, dir, permissions, note, brief } = self;
+    pub fn order(self, client: &Client) -> Result<Open> {
+        let Self { model, variant, title, work: Work { dir, permissions, note, brief } } = self;
         let (brief, dir) = (text::gather(&brief, client.ui)?, dir.unwrap_or_default().into());
-        let open = Open { brief, title, model, variant, dir, permissions, note, private };
-        client.ui.waiting("OpenCode");
-        reply!(client.call(&Request::OcOpen(open))?, Reply::Thread)
+        Ok(Open { brief, title, model, variant, dir, permissions, note, ..Open::default() })
     }
+}
+
+pub fn open(client: &mut Client, open: Open) -> Result<Box<Delegated>> {
+    client.ui.waiting("OpenCode");
+    reply!(client.call(&Request::OcOpen(open))?, Reply::Thread)
 }
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
-        let thread = self.thread.open(client, false)?;
+        let order = Open { pane: self.pane, ..self.thread.order(client)? };
+        let thread = open(client, order)?;
         client.ui.result(&thread, || thread.id.to_string())?;
         output::receipt(client, &thread);
         Ok(Exit::Success)

@@ -1,18 +1,19 @@
 //! What the `oc` commands print alike.
 
+use serde_json::json;
 use thatch_broker::now;
 use thatch_core::Result;
-use thatch_core::event::WakeUp;
-use thatch_core::protocol::reply::Delegated;
+use thatch_core::event::{Event, WakeUp};
+use thatch_core::protocol::oc::{Delegated, ThreadView};
 use thatch_core::protocol::request::Request;
 use thatch_core::report::count;
-use thatch_core::report::run::RunReport;
 use thatch_core::time::Period;
 
 use crate::client::Client;
 use crate::ui::layout::relative;
 
-pub fn receipt(client: &Client, Delegated { id, unread_reports, watch }: &Delegated) {
+pub fn receipt(client: &Client, Delegated { id, unread_reports, watch, warning }: &Delegated) {
+    warning.iter().for_each(|warning| client.ui.warn(warning));
     let command = |arguments: String| client.caller.session.command(arguments);
     let Some(watch) = watch else {
         let send = command(format!("oc send {id} TEXT"));
@@ -34,8 +35,22 @@ pub fn receipt(client: &Client, Delegated { id, unread_reports, watch }: &Delega
     client.ui.remark(text);
 }
 
-pub fn reports(wake_up: &WakeUp) -> impl Iterator<Item = &RunReport> {
-    wake_up.events.iter().filter_map(|event| event.run.as_deref())
+/// As JSON, a fan-out is one line for each of its runs.
+pub fn print_reports(client: &Client, wake_up: &WakeUp) -> Result<()> {
+    let lines = wake_up.events.iter().flat_map(|event| {
+        let members = event.fan.iter().flat_map(|fan| &fan.runs).map(|member| json!(member));
+        event.run.iter().map(|run| json!(run)).chain(members)
+    });
+    client.ui.results(lines, || wake_up.text.clone())
+}
+
+pub fn state(thread: &ThreadView) -> &'static str {
+    if thread.running { "running" } else { "idle" }
+}
+
+pub fn model(thread: &ThreadView) -> String {
+    let variant = thread.variant.as_ref().map(|variant| format!(" variant {variant}"));
+    thread.model.clone().unwrap_or_else(|| "default".to_owned()) + &variant.unwrap_or_default()
 }
 
 /// The next wake-up that holds a report. One that only says the service is out of sight is
@@ -46,7 +61,7 @@ pub fn await_report(
 ) -> Result<WakeUp> {
     loop {
         let wake_up = client.wait(&request)?;
-        if reports(&wake_up).next().is_some() {
+        if wake_up.events.iter().any(Event::is_report) {
             return Ok(wake_up);
         }
         wake_up.events.iter().for_each(|event| client.ui.warn(&event.summary));

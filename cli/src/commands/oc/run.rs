@@ -2,19 +2,21 @@ use std::io::{self, IsTerminal};
 
 use thatch_core::Result;
 use thatch_core::event::{Event, Outcome};
+use thatch_core::protocol::oc::Open;
 use thatch_core::protocol::request::{Request, Wait};
 use thatch_core::report::quote;
 use thatch_core::report::run::RunReport;
 
-use super::open::NewThread;
-use super::output;
+use super::open::{NewThread, open};
+use super::{ask, output};
 use crate::client::{Client, unexpected_reply};
 use crate::exit::Exit;
 use crate::ui::Ui;
 
 #[derive(clap::Args)]
 #[command(mut_arg("brief", |brief| brief.required(true)), after_help = "\
-Ending this command, even with SIGKILL, interrupts the run.
+Ending this command, even with SIGKILL, interrupts the run. On a terminal, it asks you when the \
+run needs a permission or an answer; elsewhere it exits 4, and the run stays answerable.
 
 Example:
   git diff | thatch oc run 'Review this patch' - > review.md")]
@@ -25,30 +27,50 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
-        let watch = self.thread.open(client, true)?.watch.ok_or_else(unexpected_reply)?.view;
+        let order = Open { private: true, ..self.thread.order(client)? };
+        let watch = open(client, order)?.watch.ok_or_else(unexpected_reply)?.view;
         let heir = std::mem::replace(&mut client.caller.session, watch.session);
-        client.ui.waiting(&watch.target);
         let wait =
             |timeout| Request::Wait(Wait { ids: vec![watch.id.clone()], all: false, timeout });
-        let wake_up = output::await_report(client, wait)?;
-        let latest =
-            wake_up.events.iter().rev().find_map(|event| Some((event, event.run.as_deref()?)));
-        let (event, report) = latest.ok_or_else(unexpected_reply)?;
-
-        if report.outcome == Outcome::Blocked {
-            // The run has to outlive this command for anyone to answer it.
+        loop {
+            client.ui.waiting(&watch.target);
+            let wake_up = output::await_report(client, wait)?;
+            let latest =
+                wake_up.events.iter().rev().find_map(|event| Some((event, event.run.as_deref()?)));
+            let (event, report) = latest.ok_or_else(unexpected_reply)?;
+            if report.outcome != Outcome::Blocked {
+                client.ui.result(report, || answer(report))?;
+                tell_outcome(client.ui, event, report);
+                return Ok(event.outcome.into());
+            }
             client.acknowledge(&wake_up);
-            client.call(&Request::HandOver { watch: watch.id, to: heir.clone() })?;
-            client.ui.result(report, String::new)?;
-            client.ui.verdict(event.outcome, &format!("{} needs an answer", event.target));
-            let wait = heir.command(format!("oc wait {}", report.thread));
-            client.ui.remark(format!("{}\nThen collect the run with: {wait}", report.open_asks()));
-        } else {
-            client.ui.result(report, || answer(report))?;
-            tell_outcome(client.ui, event, report);
+            if !has_person_answer(client, report) {
+                // The run has to outlive this command for anyone to answer it.
+                client.call(&Request::HandOver { watch: watch.id, to: heir.clone() })?;
+                client.ui.result(report, String::new)?;
+                client.ui.verdict(event.outcome, &format!("{} needs an answer", event.target));
+                let wait = heir.command(format!("oc wait {}", report.thread));
+                client
+                    .ui
+                    .remark(format!("{}\nThen collect the run with: {wait}", report.open_asks()));
+                return Ok(Exit::Blocked);
+            }
         }
-        Ok(event.outcome.into())
     }
+}
+
+/// Puts the first open ask to the person. The next wait brings any other, or this one again if
+/// OpenCode did not take the answer.
+fn has_person_answer(client: &mut Client, report: &RunReport) -> bool {
+    let Some(open) = report.asks.iter().flatten().next() else { return false };
+    let Some(answer) = client.ui.person().and_then(|mut person| ask::put(&mut person, open)) else {
+        return false;
+    };
+    let reply = Request::OcReply { thread: report.thread.clone(), ask: open.id.clone(), answer };
+    if let Err(error) = client.call(&reply) {
+        client.ui.warn(error);
+    }
+    true
 }
 
 /// A pipe gets the answer as it is; a terminal gets none of its control codes.

@@ -1,18 +1,20 @@
-use thatch_core::Result;
-use thatch_core::id::ThreadId;
+use thatch_core::event::WakeUp;
+use thatch_core::id::Delegation;
+use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::{Request, Wait};
-use thatch_core::time::Period;
+use thatch_core::time::{Period, Time};
+use thatch_core::{Code, Error, Result};
 
 use super::output;
-use crate::client::{Client, watch_is_kept};
+use crate::client::{Client, reply, watch_is_kept};
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  thatch oc wait --all \"$docs\" \"$tests\" --timeout 20m")]
 pub struct Args {
     /// Needed in the default session; elsewhere, none means any of the session's
-    #[arg(value_name = "THREAD")]
-    threads: Vec<ThreadId>,
+    #[arg(value_name = "THREAD | FAN")]
+    ids: Vec<Delegation>,
 
     /// Wait for every one, not only the first
     #[arg(long)]
@@ -21,17 +23,35 @@ pub struct Args {
     /// Give up after this long, with exit code 124; the runs go on
     #[arg(long, value_name = "DURATION")]
     timeout: Option<Period>,
+
+    /// Report what has settled since this time (Unix milliseconds or RFC 3339; 0 for all), even if
+    /// it was collected before
+    #[arg(long, value_name = "TIME")]
+    since: Option<Time>,
 }
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
-        let Self { threads, all, timeout } = self;
+        let Self { ids, all, timeout, since } = self;
         client.set_timeout(timeout);
-        client.ui.waiting_for_ids(&threads, "the next run to settle");
-        let request = |timeout| Request::OcWait(Wait { ids: threads.clone(), all, timeout });
+        client.ui.waiting_for_ids(&ids, "the next run to settle");
+        if let Some(record) = since.map(|since| record(client, &ids, since)).transpose()?.flatten()
+        {
+            output::print_reports(client, &record)?;
+            return Ok(record.outcome.into());
+        }
+        let request = |timeout| Request::OcWait(Wait { ids: ids.clone(), all, timeout });
         let wake_up = output::await_report(client, request).map_err(watch_is_kept)?;
-        client.ui.results(output::reports(&wake_up), || wake_up.text.clone())?;
+        output::print_reports(client, &wake_up)?;
         client.acknowledge(&wake_up);
         Ok(wake_up.outcome.into())
     }
+}
+
+/// None if the first settle since then is still to come.
+fn record(client: &mut Client, ids: &[Delegation], since: Time) -> Result<Option<WakeUp>> {
+    let [Delegation::Thread(thread)] = ids else {
+        return Err(Error::new(Code::Usage, "--since takes exactly one thread"));
+    };
+    reply!(client.call(&Request::OcRecord { thread: thread.clone(), since })?, Reply::Record)
 }

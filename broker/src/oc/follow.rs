@@ -1,0 +1,95 @@
+//! Reading a thread, and following a run that this session did not send.
+
+use thatch_core::event::WakeUp;
+use thatch_core::id::{Delegation, ThreadId};
+use thatch_core::opencode::history;
+use thatch_core::protocol::oc::{Attached, ThreadView};
+use thatch_core::report::transcript::{Paging, Transcript};
+use thatch_core::source::run::Run;
+use thatch_core::time::Time;
+use thatch_core::{Code, Error, Result};
+
+use super::{Root, about};
+use crate::dispatch::Dispatch;
+use crate::opencode::Fault;
+use crate::pane::Tmux;
+
+impl Dispatch<'_> {
+    pub async fn read(&self, id: ThreadId, paging: Paging) -> Result<Transcript> {
+        let (root, service) = (Root::of(&self.caller)?, self.service().await?);
+        let rows = service.rows(&id, |rows| paging.is_filled_by(rows));
+        let (thread, rows) = tokio::try_join!(service.thread(&id), rows).map_err(about(&id))?;
+        root.admit(&thread).map(|()| Transcript::of(id, &rows, paging))
+    }
+
+    pub async fn attach(&self, id: &ThreadId, pane: bool) -> Result<Attached> {
+        let Self { hub, client, caller } = self;
+        let tmux = pane.then(|| Tmux::of(&caller.env)).transpose()?;
+        let (service, thread) = self.reach(id).await?;
+        let active = service.active().await?;
+        if active.contains(id) {
+            hub.transact(|registry| {
+                registry.follow_run(*client, caller, &thread, thread.last_idle())
+            })?;
+        }
+        let watched = hub.step(|registry| registry.is_watching(&caller.session, id));
+        Ok(Attached {
+            thread: ThreadView::of(&thread, &active),
+            watched,
+            open_asks: service.asks(id, &active).await.ok().map(|asks| asks.len()),
+            warning: self.show_in_pane(tmux, &thread, watched).await,
+        })
+    }
+
+    /// So that a wait is about a thread's latest run, also one that this session did not prompt.
+    pub async fn follow_unwatched(&self, targets: &[Delegation]) -> Result<()> {
+        let Self { hub, client, caller } = self;
+        let mut runs = Vec::new();
+        for (id, collected) in hub.step(|registry| registry.unwatched(&caller.session, targets)) {
+            let (root, service) = (Root::of(caller)?, self.service().await?);
+            let thread = match service.thread(&id).await {
+                // Its last report still stands.
+                Err(Fault::ThreadGone) if collected.is_some() => continue,
+                thread => thread.map_err(about(&id))?,
+            };
+            let is_active = service.active().await?.contains(&id);
+            if collected.is_some_and(|report| !thread.has_run_since(report, is_active)) {
+                continue;
+            }
+            root.admit(&thread)?;
+            let floor = match is_active {
+                true => Some(thread.last_idle()),
+                false => history::floor(&service.rows(&id, history::holds_latest_run).await?),
+            };
+            let never_ran = || {
+                Error::new(Code::NothingToWaitFor, format!("thread {id} has never run"))
+                    .hint(caller.session.command(format!("oc send {id} TEXT")))
+            };
+            runs.push((thread, floor.ok_or_else(never_ran)?));
+        }
+        hub.transact(|registry| {
+            runs.iter().try_for_each(|(thread, floor)| {
+                registry.follow_run(*client, caller, thread, *floor)
+            })
+        })
+    }
+
+    /// None if there is no report yet, but a run to wait for.
+    pub async fn record(&self, id: &ThreadId, since: Time) -> Result<Option<WakeUp>> {
+        let (service, thread) = self.reach(id).await?;
+        // Asked first, so that a run cannot end unseen between the two reads.
+        let is_active = service.active().await?.contains(id);
+        let run = Run::new(&self.caller, thread.id, thread.title, None, since)?;
+        let rows = service.rows(id, |rows| run.starts_within(rows)).await?;
+        match run.record(&rows, service.own_asks(id).await.ok()) {
+            Some(report) => {
+                Ok(self.hub.step(|registry| registry.on_record(&self.caller.session, &run, report)))
+            }
+            None if is_active => Ok(None),
+            None => Err(Error::new(
+                Code::NothingToWaitFor,
+                format!("thread {id} is idle, and has not settled since {since}"),
+            )),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! The `oc` requests, each a short exchange between the registry and the service.
+
+mod clean;
+mod control;
+mod fanout;
+mod follow;
+mod rewind;
+mod root;
+mod send;
+mod survey;
+
+use std::rc::Rc;
+
+use thatch_core::id::ThreadId;
+use thatch_core::opencode::Thread;
+use thatch_core::opencode::locator::Locator;
+use thatch_core::{Code, Error, Result};
+
+use self::root::Root;
+use crate::dispatch::Dispatch;
+use crate::opencode::{Fault, Service};
+
+impl Dispatch<'_> {
+    async fn service(&self) -> Result<Rc<Service>> {
+        let env = &self.caller.env;
+        let service = self.hub.fetchers.opencode.get(&Locator::of(env)?, env)?;
+        service.ensure_running(env).await?;
+        Ok(service)
+    }
+
+    /// The thread, if the caller may address it.
+    async fn reach(&self, id: &ThreadId) -> Result<(Rc<Service>, Thread)> {
+        let root = Root::of(&self.caller)?;
+        let service = self.service().await?;
+        let thread = service.thread(id).await.map_err(about(id))?;
+        root.admit(&thread).map(|()| (service, thread))
+    }
+}
+
+fn about(thread: &ThreadId) -> impl Fn(Fault) -> Error {
+    move |fault| match fault {
+        Fault::ThreadGone => Error::new(Code::NotFound, format!("OpenCode has no thread {thread}")),
+        fault => fault.into(),
+    }
+}

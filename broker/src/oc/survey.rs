@@ -1,0 +1,60 @@
+//! What there is: models, threads, and tokens spent.
+
+use std::cmp::Reverse;
+
+use thatch_core::Result;
+use thatch_core::environment::OsText;
+use thatch_core::opencode::budget::{self, Budget};
+use thatch_core::opencode::model::{Model, Offer};
+use thatch_core::protocol::oc::{ListedThread, ThreadView, Threads};
+use thatch_core::settings::Settings;
+use thatch_core::time::Time;
+
+use super::Root;
+use crate::dispatch::Dispatch;
+use crate::now;
+use crate::opencode::Service;
+
+impl Dispatch<'_> {
+    pub async fn models(&self) -> Result<Vec<Offer>> {
+        let here = self.caller.resolve(&OsText::default())?;
+        let models = self.service().await?.models(&here.to_string()).await?;
+        Ok(models.iter().map(Model::offer).collect())
+    }
+
+    pub async fn list_threads(&self) -> Result<Threads> {
+        let (root, service) = (Root::of(&self.caller)?, self.service().await?);
+        let (all, active) = tokio::try_join!(service.threads(Time::default()), service.active())?;
+        let owed = self.hub.step(|registry| registry.owed_threads(Some(&self.caller.session)));
+        let ours = all.iter().filter(|thread| thread.parent.is_none() && root.holds(thread));
+        let listed = |thread| ListedThread {
+            thread: ThreadView::of(thread, &active),
+            watched: owed.contains(&thread.id),
+        };
+        let mut threads: Vec<_> = ours.map(listed).collect();
+        threads.sort_by_key(|listed| {
+            Reverse((listed.watched || listed.thread.running, listed.thread.updated))
+        });
+        Ok(Threads { threads })
+    }
+
+    pub async fn budget(&self) -> Result<Budget> {
+        self.read_budget(&*self.service().await?).await
+    }
+
+    pub(super) async fn check_budget(&self, service: &Service) -> Result<()> {
+        match Settings::read(&self.caller.env)?.token_budget {
+            Some(_) => self.read_budget(service).await?.check(),
+            None => Ok(()),
+        }
+    }
+
+    async fn read_budget(&self, service: &Service) -> Result<Budget> {
+        let (session, limit) =
+            (&self.caller.session, Settings::read(&self.caller.env)?.token_budget);
+        let (recent, active) =
+            tokio::try_join!(service.threads(now() - budget::WINDOW), service.active())?;
+        let sent_to = self.hub.step(|registry| registry.sent_to(session));
+        Ok(Budget::of(&recent, &active, (session, &sent_to), limit))
+    }
+}

@@ -1,0 +1,51 @@
+//! Putting a thread's ask to the person at the terminal.
+
+use serde_json::Map;
+use thatch_core::opencode::ask::{Answer, Ask, AskKind};
+use thatch_core::report::quote;
+
+use crate::ui::person::Person;
+
+/// None if they leave it open.
+pub fn put(person: &mut Person, ask: &Ask) -> Option<Answer> {
+    let label = quote::name(&ask.label);
+    if ask.kind == AskKind::Form {
+        person.tell(format!("The thread has a form, {label}. Ctrl-D leaves it open."));
+        return fill_in(person, ask);
+    }
+    person.tell(format!(
+        "The thread asks for the permission {label}:\n{}",
+        quote::block(&ask.detail, "  ")
+    ));
+    loop {
+        match person
+            .ask("Allow it? [o]nce, [a]lways, [r]eject, or [l]eave it open:")?
+            .to_lowercase()
+            .as_str()
+        {
+            "o" | "once" | "y" | "yes" => return Some(Answer::Once),
+            "a" | "always" => return Some(Answer::Always),
+            "r" | "reject" | "n" | "no" => return Some(Answer::Reject),
+            "l" | "leave" => return None,
+            _ => {}
+        }
+    }
+}
+
+fn fill_in(person: &mut Person, form: &Ask) -> Option<Answer> {
+    let mut values = Map::new();
+    for field in &form.fields {
+        person.tell(field.describe());
+        let value = loop {
+            match person.ask(">")?.as_str() {
+                "" if !field.required => break None,
+                typed => match field.parse(typed).filter(|_| !typed.is_empty()) {
+                    None => person.tell("That is no answer to this field."),
+                    value => break value,
+                },
+            }
+        };
+        values.extend(value.map(|value| (field.key.clone(), value)));
+    }
+    Some(Answer::Form(values))
+}

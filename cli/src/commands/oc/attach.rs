@@ -1,0 +1,51 @@
+use thatch_core::Result;
+use thatch_core::id::ThreadId;
+use thatch_core::protocol::oc::Attached;
+use thatch_core::protocol::reply::Reply;
+use thatch_core::protocol::request::Request;
+use thatch_core::report::quote;
+
+use super::output::{model, state};
+use crate::client::{Client, reply};
+use crate::exit::Exit;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  thatch oc attach \"$t\" --pane && thatch oc wait \"$t\"")]
+pub struct Args {
+    thread: ThreadId,
+
+    /// Show the thread in a tmux pane until the run settles
+    #[arg(long)]
+    pane: bool,
+}
+
+impl Args {
+    pub fn run(self, client: &mut Client) -> Result<Exit> {
+        let Self { thread, pane } = self;
+        let wait = client.caller.session.command(format!("oc wait {thread}"));
+        let attached = reply!(client.call(&Request::OcAttach { thread, pane })?, Reply::Attached)?;
+        client.ui.result(&attached, || render(&attached))?;
+        attached.warning.iter().for_each(|warning| client.ui.warn(warning));
+        client.ui.remark(match attached.watched {
+            true => format!("Collect its report with: {wait}"),
+            false => "The thread is idle, so it gets no watch.".to_owned(),
+        });
+        Ok(Exit::Success)
+    }
+}
+
+fn render(Attached { thread, open_asks, .. }: &Attached) -> String {
+    let asks = match open_asks {
+        None => "unreadable".to_owned(),
+        Some(0) => "none".to_owned(),
+        Some(count) => count.to_string(),
+    };
+    format!(
+        "attached {} {}\nmodel: {} · {} · open asks: {asks} · {}",
+        thread.id,
+        quote::name(&thread.title),
+        model(thread),
+        thread.usage,
+        state(thread)
+    )
+}

@@ -1,0 +1,82 @@
+use thatch_broker::now;
+use thatch_core::Result;
+use thatch_core::protocol::oc::{FannedOut, Fanout, MemberView};
+use thatch_core::protocol::reply::Reply;
+use thatch_core::protocol::request::Request;
+use thatch_core::report::quote;
+
+use super::open::Work;
+use super::text;
+use crate::client::{Client, reply};
+use crate::exit::Exit;
+use crate::ui::layout::relative;
+
+#[derive(clap::Args)]
+#[command(mut_arg("brief", |brief| brief.required(true)), after_help = "\
+In a git repository each member gets its own worktree and branch, made from HEAD.
+
+Example:
+  fan=$(thatch oc fanout --model a/one --model b/two --judge c/three 'Speed up the parser')
+  thatch oc wait \"$fan\"")]
+pub struct Args {
+    /// A member's model; repeatable
+    #[arg(long = "model", required = true, value_name = "MODEL", value_delimiter = ',')]
+    models: Vec<String>,
+
+    /// A variant that every member's model has
+    #[arg(long)]
+    variant: Option<String>,
+
+    /// Ranks the answers, once all members have ended
+    #[arg(long, value_name = "MODEL")]
+    judge: Option<String>,
+
+    /// Let the members share the directory, with no worktrees
+    #[arg(long)]
+    in_place: bool,
+
+    #[command(flatten)]
+    work: Work,
+}
+
+impl Args {
+    pub fn run(self, client: &mut Client) -> Result<Exit> {
+        let Self { models, variant, judge, in_place, work: Work { dir, permissions, note, brief } } =
+            self;
+        let (brief, dir) =
+            (text::gather(&brief, client.ui)?.unwrap_or_default(), dir.unwrap_or_default().into());
+        let fanout = Fanout { brief, models, variant, judge, dir, permissions, note, in_place };
+        client.ui.waiting("OpenCode");
+        let fan = reply!(client.call(&Request::OcFanout(fanout))?, Reply::FannedOut)?;
+        client.ui.result(&fan, || fan.id.to_string())?;
+        client
+            .ui
+            .remark(receipt(&fan, &client.caller.session.command(format!("oc wait {}", fan.id))));
+        Ok(Exit::Success)
+    }
+}
+
+fn receipt(fan: &FannedOut, wait: &str) -> String {
+    let FannedOut { id, members, judge, changes_left_behind, deadline } = fan;
+    let started = members.iter().filter(|member| member.error.is_none()).count();
+    let mut lines = vec![format!("{id}: {started} of {} started", members.len())];
+    lines.extend(members.iter().map(|MemberView { thread, model, branch, error, .. }| {
+        let state = error.clone().or(branch.as_ref().map(|branch| format!("on {branch}")));
+        quote::printable(&format!("  {thread}  {model}  {}", state.as_deref().unwrap_or("sent")))
+    }));
+    lines.extend(judge.iter().map(|judge| format!("  then {judge} judges their answers")));
+    if members.iter().all(|member| member.worktree.is_none()) {
+        lines.push("They share one directory, so their edits can collide.".to_owned());
+    }
+    if *changes_left_behind {
+        lines.push(
+            "Your uncommitted changes are left behind: the members start from HEAD.".to_owned(),
+        );
+    }
+    lines.push(format!(
+        "The watch expires {}, unless a run is still working.",
+        relative(*deadline, now())
+    ));
+    lines.push(format!("Collect its report with: {wait}"));
+    lines.join("\n")
+}

@@ -1,0 +1,49 @@
+use thatch_broker::now;
+use thatch_core::Result;
+use thatch_core::protocol::oc::ListedThread;
+use thatch_core::protocol::reply::Reply;
+use thatch_core::protocol::request::Request;
+use thatch_core::report::count;
+
+use super::output::{model, state};
+use crate::client::{Client, reply};
+use crate::exit::Exit;
+use crate::ui::layout::{relative, table};
+
+const MOST_AT_REST: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Every idle thread too, and not only the latest ten
+    #[arg(long)]
+    all: bool,
+}
+
+impl Args {
+    pub fn run(self, client: &mut Client) -> Result<Exit> {
+        let mut listing = reply!(client.call(&Request::OcList)?, Reply::Threads)?;
+        let (total, now) = (listing.threads.len(), now());
+        if !self.all {
+            let current =
+                listing.threads.iter().filter(|listed| listed.watched || listed.thread.running);
+            listing.threads.truncate(current.count() + MOST_AT_REST);
+        }
+        let row = |ListedThread { thread, watched }: &ListedThread| {
+            let watch = match (watched, thread.running) {
+                (false, _) => "",
+                (true, true) => ", watched",
+                (true, false) => ", report unread",
+            };
+            let (id, state) = (thread.id.to_string(), format!("{}{watch}", state(thread)));
+            [id, state, relative(thread.updated, now), model(thread), thread.title.clone()]
+        };
+        let header = ["THREAD", "STATE", "UPDATED", "MODEL", "TITLE"];
+        client.ui.result(&listing, || table(header, listing.threads.iter().map(row)))?;
+        match total - listing.threads.len() {
+            _ if total == 0 => client.ui.remark("No threads here."),
+            0 => {}
+            more => client.ui.remark(format!("--all shows {}.", count(more, "more thread"))),
+        }
+        Ok(Exit::Success)
+    }
+}

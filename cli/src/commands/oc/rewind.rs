@@ -1,0 +1,129 @@
+use thatch_core::id::ThreadId;
+use thatch_core::protocol::oc::{Rewind, RewindAction, Rewound};
+use thatch_core::protocol::reply::Reply;
+use thatch_core::protocol::request::Request;
+use thatch_core::report::quote;
+use thatch_core::{Code, Error, Result};
+
+use crate::client::{Client, reply};
+use crate::exit::Exit;
+
+const MOST_FILES: usize = 10;
+const LONGEST_PATH: usize = 120;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+A plain rewind is staged: the files go back at once, and --clear can still undo it. --commit, or the \
+next prompt, makes it final.
+
+Example:
+  thatch oc rewind \"$t\" --yes && thatch oc send \"$t\" 'Try again, without new dependencies'")]
+pub struct Args {
+    thread: ThreadId,
+
+    /// Make it final, staging it first if need be
+    #[arg(long, group = "action")]
+    commit: bool,
+
+    /// Undo a staged rewind
+    #[arg(long, group = "action")]
+    clear: bool,
+
+    /// Leave the thread as it is, and print the id of a copy without its latest prompt
+    #[arg(long, group = "action")]
+    branch: bool,
+
+    /// Rewind only the conversation
+    #[arg(long, alias = "no-files", conflicts_with_all = ["clear", "branch"])]
+    keep_files: bool,
+
+    /// Do not ask first
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Args {
+    pub fn run(self, client: &mut Client) -> Result<Exit> {
+        let Self { thread, commit, clear, branch, keep_files, yes } = self;
+        let actions = [
+            (commit, RewindAction::Commit),
+            (clear, RewindAction::Clear),
+            (branch, RewindAction::Branch),
+        ];
+        let action = actions
+            .into_iter()
+            .find(|&(chosen, _)| chosen)
+            .map_or(RewindAction::Stage, |(_, action)| action);
+        let rewind = Rewind { thread, action, keep_files, confirmed: yes, to: None };
+        let mut rewound = reply!(client.call(&Request::OcRewind(rewind.clone()))?, Reply::Rewound)?;
+        if !rewound.done {
+            confirm(client, &rewound)?;
+            let rewind = Rewind { confirmed: true, to: Some(rewound.to), ..rewind };
+            rewound = reply!(client.call(&Request::OcRewind(rewind))?, Reply::Rewound)?;
+        }
+        client.ui.result(&rewound, || {
+            rewound.branch.as_ref().map_or_else(|| render(&rewound), ToString::to_string)
+        })?;
+        if rewound.branch.is_some() {
+            client.ui.remark(format!(
+                "Branched {} before its latest prompt. Files are as they were.",
+                rewound.thread
+            ));
+        }
+        Ok(Exit::Success)
+    }
+}
+
+fn confirm(client: &Client, plan: &Rewound) -> Result<()> {
+    let effect = match (plan.action, &plan.files) {
+        (RewindAction::Clear, _) => format!("put back the run's changes to: {}", files(plan)),
+        (RewindAction::Commit, _) => {
+            format!("delete the latest run for good; files: {}", files(plan))
+        }
+        _ => format!("restore the files that the latest run changed: {}", files(plan)),
+    };
+    let Some(mut person) = client.ui.person() else {
+        return Err(Error::new(Code::Refused, format!("this would {effect}"))
+            .hint("pass --yes to go ahead"));
+    };
+    person.tell(format!("This will {effect}\n{}", plan.digest));
+    match person.ask("Go ahead? [y/N]").unwrap_or_default().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ => Err(Error::new(Code::Refused, "nothing was changed")),
+    }
+}
+
+fn render(rewound: &Rewound) -> String {
+    let Rewound { thread, to, digest, .. } = rewound;
+    let note = match rewound.action {
+        RewindAction::Clear => {
+            return format!("cleared the rewind of {thread}\nfiles: {}", files(rewound));
+        }
+        RewindAction::Commit => "committed".to_owned(),
+        _ => format!(
+            "staged: thatch oc rewind {thread} --clear undoes it; --commit or the next prompt makes it final"
+        ),
+    };
+    format!(
+        "rewound {thread} to {}\nfiles: {}\n{digest}\n{note}",
+        quote::word(to.as_str()),
+        files(rewound)
+    )
+}
+
+fn files(rewound: &Rewound) -> String {
+    match rewound.files.as_deref() {
+        None => "kept".to_owned(),
+        Some([]) if rewound.has_untracked_edits => {
+            "no git history, so the run's edits stay".to_owned()
+        }
+        Some([]) => "none".to_owned(),
+        Some(files) => {
+            let shown: Vec<_> =
+                files.iter().take(MOST_FILES).map(|file| quote::line(file, LONGEST_PATH)).collect();
+            let more = (files.len() > MOST_FILES)
+                .then(|| format!(" (+{} more)", files.len() - MOST_FILES));
+            shown.join(", ") + &more.unwrap_or_default()
+        }
+    }
+}

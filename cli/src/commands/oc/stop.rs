@@ -1,0 +1,41 @@
+use thatch_core::Result;
+use thatch_core::id::Delegation;
+use thatch_core::protocol::reply::Reply;
+use thatch_core::protocol::request::Request;
+
+use crate::client::{Client, reply};
+use crate::exit::Exit;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+No wake-up follows. A report that nobody had collected is printed.
+
+Example:
+  thatch oc stop \"$t\" && thatch oc rewind \"$t\"")]
+pub struct Args {
+    #[arg(value_name = "THREAD | FAN")]
+    id: Delegation,
+
+    /// Drop only the watch, and let the run go on
+    #[arg(long)]
+    detach: bool,
+}
+
+impl Args {
+    pub fn run(self, client: &mut Client) -> Result<Exit> {
+        let Self { id, detach } = self;
+        let stopped =
+            reply!(client.call(&Request::OcStop { id: id.clone(), detach })?, Reply::Stopped)?;
+        client.ui.result(&stopped, || {
+            stopped.unread.iter().map(|unread| unread.text.clone()).collect()
+        })?;
+        stopped.unread.iter().for_each(|unread| client.acknowledge(unread));
+        client.ui.remark(match (stopped.interrupted, stopped.was_watched) {
+            (true, _) => format!("Interrupted {id}."),
+            (false, true) if detach => format!("Dropped the watch on {id}. Its run goes on."),
+            (false, false) if detach => format!("There was no watch on {id} to drop."),
+            (false, _) => format!("{id} had no run to interrupt."),
+        });
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,64 @@
+//! The tokens that a session has delegated. OpenCode keeps the totals, so none is ever stale.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::thread::{Thread, family};
+use super::usage::Usage;
+use crate::id::{SessionId, ThreadId};
+use crate::protocol::oc::ThreadView;
+use crate::time::Period;
+use crate::{Code, Error, Result};
+
+/// A thread counts for this long after it last worked.
+pub const WINDOW: Period = Period::hours(24);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Budget {
+    pub limit: Option<u64>,
+    #[serde(flatten)]
+    pub spent: Usage,
+    /// Oldest first, each with its subagents' usage.
+    pub threads: Vec<ThreadView>,
+}
+
+impl Budget {
+    /// Of the `recent` threads, those count that the session made, or `sent_to`.
+    pub fn of(
+        recent: &[Thread],
+        active: &BTreeSet<ThreadId>,
+        (session, sent_to): (&SessionId, &BTreeSet<ThreadId>),
+        limit: Option<u64>,
+    ) -> Self {
+        let is_ours = |thread: &&Thread| {
+            sent_to.contains(&thread.id)
+                || thread.mark().is_some_and(|mark| mark.session == *session)
+        };
+        let mut ours: Vec<_> = recent.iter().filter(is_ours).collect();
+        ours.sort_by_key(|thread| thread.created());
+        let view = |thread| ThreadView {
+            usage: family(thread, recent).into_iter().map(Thread::usage).sum(),
+            ..ThreadView::of(thread, active)
+        };
+        let threads: Vec<_> = ours.into_iter().map(view).collect();
+        Self { limit, spent: threads.iter().map(|thread| thread.usage).sum(), threads }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let Some(limit) = self.limit else { return Ok(()) };
+        let mut so_far = 0_u64;
+        let crossed = self.threads.iter().find(|thread| {
+            so_far = so_far.saturating_add(thread.usage.tokens);
+            so_far >= limit
+        });
+        crossed.map_or(Ok(()), |thread| {
+            let (spent, id) = (self.spent.tokens, &thread.id);
+            Err(Error::new(
+                Code::Limit,
+                format!("the budget of {limit} tokens is spent: {spent} so far, crossed by {id}"),
+            )
+            .hint("thatch oc budget shows where they went; raise OC_BUDGET_TOKENS to go on"))
+        })
+    }
+}

@@ -1,0 +1,67 @@
+//! Finding the latest run among a thread's rows, when thatch did not send it.
+
+use super::message::{Body, IdleOutcome, Message};
+use crate::time::Time;
+
+/// The rows of the latest execution that did anything, newest first like `rows`.
+///
+/// Clearing a rewind, a compaction and a repeated prompt each leave an idle row that says
+/// `succeeded`, also after a run that failed.
+pub fn latest_run(rows: &[Message]) -> Option<&[Message]> {
+    let is_work = |row: &Message| match &row.body {
+        Body::Idle { outcome, .. } => !matches!(outcome, IdleOutcome::Succeeded),
+        body => matches!(body, Body::User { .. } | Body::Synthetic { .. } | Body::Assistant(_)),
+    };
+    rows.chunk_by(|_, older| !older.is_idle()).find(|execution| execution.iter().any(is_work))
+}
+
+/// Whether `rows` reach back past the start of the latest run.
+pub fn holds_latest_run(rows: &[Message]) -> bool {
+    let oldest = |rows: &[Message]| rows.last().map(|row| row.id.clone());
+    latest_run(rows).is_some_and(|run| oldest(run) != oldest(rows))
+}
+
+/// A time just before the latest run.
+pub fn floor(rows: &[Message]) -> Option<Time> {
+    let first = latest_run(rows)?.last()?;
+    let before = rows.iter().skip_while(|row| row.id != first.id).nth(1);
+    Some(before.map(Message::at).unwrap_or_default())
+}
+
+/// The prompt that the latest prompted run began with, and all that came from there on.
+pub fn since_latest_prompt(rows: &[Message]) -> Option<&[Message]> {
+    let is_prompt = |row: &Message| matches!(row.body, Body::User { .. });
+    let newest = rows.iter().position(is_prompt)?;
+    let same_execution = rows[newest..].iter().take_while(|row| !row.is_idle()).count();
+    Some(&rows[..=rows[..newest + same_execution].iter().rposition(is_prompt)?])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::opencode::rows::{compaction, idle, said, user};
+
+    /// Given oldest first, and numbered from 1 in id and time.
+    fn thread(rows: Vec<Message>) -> Vec<Message> {
+        (1..)
+            .zip(rows)
+            .map(|(n, row)| row.numbered(n))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+            .collect()
+    }
+
+    #[test]
+    fn an_execution_that_did_nothing_is_no_run() {
+        let first = [user("a"), said("one"), idle("succeeded")];
+        let second = [user("b"), said("two"), user("steer"), idle("failed")];
+        let empty = [idle("succeeded"), compaction(), idle("succeeded")];
+        let rows = thread([&first[..], &second, &empty].concat());
+        assert_eq!(floor(&rows).map(Time::unix_millis), Some(3));
+        assert_eq!(since_latest_prompt(&rows).unwrap().last().unwrap().at().unix_millis(), 4);
+        assert!(holds_latest_run(&rows) && !holds_latest_run(&rows[..7]));
+        assert_eq!(floor(&thread(first.to_vec())), Some(Time::default()));
+        assert_eq!(floor(&thread(empty.to_vec())), None);
+    }
+}

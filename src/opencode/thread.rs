@@ -1,0 +1,160 @@
+//! A thread's own row, and the mark that thatch leaves on those that it makes.
+
+use std::path::Path;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::message::Tokens;
+use super::model::Choice;
+use super::usage::Usage;
+use crate::github::names::Sha;
+use crate::id::{MessageId, SessionId, ThreadId};
+use crate::time::Time;
+
+/// Its `outcome` is left out, because during a run it is the previous run's.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Thread {
+    pub id: ThreadId,
+    #[serde(default)]
+    pub title: String,
+    #[serde(rename = "parentID")]
+    pub parent: Option<ThreadId>,
+    #[serde(default)]
+    pub location: Location,
+    pub model: Option<Choice>,
+    /// A rewind that is staged.
+    pub revert: Option<Revert>,
+    fork: Option<IgnoredAny>,
+    #[serde(default)]
+    metadata: Value,
+    #[serde(default)]
+    tokens: Tokens,
+    #[serde(default)]
+    cost: f64,
+    time: Times,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    pub directory: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Revert {
+    #[serde(rename = "messageID")]
+    pub message: MessageId,
+    #[serde(default)]
+    pub files: Vec<RevertedFile>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct RevertedFile {
+    pub file: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Times {
+    created: u64,
+    updated: u64,
+    busy: Option<u64>,
+    idle: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NewThread {
+    /// Making a thread of the same id again changes nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<ThreadId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<Choice>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub permissions: Option<Value>,
+    pub location: Location,
+    pub metadata: Metadata,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Metadata {
+    pub thatch: Mark,
+}
+
+/// It lives with the thread, and so outlasts any watch and any journal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    pub session: SessionId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<Worktree>,
+}
+
+/// The checkout of its own that a member of a fan-out works in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Worktree {
+    pub dir: String,
+    pub branch: String,
+    /// The commit that it was made from.
+    pub base: Sha,
+    /// The directory that the fan-out was made in.
+    pub origin: String,
+}
+
+impl Thread {
+    /// A fork or a subagent inherits the mark, but is not thatch's.
+    pub fn mark(&self) -> Option<Mark> {
+        self.inherited_mark().filter(|_| self.fork.is_none() && self.parent.is_none())
+    }
+
+    /// Where it counts as being. A member's worktree stands for the directory that it came from.
+    pub fn home(&self) -> String {
+        let worktree = self.inherited_mark().and_then(|mark| mark.worktree);
+        let around = worktree.filter(|worktree| self.works_in(&worktree.dir));
+        around.map_or_else(|| self.location.directory.clone(), |worktree| worktree.origin)
+    }
+
+    pub fn works_in(&self, dir: &str) -> bool {
+        Path::new(&self.location.directory).starts_with(dir)
+    }
+
+    pub fn usage(&self) -> Usage {
+        Usage::of(&self.tokens, self.cost)
+    }
+
+    pub fn created(&self) -> Time {
+        Time::from_unix_millis(self.time.created)
+    }
+
+    pub fn updated(&self) -> Time {
+        Time::from_unix_millis(self.time.updated)
+    }
+
+    /// A time just before the run that is in flight. `busy` would not do: a restart resets it.
+    pub fn last_idle(&self) -> Time {
+        Time::from_unix_millis(self.time.idle.unwrap_or(0))
+    }
+
+    /// Whether it has a later run than the one that was reported at this time.
+    pub fn has_run_since(&self, report: Time, is_active: bool) -> bool {
+        let Times { busy, idle, .. } = self.time;
+        (is_active && busy > idle) || busy.max(idle) > Some(report.unix_millis())
+    }
+
+    fn inherited_mark(&self) -> Option<Mark> {
+        Mark::deserialize(&self.metadata["thatch"]).ok()
+    }
+}
+
+/// `thread`, and every subagent below it.
+pub fn family<'a>(thread: &'a Thread, all: &'a [Thread]) -> Vec<&'a Thread> {
+    let (mut family, mut next) = (vec![thread], 0);
+    while let Some(parent) = family.get(next).map(|parent| &parent.id) {
+        let is_child =
+            |other: &&Thread| other.parent.as_ref() == Some(parent) && other.id != thread.id;
+        family.extend(all.iter().filter(is_child));
+        next += 1;
+    }
+    family
+}
