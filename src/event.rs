@@ -155,6 +155,10 @@ fn outcome_of(events: &[Event]) -> Option<Outcome> {
             (EventType::WatchBlind, _) => {
                 later.any(|other| other.outcome.is_some() || other.ends_watch)
             }
+            // Once a pull request has ended, nobody has to act on it.
+            (_, Some(Outcome::Blocked)) => {
+                later.any(|other| other.ends_watch && other.kind == EventType::PrStatus)
+            }
             // Green says nothing for a commit that was pushed since.
             (EventType::CiVerdict, Some(Outcome::Succeeded)) => later
                 .any(|other| matches!(other.kind, EventType::PrCommit | EventType::BranchCommit)),

@@ -89,6 +89,8 @@ pub struct Pull {
     /// None while GitHub is working it out.
     pub has_conflict: Option<bool>,
     pub approval: Approval,
+    /// Set if `approval` is only counted from these, because GitHub gave no decision.
+    pub approvals: Option<usize>,
     /// Of the title and the body.
     pub description: Digest,
     pub is_queued: bool,
@@ -111,6 +113,16 @@ pub enum Approval {
     Approved,
     #[serde(other)]
     Pending,
+}
+
+impl Pull {
+    /// GitHub gives no decision where only a ruleset asks for reviews.
+    pub fn require_approvals(&mut self, needed: usize) {
+        if self.approval == Approval::Approved && self.approvals.is_some_and(|count| count < needed)
+        {
+            self.approval = Approval::Pending;
+        }
+    }
 }
 
 impl Commit {

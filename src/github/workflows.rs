@@ -9,6 +9,8 @@ use super::names::{RunId, Word};
 use crate::event::EventType;
 use crate::source::Finding;
 
+const REMEMBERED: usize = 200;
+
 /// The latest runs, as they were last seen.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Workflows(Vec<Seen>);
@@ -40,11 +42,7 @@ impl Workflows {
     }
 
     /// Takes in `runs`, and reports those that started or moved on.
-    pub(crate) fn advance(
-        &mut self,
-        runs: &[Run],
-        is_wanted: impl Fn(&Run) -> bool,
-    ) -> Vec<Finding> {
+    pub(crate) fn advance<'a>(&mut self, runs: &'a [Run]) -> Vec<(&'a Run, Finding)> {
         let runs: BTreeMap<_, _> = runs.iter().map(|run| (run.id, run)).collect();
         let before: BTreeMap<_, _> = self.0.iter().map(|seen| (seen.id, seen)).collect();
         let report = |run: &Run| {
@@ -64,9 +62,13 @@ impl Workflows {
             let finding = Finding::news(EventType::BranchWorkflow, summary);
             Some(Finding { url: run.url.clone(), sha: Some(run.sha.clone()), ..finding })
         };
-        let findings =
-            runs.values().copied().filter(|run| is_wanted(run)).filter_map(report).collect();
-        self.0 = runs.into_values().map(Seen::of).collect();
+        let findings = runs.values().filter_map(|&run| Some((run, report(run)?))).collect();
+
+        // A list that leaves a run out for once must not make it new again.
+        let mut all: BTreeMap<_, _> = self.0.drain(..).map(|seen| (seen.id, seen)).collect();
+        all.extend(runs.values().map(|run| (run.id, Seen::of(run))));
+        let surplus = all.len().saturating_sub(REMEMBERED.max(runs.len()));
+        self.0 = all.into_values().skip(surplus).collect();
         findings
     }
 }

@@ -89,7 +89,7 @@ pub(crate) fn verdict(target: &Target, tracker: &Tracker, verdict: Verdict) -> F
         Verdict::NothingAppeared => format!("CI did not appear on {sha}"),
         Verdict::Green => format!("CI passed on {sha}"),
     };
-    let caveat = if tracker.is_partial { format!("; {PARTIAL}") } else { String::new() };
+    let caveat = if tracker.tally.is_partial { format!("; {PARTIAL}") } else { String::new() };
     Finding {
         outcome: Some(verdict.outcome()),
         url: Some(format!("{}/commit/{}/checks", web(&target.repo), tracker.sha)).into(),
@@ -113,7 +113,7 @@ pub(crate) fn pushed(kind: EventType, target: &Target, head: &Sha) -> Finding {
     Finding { url, sha: Some(head.clone()), ..Finding::news(kind, summary) }
 }
 
-fn web(repo: &Repo) -> String {
+pub(crate) fn web(repo: &Repo) -> String {
     format!("https://{}/{}/{}", repo.host, repo.owner(), repo.name())
 }
 
@@ -133,7 +133,7 @@ pub(crate) fn already_finished(tracker: &Tracker) -> String {
 }
 
 pub(crate) fn caveat(tracker: &Tracker) -> Option<String> {
-    tracker.is_partial.then(|| {
+    tracker.tally.is_partial.then(|| {
         "This token cannot read checks, so thatch sees workflow runs and statuses, but not other \
          apps' checks."
             .to_owned()

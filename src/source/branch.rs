@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::{Behaviour, Finding};
 use crate::event::EventType::{self, BranchCi, BranchCommit, BranchWorkflow, CiFailed, CiVerdict};
 use crate::event::Outcome;
-use crate::github::ci::check::Run;
+use crate::github::ci::check::{Class, Run};
 use crate::github::ci::feed::Feed;
 use crate::github::ci::rules::Rules;
+use crate::github::names::Sha;
 use crate::github::pace;
 use crate::github::selection::Selection;
 use crate::github::sight::{Interest, Reviews, Sight};
@@ -37,6 +38,8 @@ pub struct Branch {
 pub struct Snapshot {
     ci: Feed,
     workflows: Workflows,
+    /// The latest head on which a run that counts was seen live.
+    under_way: Option<Sha>,
 }
 
 impl Branch {
@@ -46,10 +49,9 @@ impl Branch {
             let summary = "the branch was deleted".to_owned();
             return vec![Finding::last(EventType::BranchDeleted, summary, Outcome::Unknown)];
         };
-        let Snapshot { ci, workflows } = &mut self.snapshot;
+        let awaits_workflow = self.awaits_workflow();
+        let Snapshot { ci, workflows, under_way } = &mut self.snapshot;
         let last_head = ci.tracker.as_ref().map(|tracker| tracker.sha.clone());
-        // Whoever waits once for a workflow does not mean the push that starts it.
-        let awaits_workflow = self.selection.once && !self.rules.workflows.is_empty();
         let tells_pushes = !awaits_workflow || self.selection.names(BranchCommit);
 
         let mut findings = Vec::new();
@@ -62,9 +64,29 @@ impl Branch {
             let is_own = run.listed.as_ref().is_some_and(|listed| !listed.is_from_fork);
             last_head.is_some() && is_own && self.rules.counts(run)
         };
-        findings.extend(workflows.advance(&sight.branch_runs, is_news));
-        findings.extend(ci.verdict(sight, commit, &self.selection));
+        if ci.tracker.as_ref().is_some_and(|tracker| tracker.tally.has(Class::Live)) {
+            *under_way = Some(commit.sha.clone());
+        }
+        let head_has_none = ci.tracker.as_ref().is_some_and(|tracker| !tracker.tally.has_appeared);
+        for (run, finding) in
+            workflows.advance(&sight.branch_runs).into_iter().filter(|(run, _)| is_news(run))
+        {
+            // A push that does not start the workflow must not hide the end of the run before it.
+            let was_awaited = awaits_workflow && under_way.as_ref() == Some(&run.sha);
+            let outcome = run.class().outcome().filter(|_| was_awaited && head_has_none);
+            findings.push(if outcome.is_some() {
+                Finding { kind: CiVerdict, outcome, ..finding }
+            } else {
+                finding
+            });
+        }
+        findings.extend(ci.verdict(sight, &self.selection));
         self.selection.apply(findings)
+    }
+
+    /// Whoever waits once for a workflow means its end, and not the push that starts it.
+    fn awaits_workflow(&self) -> bool {
+        self.selection.once && !self.rules.workflows.is_empty()
     }
 }
 
@@ -115,7 +137,8 @@ impl Behaviour for Branch {
             ci: self.snapshot.ci.tracker.as_ref(),
             rules: self.selection.rules(&self.rules),
             reviews: Reviews::None,
-            workflows: self.selection.wants(BranchWorkflow).then_some(&self.snapshot.workflows),
+            workflows: (self.selection.wants(BranchWorkflow) || self.awaits_workflow())
+                .then_some(&self.snapshot.workflows),
         })
     }
 }

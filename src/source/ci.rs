@@ -46,6 +46,11 @@ impl Ci {
         let Some(commit) = &sight.commit else {
             return unknown("it was deleted before CI finished".to_owned());
         };
+        // Its rules still apply once it is closed or has another head.
+        let own = sight.pull.as_ref().filter(|pull| {
+            pull.url.as_str().starts_with(&(report::ci::web(&self.target.repo) + "/"))
+        });
+        self.target.pr = self.target.pr.or(own.map(|pull| pull.number));
         let last = self.snapshot.tracker.take();
         let tracker =
             self.snapshot.tracker.insert(Tracker::advance(last, sight, commit, &self.rules, now));

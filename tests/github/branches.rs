@@ -7,7 +7,11 @@ use super::{await_status, create, expect};
 use crate::harness::World;
 use crate::harness::github::Account;
 
-live!(workflow_runs_are_followed_past_a_push, once_with_a_workflow_waits_for_its_next_end);
+live!(
+    workflow_runs_are_followed_past_a_push,
+    once_with_a_workflow_waits_for_its_next_end,
+    a_push_that_starts_no_run_does_not_hide_the_last_ones_end
+);
 
 fn workflow_runs_are_followed_past_a_push(world: &mut World, github: &Account) {
     github.play(json!([
@@ -54,4 +58,15 @@ fn once_with_a_workflow_waits_for_its_next_end(world: &mut World, github: &Accou
         .run(&["watch", "wait", &id])
         .code(1)
         .stdout(contains("acme/app@main: CI failed on 32096c2 (1 failed)"));
+}
+
+fn a_push_that_starts_no_run_does_not_hide_the_last_ones_end(world: &mut World, github: &Account) {
+    github.play(
+        json!([{"do": "merge", "commit": "B"}, {"do": "run", "workflow": "Deploy", "commit": "B"}]),
+    );
+    let id = create(world, &["branch", "main", "--workflow", "deploy", "--once"]);
+    github.play(json!([{"do": "push", "branch": "main", "commit": "C"}]));
+    await_status(world, &id, "32096c2");
+    github.play(json!([{"do": "run", "name": "Deploy", "state": "failure"}]));
+    world.run(&["watch", "wait", &id]).code(1).stdout(contains("completed (failure) on ae4f281"));
 }

@@ -11,6 +11,7 @@ live!(
     ready_takes_approval_green_ci_and_no_draft,
     each_goal_is_blocked_or_failed_by_its_own_causes,
     a_merge_without_approval_is_no_approval,
+    a_rulesets_approvals_are_counted_where_github_gives_no_decision,
 );
 
 fn goals(world: &World) -> [String; 3] {
@@ -63,4 +64,15 @@ fn a_merge_without_approval_is_no_approval(world: &mut World, github: &Account) 
             .code(exit)
             .stderr(contains("it was merged"));
     }
+}
+
+fn a_rulesets_approvals_are_counted_where_github_gives_no_decision(
+    world: &mut World,
+    github: &Account,
+) {
+    let until = ["until", "pr", "1", "--state", "approved", "--timeout", "0"];
+    github.play(json!([{"do": "ruleset", "approvals": 2}, {"do": "review", "state": "approved"}]));
+    world.run(&until).code(124);
+    github.play(json!([{"do": "review", "author": "bob", "state": "approved"}]));
+    world.run(&until).success();
 }

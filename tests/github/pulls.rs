@@ -167,6 +167,9 @@ fn each_result_fires_and_each_commit_gets_one_verdict(world: &mut World, github:
             "ci_verdict: CI on ae4f281 awaits approval or another action (1 awaiting action)",
         ],
     );
+    github.play(json!([{"do": "run", "workflow": "Broken", "state": "startup_failure"}]));
+    let verdict = "ci_verdict: CI failed on ae4f281 (1 failed, 1 awaiting action)";
+    expect(world, &id, &["pr_ci: \"Broken\" finished on ae4f281: startup_failure", verdict]);
 }
 
 fn finished_ci_is_in_the_receipt_and_is_no_event(world: &mut World, github: &Account) {

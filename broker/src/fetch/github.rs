@@ -91,7 +91,10 @@ async fn look_with(client: &Rc<Client>, interest: &Interest<'_>, errand: &Errand
     let repo = sight.target.repo.clone();
     let rest = Rest { client, repo: &repo, terms: Terms { haste, since: now() } };
     if let Some(rules) = &interest.rules {
-        complete_ci(&rest, &mut sight, interest.ci, rules).await?;
+        complete_ci(&rest, &mut sight, rules).await?;
+    }
+    if let Some(pull) = sight.pull.as_mut().filter(|pull| pull.approvals > Some(0)) {
+        pull.require_approvals(rest.required_approvals(&pull.base).await?);
     }
     if let Reviews::Talk(Some(seen)) = interest.reviews {
         sight.remarks =
@@ -148,18 +151,13 @@ async fn read(client: &Rc<Client>, interest: &Interest<'_>, mut haste: Haste) ->
     Err(Error::new(Code::Unreachable, "GitHub does not show the pull request's head yet"))
 }
 
-async fn complete_ci(
-    rest: &Rest<'_>,
-    sight: &mut Sight,
-    last: Option<&Tracker>,
-    rules: &Rules,
-) -> Result<()> {
+async fn complete_ci(rest: &Rest<'_>, sight: &mut Sight, rules: &Rules) -> Result<()> {
     if let Some(branch) = sight.governing_branch(rules) {
         sight.required.extend(rest.required(branch).await?);
     } else {
         sight.required.clear();
     }
-    let needs_runs = |commit: &_| Tracker::needs_runs(last, sight, commit, rules);
+    let needs_runs = |commit: &_| Tracker::needs_runs(sight, commit, rules);
     let Some(mut commit) = sight.commit.clone().filter(needs_runs) else { return Ok(()) };
     commit.add_listed(rest.runs(&commit.sha).await?);
     if commit.hidden.is_some() {

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use reqwest::Url;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use thatch_core::github::ci::check::{Check, Listed, Origin, Run};
@@ -12,7 +13,7 @@ use thatch_core::github::names::{CheckId, Label, Link, RefName, RunId, Sha, Word
 use thatch_core::github::pace;
 use thatch_core::github::repo::Repo;
 use thatch_core::time::{Period, Time};
-use thatch_core::{Code, Result};
+use thatch_core::{Code, Error, Result};
 
 use super::Client;
 use super::cache::Terms;
@@ -99,6 +100,25 @@ struct Rule {
 struct Parameters {
     #[serde(default)]
     required_status_checks: Vec<Required>,
+    #[serde(default)]
+    required_approving_review_count: usize,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Branch {
+    protection: Option<Protection>,
+}
+
+#[derive(Deserialize)]
+struct Protection {
+    required_status_checks: Option<Contexts>,
+}
+
+#[derive(Deserialize)]
+struct Contexts {
+    #[serde(default)]
+    contexts: Vec<Label>,
 }
 
 #[derive(Deserialize)]
@@ -119,23 +139,17 @@ impl Client {
 impl Rest<'_> {
     /// Also those that have no jobs, which GraphQL does not show.
     pub async fn runs(&self, sha: &Sha) -> Result<Vec<Run>> {
-        self.list(&["actions", "runs"], &[("head_sha", sha.to_string())], WorkflowRun::run, |_| {
-            false
-        })
-        .await
+        self.runs_of(("head_sha", sha.to_string()), None).await
     }
 
-    /// Newest first, back to `reach`.
+    /// Newest first, back to `reach`, or else one page.
     pub async fn branch_runs(&self, branch: &RefName, reach: Option<RunId>) -> Result<Vec<Run>> {
-        let is_enough =
-            |runs: &[Run]| reach.is_none_or(|reach| runs.iter().any(|run| run.id <= reach));
-        self.list(
-            &["actions", "runs"],
-            &[("branch", branch.to_string())],
-            WorkflowRun::run,
-            is_enough,
-        )
-        .await
+        self.runs_of(("branch", branch.to_string()), reach.or(Some(RunId(u64::MAX)))).await
+    }
+
+    async fn runs_of(&self, filter: (&str, String), reach: Option<RunId>) -> Result<Vec<Run>> {
+        let is_enough = |runs: &[Run]| runs.iter().any(|run| Some(run.id) <= reach);
+        or_none(self.list(&["actions", "runs"], &[filter], WorkflowRun::run, is_enough).await)
     }
 
     pub async fn jobs(&self, run: &Run) -> Result<Vec<Check>> {
@@ -156,23 +170,44 @@ impl Rest<'_> {
         self.list(&["commits", sha.as_str(), "status"], &[], Status::check, |_| false).await
     }
 
-    /// The checks that rulesets require.
+    /// The checks that protection and rulesets require. GraphQL gives only the protection that is
+    /// enforced on the viewer, which for an administrator may be none.
     pub async fn required(&self, branch: &RefName) -> Result<Vec<Label>> {
-        let rest = Rest { terms: Terms { since: now() - RULES_LAST, ..self.terms }, ..*self };
-        let names = |rule: &Rule| -> Vec<_> {
-            rule.parameters
-                .required_status_checks
-                .iter()
-                .map(|check| check.context.clone())
-                .collect()
+        let names = |rule: &Parameters| -> Vec<_> {
+            rule.required_status_checks.iter().map(|check| check.context.clone()).collect()
         };
-        match rest.list(&["rules", "branches", branch.as_str()], &[], names, |_| false).await {
-            // An older server has no rulesets, and a free plan refuses to speak of them.
-            Err(error) if error.code == Code::NotFound || error.message.contains("Upgrade to") => {
-                Ok(Vec::new())
-            }
-            rules => Ok(rules?.concat()),
-        }
+        let of_rulesets = self.rules(branch, names).await?.concat();
+        let protected = self
+            .client
+            .get::<Branch>(self.url(&["branches", branch.as_str()], &[]), self.lasting().terms);
+        let protected = protected
+            .await
+            .or_else(|error| if is_absence(&error) { Ok(Rc::default()) } else { Err(error) })?;
+        let checks =
+            protected.protection.iter().flat_map(|protection| &protection.required_status_checks);
+        Ok(checks.flat_map(|checks| checks.contexts.clone()).chain(of_rulesets).collect())
+    }
+
+    pub async fn required_approvals(&self, branch: &RefName) -> Result<usize> {
+        let counts = self.rules(branch, |rule| rule.required_approving_review_count).await?;
+        Ok(counts.into_iter().max().unwrap_or(0))
+    }
+
+    async fn rules<T>(&self, branch: &RefName, read: impl Fn(&Parameters) -> T) -> Result<Vec<T>> {
+        let path = ["rules", "branches", branch.as_str()];
+        or_none(
+            self.lasting().list(&path, &[], |rule: &Rule| read(&rule.parameters), |_| false).await,
+        )
+    }
+
+    /// Rules seldom change.
+    fn lasting(&self) -> Self {
+        Self { terms: Terms { since: now() - RULES_LAST, ..self.terms }, ..*self }
+    }
+
+    fn url(&self, path: &[&str], parameters: &[(&str, String)]) -> Url {
+        let path = [&["repos", self.repo.owner(), self.repo.name()], path].concat();
+        self.client.access.api.rest(&path, parameters)
     }
 
     /// Only what has finished is listed, so that a job's start does not change the answer.
@@ -217,11 +252,10 @@ impl Rest<'_> {
         convert: impl Fn(&T) -> Item,
         is_enough: impl Fn(&[Item]) -> bool,
     ) -> Result<Vec<Item>> {
-        let path = [&["repos", self.repo.owner(), self.repo.name()], path].concat();
         let mut items = Vec::new();
         for page in 1..=MOST_PAGES {
             let paging = [("per_page", PAGE.to_string()), ("page", page.to_string())];
-            let url = self.client.access.api.rest(&path, &[filter, &paging].concat());
+            let url = self.url(path, &[filter, &paging].concat());
             let list: Rc<List<T>> = self.client.get(url, self.terms).await?;
             items.extend(list.items().iter().map(&convert));
             if list.items().len() < PAGE || is_enough(&items) {
@@ -230,6 +264,15 @@ impl Rest<'_> {
         }
         Ok(items)
     }
+}
+
+/// A server may lack rulesets or Actions, and a free plan refuses to speak of rules.
+fn is_absence(error: &Error) -> bool {
+    error.code == Code::NotFound || error.message.contains("Upgrade to")
+}
+
+fn or_none<T>(list: Result<Vec<T>>) -> Result<Vec<T>> {
+    list.or_else(|error| if is_absence(&error) { Ok(Vec::new()) } else { Err(error) })
 }
 
 impl WorkflowRun {

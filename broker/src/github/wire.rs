@@ -225,8 +225,11 @@ pub(super) fn explained(error: Error, target: &Target) -> Error {
 impl PullRequest {
     fn pull(&self) -> Pull {
         // There is no decision where the base requires no review.
-        let opinions = self.latest_opinionated_reviews.iter().flat_map(Nodes::iter);
-        let approval = self.review_decision.or(opinions.map(|opinion| opinion.state).min());
+        let opinions = || {
+            self.latest_opinionated_reviews.iter().flat_map(Nodes::iter).map(|review| review.state)
+        };
+        let approval = self.review_decision.or(opinions().min());
+        let approvals = opinions().filter(|&state| state == Approval::Approved).count();
         let ejection = self.timeline_items.iter().last();
         Pull {
             number: self.number,
@@ -242,6 +245,7 @@ impl PullRequest {
                 _ => None,
             },
             approval: approval.unwrap_or(Approval::Pending),
+            approvals: self.review_decision.is_none().then_some(approvals),
             description: Digest::of(&(&self.title, &self.body)),
             is_queued: self.is_in_merge_queue,
             ejection: ejection

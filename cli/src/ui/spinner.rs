@@ -11,8 +11,9 @@ use console::{Term, style, truncate_str};
 
 const FRAME: Duration = Duration::from_millis(120);
 const FRAMES: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
-/// Clears from the start of the line to the end of the screen.
-const ERASE: &str = "\r\u{1b}[J";
+/// Not the rest of the screen, which from the top row tmux would copy into its history.
+const ERASE_LINE: &str = "\r\u{1b}[2K";
+const UP: &str = "\u{1b}[A";
 
 #[derive(Default)]
 pub struct Spinner(OnceCell<Option<Arc<Mutex<Picture>>>>);
@@ -96,11 +97,8 @@ impl Picture {
     }
 
     fn replace_with(&mut self, lines: &[String]) {
-        let erase = match std::mem::replace(&mut self.lines_drawn, lines.len()) {
-            0 => String::new(),
-            1 => ERASE.to_owned(),
-            drawn => format!("\u{1b}[{}A{ERASE}", drawn - 1),
-        };
+        let erase =
+            vec![ERASE_LINE; std::mem::replace(&mut self.lines_drawn, lines.len())].join(UP);
         let _ = Term::stderr().write_str(&(erase + &lines.join("\n")));
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::event::Outcome;
 use crate::github::names::{AppId, CheckId, Label, Link, RunId, Sha, Word, WorkflowId};
 use crate::time::Time;
 
@@ -41,6 +42,15 @@ pub enum Class {
 }
 
 impl Class {
+    pub(crate) fn outcome(self) -> Option<Outcome> {
+        match self {
+            Self::Failed => Some(Outcome::Failed),
+            Self::NeedsAction => Some(Outcome::Blocked),
+            Self::Live => None,
+            Self::Passed => Some(Outcome::Succeeded),
+        }
+    }
+
     /// A conclusion that thatch has never heard of is no pass.
     pub fn of(conclusion: Option<&Word>) -> Self {
         match conclusion.map(Word::as_str) {

@@ -57,16 +57,10 @@ impl Feed {
     }
 
     /// The verdict, unless it has been told. A re-run can change it, or fail anew.
-    pub(crate) fn verdict(
-        &mut self,
-        sight: &Sight,
-        commit: &Commit,
-        selection: &Selection,
-    ) -> Option<Finding> {
+    pub(crate) fn verdict(&mut self, sight: &Sight, selection: &Selection) -> Option<Finding> {
         let is_old_news = self.is_at_baseline() && !selection.awaits_only_a_verdict();
-        let tracker = self.tracker.as_mut()?;
+        let tracker = self.tracker.as_ref()?;
         let verdict = tracker.verdict()?;
-        tracker.rest(sight, commit);
         let failures = finished(tracker).filter(|result| result.class() == Class::Failed);
         let failures: Vec<_> = failures.filter(|_| verdict == Verdict::Red).map(identity).collect();
         let told = Some(Digest::of(&(verdict, failures)));
@@ -81,7 +75,8 @@ impl Feed {
         let Some(tracker) = self.tracker.as_ref().filter(|_| selection.wants_ci()) else {
             return Vec::new();
         };
-        let is_over = self.is_at_baseline() && tracker.tally.is_complete();
+        let is_over = self.is_at_baseline()
+            && (tracker.tally.is_complete() || tracker.verdict() == Some(Verdict::Red));
         let over = is_over.then(|| {
             let sequel = match selection.awaits_only_a_verdict() {
                 true => "Its verdict follows.",

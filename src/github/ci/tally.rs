@@ -18,8 +18,10 @@ pub struct Tally {
     pub not_run: BTreeSet<Label>,
     /// Whether anything reported, even if `--required` leaves it out.
     pub has_appeared: bool,
-    /// Live runs that have no live result of their own, but whose end may change the tally.
+    /// The live runs whose end may change the tally.
     pub awaited_runs: BTreeSet<RunId>,
+    /// The token cannot read other apps' checks.
+    pub is_partial: bool,
 }
 
 impl Tally {
@@ -30,39 +32,45 @@ impl Tally {
         rules: &Rules,
     ) -> Self {
         let runs = commit.counted_runs(tag, rules);
-        let is_narrowed = tag.is_some() || !rules.workflows.is_empty();
-        let mut tally = Self::default();
+        let live_runs = || runs.iter().copied().filter(|run| run.conclusion.is_none());
+        let mut tally = Self { is_partial: commit.hidden.is_some(), ..Self::default() };
         let mut wanted = required.clone();
         wanted.retain(|name| !rules.ignores(None, name));
         for run in &runs {
             tally.add_run(run, commit, rules, &mut wanted);
         }
-        if is_narrowed {
+        if tag.is_none() && rules.workflows.is_empty() {
+            let others = commit.checks.iter().filter(|check| check.run().is_none()).cloned();
+            let others = others.chain(unexplained(commit));
+            tally.results.extend(others.filter(|check| !rules.ignores(None, &check.name)));
+        } else if !rules.required || live_runs().next().is_none() {
             // The other required checks belong to workflows that were left out.
-            wanted.retain(|name| tally.results.iter().any(|result| result.name == *name));
-        } else {
-            let others = commit.checks.iter().filter(|check| check.run().is_none());
-            tally.results.extend(others.filter(|check| !rules.ignores(None, &check.name)).cloned());
-            tally.results.extend(unexplained(commit).filter(|_| rules.ignore.is_empty()));
+            wanted.retain(|name| tally.has_result_for(name));
         }
-
-        let judges_only_wanted = rules.required && !wanted.is_empty();
         wanted.extend(rules.expect.iter().cloned());
         tally.has_appeared = !tally.results.is_empty();
-        if judges_only_wanted {
-            tally.keep_only(&wanted);
+        tally.missing = wanted.iter().filter(|name| !tally.has_result_for(name)).cloned().collect();
+        if rules.required && !wanted.is_empty() {
+            tally.keep_only(&wanted, &runs);
         }
-        wanted.retain(|name| !tally.results.iter().any(|result| answers_to(result, name)));
-        if !wanted.is_empty() {
-            let live = runs.iter().filter(|run| run.conclusion.is_none());
-            tally.awaited_runs.extend(live.map(|run| run.id));
-        }
-        tally.missing = wanted;
+
+        let has_live_result = |run: &Run| {
+            tally
+                .results
+                .iter()
+                .any(|result| result.run() == Some(run.id) && result.class() == Class::Live)
+        };
+        let awaited = live_runs().filter(|run| !tally.missing.is_empty() || has_live_result(run));
+        tally.awaited_runs = awaited.map(|run| run.id).collect();
         let has_run =
             |name: &&Label| runs.iter().any(|run| rules.loose_workflows || rules.is_of(run, name));
         tally.not_run = rules.workflows.iter().filter(|name| !has_run(name)).cloned().collect();
         tally.results.sort();
         tally
+    }
+
+    fn has_result_for(&self, name: &Label) -> bool {
+        self.results.iter().any(|result| answers_to(result, name))
     }
 
     pub fn has(&self, class: Class) -> bool {
@@ -84,31 +92,55 @@ impl Tally {
             .partition(|&&job| Some(job) == own_job || rules.ignores(Some(&run.name), &job.name));
         wanted.retain(|name| left_out.iter().all(|job| job.name != *name));
 
-        let counted = counted.into_iter().map(|job| match run.is_redoing(job) {
+        // A re-run of failed jobs carries the passes over, and the asker's run cannot end to show it.
+        let is_redone =
+            |job: &Check| run.is_redoing(job) && (asker.is_none() || job.class() != Class::Passed);
+        let counted = counted.into_iter().map(|job| match is_redone(job) {
             true => Check { conclusion: None, origin: Origin::Run(run.id), ..job.clone() },
             false => job.clone(),
         });
         let counted: Vec<_> = counted.collect();
+        // No job that is left out can account for a run that was cut short.
+        let was_cut_short = run.conclusion.as_ref().is_some_and(|how| how.as_str() == "cancelled");
+        let witnesses = counted.iter().chain(left_out.into_iter().filter(|_| !was_cut_short));
         // A job that needs another has no check yet, and a run that cannot start has none at all.
         let is_spoken_for = match run.class() {
             Class::Passed => !jobs.is_empty(),
             Class::Live if asker.is_some() => true,
-            class => counted.iter().chain(left_out).any(|job| job.class() == class),
+            class => witnesses.map(Check::class).any(|own| own == class),
         };
-        let is_ignored =
-            rules.ignores(None, &run.name) || rules.ignores(Some(&run.name), &"".into());
+        let never_had_jobs = jobs.is_empty() && run.conclusion.is_some();
+        let is_ignored = rules.ignores(Some(&run.name), &"".into())
+            || (never_had_jobs && rules.ignores(None, &run.name));
         self.results.extend(counted);
         self.results.extend((!is_spoken_for && !is_ignored).then(|| run.as_check()));
     }
 
-    fn keep_only(&mut self, wanted: &BTreeSet<Label>) {
-        let is_wanted = |result: &Check| wanted.iter().any(|name| answers_to(result, name));
-        // Until a run is approved, nobody can tell which checks it holds.
-        let has_none = !self.results.iter().any(is_wanted);
-        let holds_them_up = |result: &Check| {
-            matches!((result.origin, result.class()), (Origin::Run(_), Class::NeedsAction))
+    fn keep_only(&mut self, wanted: &BTreeSet<Label>, runs: &[&Run]) {
+        // Nobody can tell which checks these hold.
+        let may_be_a_missing_one = |result: &Check| match result.origin {
+            Origin::Run(_) => result.class() == Class::NeedsAction,
+            origin => origin == Origin::Hidden,
         };
-        self.results.retain(|result| is_wanted(result) || (has_none && holds_them_up(result)));
+        let is_wanted = |result: &Check| wanted.iter().any(|name| answers_to(result, name));
+        self.results.retain(|result| {
+            is_wanted(result) || (!self.missing.is_empty() && may_be_a_missing_one(result))
+        });
+
+        // A workflow that runs for two events reports each name twice, and both must pass.
+        let names_in = |run: &Run| -> BTreeSet<_> {
+            self.results
+                .iter()
+                .filter(|result| result.run() == Some(run.id))
+                .map(|result| &result.name)
+                .collect()
+        };
+        let is_behind = |run: &&&Run| {
+            let mut twins = runs.iter().filter(|twin| twin.workflow == run.workflow);
+            run.conclusion.is_none() && twins.any(|twin| !names_in(twin).is_subset(&names_in(run)))
+        };
+        let behind: Vec<_> = runs.iter().filter(is_behind).map(|run| run.as_check()).collect();
+        self.results.extend(behind);
     }
 }
 

@@ -29,6 +29,7 @@ pub fn sight() -> Sight {
         merge_commit: None,
         has_conflict: Some(false),
         approval: Approval::Pending,
+        approvals: None,
         description: Default::default(),
         is_queued: false,
         ejection: None,
@@ -242,4 +243,75 @@ fn the_asking_job_does_not_count_and_its_neighbours_do() {
     assert_eq!(beside(&[("Renamed", LIVE), ("test", "failure")]), Some(Verdict::Red));
     assert_eq!(beside(&[("Renamed", LIVE), ("test", LIVE), ("lint", "success")]), None);
     assert_eq!(beside(&[("gate", LIVE)]), Some(Verdict::NothingAppeared));
+}
+
+#[test]
+fn required_waits_for_a_job_that_a_live_run_may_still_bring() {
+    let required = || Rules { required: true, ..Rules::default() };
+    let passed = [("test", "success")];
+    let twice = || sight().requiring("test").run("CI push", "success", &passed);
+    assert_eq!(
+        in_the_end(required(), twice().run("CI pull_request", LIVE, &[("build", LIVE)])),
+        None
+    );
+    assert_eq!(
+        in_the_end(required(), twice().run("CI pull_request", LIVE, &passed)),
+        Some(Verdict::Green)
+    );
+    assert_eq!(in_the_end(required(), twice().run("Docs push", LIVE, &[])), Some(Verdict::Green));
+
+    let of_ci = || Rules { workflows: vec!["CI".into()], ..required() };
+    let both = || Sight { required: ["test".into(), "e2e".into()].into(), ..sight() };
+    assert_eq!(in_the_end(of_ci(), both().run("CI push", LIVE, &passed)), None);
+    assert_eq!(
+        in_the_end(of_ci(), both().run("CI push", "success", &passed)),
+        Some(Verdict::Green)
+    );
+    let fork = both().status("e2e", "success").run("CI push", "action_required", &[]);
+    assert_eq!(in_the_end(required(), fork), Some(Verdict::NeedsAction));
+}
+
+#[test]
+fn an_ignored_job_hides_neither_its_workflow_nor_a_cancel() {
+    let ignoring =
+        |sight| in_the_end(Rules { ignore: vec!["lint".into()], ..Rules::default() }, sight);
+    assert_eq!(ignoring(sight().run("Lint push", LIVE, &[("setup", "success")])), None);
+    let ended = |how| sight().run("CI push", how, &[("setup", "success"), ("lint", how)]);
+    assert_eq!(ignoring(ended("failure")), Some(Verdict::Green));
+    assert_eq!(ignoring(ended("cancelled")), Some(Verdict::Red));
+}
+
+#[test]
+fn a_wanted_check_that_the_token_cannot_read_is_no_verdict_and_no_hang() {
+    let hidden = |overall: &str| {
+        let mut sight = sight().requiring("scanner").status("cla", "success");
+        sight.commit().hidden = Some(overall.into());
+        in_the_end(
+            Rules { required: true, ignore: vec!["other".into()], ..Rules::default() },
+            sight,
+        )
+    };
+    assert_eq!(
+        ["success", "pending", "failure"].map(hidden),
+        [Some(Verdict::NothingAppeared), None, Some(Verdict::Red)]
+    );
+}
+
+#[test]
+fn green_on_a_draft_has_to_settle_again_once_it_is_ready() {
+    let skipped = || sight().status("test", "skipped");
+    let draft = skipped().with_pull(|pull| pull.is_draft = true);
+    let sights = [draft.clone(), draft.after(100), skipped().after(200), skipped().after(210)];
+    assert_eq!(
+        track(&Rules::default(), sights).judgement,
+        Judgement::Settling(START + Period::seconds(230))
+    );
+}
+
+#[test]
+fn a_re_run_of_the_asker_alone_does_not_wait_for_itself() {
+    let mut again = sight().run("CI push", LIVE, &[("gate", LIVE), ("test", "success")]);
+    again.commit().runs[0].listed.as_mut().unwrap().attempt = 2;
+    let asker = Some(Asker { run: RunId(0), job: "gate".into() });
+    assert_eq!(in_the_end(Rules { asker, ..Rules::default() }, again), Some(Verdict::Green));
 }

@@ -8,7 +8,7 @@ use super::check::{Check, Class, Origin};
 use super::rules::Rules;
 use super::tally::Tally;
 use super::verdict::{History, Judgement, Merge, Verdict, judge};
-use crate::github::names::{AppId, CheckId, Digest, Label, RunId, Sha};
+use crate::github::names::{AppId, CheckId, Label, RunId, Sha};
 use crate::github::pace;
 use crate::github::sight::{Commit, PullState, Sight};
 use crate::time::{Period, Time};
@@ -21,13 +21,10 @@ pub struct Tracker {
     pub sha: Sha,
     pub tally: Tally,
     pub judgement: Judgement,
-    /// The token cannot read other apps' checks.
-    pub is_partial: bool,
     merge: Merge,
     history: History,
     is_expectant: bool,
-    /// Set by a watch that has reported this state, and need not confirm it again.
-    rests_on: Option<Digest>,
+    is_draft: bool,
 }
 
 /// A list of what has finished on the commit. Reading it is free until it changes.
@@ -48,13 +45,12 @@ pub enum Finished {
 
 impl Tracker {
     /// Whether this sight may amount to a verdict, which is never given without the list of runs.
-    pub fn needs_runs(last: Option<&Self>, sight: &Sight, commit: &Commit, rules: &Rules) -> bool {
-        if commit.hidden.is_some() || sight.target.tag.is_some() || !rules.workflows.is_empty() {
-            return true;
-        }
-        let tally = tally(sight, commit, rules);
-        let may_end = !tally.has(Class::Live) || (rules.fail_fast && tally.has(Class::Failed));
-        may_end && !last.is_some_and(|last| last.is_resting_on(sight, commit))
+    pub fn needs_runs(sight: &Sight, commit: &Commit, rules: &Rules) -> bool {
+        let is_narrowed = sight.target.tag.is_some() || !rules.workflows.is_empty();
+        is_narrowed
+            || rules.fail_fast
+            || commit.hidden.is_some()
+            || !tally(sight, commit, rules).has(Class::Live)
     }
 
     /// A new commit starts afresh.
@@ -65,10 +61,7 @@ impl Tracker {
         rules: &Rules,
         now: Time,
     ) -> Self {
-        let last = match last.filter(|last| last.sha == commit.sha) {
-            Some(last) if !commit.has_all_runs && last.is_resting_on(sight, commit) => return last,
-            last => last,
-        };
+        let last = last.filter(|last| last.sha == commit.sha);
         let tally = tally(sight, commit, rules);
         let merge = match (merge(sight, commit), last.as_ref().map(|last| last.merge)) {
             // GitHub forgets each time that the base moves.
@@ -76,11 +69,15 @@ impl Tracker {
             (merge, _) => merge,
         };
 
-        let mut history = History { first_seen: now, first_check: None, last_change: now };
-        if let Some(last) = &last {
-            let last_change = if last.tally == tally { last.history.last_change } else { now };
-            history = History { last_change, ..last.history };
-        }
+        let is_draft = sight.pull.as_ref().is_some_and(|pull| pull.is_draft);
+        let fresh =
+            History { first_seen: now, first_check: None, last_change: now, undrafted: None };
+        let mut history = match &last {
+            None => fresh,
+            Some(last) if last.is_draft && !is_draft => History { undrafted: Some(now), ..fresh },
+            Some(last) if last.tally == tally => last.history,
+            Some(last) => History { last_change: now, ..last.history },
+        };
         // GitHub's clock may be ahead of ours.
         let began = tally.results.iter().map(|result| result.began.unwrap_or(now).min(now));
         history.first_check = began.chain(history.first_check).min();
@@ -89,19 +86,13 @@ impl Tracker {
         let judgement = judge(&tally, merge, history, rules, sight.at);
         Self {
             sha: commit.sha.clone(),
-            is_partial: commit.hidden.is_some(),
             is_expectant: now.since(history.last_change) < EXPECTANT_FOR,
-            rests_on: None,
+            is_draft,
             tally,
             judgement,
             merge,
             history,
         }
-    }
-
-    /// Until something changes, no more is read than one query gives.
-    pub(crate) fn rest(&mut self, sight: &Sight, commit: &Commit) {
-        self.rests_on = Some(digest(sight, commit));
     }
 
     pub fn verdict(&self) -> Option<Verdict> {
@@ -110,13 +101,12 @@ impl Tracker {
 
     /// The lists that would show the end of what is live.
     pub fn probes(&self, rules: &Rules) -> Vec<Probe> {
-        let by_job = rules.turns_on_single_jobs() && !self.is_partial;
+        let by_job = rules.turns_on_single_jobs() && !self.tally.is_partial;
         let probes = self.live().filter_map(|result| match result.origin {
             Origin::Job(..) if by_job => Some(Probe::Checks(None)),
-            Origin::Job(..) | Origin::Run(_) => Some(Probe::Runs),
+            Origin::Job(..) | Origin::Run(_) | Origin::Hidden => None,
             Origin::App(app, _) => Some(Probe::Checks(app)),
             Origin::Status => Some(Probe::Statuses),
-            Origin::Hidden => None,
         });
         let awaited = self.tally.awaited_runs.first().map(|_| Probe::Runs);
         probes.chain(awaited).collect::<BTreeSet<_>>().into_iter().collect()
@@ -124,13 +114,14 @@ impl Tracker {
 
     pub fn was_awaiting(&self, finished: &Finished) -> bool {
         let is_it = |live: &Check| match (finished, live.origin) {
-            (Finished::Run(run), _) => live.run() == Some(*run),
             (Finished::Check(id), Origin::Job(_, check) | Origin::App(_, check)) => *id == check,
             (Finished::Status(name), Origin::Status) => *name == live.name,
             _ => false,
         };
-        self.live().any(is_it)
-            || matches!(finished, Finished::Run(run) if self.tally.awaited_runs.contains(run))
+        match finished {
+            Finished::Run(run) => self.tally.awaited_runs.contains(run),
+            _ => self.live().any(is_it),
+        }
     }
 
     fn live(&self) -> impl Iterator<Item = &Check> {
@@ -160,10 +151,6 @@ impl Tracker {
     pub(crate) fn first_seen(&self) -> Time {
         self.history.first_seen
     }
-
-    fn is_resting_on(&self, sight: &Sight, commit: &Commit) -> bool {
-        self.rests_on.as_ref().is_some_and(|resting| *resting == digest(sight, commit))
-    }
 }
 
 fn tally(sight: &Sight, commit: &Commit, rules: &Rules) -> Tally {
@@ -182,12 +169,4 @@ fn merge(sight: &Sight, commit: &Commit) -> Merge {
         },
         None => Merge::Possible,
     }
-}
-
-/// Of what one query shows.
-fn digest(sight: &Sight, commit: &Commit) -> Digest {
-    let with_checks = |id| commit.checks.iter().any(|check| check.run() == Some(id));
-    let runs = commit.runs.iter().filter(|run| with_checks(run.id));
-    let runs: BTreeSet<_> = runs.map(|run| (run.id, &run.conclusion)).collect();
-    Digest::of(&(&commit.sha, &commit.checks, runs, &sight.required, merge(sight, commit)))
 }

@@ -63,12 +63,18 @@ pub struct History {
     pub first_seen: Time,
     pub first_check: Option<Time>,
     pub last_change: Time,
+    /// When its pull request ceased to be a draft, which often starts CI anew.
+    pub undrafted: Option<Time>,
 }
 
 /// The first rule that applies decides.
 pub fn judge(tally: &Tally, merge: Merge, history: History, rules: &Rules, now: Time) -> Judgement {
     let is_live = tally.has(Class::Live);
-    let is_absent = !tally.has_appeared || (!tally.not_run.is_empty() && !is_live);
+    // A wanted check that the token cannot read will never be seen.
+    let is_unseen = tally.is_partial
+        && !tally.missing.is_empty()
+        && now >= history.last_change + rules.appear();
+    let is_absent = !tally.has_appeared || (!is_live && (is_unseen || !tally.not_run.is_empty()));
 
     Judgement::Final(if tally.has(Class::Failed) && (rules.fail_fast || !is_live) {
         Verdict::Red
@@ -93,10 +99,11 @@ pub fn judge(tally: &Tally, merge: Merge, history: History, rules: &Rules, now: 
 
 /// No API says that more checks are coming, so only time can tell.
 fn settled_at(merge: Merge, history: History, rules: &Rules) -> Time {
-    let History { first_check, last_change, .. } = history;
+    let History { first_check, last_change, undrafted, .. } = history;
     let settled = match rules.settle {
         Some(settle) => last_change + settle,
-        None => (last_change + SETTLE).max(first_check.unwrap_or(last_change) + SLOWEST_START),
+        None => (last_change + SETTLE)
+            .max(first_check.max(undrafted).unwrap_or(last_change) + SLOWEST_START),
     };
     match merge {
         Merge::Undetermined => settled.max(last_change + MERGEABILITY),

@@ -78,7 +78,7 @@ impl Pr {
             (Some(goal), Some(ci)) => {
                 Vec::from_iter(goal.judge(&self.target, last.as_ref(), pull, ci))
             }
-            _ => self.news(sight, last.as_ref(), pull, commit),
+            _ => self.news(sight, last.as_ref(), pull),
         };
         for finding in &mut findings {
             finding.sha.get_or_insert_with(|| pull.head.clone());

@@ -2,18 +2,12 @@
 
 use super::Pr;
 use crate::event::{EventType, Outcome};
-use crate::github::sight::{Commit, Pull, PullState, Sight};
+use crate::github::sight::{Pull, PullState, Sight};
 use crate::report;
 use crate::source::Finding;
 
 impl Pr {
-    pub(super) fn news(
-        &mut self,
-        sight: &Sight,
-        last: Option<&Pull>,
-        pull: &Pull,
-        commit: &Commit,
-    ) -> Vec<Finding> {
+    pub(super) fn news(&mut self, sight: &Sight, last: Option<&Pull>, pull: &Pull) -> Vec<Finding> {
         let threads = self.snapshot.talk.advance(&sight.talk);
         let mut findings = Vec::new();
         if let Some(last) = last {
@@ -31,10 +25,17 @@ impl Pr {
                 )
             }));
         }
+        if last.is_none() && self.selection.once && self.selection.names(EventType::PrConflict) {
+            findings.extend(conflict(pull));
+        }
+        if pull.state != PullState::Open {
+            // Nobody has to act on these any more.
+            findings.iter_mut().for_each(|finding| finding.outcome = None);
+        }
         findings.extend(self.snapshot.ci.results(sight, EventType::PrCi, &self.selection));
         // A merge is not spoilt by unfinished CI, except for a watch that is not about the merge.
         if pull.state == PullState::Open || !self.selection.wants(EventType::PrStatus) {
-            findings.extend(self.snapshot.ci.verdict(sight, commit, &self.selection));
+            findings.extend(self.snapshot.ci.verdict(sight, &self.selection));
         }
         findings.extend(end(pull));
         self.selection.apply(findings)

@@ -101,7 +101,7 @@ fn ready_waits_for_each_of_its_parts() {
     for spoil in spoilers {
         assert_eq!(look(&mut pr, &ready.clone().with_pull(spoil).after(60)), "");
     }
-    assert_eq!(look(&mut pr, &ready.after(61)), "pr_status:succeeded.");
+    assert_eq!(look(&mut pr, &ready.after(90)), "pr_status:succeeded.");
 }
 
 #[test]
@@ -119,4 +119,13 @@ fn green_does_not_stand_for_a_wake_up_that_also_tells_of_a_later_push() {
     };
     assert_eq!(outcome(["pr_commit", "ci_verdict"]), Some(Outcome::Succeeded));
     assert_eq!(outcome(["ci_verdict", "pr_commit"]), None);
+}
+
+#[test]
+fn an_objection_that_is_seen_with_the_merge_blocks_nothing() {
+    let mut pr = watching(&sight(), Selection::default(), None);
+    let remarks =
+        vec![remark(RemarkKind::Review { state: "changes_requested".into(), has_body: true })];
+    let merged = Sight { remarks, ..sight().with_pull(|pull| pull.state = PullState::Merged) };
+    assert_eq!(look(&mut pr, &merged), "pr_review pr_status:succeeded.");
 }

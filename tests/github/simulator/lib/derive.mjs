@@ -82,6 +82,8 @@ export const opinions = (pull) =>
 export function reviewDecision(pull) {
   const states = opinions(pull).map((review) => review.state);
   const needed = pull.repo.protections.get(pull.base)?.approvals ?? 0;
+  // Reported of GitHub: where only a ruleset asks for reviews, there may be no decision.
+  if (!needed && rulesets(pull.repo, pull.base).some(({ approvals }) => approvals)) return null;
   if (states.includes('changes_requested')) return 'changes_requested';
   if (states.length < needed) return 'review_required';
   return states.length ? 'approved' : null;

@@ -27,10 +27,10 @@ export function repository(repo, forkOwner) {
 }
 
 /** @param {Item} item */
-export const rule = (item) => ({
-  type: 'required_status_checks', ruleset_id: item.id, ruleset_source_type: 'Repository', ruleset_source: item.repo.fullName,
-  parameters: { strict_required_status_checks_policy: false, required_status_checks: item.checks.map((context) => ({ context })) },
-});
+export const rules = (item) => [
+  { type: 'required_status_checks', parameters: { required_status_checks: item.checks.map((context) => ({ context })) } },
+  { type: 'pull_request', parameters: { required_approving_review_count: item.approvals } },
+];
 
 /** @param {Item} item */
 const app = (item) => ({ ...basics(item), slug: item.slug, name: item.slug === 'github-actions' ? 'GitHub Actions' : item.slug });

@@ -65,5 +65,9 @@ export const routes = {
     const begun = run.suite.checks.some((check) => check.attempt === run.attempt);
     return new Page(filter === 'all' ? run.suite.checks : begun ? latestChecks(run.suite) : [], json.job, 'jobs');
   },
-  '/rules/branches/*branch': (repo, { branch }) => new Page(rulesets(repo, branch), json.rule),
+  '/branches/*branch': (repo, { branch }) => {
+    found(repo.branches.get(branch), 404, 'Branch not found');
+    return { name: branch, protection: { required_status_checks: { contexts: repo.protections.get(branch)?.checks ?? [] } } };
+  },
+  '/rules/branches/*branch': (repo, { branch }) => new Page(rulesets(repo, branch).flatMap(json.rules), (rule) => rule),
 };

@@ -72,7 +72,7 @@ export const repoSteps = {
     repo.protections.set(branch, world.create('BranchProtectionRule', { repo, branch, checks, approvals }));
   },
 
-  ruleset({ repo, world }, { branch = repo.defaultBranch, checks = [] }) {
-    repo.rulesets.push(world.create('RepositoryRule', { repo, branch, checks }));
+  ruleset({ repo, world }, { branch = repo.defaultBranch, checks = [], approvals = 0 }) {
+    repo.rulesets.push(world.create('RepositoryRule', { repo, branch, checks, approvals }));
   },
 };
