@@ -1,5 +1,8 @@
 //! Delegation, beside OpenCode's own command and beside plain HTTP, which is the floor.
 
+use std::thread;
+use std::time::SystemTime;
+
 use serde_json::json;
 
 use crate::harness::World;
@@ -7,68 +10,130 @@ use crate::harness::opencode::{Kind, OpenCode};
 use crate::timing::{heading, race, row, run, time};
 
 const ROUNDS: usize = 200;
+/// OpenCode does more for each run in a repository, so the floor is higher there.
+const REPOSITORY: &str = "repository";
+const PLAIN: &str = "plain";
+const AT_ONCE: usize = 32;
+
+struct Stage {
+    world: World,
+    opencode: OpenCode,
+}
 
 pub fn measure() {
     let mut world = World::with_defaults();
     let opencode = OpenCode::start(Kind::Real, &world);
     opencode.install_in(&mut world);
-    let cli_in = |dir: &str, program: &str, args: &[&str]| {
-        run(world.command(world.bin().join(program)).current_dir(world.path(dir)).args(args))
-    };
-    let answered = |(millis, answer): (f64, String)| {
-        assert_eq!(answer, "hello");
-        millis
-    };
-
-    // OpenCode does more for each run in a repository, so the floor is higher there.
     let commit = "git -c user.name=n -c user.email=e commit -q --allow-empty -m first";
-    world.shell(&format!("git init -q repository && cd repository && {commit}")).success();
-    world.touch("plain/file");
-    let cases = [
-        ("a line", "repository", String::new()),
-        ("100 kB", "repository", "\n+ a line of a patch".repeat(5000)),
-        ("a line, outside a repository", "plain", String::new()),
-    ];
-    let runs = cases.map(|(size, dir, padding)| {
-        let cli = |program: &str, args: &[&str]| cli_in(dir, program, args);
-        let brief = format!("\n@say hello\n{padding}");
-        let over_http = || {
-            let location = json!({"directory": world.path(dir)});
-            let thread = opencode.post("session", json!({"title": "t", "location": location}));
-            let thread = format!("session/{}", thread["id"].as_str().unwrap());
-            opencode.post(&format!("{thread}/prompt"), json!({"text": brief}));
-            opencode.post(&format!("experimental/{thread}/wait"), json!({}));
-            let rows = opencode.get(&format!("{thread}/message"));
-            rows[1]["content"][0]["text"].as_str().unwrap().to_owned()
-        };
-        // In two races, since a start of `opencode` leaves the machine busy for the next in turn.
-        let ours = || answered(cli("thatch", &["oc", "run", "--title", "t", &brief]));
-        let floor = race(ROUNDS, [&mut || ours(), &mut || answered(time(over_http))]);
-        let theirs = || answered(cli("opencode", &["run", "--title", "t", &brief]));
-        (
-            format!("A run whose brief is {size}"),
-            floor,
-            race(ROUNDS / 8, [&mut || ours(), &mut || theirs()]),
-        )
-    });
-    heading("plain HTTP");
-    runs.iter().for_each(|(name, [ours, floor], _)| row(name, "ms", *ours, *floor));
-    heading("opencode");
-    runs.iter().for_each(|(name, _, [ours, theirs])| row(name, "ms", *ours, *theirs));
+    world.shell(&format!("git init -q {REPOSITORY} && cd {REPOSITORY} && {commit}")).success();
+    world.touch(&format!("{PLAIN}/file"));
+    let stage = Stage { world, opencode };
 
-    let cli = |program: &str, args: &[&str]| cli_in("repository", program, args);
-    for steps in [1, 100] {
-        let calls = (1..steps)
-            .map(|n| format!("@tool shell {}\n", json!({"command": format!("true {n}")})));
-        let thread = cli("thatch", &["oc", "open", &(calls.collect::<String>() + "@say hello")]).1;
-        cli("thatch", &["oc", "wait", &thread]);
-        let page = format!("/api/session/{thread}/message?limit=6");
+    let line = "\n@say hello\n".to_owned();
+    let patch = line.clone() + &"\n+ a line of a patch".repeat(5000);
+    let cases = [
+        ("A run whose brief is a line", REPOSITORY, &line),
+        ("A run whose brief is 100 kB", REPOSITORY, &patch),
+        ("A run outside a repository", PLAIN, &line),
+    ];
+    heading("plain HTTP");
+    for (name, dir, brief) in cases {
+        let [ours, floor] = race(
+            ROUNDS,
+            [&mut || stage.run("thatch", dir, brief), &mut || stage.over_http(dir, brief)],
+        );
+        row(name, "ms", ours, floor);
+    }
+    let [ours, floor] = race(
+        10,
+        [&mut || at_once(|| stage.run("thatch", REPOSITORY, &line)), &mut || {
+            at_once(|| stage.over_http(REPOSITORY, &line))
+        }],
+    );
+    row(&format!("{AT_ONCE} runs at once"), "ms", ours, floor);
+    stage.settle_to_waiter();
+
+    // In races of their own, since a start of `opencode` leaves the machine busy for a while.
+    heading("opencode");
+    for (name, dir, brief) in cases {
         let [ours, theirs] = race(
             ROUNDS / 8,
-            [&mut || cli("thatch", &["oc", "read", &thread]).0, &mut || {
-                cli("opencode", &["api", "GET", &page]).0
-            }],
+            [&mut || stage.run("thatch", dir, brief), &mut || stage.run("opencode", dir, brief)],
         );
-        row(&format!("Reading a page of {} rows", steps + 2), "ms", ours, theirs);
+        row(name, "ms", ours, theirs);
+    }
+    stage.read_pages();
+}
+
+fn at_once(run: impl Fn() -> f64 + Sync) -> f64 {
+    time(|| thread::scope(|scope| (0..AT_ONCE).for_each(|_| drop(scope.spawn(&run))))).0
+}
+
+impl Stage {
+    fn cli(&self, dir: &str, program: &str, args: &[&str]) -> (f64, String) {
+        let mut command = self.world.command(self.world.bin().join(program));
+        run(command.current_dir(self.world.path(dir)).args(args))
+    }
+
+    fn run(&self, program: &str, dir: &str, brief: &str) -> f64 {
+        let args = ["oc", "run", "--title", "t", brief];
+        let (millis, answer) = self.cli(dir, program, &args[usize::from(program != "thatch")..]);
+        assert_eq!(answer, "hello");
+        millis
+    }
+
+    fn new_thread(&self, dir: &str) -> String {
+        let location = json!({"directory": self.world.path(dir)});
+        let thread = self.opencode.post("session", json!({"title": "t", "location": location}));
+        thread["id"].as_str().unwrap().to_owned()
+    }
+
+    fn prompt_and_read(&self, thread: &str, brief: &str) {
+        self.opencode.post(&format!("session/{thread}/prompt"), json!({"text": brief}));
+        self.opencode.post(&format!("experimental/session/{thread}/wait"), json!({}));
+        let rows = self.opencode.get(&format!("session/{thread}/message"));
+        assert_eq!(rows[1]["content"][0]["text"], "hello");
+    }
+
+    fn over_http(&self, dir: &str, brief: &str) -> f64 {
+        time(|| self.prompt_and_read(&self.new_thread(dir), brief)).0
+    }
+
+    /// From the time on the idle row, which is that of the event, to having the answer.
+    fn settle_to_waiter(&self) {
+        let brief = "@tool shell {\"command\": \"sleep 0.1\"}\n@say hello";
+        let delay = |collect: &dyn Fn(&str)| {
+            let thread = self.new_thread(REPOSITORY);
+            collect(&thread);
+            let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64() * 1000.0;
+            now - self.opencode.get(&format!("session/{thread}"))["time"]["idle"].as_f64().unwrap()
+        };
+        let with_thatch = |thread: &str| {
+            self.cli(REPOSITORY, "thatch", &["oc", "send", thread, brief]);
+            self.cli(REPOSITORY, "thatch", &["oc", "wait", thread]);
+        };
+        let over_http = |thread: &str| self.prompt_and_read(thread, brief);
+        let [ours, floor] =
+            race(ROUNDS / 4, [&mut || delay(&with_thatch), &mut || delay(&over_http)]);
+        row("From a settle to its waiter's exit", "ms", ours, floor);
+    }
+
+    fn read_pages(&self) {
+        for (rows, name) in [(20, "20"), (2000, "2,000")] {
+            let thread = self.new_thread(REPOSITORY);
+            for n in 0..rows - 3 {
+                let parked = json!({"text": format!("note {n}"), "resume": false});
+                self.opencode.post(&format!("session/{thread}/prompt"), parked);
+            }
+            self.prompt_and_read(&thread, "\n@say hello");
+            let page = format!("/api/session/{thread}/message?limit=6");
+            let [ours, theirs] = race(
+                ROUNDS / 8,
+                [&mut || self.cli(REPOSITORY, "thatch", &["oc", "read", &thread]).0, &mut || {
+                    self.cli(REPOSITORY, "opencode", &["api", "GET", &page]).0
+                }],
+            );
+            row(&format!("Reading a page of a thread of {name} rows"), "ms", ours, theirs);
+        }
     }
 }

@@ -94,8 +94,26 @@ _thatch() {
             thatch__subcmd__help,watch)
                 cmd="thatch__subcmd__help__subcmd__watch"
                 ;;
+            thatch__subcmd__oc,attach)
+                cmd="thatch__subcmd__oc__subcmd__attach"
+                ;;
+            thatch__subcmd__oc,budget)
+                cmd="thatch__subcmd__oc__subcmd__budget"
+                ;;
+            thatch__subcmd__oc,clean)
+                cmd="thatch__subcmd__oc__subcmd__clean"
+                ;;
+            thatch__subcmd__oc,fanout)
+                cmd="thatch__subcmd__oc__subcmd__fanout"
+                ;;
             thatch__subcmd__oc,help)
                 cmd="thatch__subcmd__oc__subcmd__help"
+                ;;
+            thatch__subcmd__oc,list)
+                cmd="thatch__subcmd__oc__subcmd__list"
+                ;;
+            thatch__subcmd__oc,models)
+                cmd="thatch__subcmd__oc__subcmd__models"
                 ;;
             thatch__subcmd__oc,open)
                 cmd="thatch__subcmd__oc__subcmd__open"
@@ -106,17 +124,44 @@ _thatch() {
             thatch__subcmd__oc,reply)
                 cmd="thatch__subcmd__oc__subcmd__reply"
                 ;;
+            thatch__subcmd__oc,rewind)
+                cmd="thatch__subcmd__oc__subcmd__rewind"
+                ;;
             thatch__subcmd__oc,run)
                 cmd="thatch__subcmd__oc__subcmd__run"
                 ;;
             thatch__subcmd__oc,send)
                 cmd="thatch__subcmd__oc__subcmd__send"
                 ;;
+            thatch__subcmd__oc,steer)
+                cmd="thatch__subcmd__oc__subcmd__steer"
+                ;;
+            thatch__subcmd__oc,stop)
+                cmd="thatch__subcmd__oc__subcmd__stop"
+                ;;
             thatch__subcmd__oc,wait)
                 cmd="thatch__subcmd__oc__subcmd__wait"
                 ;;
+            thatch__subcmd__oc__subcmd__help,attach)
+                cmd="thatch__subcmd__oc__subcmd__help__subcmd__attach"
+                ;;
+            thatch__subcmd__oc__subcmd__help,budget)
+                cmd="thatch__subcmd__oc__subcmd__help__subcmd__budget"
+                ;;
+            thatch__subcmd__oc__subcmd__help,clean)
+                cmd="thatch__subcmd__oc__subcmd__help__subcmd__clean"
+                ;;
+            thatch__subcmd__oc__subcmd__help,fanout)
+                cmd="thatch__subcmd__oc__subcmd__help__subcmd__fanout"
+                ;;
             thatch__subcmd__oc__subcmd__help,help)
                 cmd="thatch__subcmd__oc__subcmd__help__subcmd__help"
+                ;;
+            thatch__subcmd__oc__subcmd__help,list)
+                cmd="thatch__subcmd__oc__subcmd__help__subcmd__list"
+                ;;
+            thatch__subcmd__oc__subcmd__help,models)
+                cmd="thatch__subcmd__oc__subcmd__help__subcmd__models"
                 ;;
             thatch__subcmd__oc__subcmd__help,open)
                 cmd="thatch__subcmd__oc__subcmd__help__subcmd__open"
@@ -127,11 +172,20 @@ _thatch() {
             thatch__subcmd__oc__subcmd__help,reply)
                 cmd="thatch__subcmd__oc__subcmd__help__subcmd__reply"
                 ;;
+            thatch__subcmd__oc__subcmd__help,rewind)
+                cmd="thatch__subcmd__oc__subcmd__help__subcmd__rewind"
+                ;;
             thatch__subcmd__oc__subcmd__help,run)
                 cmd="thatch__subcmd__oc__subcmd__help__subcmd__run"
                 ;;
             thatch__subcmd__oc__subcmd__help,send)
                 cmd="thatch__subcmd__oc__subcmd__help__subcmd__send"
+                ;;
+            thatch__subcmd__oc__subcmd__help,steer)
+                cmd="thatch__subcmd__oc__subcmd__help__subcmd__steer"
+                ;;
+            thatch__subcmd__oc__subcmd__help,stop)
+                cmd="thatch__subcmd__oc__subcmd__help__subcmd__stop"
                 ;;
             thatch__subcmd__oc__subcmd__help,wait)
                 cmd="thatch__subcmd__oc__subcmd__help__subcmd__wait"
@@ -627,7 +681,7 @@ _thatch() {
             return 0
             ;;
         thatch__subcmd__oc)
-            opts="-h --json --session --help run open send wait read reply help"
+            opts="-h --json --session --help run open fanout send steer wait read reply attach stop rewind list models budget clean help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -644,8 +698,107 @@ _thatch() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        thatch__subcmd__oc__subcmd__attach)
+            opts="-h --json --session --pane --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__oc__subcmd__budget)
+            opts="-h --json --session --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__oc__subcmd__clean)
+            opts="-f -h --json --session --force --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__oc__subcmd__fanout)
+            opts="-h --json --session --model --variant --judge --in-place --dir --permissions --note --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --model)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --variant)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --judge)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --permissions)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --note)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         thatch__subcmd__oc__subcmd__help)
-            opts="run open send wait read reply help"
+            opts="run open fanout send steer wait read reply attach stop rewind list models budget clean help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -658,7 +811,91 @@ _thatch() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        thatch__subcmd__oc__subcmd__help__subcmd__attach)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__oc__subcmd__help__subcmd__budget)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__oc__subcmd__help__subcmd__clean)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__oc__subcmd__help__subcmd__fanout)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         thatch__subcmd__oc__subcmd__help__subcmd__help)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__oc__subcmd__help__subcmd__list)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__oc__subcmd__help__subcmd__models)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -714,6 +951,20 @@ _thatch() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        thatch__subcmd__oc__subcmd__help__subcmd__rewind)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         thatch__subcmd__oc__subcmd__help__subcmd__run)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
@@ -742,6 +993,34 @@ _thatch() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        thatch__subcmd__oc__subcmd__help__subcmd__steer)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__oc__subcmd__help__subcmd__stop)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         thatch__subcmd__oc__subcmd__help__subcmd__wait)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
@@ -756,8 +1035,44 @@ _thatch() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        thatch__subcmd__oc__subcmd__list)
+            opts="-h --json --session --all --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__oc__subcmd__models)
+            opts="-h --json --session --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         thatch__subcmd__oc__subcmd__open)
-            opts="-h --json --session --model --variant --title --dir --permissions --note --help"
+            opts="-h --json --session --model --variant --title --dir --permissions --note --pane --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -849,6 +1164,24 @@ _thatch() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        thatch__subcmd__oc__subcmd__rewind)
+            opts="-y -h --json --session --commit --clear --branch --keep-files --yes --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         thatch__subcmd__oc__subcmd__run)
             opts="-h --json --session --model --variant --title --dir --permissions --note --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -912,8 +1245,44 @@ _thatch() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        thatch__subcmd__oc__subcmd__steer)
+            opts="-h --json --session --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__oc__subcmd__stop)
+            opts="-h --json --session --detach --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         thatch__subcmd__oc__subcmd__wait)
-            opts="-h --json --session --all --timeout --help"
+            opts="-h --json --session --all --timeout --since --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -924,6 +1293,10 @@ _thatch() {
                     return 0
                     ;;
                 --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --since)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

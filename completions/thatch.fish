@@ -139,21 +139,30 @@ complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_sub
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from help" -f -a "cancel" -d 'End watches'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from help" -f -a "wait" -d 'Block until the next wake-up, and exit with its outcome'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -l json -d 'Print one JSON value per line'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "run" -d 'Run a brief in a new thread, wait, and print the whole answer'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "open" -d 'Open a thread, send it a brief, and print the thread\'s id'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "send" -d 'Start another run on a thread'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "wait" -d 'Block until a run settles, print its report, and exit with its outcome'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "read" -d 'Show a thread\'s latest messages, newest first'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "reply" -d 'Answer a thread\'s permission request or form'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open send wait read reply help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "run" -d 'Run a brief in a new thread, wait, and print the whole answer'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "open" -d 'Open a thread, send it a brief, and print the thread\'s id'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "fanout" -d 'Give one brief to several models at once, and print the fan-out\'s id'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "send" -d 'Start another run on a thread'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "steer" -d 'Add to the run that is in flight'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "wait" -d 'Block until a run settles, print its report, and exit with its outcome'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "read" -d 'Show a thread\'s latest messages, newest first'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "reply" -d 'Answer a thread\'s permission request or form'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "attach" -d 'Watch a run that somebody else started'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "stop" -d 'Interrupt a run or a fan-out, and drop its watch'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "rewind" -d 'Take a thread, and its files, back to before its latest prompt'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "list" -d 'List the threads of this project'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "models" -d 'List the models and their variants'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "budget" -d 'Show the tokens that this session has delegated in the last 24 hours'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "clean" -d 'Delete the idle threads that thatch made here; a dry run without --force'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l model -d 'PROVIDER/MODEL, or a MODEL that only one provider serves [default: OpenCode\'s]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l variant -d 'One of the model\'s variants, such as high' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l title -d 'The thread\'s title [default: the brief\'s first line]' -r
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l dir -d 'Where the thread works [default: here]' -r -f -a "(__fish_complete_directories)"
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l dir -d 'Where to work [default: here]' -r -f -a "(__fish_complete_directories)"
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l permissions -d 'OpenCode\'s rules, as in \'[{"action":"shell","resource":"*","effect":"ask"}]\'' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l note -d 'What to do with the result; the report repeats it' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l json -d 'Print one JSON value per line'
@@ -162,16 +171,31 @@ complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcom
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l model -d 'PROVIDER/MODEL, or a MODEL that only one provider serves [default: OpenCode\'s]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l variant -d 'One of the model\'s variants, such as high' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l title -d 'The thread\'s title [default: the brief\'s first line]' -r
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l dir -d 'Where the thread works [default: here]' -r -f -a "(__fish_complete_directories)"
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l dir -d 'Where to work [default: here]' -r -f -a "(__fish_complete_directories)"
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l permissions -d 'OpenCode\'s rules, as in \'[{"action":"shell","resource":"*","effect":"ask"}]\'' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l note -d 'What to do with the result; the report repeats it' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l pane -d 'Show the thread in a tmux pane until the run settles'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l model -d 'A member\'s model; repeatable' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l variant -d 'A variant that every member\'s model has' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l judge -d 'Ranks the answers, once all members have ended' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l dir -d 'Where to work [default: here]' -r -f -a "(__fish_complete_directories)"
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l permissions -d 'OpenCode\'s rules, as in \'[{"action":"shell","resource":"*","effect":"ask"}]\'' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l note -d 'What to do with the result; the report repeats it' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l in-place -d 'Let the members share the directory, with no worktrees'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -s h -l help -d 'Print help'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from send" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from send" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from send" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from steer" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from steer" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from steer" -s h -l help -d 'Print help'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l timeout -d 'Give up after this long, with exit code 124; the runs go on' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l since -d 'Report what has settled since this time (Unix milliseconds or RFC 3339; 0 for all), even if it was collected before' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l all -d 'Wait for every one, not only the first'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -s h -l help -d 'Print help'
@@ -185,12 +209,51 @@ complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcom
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from reply" -l answer -d 'A form\'s fields, by key' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from reply" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from reply" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from attach" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from attach" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from attach" -l pane -d 'Show the thread in a tmux pane until the run settles'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from attach" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from stop" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from stop" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from stop" -l detach -d 'Drop only the watch, and let the run go on'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from stop" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -l commit -d 'Make it final, staging it first if need be'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -l clear -d 'Undo a staged rewind'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -l branch -d 'Leave the thread as it is, and print the id of a copy without its latest prompt'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -l keep-files -d 'Rewind only the conversation'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -s y -l yes -d 'Do not ask first'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from list" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from list" -l all -d 'Every idle thread too, and not only the latest ten'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from models" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from models" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from models" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from budget" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from budget" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from budget" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from clean" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from clean" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from clean" -s f -l force -d 'Really delete them'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from clean" -s h -l help -d 'Print help'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "run" -d 'Run a brief in a new thread, wait, and print the whole answer'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "open" -d 'Open a thread, send it a brief, and print the thread\'s id'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "fanout" -d 'Give one brief to several models at once, and print the fan-out\'s id'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "send" -d 'Start another run on a thread'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "steer" -d 'Add to the run that is in flight'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "wait" -d 'Block until a run settles, print its report, and exit with its outcome'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "read" -d 'Show a thread\'s latest messages, newest first'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "reply" -d 'Answer a thread\'s permission request or form'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "attach" -d 'Watch a run that somebody else started'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "stop" -d 'Interrupt a run or a fan-out, and drop its watch'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "rewind" -d 'Take a thread, and its files, back to before its latest prompt'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "list" -d 'List the threads of this project'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "models" -d 'List the models and their variants'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "budget" -d 'Show the tokens that this session has delegated in the last 24 hours'
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "clean" -d 'Delete the idle threads that thatch made here; a dry run without --force'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l json -d 'Print one JSON value per line'

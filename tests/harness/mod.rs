@@ -5,6 +5,7 @@ pub mod opencode;
 mod process;
 mod server;
 mod socket;
+mod terminal;
 mod world;
 
 use std::time::{Duration, Instant};
@@ -14,6 +15,7 @@ use serde_json::Value;
 
 pub use self::process::{Background, is_alive, signal};
 pub use self::socket::Socket;
+pub use self::terminal::Terminal;
 pub use self::world::World;
 
 /// Far longer than anything should take. It only keeps a broken test from hanging.

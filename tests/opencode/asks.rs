@@ -2,20 +2,18 @@ use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::json;
 
-use super::open;
+use super::{ASK_FOR_SHELL, USE_SHELL, open};
 use crate::harness::opencode::OpenCode;
-use crate::harness::{Printed, World};
+use crate::harness::{Printed, Terminal, World};
 
 scenarios!(
     run_exits_4_and_leaves_the_thread_answerable,
     a_form_is_answered_by_key,
+    run_on_a_terminal_asks_the_person,
     a_rejection_lets_the_run_go_on,
     a_subagents_ask_ends_the_wait_too,
     a_run_that_stops_with_no_idle_row_is_interrupted,
 );
-
-const ASK_FOR_SHELL: &str = r#"[{"action": "shell", "resource": "*", "effect": "ask"}]"#;
-const USE_SHELL: &str = "@tool shell {\"command\": \"echo hi\"}\n@say after";
 
 /// The thread, and the id of its ask.
 fn blocked(world: &World, brief: &str) -> (String, String) {
@@ -89,4 +87,24 @@ fn a_run_that_stops_with_no_idle_row_is_interrupted(world: &mut World, opencode:
         .post(&format!("session/{thread}/permission/{ask}/reply"), json!({"decision": "reject"}));
     world.run(&["oc", "wait", &thread]).code(1).stdout(contains("outcome: interrupted"));
     assert_eq!(opencode.outcomes(&thread).len(), 0);
+}
+
+fn run_on_a_terminal_asks_the_person(world: &mut World, _: &OpenCode) {
+    let options = ["Red", "Blue"].map(|label| json!({"label": label, "description": label}));
+    let form =
+        json!({"questions": [{"header": "Colour", "question": "Which?", "options": options}]});
+    let brief = format!("@tool question {form}\n{USE_SHELL}\\e[2J");
+    let run = || Terminal::run(world, &["oc", "run", "--permissions", ASK_FOR_SHELL, &brief]);
+
+    let mut terminal = run();
+    terminal.answer("Which?", "blue");
+    terminal.answer("[l]eave it open:", "what?\no");
+    let (exit, shown) = terminal.finish();
+    assert!(exit == 0 && shown.contains("after[2J") && shown.contains("(2 ok)"), "{shown}");
+
+    let mut terminal = run();
+    terminal.answer("Which?", "Red");
+    terminal.answer("[l]eave it open:", "l");
+    let (exit, shown) = terminal.finish();
+    assert!(exit == 4 && shown.contains("reply: thatch oc reply"), "{shown}");
 }

@@ -59,7 +59,7 @@ Read a thread with thatch oc read {thread}, then continue the task that started 
         world.json(&["oc", "wait", &thread]),
         json!({
             "thread": thread, "title": "Add a test", "outcome": "succeeded", "error": null,
-            "steers": 0, "answer": "echo: Add a test", "asks": [],
+            "steers": 0, "answer": "echo: Add a test", "asks": [], "usage": {"tokens": 110, "cost": 0.0},
             "digest": "digest 0 calls (0 ok) · tools: none · fails: none · files: none",
         })
     );
@@ -115,18 +115,21 @@ fn the_digest_covers_a_run_of_many_pages(world: &mut World, _: &OpenCode) {
         r#"@tool write {"path": "new.txt", "content": "x"}"#.to_owned(),
         r#"@tool read {"path": "missing.txt"}"#.to_owned(),
     ];
-    script.extend((0..14).map(|n| format!(r#"@tool shell {{"command": "true {n}"}}"#)));
+    script.extend((0..210).map(|n| format!(r#"@tool shell {{"command": "true {n}"}}"#)));
     script.push(r#"@tool shell {"command": "exit 3"}"#.to_owned());
     let report = world.json(&["oc", "run", &script.join("\n")]);
     assert_eq!(
         report["digest"],
-        "digest 17 calls (15 ok, 2 err) · shell 15 · read 1 · write 1 \
+        "digest 213 calls (211 ok, 2 err) · shell 211 · read 1 · write 1 \
          · fails: shell: exit 3; read: File not found: missing.txt · files: new.txt, missing.txt"
     );
     let thread = report["thread"].as_str().unwrap();
-    let page = world.json(&["oc", "read", thread, "--limit", "19", "--full"]);
-    assert_eq!(page["messages"][18]["type"], "user");
-    assert!(page["messages"][17]["text"].as_str().unwrap().starts_with("[tool write completed]"));
+    let page = world.json(&["oc", "read", thread, "--limit", "200", "--full"]);
+    let oldest = page["messages"][199]["text"].as_str().unwrap();
+    assert!(
+        oldest.starts_with(r#"[tool shell completed] input={"command":"true 12"}"#),
+        "{oldest}"
+    );
 }
 
 fn a_long_answer_is_cut_only_in_the_report(world: &mut World, _: &OpenCode) {
@@ -160,15 +163,17 @@ fn a_timeout_keeps_the_watch(world: &mut World, opencode: &OpenCode) {
 
 fn all_waits_for_every_run_on_one_stream(world: &mut World, opencode: &OpenCode) {
     world.set("THATCH_SESSION", "team");
-    let threads = ["@hold one", "@hold two", "@fail"].map(|brief| open(world, brief));
+    let briefs = (0..31).map(|n| format!("@hold {n}")).chain(["@fail".to_owned()]);
+    let threads: Vec<_> = briefs.map(|brief| open(world, &brief)).collect();
     let waiter = world.spawn(&["oc", "wait", "--all", "--json"]);
     world.await_status("pending", 1);
     world.await_status("waiters", 1);
     opencode.release();
     let mut reports = waiter.finish().code(1).json_lines();
     reports.sort_by_key(|report| threads.iter().position(|thread| report["thread"] == *thread));
-    let outcomes: Vec<_> = reports.iter().map(|report| &report["outcome"]).collect();
-    assert_eq!(outcomes, ["succeeded", "succeeded", "failed"]);
+    let answers: Vec<_> =
+        reports.iter().map(|report| report["answer"].as_str().map(str::to_owned)).collect();
+    assert_eq!(answers, (0..31).map(|n| Some(n.to_string())).chain([None]).collect::<Vec<_>>());
     assert_eq!(opencode.wire.streams_opened(), 1);
 }
 

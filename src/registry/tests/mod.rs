@@ -150,6 +150,7 @@ impl Sim {
             for change in self.registry.unsaved() {
                 match change {
                     Change::Watch(id, watch) => write(&mut self.watches, id.clone(), watch),
+                    Change::LastFan(_) => {}
                     Change::Event(id, event) => write(&mut self.events, id, event),
                 }
             }
@@ -191,6 +192,7 @@ impl Sim {
         let saved = Saved {
             watches: self.watches.values().cloned().collect(),
             events: self.events.values().cloned().collect(),
+            ..Saved::default()
         };
         self.registry =
             Registry::restore(saved, Some(period("10m")), self.now.unix_millis(), self.now);

@@ -6,7 +6,7 @@ use crate::id::MessageId;
 use crate::opencode::Thread;
 use crate::opencode::ask::{Ask, AskKind};
 use crate::opencode::message::Message;
-use crate::opencode::rows::{idle, row, said, user};
+use crate::opencode::rows::{idle, row, said, tool, user};
 use crate::registry::RunOrder;
 use crate::report::run::RunReport;
 use crate::source::run::{Activity, Look};
@@ -39,6 +39,7 @@ impl Sim {
             thread: thread().id,
             label: "shell".to_owned(),
             detail: "[]".to_owned(),
+            fields: Vec::new(),
         };
         let asks = Some(asks.iter().map(ask).collect::<Vec<_>>());
         let look = move || Look::Seen { activity, rows: rows.clone(), asks: asks.clone() };
@@ -46,8 +47,10 @@ impl Sim {
     }
 
     fn wait_for_thread(&mut self, all: bool) -> ClientId {
-        let (waiter, wait) =
-            (self.registry.connect(), Wait { ids: vec![thread().id], all, timeout: None });
+        let (waiter, wait) = (
+            self.registry.connect(),
+            Wait { ids: vec![(&thread().id).into()], all, timeout: None },
+        );
         self.step(|registry, _, caller| registry.wait_for_runs(waiter, caller, wait)).unwrap();
         waiter
     }
@@ -94,6 +97,7 @@ fn a_settle_during_the_post_is_looked_at_straight_after_it() {
 fn the_report_has_its_blocks_in_order_and_the_answer_cannot_pose_as_one() {
     let mut sim = Sim::new();
     let (_, prompt) = sim.send(false);
+    assert!(sim.step(|registry, _, caller| registry.count_steer(&caller.session, &thread().id)));
     let error = json!({"message": "quota\nspent", "retryAfterMs": 61_000});
     let failed = row(json!({"type": "idle", "outcome": "failed", "error": error}));
     sim.shows(
@@ -258,15 +262,51 @@ fn a_run_that_was_handed_over_outlives_its_client() {
 }
 
 #[test]
-fn the_floor_of_a_thread_lies_just_before_its_latest_run() {
-    let floor = |time, is_active| {
-        let thread: Thread = serde_json::from_value(json!({"id": "ses_1", "time": time})).unwrap();
-        thread.floor(is_active).map(Time::unix_millis)
+fn a_prompt_that_is_queued_behind_the_answer_lends_it_nothing() {
+    let report = |between: Message, second: &str| {
+        let mut sim = Sim::new();
+        let (_, prompt) = sim.send(false);
+        sim.shows(
+            Activity::Quiet,
+            vec![prompt, between, user(second), said("second"), idle("failed")],
+            &[],
+        );
+        sim.pass("5s");
+        (sim.report().outcome, sim.report().answer.unwrap())
     };
-    assert_eq!(floor(json!({}), false), None);
-    assert_eq!(floor(json!({"busy": 50}), true), Some(0));
-    assert_eq!(floor(json!({"busy": 50, "idle": 60}), false), Some(49));
-    // A new run is listed as active before `busy` moves.
-    assert_eq!(floor(json!({"busy": 50, "idle": 60}), true), Some(60));
-    assert_eq!(floor(json!({"busy": 70, "idle": 60}), false), Some(60));
+    assert_eq!(report(said("mine"), "msg_theirs"), (Outcome::Succeeded, "mine".into()));
+    assert_eq!(report(said("mine"), "msg_thatch_steer_1"), (Outcome::Failed, "second".into()));
+    let working = tool("read", json!({"status": "completed"}));
+    assert_eq!(report(working, "msg_theirs"), (Outcome::Failed, "second".into()));
+}
+
+#[test]
+fn quiet_looks_on_either_side_of_an_outage_do_not_add_up() {
+    let mut sim = Sim::new();
+    let (_, prompt) = sim.send(false);
+    sim.shows(Activity::Quiet, vec![prompt.clone()], &[]);
+    sim.pass("5s");
+    sim.source = Behaviour::Fails;
+    sim.pass("5s");
+    sim.shows(Activity::Quiet, vec![prompt], &[]);
+    sim.pass("5s");
+    assert_eq!(sim.inbox(), []);
+}
+
+#[test]
+fn a_settle_during_a_stop_is_no_wake_up_unless_the_stop_fails() {
+    for fails in [false, true] {
+        let (mut sim, target) = (Sim::new(), (&thread().id).into());
+        let (watch, prompt) = sim.send(false);
+        sim.step(|registry, _, caller| registry.begin_stop(&caller.session, &target)).unwrap();
+        sim.shows(Activity::Quiet, vec![prompt, idle("interrupted")], &[]);
+        sim.step(|registry, _, _| registry.nudge(&watch));
+        sim.pass("1m");
+        sim.step(|registry, _, caller| match fails {
+            true => registry.stop_failed(&caller.session, &target),
+            false => drop(registry.stop(&caller.session, &target, true)),
+        });
+        sim.pass("0s");
+        assert_eq!((sim.state(&watch), sim.inbox().len()), (WatchState::Ended, usize::from(fails)));
+    }
 }

@@ -14,6 +14,7 @@ use std::path::PathBuf;
 
 use reqwest::Method;
 use reqwest::blocking::Client;
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
@@ -21,7 +22,7 @@ use self::real::Real;
 use self::script::Gate;
 pub use self::wire::Wire;
 use super::server::{self, serve};
-use super::{World, eventually};
+use super::{World, eventually, is_alive, signal};
 
 /// In the model list, as OpenCode's own are.
 pub const API_KEY: &str = "dummy-api-key";
@@ -91,6 +92,19 @@ impl OpenCode {
     pub fn stop(&self) {
         assert!(self.real.as_ref().is_none_or(|real| real.service(&["stop"])));
         fs::remove_file(&self.state_file).unwrap();
+    }
+
+    /// Only the real one can. With `kill`, it gets no chance to shut down.
+    pub fn restart(&self, kill: bool) {
+        let real = self.real.as_ref().unwrap();
+        let pid = real.pid();
+        if kill {
+            signal(pid, Signal::KILL);
+        } else {
+            assert!(real.service(&["stop"]));
+        }
+        eventually("the service is gone", || !is_alive(pid));
+        assert!(real.service(&["start"]));
     }
 
     /// Lets every `@hold`, now or later, go on.

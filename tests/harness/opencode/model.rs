@@ -24,7 +24,9 @@ async fn complete(State(gate): State<Gate>, Json(request): Json<Value>) -> Respo
         text(&messages[newest])
     };
 
-    let (delta, finish) = match play(&prompt, played, &gate).await {
+    let (delta, finish) = match play(&prompt, request["model"].as_str().unwrap(), played, &gate)
+        .await
+    {
         Reply::Say(text) => (json!({"content": text}), "stop"),
         Reply::Tool(name, input) => {
             let function = json!({"name": name, "arguments": input.to_string()});
@@ -34,8 +36,7 @@ async fn complete(State(gate): State<Gate>, Json(request): Json<Value>) -> Respo
                 "tool_calls",
             )
         }
-        Reply::Refuse { status, retry_after } => {
-            let code = if retry_after.is_some() { "insufficient_quota" } else { "scripted" };
+        Reply::Refuse { status, code, retry_after } => {
             let error = json!({"error": {"message": format!("scripted {status}"), "type": code, "code": code}});
             let headers = AppendHeaders(retry_after.map(|seconds| ("retry-after", seconds)));
             return (StatusCode::from_u16(status).unwrap(), headers, Json(error)).into_response();

@@ -33,8 +33,7 @@ impl Real {
     }
 
     pub fn endpoint(&self) -> (SocketAddr, String) {
-        let state = fs::read(self.state_dir().join("opencode/service.json")).unwrap();
-        let state: Value = serde_json::from_slice(&state).unwrap();
+        let state = self.state();
         let address = state["url"].as_str().unwrap().trim_start_matches("http://");
         (address.parse().unwrap(), state["password"].as_str().unwrap().to_owned())
     }
@@ -44,6 +43,15 @@ impl Real {
         world.set("THATCH_HOME", world.state());
         std::os::unix::fs::symlink(&self.binary, program).unwrap();
         self.env().for_each(|(name, value)| world.set(&name, value));
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.state()["pid"].as_u64().unwrap() as u32
+    }
+
+    fn state(&self) -> Value {
+        serde_json::from_slice(&fs::read(self.state_dir().join("opencode/service.json")).unwrap())
+            .unwrap()
     }
 
     fn state_dir(&self) -> PathBuf {

@@ -7,6 +7,8 @@
 //! | `@tool NAME JSON` | calls a tool |
 //! | `@fail` | refuses the request |
 //! | `@quota SECONDS` | is out of quota for that long |
+//! | `@busy` | is rate-limited, which OpenCode retries, until the test releases it |
+//! | `@only MODEL LINE` | does as `@LINE`, if it is that model |
 //!
 //! With no script, the answer is `echo: ` and the prompt.
 
@@ -19,7 +21,7 @@ use tokio::sync::SetOnce;
 pub enum Reply {
     Say(String),
     Tool(String, Value),
-    Refuse { status: u16, retry_after: Option<u64> },
+    Refuse { status: u16, code: &'static str, retry_after: Option<u64> },
 }
 
 #[derive(Clone, Default)]
@@ -39,8 +41,11 @@ impl Gate {
 }
 
 /// The reply to `prompt` after `played` earlier ones.
-pub async fn play(prompt: &str, played: usize, gate: &Gate) -> Reply {
-    let script: Vec<_> = prompt.lines().filter_map(|line| line.strip_prefix('@')).collect();
+pub async fn play(prompt: &str, model: &str, played: usize, gate: &Gate) -> Reply {
+    let lines = prompt.lines().filter_map(|line| line.strip_prefix('@'));
+    let own = format!("only {model} ");
+    let lines = lines.map(|line| line.strip_prefix(&own).unwrap_or(line));
+    let script: Vec<_> = lines.filter(|line| !line.starts_with("only ")).collect();
     if script.is_empty() {
         return Reply::Say(format!("echo: {prompt}"));
     }
@@ -56,8 +61,17 @@ pub async fn play(prompt: &str, played: usize, gate: &Gate) -> Reply {
             let (name, input) = rest.split_once(' ').unwrap();
             Reply::Tool(name.to_owned(), serde_json::from_str(input).unwrap())
         }
-        "fail" => Reply::Refuse { status: 400, retry_after: None },
-        "quota" => Reply::Refuse { status: 429, retry_after: Some(rest.parse().unwrap()) },
+        "fail" => Reply::Refuse { status: 400, code: "scripted", retry_after: None },
+        "quota" => Reply::Refuse {
+            status: 429,
+            code: "insufficient_quota",
+            retry_after: Some(rest.parse().unwrap()),
+        },
+        "busy" if gate.opened.initialized() => Reply::Say("recovered".to_owned()),
+        "busy" => {
+            gate.arrivals.fetch_add(1, Ordering::SeqCst);
+            Reply::Refuse { status: 429, code: "rate_limit_exceeded", retry_after: Some(1) }
+        }
         _ => panic!("no such line of script: {line}"),
     }
 }

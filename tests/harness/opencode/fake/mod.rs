@@ -78,6 +78,7 @@ async fn route(
         ("DELETE", ["session", id, "form", _]) => {
             done(service.answer(id, json!({"decision": "reject", "message": query.get("message")})))
         }
+        ("DELETE", ["session", id, "inbox", message]) => done(service.withdraw(id, message)),
         ("DELETE", ["session", id]) => done(service.delete(id)),
         _ => StatusCode::NOT_FOUND.into_response(),
     }

@@ -71,10 +71,9 @@ impl Service {
     }
 
     pub fn create(&self, mut row: Value) -> Value {
-        let id = format!("ses_{}", now());
-        (row["id"], row["time"]) = (json!(id), json!({"created": now()}));
-        self.threads().insert(id, Thread { row: row.clone(), ..Thread::default() });
-        row
+        let id = row["id"].as_str().map_or_else(|| format!("ses_{}", now()), str::to_owned);
+        (row["id"], row["time"]) = (json!(id), json!({"created": now(), "updated": now()}));
+        self.threads().entry(id).or_insert(Thread { row, ..Thread::default() }).row.clone()
     }
 
     pub fn prompt(&self, id: &str, prompt: &Value) -> Value {
@@ -82,7 +81,7 @@ impl Service {
         let item = json!({"id": message, "type": "user", "payload": {"text": prompt["text"]}});
         self.with(id, |thread| {
             thread.inbox.push(item.clone());
-            if !thread.is_active() {
+            if !thread.is_active() && prompt["resume"] != false {
                 thread.row["time"]["busy"] = json!(now());
                 thread.execution =
                     Some(tokio::spawn(self.clone().execute(id.to_owned())).abort_handle());
@@ -97,6 +96,12 @@ impl Service {
             .inspect(AbortHandle::abort)
             .map(|_| self.settle(id, "interrupted", None))
             .is_some()
+    }
+
+    pub fn withdraw(&self, id: &str, message: &str) -> bool {
+        self.with(id, |thread| {
+            thread.inbox.extract_if(.., |item| item["id"] == message).count() > 0
+        })
     }
 
     pub fn delete(&self, id: &str) -> bool {
@@ -123,14 +128,15 @@ impl Service {
                         thread.append(json!({"id": item["id"], "type": "user", "text": prompt}));
                     }
                 });
-                match play(&prompt, played, &self.gate).await {
+                let model = self.with(&id, |thread| thread.row["model"]["id"].clone());
+                match play(&prompt, model.as_str().unwrap_or("one"), played, &self.gate).await {
                     Reply::Say(text) => {
                         self.step(&id, "stop", json!([{"type": "text", "text": text}]));
                         if self.with(&id, |thread| thread.inbox.is_empty()) {
                             return self.settle(&id, "succeeded", None);
                         }
                     }
-                    Reply::Refuse { status, retry_after } => {
+                    Reply::Refuse { status, retry_after, .. } => {
                         self.step(&id, "error", json!([]));
                         let wait = retry_after.map(|seconds| seconds * 1000);
                         let error =
@@ -235,7 +241,11 @@ impl Service {
         let tokens =
             json!({"input": 100, "output": 10, "reasoning": 0, "cache": {"read": 0, "write": 0}});
         let row = json!({"type": "assistant", "content": content, "finish": finish, "tokens": tokens, "cost": 0});
-        self.with(id, |thread| thread.append(row));
+        self.with(id, |thread| {
+            thread.append(row);
+            let steps = thread.rows.iter().filter(|row| row["type"] == "assistant").count();
+            thread.row["tokens"] = json!({"input": 100 * steps, "output": 10 * steps});
+        });
     }
 
     fn settle(&self, id: &str, outcome: &str, error: Option<Value>) {
