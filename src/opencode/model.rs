@@ -43,7 +43,11 @@ const LONGEST_NAME: usize = 200;
 
 impl Choice {
     pub fn variant(&self) -> Option<String> {
-        self.variant.as_deref().map(|variant| quote::line(variant, LONGEST_NAME))
+        // That is how OpenCode says that there is none.
+        self.variant
+            .as_deref()
+            .filter(|&variant| variant != "default")
+            .map(|variant| quote::line(variant, LONGEST_NAME))
     }
 
     /// Fit for a directory and a branch.
