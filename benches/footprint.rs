@@ -6,6 +6,11 @@ pub fn resident_mib(pid: u32) -> f64 {
     status(&format!("/proc/{pid}/status"), "VmRSS:") / 1024.0
 }
 
+/// With each shared page divided among those who share it, so that it can be summed.
+pub fn proportional_mib(pid: u32) -> f64 {
+    status(&format!("/proc/{pid}/smaps_rollup"), "Pss:") / 1024.0
+}
+
 pub fn context_switches(pid: u32) -> f64 {
     let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap();
     threads

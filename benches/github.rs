@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::footprint::resident_mib;
+use crate::footprint::{proportional_mib, resident_mib};
 use crate::harness::World;
 use crate::harness::github::{Account, Simulator};
 use crate::timing::{heading, row};
@@ -16,7 +16,7 @@ const TRIALS: usize = 20;
 /// gh's interval. The trials' ends are spread evenly over it.
 const SPREAD: f64 = 10.0;
 const SHORT_CI: f64 = 40.0;
-const LONG_CI: f64 = 300.0;
+const LONG_CI: f64 = 240.0;
 const JOBS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -85,18 +85,22 @@ pub fn measure() {
         let [ours, theirs] = both(|waiter| mean_delay(&simulator, waiter, last_job, exit));
         row(&format!("{name} CI noticed, mean"), "s", ours, theirs);
     }
-    thread::scope(|scope| {
-        let simulator = &simulator;
-        let sizes = [(1, "1 pull request"), (25, "25 pull requests"), (100, "100 pull requests")];
-        let runs = sizes.map(|(pulls, size)| {
-            (size, scope.spawn(move || both(|waiter| cost(simulator, waiter, pulls))))
-        });
-        for (size, run) in runs {
-            let [ours, theirs] = run.join().unwrap();
-            row(&format!("Quota an hour, {size}"), "points", ours.0, theirs.0);
-            row(&format!("Memory, {size}"), "MiB", ours.1, theirs.1);
-        }
-    });
+    // One after another, since processes that run beside each other share their code's pages.
+    for (pulls, size) in
+        [(1, "1 pull request"), (25, "25 pull requests"), (100, "100 pull requests")]
+    {
+        let [ours, theirs] = both(|waiter| cost(&simulator, waiter, pulls));
+        row(&format!("Quota an hour, {size}"), "points", ours.points, theirs.points);
+        row(&format!("Memory, {size}"), "MiB", ours.proportional, theirs.proportional);
+        row(&format!("Resident sets summed, {size}"), "MiB", ours.resident, theirs.resident);
+    }
+}
+
+struct Cost {
+    /// Of both APIs, from the first request to the last verdict, scaled to an hour.
+    points: f64,
+    proportional: f64,
+    resident: f64,
 }
 
 fn both<T: Send>(measure: impl Fn(Waiter) -> T + Sync) -> [T; 2] {
@@ -125,8 +129,7 @@ fn mean_delay(simulator: &Simulator, waiter: Waiter, last_job: &str, exit: i32) 
     })
 }
 
-/// The points of both APIs that all the waits took, scaled to an hour, and the memory half-way.
-fn cost(simulator: &Simulator, waiter: Waiter, pulls: usize) -> (f64, f64) {
+fn cost(simulator: &Simulator, waiter: Waiter, pulls: usize) -> Cost {
     let user = User::new(simulator, waiter, &format!("{pulls}-pulls"));
     (1..=pulls).for_each(|number| user.open_pull(number, "success", LONG_CI));
     let start = |number| {
@@ -135,11 +138,12 @@ fn cost(simulator: &Simulator, waiter: Waiter, pulls: usize) -> (f64, f64) {
     };
     let waiters: Vec<_> = (1..=pulls).map(start).collect();
     thread::sleep(Duration::from_secs_f64(LONG_CI / 2.0));
-    let processes = waiters.iter().map(Child::id).chain(user.world.broker_pid());
-    let memory = processes.map(resident_mib).sum();
+    let processes: Vec<_> = waiters.iter().map(Child::id).chain(user.world.broker_pid()).collect();
+    let [proportional, resident] =
+        [proportional_mib, resident_mib].map(|of| processes.iter().copied().map(of).sum());
 
     waiters.into_iter().for_each(|mut waiter| assert!(waiter.wait().unwrap().success()));
     let log = user.github.log();
     let spent = log["rest_spent"].as_f64().unwrap() + log["graphql_spent"].as_f64().unwrap();
-    (spent * 3600.0 / user.seconds_so_far(), memory)
+    Cost { points: spent * 3600.0 / user.seconds_so_far(), proportional, resident }
 }

@@ -73,8 +73,15 @@ pub struct Commit {
     /// Oldest first. Only those that have a check, until `has_all_runs`.
     pub runs: Vec<Run>,
     pub has_all_runs: bool,
-    /// Set if the token cannot read checks: GitHub's own word for all of them together.
-    pub hidden: Option<Word>,
+    pub hidden: Option<Hidden>,
+}
+
+/// All that GitHub says of checks to a token that cannot read them.
+#[derive(Clone, Debug, Default)]
+pub struct Hidden {
+    pub overall: Word,
+    /// How many have ended badly, also in runs that no longer count.
+    pub bad: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -141,7 +148,7 @@ impl Commit {
     }
 
     /// The newest of each workflow and event.
-    pub fn counted_runs(&self, tag: Option<&RefName>, rules: &Rules) -> Vec<&Run> {
+    pub(crate) fn counted_runs(&self, tag: Option<&RefName>, rules: &Rules) -> Vec<&Run> {
         let is_of_tag = |run: &&Run| {
             let git_ref = run.listed.as_ref().and_then(|listed| listed.git_ref.as_deref());
             tag.is_none_or(|tag| git_ref == Some(tag.as_str()))

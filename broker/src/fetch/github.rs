@@ -162,13 +162,8 @@ async fn complete_ci(rest: &Rest<'_>, sight: &mut Sight, rules: &Rules) -> Resul
     commit.add_listed(rest.runs(&commit.sha).await?);
     if commit.hidden.is_some() {
         commit.checks = rest.statuses(&commit.sha).await?;
-        for run in commit
-            .counted_runs(sight.target.tag.as_ref(), rules)
-            .into_iter()
-            .cloned()
-            .collect::<Vec<_>>()
-        {
-            commit.checks.extend(rest.jobs(&run).await?);
+        for run in &commit.runs {
+            commit.checks.extend(rest.jobs(run).await?);
         }
     }
     sight.commit = Some(commit);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use thatch_core::github::ci::check::{Check, Origin, Run};
 use thatch_core::github::names::*;
-use thatch_core::github::sight::{Approval, Commit, Pull, PullState, Sight};
+use thatch_core::github::sight::{Approval, Commit, Hidden, Pull, PullState, Sight};
 use thatch_core::github::talk::Talk;
 use thatch_core::github::target::Target;
 use thatch_core::time::Time;
@@ -116,7 +116,20 @@ struct Object {
 #[derive(Deserialize)]
 struct Rollup {
     state: Word,
-    contexts: Nodes<Context>,
+    contexts: Contexts,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Contexts {
+    nodes: Vec<Option<Context>>,
+    check_run_counts_by_state: Option<Vec<Count>>,
+}
+
+#[derive(Deserialize)]
+struct Count {
+    state: Word,
+    count: usize,
 }
 
 #[derive(Deserialize)]
@@ -269,7 +282,7 @@ impl Object {
     fn commit(&self, are_checks_hidden: bool) -> Commit {
         let rollup = self.status_check_rollup.as_ref();
         let (mut checks, mut runs) = (Vec::new(), BTreeMap::new());
-        for context in rollup.iter().flat_map(|rollup| rollup.contexts.iter()) {
+        for context in rollup.iter().flat_map(|rollup| rollup.contexts.nodes.iter().flatten()) {
             match context {
                 Context::StatusContext(status) => checks.push(status.check()),
                 Context::CheckRun(check) => {
@@ -278,14 +291,23 @@ impl Object {
                 }
             }
         }
-        let overall = || rollup.map(|rollup| rollup.state.clone()).unwrap_or_default();
         Commit {
             sha: self.oid.clone(),
             checks,
             runs: runs.into_values().collect(),
             has_all_runs: false,
-            hidden: are_checks_hidden.then(overall),
+            hidden: are_checks_hidden.then(|| rollup.map(Rollup::hidden).unwrap_or_default()),
         }
+    }
+}
+
+impl Rollup {
+    fn hidden(&self) -> Hidden {
+        const BAD: [&str; 6] =
+            ["failure", "cancelled", "timed_out", "startup_failure", "stale", "action_required"];
+        let counts = self.contexts.check_run_counts_by_state.iter().flatten();
+        let bad = counts.filter(|of| BAD.contains(&of.state.as_str())).map(|of| of.count).sum();
+        Hidden { overall: self.state.clone(), bad }
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::check::{Check, Class, Origin, Run};
 use super::rules::Rules;
 use crate::github::names::{Label, Link, RefName, RunId, Word};
-use crate::github::sight::Commit;
+use crate::github::sight::{Commit, Hidden};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
@@ -155,21 +155,21 @@ fn answers_to(result: &Check, name: &Label) -> bool {
     }
 }
 
-/// GitHub says that the commit is pending or red, and nothing that the token can read is.
+/// GitHub says that the commit is pending or red, and what the token can read does not account for it.
 fn unexplained(commit: &Commit) -> Option<Check> {
-    let conclusion = match commit.hidden.as_ref()?.as_str() {
+    let Hidden { overall, bad } = commit.hidden.as_ref()?;
+    let visible =
+        || commit.runs.iter().map(Run::class).chain(commit.checks.iter().map(Check::class));
+    let bad_jobs =
+        commit.checks.iter().filter(|job| job.run().is_some() && job.class() < Class::Live);
+    let is_unexplained = *bad > bad_jobs.count() || visible().all(|class| class == Class::Passed);
+    let conclusion = match overall.as_str() {
         "pending" => None,
-        "failure" | "error" => Some(Word::from("failure")),
+        "failure" | "error" if is_unexplained => Some(Word::from("failure")),
         _ => return None,
     };
-    let explains = |class| match conclusion {
-        None => class == Class::Live,
-        // It may be an earlier attempt that failed.
-        Some(_) => class <= Class::Live,
-    };
-    let mut visible =
-        commit.runs.iter().map(Run::class).chain(commit.checks.iter().map(Check::class));
-    (!visible.any(explains)).then(|| Check {
+    // What is live accounts for pending, and during a re-run for the last attempt's failure.
+    visible().all(|class| class != Class::Live).then(|| Check {
         workflow: None,
         name: "a check that this token cannot read".into(),
         origin: Origin::Hidden,

@@ -5,7 +5,7 @@ use super::rules::{Asker, Rules};
 use super::tracker::Tracker;
 use super::verdict::{Judgement, Verdict};
 use crate::github::names::{CheckId, Link, RunId, Word, WorkflowId};
-use crate::github::sight::{Approval, Commit, Pull, PullState, Sight};
+use crate::github::sight::{Approval, Commit, Hidden, Pull, PullState, Sight};
 use crate::github::target::Target;
 use crate::time::{Period, Time};
 
@@ -285,7 +285,7 @@ fn an_ignored_job_hides_neither_its_workflow_nor_a_cancel() {
 fn a_wanted_check_that_the_token_cannot_read_is_no_verdict_and_no_hang() {
     let hidden = |overall: &str| {
         let mut sight = sight().requiring("scanner").status("cla", "success");
-        sight.commit().hidden = Some(overall.into());
+        sight.commit().hidden = Some(Hidden { overall: overall.into(), bad: 0 });
         in_the_end(
             Rules { required: true, ignore: vec!["other".into()], ..Rules::default() },
             sight,
