@@ -9,6 +9,7 @@ mod lookup;
 mod query;
 mod remarks;
 mod rest;
+mod rules;
 mod token;
 mod wire;
 

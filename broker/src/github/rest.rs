@@ -12,7 +12,7 @@ use thatch_core::github::ci::tracker::{Finished, Probe};
 use thatch_core::github::names::{CheckId, Label, Link, RefName, RunId, Sha, Word, WorkflowId};
 use thatch_core::github::pace;
 use thatch_core::github::repo::Repo;
-use thatch_core::time::{Period, Time};
+use thatch_core::time::Time;
 use thatch_core::{Code, Error, Result};
 
 use super::Client;
@@ -23,7 +23,6 @@ use crate::now;
 const PAGE: usize = 100;
 /// GitHub gives no more than 1,000 runs of a filtered list.
 const MOST_PAGES: usize = 10;
-const RULES_LAST: Period = Period::minutes(1);
 /// Beyond this many, probes would crowd GitHub's limit on requests, and a shared query is cheaper.
 const MOST_PROBES: usize = 8;
 
@@ -90,42 +89,6 @@ struct Job {
     completed_at: Option<Time>,
 }
 
-#[derive(Deserialize)]
-struct Rule {
-    #[serde(default)]
-    parameters: Parameters,
-}
-
-#[derive(Default, Deserialize)]
-struct Parameters {
-    #[serde(default)]
-    required_status_checks: Vec<Required>,
-    #[serde(default)]
-    required_approving_review_count: usize,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Branch {
-    protection: Option<Protection>,
-}
-
-#[derive(Deserialize)]
-struct Protection {
-    required_status_checks: Option<Contexts>,
-}
-
-#[derive(Deserialize)]
-struct Contexts {
-    #[serde(default)]
-    contexts: Vec<Label>,
-}
-
-#[derive(Deserialize)]
-struct Required {
-    context: Label,
-}
-
 impl Client {
     /// Notes that these are wanted, and says whether there are few enough in all to make them.
     pub fn has_room_for(&self, sha: &Sha, probes: &[Probe]) -> bool {
@@ -170,42 +133,7 @@ impl Rest<'_> {
         self.list(&["commits", sha.as_str(), "status"], &[], Status::check, |_| false).await
     }
 
-    /// The checks that protection and rulesets require. GraphQL gives only the protection that is
-    /// enforced on the viewer, which for an administrator may be none.
-    pub async fn required(&self, branch: &RefName) -> Result<Vec<Label>> {
-        let names = |rule: &Parameters| -> Vec<_> {
-            rule.required_status_checks.iter().map(|check| check.context.clone()).collect()
-        };
-        let of_rulesets = self.rules(branch, names).await?.concat();
-        let protected = self
-            .client
-            .get::<Branch>(self.url(&["branches", branch.as_str()], &[]), self.lasting().terms);
-        let protected = protected
-            .await
-            .or_else(|error| if is_absence(&error) { Ok(Rc::default()) } else { Err(error) })?;
-        let checks =
-            protected.protection.iter().flat_map(|protection| &protection.required_status_checks);
-        Ok(checks.flat_map(|checks| checks.contexts.clone()).chain(of_rulesets).collect())
-    }
-
-    pub async fn required_approvals(&self, branch: &RefName) -> Result<usize> {
-        let counts = self.rules(branch, |rule| rule.required_approving_review_count).await?;
-        Ok(counts.into_iter().max().unwrap_or(0))
-    }
-
-    async fn rules<T>(&self, branch: &RefName, read: impl Fn(&Parameters) -> T) -> Result<Vec<T>> {
-        let path = ["rules", "branches", branch.as_str()];
-        or_none(
-            self.lasting().list(&path, &[], |rule: &Rule| read(&rule.parameters), |_| false).await,
-        )
-    }
-
-    /// Rules seldom change.
-    fn lasting(&self) -> Self {
-        Self { terms: Terms { since: now() - RULES_LAST, ..self.terms }, ..*self }
-    }
-
-    fn url(&self, path: &[&str], parameters: &[(&str, String)]) -> Url {
+    pub(super) fn url(&self, path: &[&str], parameters: &[(&str, String)]) -> Url {
         let path = [&["repos", self.repo.owner(), self.repo.name()], path].concat();
         self.client.access.api.rest(&path, parameters)
     }
@@ -245,7 +173,7 @@ impl Rest<'_> {
     }
 
     /// Pages are counted here, so that no address from an answer is ever followed.
-    async fn list<T: DeserializeOwned + 'static, Item>(
+    pub(super) async fn list<T: DeserializeOwned + 'static, Item>(
         &self,
         path: &[&str],
         filter: &[(&str, String)],
@@ -267,11 +195,11 @@ impl Rest<'_> {
 }
 
 /// A server may lack rulesets or Actions, and a free plan refuses to speak of rules.
-fn is_absence(error: &Error) -> bool {
+pub(super) fn is_absence(error: &Error) -> bool {
     error.code == Code::NotFound || error.message.contains("Upgrade to")
 }
 
-fn or_none<T>(list: Result<Vec<T>>) -> Result<Vec<T>> {
+pub(super) fn or_none<T>(list: Result<Vec<T>>) -> Result<Vec<T>> {
     list.or_else(|error| if is_absence(&error) { Ok(Vec::new()) } else { Err(error) })
 }
 
