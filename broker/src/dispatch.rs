@@ -77,6 +77,7 @@ impl Dispatch<'_> {
             }
             Request::OcWait(wait) => {
                 self.follow_unwatched(&wait.ids).await?;
+                self.revive_service();
                 return self.wait(|registry| registry.wait_for_runs(client, caller, wait));
             }
             Request::OcSteer { thread, text } => Reply::Steered(self.steer(&thread, &text).await?),

@@ -25,6 +25,7 @@ pub struct Git(Environment);
 pub struct Repository {
     git: Git,
     origin: String,
+    common_dir: String,
     head: Sha,
     pub is_dirty: bool,
     /// The highest that has a branch here. It may be of a journal that is gone.
@@ -54,6 +55,8 @@ impl Git {
                 "the repository has no commit to make worktrees from",
             ))
         })?;
+        let common_dir =
+            self.run(dir, &["rev-parse", "--path-format=absolute", "--git-common-dir"]).await?;
         let pattern = format!("refs/heads/{BRANCHES}");
         let branches =
             self.run(dir, &["for-each-ref", "--format=%(refname:lstrip=3)", &pattern]).await?;
@@ -64,6 +67,7 @@ impl Git {
             last_fan: fans.max().unwrap_or_default(),
             git: self,
             origin: dir.to_owned(),
+            common_dir: common_dir.trim_end_matches('\n').to_owned(),
             head,
             is_dirty,
         }))
@@ -78,13 +82,16 @@ impl Git {
             if self.is_dirty(&worktree.dir).await? {
                 return unmerged("uncommitted changes");
             }
+            if self.has_filled_submodule(&worktree.dir).await? {
+                return unmerged("files in a submodule");
+            }
             tips.push(self.run(&worktree.dir, &["rev-parse", "HEAD"]).await?.parse()?);
         }
         let (own, pushed) = (format!("--exclude={BRANCHES}*"), format!("--exclude=*/{BRANCHES}*"));
-        let elsewhere = ["--not", worktree.base.as_str(), &own, "--branches", &pushed, "--remotes"];
+        let elsewhere = ["--not", "HEAD", &own, "--branches", &pushed, "--remotes"];
         for tip in tips {
             let arguments = [&["rev-list", "--max-count=1", tip.as_str()][..], &elsewhere].concat();
-            if !self.run(&worktree.origin, &arguments).await?.is_empty() {
+            if !self.run(vantage(worktree), &arguments).await?.is_empty() {
                 return unmerged("commits that are not merged");
             }
         }
@@ -94,7 +101,7 @@ impl Git {
     /// With its branch, unless it holds unmerged work.
     pub async fn remove(&self, worktree: &Worktree) -> Result<()> {
         self.check_merged(worktree).await?;
-        let Worktree { dir, branch, origin, .. } = worktree;
+        let (Worktree { dir, branch, .. }, origin) = (worktree, vantage(worktree));
         let removed = self.run(origin, &["worktree", "remove", "--", dir]).await;
         // The user may have removed it already.
         if Path::new(dir).exists() {
@@ -108,10 +115,22 @@ impl Git {
     }
 
     /// None if its branch is gone, or is not one of thatch's.
-    async fn tip(&self, Worktree { branch, origin, .. }: &Worktree) -> Result<Option<Sha>> {
+    async fn tip(&self, worktree: &Worktree) -> Result<Option<Sha>> {
+        let (branch, origin) = (&worktree.branch, vantage(worktree));
         let name = format!("refs/heads/{branch}");
         let tip = self.run(origin, &["for-each-ref", "--format=%(objectname)", &name]).await?;
         Ok(tip.parse().ok().filter(|_| branch.starts_with(BRANCHES)))
+    }
+
+    /// `git status` does not look into one that was never initialised.
+    async fn has_filled_submodule(&self, dir: &str) -> Result<bool> {
+        let index = self.run(dir, &["ls-files", "--stage", "-z"]).await?;
+        let mut submodules =
+            index.split('\0').filter_map(|entry| entry.strip_prefix("160000 ")?.split_once('\t'));
+        let is_filled = |path| {
+            Path::new(dir).join(path).read_dir().is_ok_and(|mut files| files.next().is_some())
+        };
+        Ok(submodules.any(|(_, path)| is_filled(path)))
     }
 
     async fn is_dirty(&self, dir: &str) -> Result<bool> {
@@ -122,6 +141,11 @@ impl Git {
     async fn run(&self, dir: &str, arguments: &[&str]) -> Result<String> {
         process::output("git".as_ref(), arguments, &self.0, Path::new(dir), TIME_LIMIT).await
     }
+}
+
+/// Where git is asked about a worktree. The origin's HEAD may be all that holds its first commit.
+fn vantage(Worktree { origin, repository, .. }: &Worktree) -> &str {
+    if Path::new(origin).exists() { origin } else { repository }
 }
 
 impl Repository {
@@ -147,7 +171,7 @@ impl Repository {
             let worktree = Worktree {
                 dir: format!("{place}/{fan}-{member}"),
                 branch: format!("{BRANCHES}{fan}/{member}"),
-                base: self.head.clone(),
+                repository: self.common_dir.clone(),
                 origin: self.origin.clone(),
             };
             let add = [

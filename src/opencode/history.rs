@@ -1,7 +1,25 @@
 //! Finding the latest run among a thread's rows, when thatch did not send it.
 
 use super::message::{Body, IdleOutcome, Message};
+use crate::event::Outcome;
 use crate::time::Time;
+
+/// How the run before `row` ended, if `row` begins another with no idle row between them.
+///
+/// A queued prompt shares the execution of the one before it, and a permission that is rejected
+/// without a word stops a run with no idle row at all.
+pub fn ending_before(row: &Message, previous: &Message) -> Option<Outcome> {
+    let is_prompt = matches!(row.body, Body::User { .. }) && !row.id.is_steer();
+    match previous.step().filter(|_| is_prompt)? {
+        step if step.is_final_answer() => Some(Outcome::Succeeded),
+        step => step.was_aborted().then_some(Outcome::Interrupted),
+    }
+}
+
+/// Newest first, like `rows` and like each of them.
+fn runs(rows: &[Message]) -> impl Iterator<Item = &[Message]> {
+    rows.chunk_by(|row, previous| !previous.is_idle() && ending_before(row, previous).is_none())
+}
 
 /// The rows of the latest execution that did anything, newest first like `rows`.
 ///
@@ -12,7 +30,7 @@ pub fn latest_run(rows: &[Message]) -> Option<&[Message]> {
         Body::Idle { outcome, .. } => !matches!(outcome, IdleOutcome::Succeeded),
         body => matches!(body, Body::User { .. } | Body::Synthetic { .. } | Body::Assistant(_)),
     };
-    rows.chunk_by(|_, older| !older.is_idle()).find(|execution| execution.iter().any(is_work))
+    runs(rows).find(|run| run.iter().any(is_work))
 }
 
 /// Whether `rows` reach back past the start of the latest run.
@@ -31,9 +49,8 @@ pub fn floor(rows: &[Message]) -> Option<Time> {
 /// The prompt that the latest prompted run began with, and all that came from there on.
 pub fn since_latest_prompt(rows: &[Message]) -> Option<&[Message]> {
     let is_prompt = |row: &Message| matches!(row.body, Body::User { .. });
-    let newest = rows.iter().position(is_prompt)?;
-    let same_execution = rows[newest..].iter().take_while(|row| !row.is_idle()).count();
-    Some(&rows[..=rows[..newest + same_execution].iter().rposition(is_prompt)?])
+    let prompt = runs(rows).find_map(|run| run.iter().rfind(|row| is_prompt(row)))?;
+    Some(&rows[..=rows.iter().position(|row| row.id == prompt.id)?])
 }
 
 #[cfg(test)]
@@ -55,7 +72,7 @@ mod tests {
     #[test]
     fn an_execution_that_did_nothing_is_no_run() {
         let first = [user("a"), said("one"), idle("succeeded")];
-        let second = [user("b"), said("two"), user("steer"), idle("failed")];
+        let second = [user("b"), user("joined"), said("two"), idle("failed")];
         let empty = [idle("succeeded"), compaction(), idle("succeeded")];
         let rows = thread([&first[..], &second, &empty].concat());
         assert_eq!(floor(&rows).map(Time::unix_millis), Some(3));
@@ -63,5 +80,12 @@ mod tests {
         assert!(holds_latest_run(&rows) && !holds_latest_run(&rows[..7]));
         assert_eq!(floor(&thread(first.to_vec())), Some(Time::default()));
         assert_eq!(floor(&thread(empty.to_vec())), None);
+    }
+
+    #[test]
+    fn a_prompt_that_follows_an_answer_begins_a_run() {
+        let rows = thread(vec![user("a"), said("one"), user("b"), said("two"), idle("failed")]);
+        assert_eq!(floor(&rows).map(Time::unix_millis), Some(2));
+        assert_eq!(since_latest_prompt(&rows).unwrap().len(), 3);
     }
 }

@@ -134,6 +134,10 @@ impl Step {
         Usage::of(&self.tokens.clone().unwrap_or_default(), self.cost)
     }
 
+    pub fn was_aborted(&self) -> bool {
+        self.error.as_ref().is_some_and(|error| error.kind == "aborted")
+    }
+
     /// Whether the model had nothing more to do for the prompt.
     pub fn is_final_answer(&self) -> bool {
         self.finish.as_deref() == Some("stop") && self.error.is_none()
@@ -251,6 +255,8 @@ impl ToolCall {
 pub struct Failure {
     #[serde(default)]
     pub message: String,
+    #[serde(rename = "type", default)]
+    kind: String,
     retry_after_ms: Option<f64>,
 }
 

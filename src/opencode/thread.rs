@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::message::Tokens;
 use super::model::Choice;
 use super::usage::Usage;
-use crate::github::names::Sha;
 use crate::id::{MessageId, SessionId, ThreadId};
 use crate::time::Time;
 
@@ -96,8 +95,8 @@ pub struct Mark {
 pub struct Worktree {
     pub dir: String,
     pub branch: String,
-    /// The commit that it was made from.
-    pub base: Sha,
+    /// Git's common directory, which outlasts `origin`.
+    pub repository: String,
     /// The directory that the fan-out was made in.
     pub origin: String,
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Effect, Registry, Watch};
+use super::{Effect, Errand, Registry, Watch};
 use crate::event::{Outcome, WakeUp};
 use crate::id::{Delegation, MessageId, SessionId, ThreadId, WatchId};
 use crate::protocol::oc::Stopped;
+use crate::protocol::request::Caller;
 use crate::source::Source;
 use crate::source::run::{Pane, Run};
 use crate::{Code, Error, Result};
@@ -23,6 +24,11 @@ impl Registry {
 
     pub fn is_watching(&self, session: &SessionId, thread: &ThreadId) -> bool {
         self.watches_on(session, &thread.into()).any(Watch::is_live)
+    }
+
+    pub fn has_runs_in_flight(&self, session: &SessionId) -> bool {
+        let holdings = self.store.holdings(session);
+        !holdings.live.is_disjoint(&holdings.runs)
     }
 
     /// The pane is closed when the run settles, which it may have done already.
@@ -50,6 +56,11 @@ impl Registry {
                 Ok(runs.map(|run| run.thread.clone()).collect())
             }
         }
+    }
+
+    /// For a stop that found nothing to interrupt. A fan-out's look could start its judge.
+    pub fn last_looks_at(&self, thread: &ThreadId, caller: &Caller) -> Vec<(WatchId, Errand)> {
+        self.last_looks(self.stoppable(&caller.session, &thread.into()), caller)
     }
 
     pub fn stop_failed(&mut self, session: &SessionId, target: &Delegation) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::create::checked;
 use super::waiting::Goal;
-use super::{Registry, Watch};
+use super::{Errand, Registry, Watch};
 use crate::event::{Outcome, WakeUp};
 use crate::id::{ClientId, Delegation, MessageId, SessionId, ThreadId, WatchId};
 use crate::opencode::Thread;
@@ -15,7 +15,7 @@ use crate::protocol::reply::Resumed;
 use crate::protocol::request::{Caller, Wait};
 use crate::settings::Settings;
 use crate::source::run::Run;
-use crate::source::{Finding, Source};
+use crate::source::{Finding, Reading, Source};
 use crate::time::Time;
 use crate::{Code, Error, Result};
 
@@ -45,6 +45,30 @@ impl Registry {
         let prompt = MessageId::random(&mut self.random);
         let watch = self.arm(client, caller, thread, order, Some(prompt.clone()), self.now)?;
         Ok((watch, prompt))
+    }
+
+    /// The watches that a new one is about to replace, whose runs may have ended unseen.
+    pub fn last_looks_before(&self, id: &WatchId, caller: &Caller) -> Vec<(WatchId, Errand)> {
+        self.last_looks(self.earlier_watches(id), caller)
+    }
+
+    /// Ends the watch if the look shows that its run had ended.
+    pub fn last_looked(&mut self, id: &WatchId, reading: Reading) {
+        if let Some(mut watch) = self.store.live_watch(id).cloned() {
+            let mut findings = watch.source.diff(reading, self.now);
+            findings.retain(|finding| finding.ends_watch);
+            self.record(watch, findings);
+        }
+    }
+
+    /// They may be dormant, so the caller's environment is used.
+    pub(super) fn last_looks(&self, ids: Vec<WatchId>, caller: &Caller) -> Vec<(WatchId, Errand)> {
+        let errand = |id: WatchId| {
+            let (source, env) =
+                (self.store.watch(&id)?.source.clone(), Arc::new(caller.env.clone()));
+            Some((id, Errand { source, env, time_limit: None, poll: None, last_look: None }))
+        };
+        ids.into_iter().filter_map(errand).collect()
     }
 
     /// The new watch replaces the session's earlier ones on the thread, and gets their waiters.
@@ -87,8 +111,10 @@ impl Registry {
             targets.iter().filter(|target| self.owed_on(session, target).next().is_none());
         let collected = |target| {
             // A member is asked for by itself once its fan-out's report has been collected.
-            let is_own_report =
-                |watch: &&Watch| !watch.was_cancelled() && watch.source.as_run().is_some();
+            let is_own_report = |watch: &&Watch| {
+                !watch.was_cancelled()
+                    && watch.source.as_run().is_some_and(|run| !run.was_followed())
+            };
             Some(self.latest_on(session, target).filter(is_own_report)?.end.as_ref()?.at)
         };
         unwatched.filter_map(|target| Some((target.thread()?.clone(), collected(target)))).collect()

@@ -57,6 +57,8 @@ pub struct Snapshot {
     #[serde(skip)]
     quiet_since: Option<Time>,
     reported_asks: BTreeSet<AskId>,
+    #[serde(default)]
+    was_followed: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,7 +77,8 @@ pub enum Look {
     Deleted,
     Seen {
         activity: Activity,
-        /// Newest first, and back to the run's start. Empty if there was no reason to read them.
+        /// Newest first, and back to the run's start. Without a reason to read them, only the
+        /// latest idle row of a thread that is not running.
         rows: Vec<Message>,
         /// None if they could not be read.
         asks: Option<Vec<Ask>>,
@@ -98,15 +101,29 @@ impl Run {
 
     /// All that has settled since the floor, under the outcome of the latest run. `rows` are
     /// newest first.
-    pub fn record(&self, rows: &[Message], asks: Option<Vec<Ask>>) -> Option<Finding> {
-        let settled = &rows[rows.iter().position(Message::is_idle)?..];
-        let end = history::latest_run(settled)?.first().filter(|end| end.at() > self.floor)?;
-        let from_end = &settled[settled.iter().position(|row| row.id == end.id)?..];
-        let window: Vec<_> = self.rows_of(from_end).cloned().collect();
-        let latest = window.split_last()?.1.rsplit(Message::is_idle).next()?;
-        let (outcome, error) = ending(end, latest)?;
-        let whole = self.report(&window, outcome, error, asks);
-        Some(finding(RunReport { answer: answer(latest), ..whole }))
+    pub fn record(
+        &self,
+        rows: &[Message],
+        is_active: bool,
+        asks: Option<Vec<Ask>>,
+    ) -> Option<Finding> {
+        let in_flight = rows.iter().take_while(|row| is_active && !row.is_idle()).count();
+        let latest = history::latest_run(&rows[in_flight..])?;
+        let end = latest.first().filter(|end| end.at() > self.floor)?;
+        let window: Vec<_> =
+            self.rows_of(&rows[rows.iter().position(|row| row.id == end.id)?..]).cloned().collect();
+        let latest: Vec<_> = latest.iter().rev().cloned().collect();
+        let (outcome, error) =
+            ending(end, &latest).unwrap_or((Outcome::Interrupted, last_error(&latest)));
+        Some(finding(RunReport {
+            answer: answer(&latest),
+            ..self.report(&window, outcome, error, asks)
+        }))
+    }
+
+    /// Whether its report ended where somebody else's prompt began.
+    pub fn was_followed(&self) -> bool {
+        self.snapshot.was_followed
     }
 
     /// Whether these rows, newest first, reach back to where the run starts.
@@ -166,13 +183,15 @@ impl Run {
         };
         let mut run: Vec<_> = self.rows_of(&rows).cloned().collect();
         run.truncate(run.iter().position(Message::is_idle).map_or(run.len(), |idle| idle + 1));
-        if let Some(theirs) = self.start_of_another(&run) {
-            return vec![finding(self.report(&run[..theirs], Outcome::Succeeded, None, asks))];
+        if let Some((theirs, outcome)) = self.start_of_another(&run) {
+            self.snapshot.was_followed = true;
+            let error = last_error(&run[..theirs]).filter(|_| outcome != Outcome::Succeeded);
+            return vec![finding(self.report(&run[..theirs], outcome, error, asks))];
         }
 
         self.snapshot.activity = activity;
         self.snapshot.quiet_since =
-            (activity == Activity::Quiet).then(|| self.snapshot.quiet_since.unwrap_or(now));
+            (activity != Activity::Running).then(|| self.snapshot.quiet_since.unwrap_or(now));
         // One quiet look cannot tell a run that stopped from one that is about to start or resume.
         let stopped = self.snapshot.quiet_since.is_some_and(|at| now.since(at) >= self.backstop);
         let has_new_ask = self.has_new(asks.as_deref().unwrap_or_default());
@@ -182,6 +201,21 @@ impl Run {
 
         let (outcome, error) = match run.last().and_then(|last| ending(last, &run)) {
             Some(ending) => ending,
+            _ if activity == Activity::Parked => {
+                let left_it = rows.first().filter(|idle| stopped && idle.at() > self.floor);
+                let Some((outcome, error)) = left_it.and_then(|idle| ending(idle, &[])) else {
+                    return Vec::new();
+                };
+                let outcome =
+                    if outcome == Outcome::Failed { outcome } else { Outcome::Interrupted };
+                (
+                    outcome,
+                    error.or(Some(
+                        "the prompt was not started, and will join the thread's next run"
+                            .to_owned(),
+                    )),
+                )
+            }
             _ if stopped && self.prompt.is_some() && !self.starts_within(&rows) => {
                 (Outcome::Interrupted, Some("the thread does not hold the prompt".to_owned()))
             }
@@ -192,19 +226,16 @@ impl Run {
         vec![finding(self.report(&run, outcome, error, asks))]
     }
 
-    /// A prompt that is queued behind this one runs in the same execution, and shares its idle
-    /// row. If this one had been answered by then, what follows is not its doing.
-    fn start_of_another(&self, run: &[Message]) -> Option<usize> {
-        let is_another =
-            |row: &Message| matches!(row.body, Body::User { .. }) && !row.id.is_steer();
-        let follows_answer = |place: usize| {
-            let before = run[..place].iter().rfind(|row| !matches!(row.body, Body::Other));
-            before.and_then(Message::step).is_some_and(Step::is_final_answer)
-        };
+    /// Where another prompt's run begins, and how this one had ended by then.
+    fn start_of_another(&self, run: &[Message]) -> Option<(usize, Outcome)> {
         let last_steer = run.iter().rposition(|row| row.id.is_steer()).unwrap_or(0);
-        let place =
-            (last_steer..run.len()).find(|&place| is_another(&run[place]) && follows_answer(place));
-        place.filter(|_| self.prompt.is_some())
+        (0..run.len()).find_map(|place| {
+            let previous = run[..place].iter().rfind(|row| !matches!(row.body, Body::Other))?;
+            let outcome = history::ending_before(&run[place], previous)?;
+            // With no prompt of its own, or with a later steer, it is all of the execution.
+            let is_answered = self.prompt.is_some() && place > last_steer;
+            (outcome == Outcome::Interrupted || is_answered).then_some((place, outcome))
+        })
     }
 
     fn report(

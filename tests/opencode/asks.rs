@@ -4,11 +4,12 @@ use serde_json::json;
 
 use super::{ASK_FOR_SHELL, USE_SHELL, open};
 use crate::harness::opencode::OpenCode;
-use crate::harness::{Printed, Terminal, World};
+use crate::harness::{Printed, Terminal, World, eventually};
 
 scenarios!(
     run_exits_4_and_leaves_the_thread_answerable,
     a_form_is_answered_by_key,
+    a_bare_reject_takes_no_outcome_from_the_runs_around_it,
     run_on_a_terminal_asks_the_person,
     a_rejection_lets_the_run_go_on,
     a_subagents_ask_ends_the_wait_too,
@@ -107,4 +108,20 @@ fn run_on_a_terminal_asks_the_person(world: &mut World, _: &OpenCode) {
     terminal.answer("[l]eave it open:", "l");
     let (exit, shown) = terminal.finish();
     assert!(exit == 4 && shown.contains("reply: thatch oc reply"), "{shown}");
+}
+
+fn a_bare_reject_takes_no_outcome_from_the_runs_around_it(world: &mut World, opencode: &OpenCode) {
+    let thread = world.run(&["oc", "open", "--permissions", ASK_FOR_SHELL, "@say good"]).line();
+    let wait = |flags: &[&str]| world.run(&[&["oc", "wait", &thread, "--json"], flags].concat());
+    wait(&[]).success();
+    world.run(&["oc", "send", &thread, USE_SHELL]).success();
+    let ask = wait(&[]).code(4).json()["asks"][0]["id"].as_str().unwrap().to_owned();
+    opencode
+        .post(&format!("session/{thread}/permission/{ask}/reply"), json!({"decision": "reject"}));
+    eventually("it stops", || opencode.get("session/active") == json!({}));
+    wait(&["--since", "0"]).code(1);
+
+    opencode.post(&format!("session/{thread}/prompt"), json!({"text": "@say theirs"}));
+    assert_eq!(wait(&[]).code(1).json()["outcome"], "interrupted");
+    assert_eq!(wait(&[]).success().json()["answer"], "theirs");
 }

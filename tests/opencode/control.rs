@@ -13,6 +13,8 @@ scenarios!(
     an_interrupt_that_parks_a_steer_is_reported_once,
     stop_interrupts_with_no_wake_up_and_takes_its_steer_back,
     detach_drops_only_the_watch_and_keeps_no_report_from_anyone,
+    a_run_that_ended_unseen_keeps_its_report_through_a_send_or_a_stop,
+    a_prompt_that_an_interrupt_parks_is_no_endless_wait,
     attach_watches_only_a_running_thread,
     a_persons_prompt_in_the_same_run_lends_it_nothing,
     since_reads_the_record_and_collects_nothing,
@@ -115,6 +117,7 @@ fn a_persons_prompt_in_the_same_run_lends_it_nothing(world: &mut World, opencode
     opencode.release();
     assert_eq!(only_report(world, &thread, 0)["answer"], "mine");
     assert_eq!(opencode.outcomes(&thread).last().unwrap(), "failed");
+    only_report(world, &thread, 1);
 }
 
 fn since_reads_the_record_and_collects_nothing(world: &mut World, opencode: &OpenCode) {
@@ -150,4 +153,34 @@ fn ctrl_c_interrupts_run_and_leaves_a_waited_run_alone(world: &mut World, openco
     });
     opencode.release();
     assert_eq!(only_report(world, &waited, 0)["answer"], "mine");
+}
+
+fn a_run_that_ended_unseen_keeps_its_report_through_a_send_or_a_stop(
+    world: &mut World,
+    opencode: &OpenCode,
+) {
+    // With these, the watches are dormant after a restart.
+    world.set("OPENCODE_URL", opencode.wire.url());
+    world.set("OPENCODE_PASSWORD", &opencode.password);
+    let [sent, stopped] = [(); 2].map(|()| open(world, "@hold unseen"));
+    world.kill_broker();
+    opencode.release();
+    eventually("both end", || {
+        opencode.outcomes(&sent).len() + opencode.outcomes(&stopped).len() == 2
+    });
+
+    world.run(&["oc", "stop", &stopped]).success().stdout(contains("> unseen"));
+    world.run(&["oc", "send", &sent, "@say next"]).success();
+    world
+        .run(&["oc", "wait", &sent, "--all"])
+        .stdout(contains("> unseen"))
+        .stdout(contains("> next"));
+}
+
+fn a_prompt_that_an_interrupt_parks_is_no_endless_wait(world: &mut World, opencode: &OpenCode) {
+    world.set("OC_BACKSTOP_MS", "200");
+    let thread = held(world, opencode);
+    world.run(&["oc", "send", &thread, "parked"]).success();
+    opencode.post(&format!("session/{thread}/interrupt"), json!({}));
+    assert!(only_report(world, &thread, 1)["error"].as_str().unwrap().contains("not started"));
 }

@@ -18,6 +18,7 @@ scenarios!(
     the_models_are_listed_without_their_keys,
     clean_deletes_only_what_thatch_made_and_nobody_needs,
     clean_keeps_a_worktree_until_its_work_is_merged,
+    clean_sees_what_git_status_does_not,
 );
 
 fn ids(threads: &Value) -> Vec<&str> {
@@ -121,4 +122,20 @@ fn clean_keeps_a_worktree_until_its_work_is_merged(world: &mut World, opencode: 
     world
         .shell("git branch --list 'thatch/*'; git worktree list --porcelain")
         .stdout(contains("thatch/fan").not());
+}
+
+fn clean_sees_what_git_status_does_not(world: &mut World, _: &OpenCode) {
+    let head = world.check_out("main", &[]);
+    let add_submodule = format!("git update-index --add --cacheinfo 160000,{head},lib");
+    let commit = "git -c user.name=n -c user.email=e commit -qm detached";
+    world.shell(&format!("git checkout -q --detach && {add_submodule} && {commit}")).success();
+    world.touch("gone/file");
+    let fan = fan_out(world, &["--json", "--dir", "gone", "hello"]).json();
+    world.run(&["oc", "wait", "fan_1"]).success();
+    world.write(format!("{}/lib/work", fan["members"][0]["worktree"].as_str().unwrap()), "");
+    std::fs::remove_dir_all(world.path("gone")).unwrap();
+    world.shell("git checkout -q main").success();
+
+    let cleaned = world.run(&["oc", "clean", "--force"]).success();
+    cleaned.stdout(contains("files in a submodule").and(contains("commits that are not merged")));
 }

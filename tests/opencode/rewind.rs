@@ -29,13 +29,14 @@ fn a_stage_can_be_cleared_or_committed_and_nothing_happens_unasked(
     let rewind = |flags: &[&str]| world.run(&[&["oc", "rewind", &thread], flags].concat());
     let is_there = || world.path("new.txt").exists();
     rewind(&["--clear"]).code(3).stderr(contains("no rewind staged"));
-    rewind(&[]).code(3).stderr(contains("changed: new.txt").and(contains("--yes")));
+    rewind(&[]).code(3).stderr(contains("whoever changed it: new.txt").and(contains("--yes")));
     for (reply, exit) in [("", 3), ("y", 0)] {
         assert!(is_there());
         let mut terminal = Terminal::run(world, &["oc", "rewind", &thread]);
         terminal.answer("[y/N]", reply);
         assert_eq!(terminal.finish().0, exit);
     }
+    rewind(&["--keep-files"]).code(3).stderr(contains("staged already"));
     assert!(!is_there());
 
     rewind(&["--clear", "--yes"]).success();

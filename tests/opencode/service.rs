@@ -9,6 +9,7 @@ use crate::harness::{Printed, World};
 
 scenarios!(
     a_service_that_is_down_is_started,
+    a_wait_starts_the_service_that_holds_its_run,
     bad_input_is_refused_before_anything_is_made,
     a_wrong_password_is_refused,
     a_password_from_the_caller_is_never_stored,
@@ -25,6 +26,17 @@ fn a_service_that_is_down_is_started(world: &mut World, opencode: &OpenCode) {
     opencode.install_in(world);
     opencode.stop();
     world.run(&["oc", "run", "@say up"]).success().stdout("up\n");
+}
+
+fn a_wait_starts_the_service_that_holds_its_run(world: &mut World, opencode: &OpenCode) {
+    world.set("OC_BACKSTOP_MS", "5000");
+    opencode.install_in(world);
+    let thread = super::open(world, "@hold");
+    opencode.await_holds(1);
+    world.run(&["broker", "stop"]).success();
+    opencode.stop();
+    opencode.release();
+    world.run(&["oc", "wait", &thread]).success();
 }
 
 fn bad_input_is_refused_before_anything_is_made(world: &mut World, opencode: &OpenCode) {

@@ -33,7 +33,7 @@ async fn look_at_thread(service: &Service, run: &Run) -> Result<Look, Fault> {
     {
         service.rows(thread, |rows| run.starts_within(rows)).await?
     } else {
-        Vec::new()
+        last_idle.into_iter().filter(|_| activity == Activity::Parked).collect()
     };
     Ok(Look::Seen { activity, rows, asks })
 }

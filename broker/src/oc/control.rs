@@ -56,6 +56,10 @@ impl Dispatch<'_> {
         }
         let threads = hub.step(|registry| registry.begin_stop(session, target))?;
         let interrupted = if detach { Ok(false) } else { self.interrupt(&threads).await };
+        if let (Ok(false), Some(thread)) = (&interrupted, target.thread()) {
+            self.take_last_looks(hub.step(|registry| registry.last_looks_at(thread, &self.caller)))
+                .await;
+        }
         interrupted
             .and_then(|interrupted| {
                 hub.transact(|registry| Ok(registry.stop(session, target, interrupted)))

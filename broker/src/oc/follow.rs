@@ -1,17 +1,21 @@
 //! Reading a thread, and following a run that this session did not send.
 
+use std::rc::Rc;
+
 use thatch_core::event::WakeUp;
 use thatch_core::id::{Delegation, ThreadId};
-use thatch_core::opencode::history;
+use thatch_core::opencode::locator::Locator;
+use thatch_core::opencode::{Thread, history};
 use thatch_core::protocol::oc::{Attached, ThreadView};
 use thatch_core::report::transcript::{Paging, Transcript};
 use thatch_core::source::run::Run;
 use thatch_core::time::Time;
 use thatch_core::{Code, Error, Result};
+use tokio::task::spawn_local;
 
 use super::{Root, about};
 use crate::dispatch::Dispatch;
-use crate::opencode::Fault;
+use crate::opencode::{Fault, Service};
 use crate::pane::Tmux;
 
 impl Dispatch<'_> {
@@ -28,9 +32,8 @@ impl Dispatch<'_> {
         let (service, thread) = self.reach(id).await?;
         let active = service.active().await?;
         if active.contains(id) {
-            hub.transact(|registry| {
-                registry.follow_run(*client, caller, &thread, thread.last_idle())
-            })?;
+            let floor = floor(&service, &thread, true).await?.unwrap_or_default();
+            hub.transact(|registry| registry.follow_run(*client, caller, &thread, floor))?;
         }
         let watched = hub.step(|registry| registry.is_watching(&caller.session, id));
         Ok(Attached {
@@ -57,10 +60,7 @@ impl Dispatch<'_> {
                 continue;
             }
             root.admit(&thread)?;
-            let floor = match is_active {
-                true => Some(thread.last_idle()),
-                false => history::floor(&service.rows(&id, history::holds_latest_run).await?),
-            };
+            let floor = floor(&service, &thread, is_active).await?;
             let never_ran = || {
                 Error::new(Code::NothingToWaitFor, format!("thread {id} has never run"))
                     .hint(caller.session.command(format!("oc send {id} TEXT")))
@@ -74,6 +74,16 @@ impl Dispatch<'_> {
         })
     }
 
+    /// A run that a stopped service holds would otherwise be waited for in vain.
+    pub fn revive_service(&self) {
+        let (hub, env) = (Rc::clone(self.hub), self.caller.env.clone());
+        if hub.step(|registry| registry.has_runs_in_flight(&self.caller.session)) {
+            spawn_local(async move {
+                hub.fetchers.opencode.get(&Locator::of(&env)?, &env)?.ensure_running(&env).await
+            });
+        }
+    }
+
     /// None if there is no report yet, but a run to wait for.
     pub async fn record(&self, id: &ThreadId, since: Time) -> Result<Option<WakeUp>> {
         let (service, thread) = self.reach(id).await?;
@@ -81,7 +91,7 @@ impl Dispatch<'_> {
         let is_active = service.active().await?.contains(id);
         let run = Run::new(&self.caller, thread.id, thread.title, None, since)?;
         let rows = service.rows(id, |rows| run.starts_within(rows)).await?;
-        match run.record(&rows, service.own_asks(id).await.ok()) {
+        match run.record(&rows, is_active, service.own_asks(id).await.ok()) {
             Some(report) => {
                 Ok(self.hub.step(|registry| registry.on_record(&self.caller.session, &run, report)))
             }
@@ -92,4 +102,10 @@ impl Dispatch<'_> {
             )),
         }
     }
+}
+
+/// A time just before the thread's latest run. One that is in flight may have no rows yet.
+async fn floor(service: &Service, thread: &Thread, is_active: bool) -> Result<Option<Time>> {
+    let rows = service.rows(&thread.id, history::holds_latest_run).await?;
+    Ok(history::floor(&rows).max(is_active.then(|| thread.last_idle())))
 }

@@ -11,9 +11,10 @@ mod survey;
 
 use std::rc::Rc;
 
-use thatch_core::id::ThreadId;
+use thatch_core::id::{ThreadId, WatchId};
 use thatch_core::opencode::Thread;
 use thatch_core::opencode::locator::Locator;
+use thatch_core::registry::Errand;
 use thatch_core::{Code, Error, Result};
 
 use self::root::Root;
@@ -26,6 +27,15 @@ impl Dispatch<'_> {
         let service = self.hub.fetchers.opencode.get(&Locator::of(env)?, env)?;
         service.ensure_running(env).await?;
         Ok(service)
+    }
+
+    /// A run that ended unseen keeps its report, though its watch is about to go.
+    async fn take_last_looks(&self, errands: Vec<(WatchId, Errand)>) {
+        for (watch, errand) in errands {
+            if let Ok(reading) = self.hub.fetchers.fetch(&errand).await {
+                self.hub.step(|registry| registry.last_looked(&watch, reading));
+            }
+        }
     }
 
     /// The thread, if the caller may address it.

@@ -17,6 +17,12 @@ impl Dispatch<'_> {
             return Err(refuse("is running").hint(format!("end the run with thatch oc stop {id}")));
         }
 
+        // Staging again would first put the run's files back, over any edits since.
+        let has_moved_files = thread.revert.as_ref().is_some_and(|staged| !staged.files.is_empty());
+        if has_moved_files && (action == Stage || keep_files) {
+            return Err(refuse("has a rewind staged already")
+                .hint("--commit makes it final, and --clear undoes it"));
+        }
         // What is staged may have been staged by somebody else, and further back.
         let staged = thread.revert.filter(|_| matches!(action, Commit | Clear));
         if action == Clear && staged.is_none() {

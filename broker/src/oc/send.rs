@@ -93,7 +93,13 @@ impl Dispatch<'_> {
             hub.transact(|registry| registry.arm_run(*client, caller, thread, order))?;
         tracing::info!(%watch, thread = %thread.id, "run armed");
         match service.prompt(&thread.id, &prompt, text).await {
-            Ok(()) => hub.step(|registry| registry.prompt_posted(&watch)),
+            Ok(()) => {
+                self.take_last_looks(
+                    hub.step(|registry| registry.last_looks_before(&watch, caller)),
+                )
+                .await;
+                hub.step(|registry| registry.prompt_posted(&watch))
+            }
             Err(Fault::InDoubt(_)) => hub.step(|registry| registry.prompt_in_doubt(&watch)),
             Err(fault) => {
                 hub.step(|registry| registry.prompt_refused(&watch));

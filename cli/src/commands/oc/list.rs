@@ -32,7 +32,7 @@ impl Args {
             let watch = match (watched, thread.running) {
                 (false, _) => "",
                 (true, true) => ", watched",
-                (true, false) => ", report unread",
+                (true, false) => ", report owed",
             };
             let (id, state) = (thread.id.to_string(), format!("{}{watch}", state(thread)));
             [id, state, relative(thread.updated, now), model(thread), thread.title.clone()]

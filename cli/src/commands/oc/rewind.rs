@@ -80,7 +80,10 @@ fn confirm(client: &Client, plan: &Rewound) -> Result<()> {
         (RewindAction::Commit, _) => {
             format!("delete the latest run for good; files: {}", files(plan))
         }
-        _ => format!("restore the files that the latest run changed: {}", files(plan)),
+        _ => format!(
+            "restore what changed during the latest run, whoever changed it: {}",
+            files(plan)
+        ),
     };
     let Some(mut person) = client.ui.person() else {
         return Err(Error::new(Code::Refused, format!("this would {effect}"))

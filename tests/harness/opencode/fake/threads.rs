@@ -152,7 +152,11 @@ impl Service {
                         );
                         let Some(mut state) = self.call_tool(&id, &name, &input).await else {
                             // A rejection with no message ends the execution with no idle row.
-                            self.with(&id, |thread| thread.execution = None);
+                            self.with(&id, |thread| {
+                                thread.execution = None;
+                                thread.rows.last_mut().unwrap()["error"] =
+                                    json!({"type": "aborted", "message": "Step interrupted"});
+                            });
                             return self
                                 .emit("session.execution.interrupted", json!({"sessionID": id}));
                         };
