@@ -34,6 +34,9 @@ _thatch() {
             thatch,session)
                 cmd="thatch__subcmd__session"
                 ;;
+            thatch,setup)
+                cmd="thatch__subcmd__setup"
+                ;;
             thatch,until)
                 cmd="thatch__subcmd__until"
                 ;;
@@ -87,6 +90,9 @@ _thatch() {
                 ;;
             thatch__subcmd__help,session)
                 cmd="thatch__subcmd__help__subcmd__session"
+                ;;
+            thatch__subcmd__help,setup)
+                cmd="thatch__subcmd__help__subcmd__setup"
                 ;;
             thatch__subcmd__help,until)
                 cmd="thatch__subcmd__help__subcmd__until"
@@ -199,11 +205,20 @@ _thatch() {
             thatch__subcmd__session,list)
                 cmd="thatch__subcmd__session__subcmd__list"
                 ;;
+            thatch__subcmd__session,relay)
+                cmd="thatch__subcmd__session__subcmd__relay"
+                ;;
             thatch__subcmd__session,resume)
                 cmd="thatch__subcmd__session__subcmd__resume"
                 ;;
+            thatch__subcmd__session,route)
+                cmd="thatch__subcmd__session__subcmd__route"
+                ;;
             thatch__subcmd__session,show)
                 cmd="thatch__subcmd__session__subcmd__show"
+                ;;
+            thatch__subcmd__session,state)
+                cmd="thatch__subcmd__session__subcmd__state"
                 ;;
             thatch__subcmd__session__subcmd__help,end)
                 cmd="thatch__subcmd__session__subcmd__help__subcmd__end"
@@ -214,11 +229,50 @@ _thatch() {
             thatch__subcmd__session__subcmd__help,list)
                 cmd="thatch__subcmd__session__subcmd__help__subcmd__list"
                 ;;
+            thatch__subcmd__session__subcmd__help,relay)
+                cmd="thatch__subcmd__session__subcmd__help__subcmd__relay"
+                ;;
             thatch__subcmd__session__subcmd__help,resume)
                 cmd="thatch__subcmd__session__subcmd__help__subcmd__resume"
                 ;;
+            thatch__subcmd__session__subcmd__help,route)
+                cmd="thatch__subcmd__session__subcmd__help__subcmd__route"
+                ;;
             thatch__subcmd__session__subcmd__help,show)
                 cmd="thatch__subcmd__session__subcmd__help__subcmd__show"
+                ;;
+            thatch__subcmd__session__subcmd__help,state)
+                cmd="thatch__subcmd__session__subcmd__help__subcmd__state"
+                ;;
+            thatch__subcmd__session__subcmd__route,agent)
+                cmd="thatch__subcmd__session__subcmd__route__subcmd__agent"
+                ;;
+            thatch__subcmd__session__subcmd__route,command)
+                cmd="thatch__subcmd__session__subcmd__route__subcmd__command"
+                ;;
+            thatch__subcmd__session__subcmd__route,desktop)
+                cmd="thatch__subcmd__session__subcmd__route__subcmd__desktop"
+                ;;
+            thatch__subcmd__session__subcmd__route,help)
+                cmd="thatch__subcmd__session__subcmd__route__subcmd__help"
+                ;;
+            thatch__subcmd__session__subcmd__route,none)
+                cmd="thatch__subcmd__session__subcmd__route__subcmd__none"
+                ;;
+            thatch__subcmd__session__subcmd__route__subcmd__help,agent)
+                cmd="thatch__subcmd__session__subcmd__route__subcmd__help__subcmd__agent"
+                ;;
+            thatch__subcmd__session__subcmd__route__subcmd__help,command)
+                cmd="thatch__subcmd__session__subcmd__route__subcmd__help__subcmd__command"
+                ;;
+            thatch__subcmd__session__subcmd__route__subcmd__help,desktop)
+                cmd="thatch__subcmd__session__subcmd__route__subcmd__help__subcmd__desktop"
+                ;;
+            thatch__subcmd__session__subcmd__route__subcmd__help,help)
+                cmd="thatch__subcmd__session__subcmd__route__subcmd__help__subcmd__help"
+                ;;
+            thatch__subcmd__session__subcmd__route__subcmd__help,none)
+                cmd="thatch__subcmd__session__subcmd__route__subcmd__help__subcmd__none"
                 ;;
             thatch__subcmd__until,branch)
                 cmd="thatch__subcmd__until__subcmd__branch"
@@ -323,7 +377,7 @@ _thatch() {
 
     case "${cmd}" in
         thatch)
-            opts="-h -V --json --session --help --version until watch oc inbox session broker completions help"
+            opts="-h -V --json --session --help --version until watch oc inbox session setup broker completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -537,7 +591,7 @@ _thatch() {
             return 0
             ;;
         thatch__subcmd__help)
-            opts="until watch oc inbox session broker completions help"
+            opts="until watch oc inbox session setup broker completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -621,6 +675,20 @@ _thatch() {
             return 0
             ;;
         thatch__subcmd__help__subcmd__session)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__help__subcmd__setup)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1308,7 +1376,7 @@ _thatch() {
             return 0
             ;;
         thatch__subcmd__session)
-            opts="-h --json --session --help list show resume end help"
+            opts="-h --json --session --help list show resume end route state relay help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1344,7 +1412,7 @@ _thatch() {
             return 0
             ;;
         thatch__subcmd__session__subcmd__help)
-            opts="list show resume end help"
+            opts="list show resume end route state relay help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1399,6 +1467,20 @@ _thatch() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        thatch__subcmd__session__subcmd__help__subcmd__relay)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         thatch__subcmd__session__subcmd__help__subcmd__resume)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
@@ -1413,7 +1495,35 @@ _thatch() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        thatch__subcmd__session__subcmd__help__subcmd__route)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         thatch__subcmd__session__subcmd__help__subcmd__show)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__session__subcmd__help__subcmd__state)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1445,6 +1555,28 @@ _thatch() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        thatch__subcmd__session__subcmd__relay)
+            opts="-h --json --session --taken --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --taken)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         thatch__subcmd__session__subcmd__resume)
             opts="-h --json --session --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -1463,9 +1595,219 @@ _thatch() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        thatch__subcmd__session__subcmd__route)
+            opts="-h --json --session --help command desktop none agent help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__session__subcmd__route__subcmd__agent)
+            opts="-h --json --session --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__session__subcmd__route__subcmd__command)
+            opts="-h --json --session --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__session__subcmd__route__subcmd__desktop)
+            opts="-h --json --session --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__session__subcmd__route__subcmd__help)
+            opts="command desktop none agent help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__session__subcmd__route__subcmd__help__subcmd__agent)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 5 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__session__subcmd__route__subcmd__help__subcmd__command)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 5 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__session__subcmd__route__subcmd__help__subcmd__desktop)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 5 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__session__subcmd__route__subcmd__help__subcmd__help)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 5 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__session__subcmd__route__subcmd__help__subcmd__none)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 5 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__session__subcmd__route__subcmd__none)
+            opts="-h --json --session --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         thatch__subcmd__session__subcmd__show)
             opts="-h --json --session --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__session__subcmd__state)
+            opts="-h --json --session --help busy idle compacting aborted"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        thatch__subcmd__setup)
+            opts="-h --json --session --remove --dry-run --help opencode pi claude codex"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi

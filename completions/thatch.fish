@@ -24,7 +24,7 @@ function __fish_thatch_using_subcommand
     contains -- $cmd[1] $argv
 end
 
-complete -c thatch -n "__fish_thatch_needs_command" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_needs_command" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_needs_command" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_needs_command" -s h -l help -d 'Print help'
 complete -c thatch -n "__fish_thatch_needs_command" -s V -l version -d 'Print version'
@@ -33,10 +33,11 @@ complete -c thatch -n "__fish_thatch_needs_command" -f -a "watch" -d 'Leave a wa
 complete -c thatch -n "__fish_thatch_needs_command" -f -a "oc" -d 'Delegate work to OpenCode'
 complete -c thatch -n "__fish_thatch_needs_command" -f -a "inbox" -d 'Show the wake-ups that nobody has collected'
 complete -c thatch -n "__fish_thatch_needs_command" -f -a "session" -d 'Look after sessions, which own watches and are owed wake-ups'
+complete -c thatch -n "__fish_thatch_needs_command" -f -a "setup" -d 'Teach a coding agent to use thatch, and let thatch wake it'
 complete -c thatch -n "__fish_thatch_needs_command" -f -a "broker" -d 'Run the broker in the foreground, or manage the one in the background'
 complete -c thatch -n "__fish_thatch_needs_command" -f -a "completions" -d 'Print the completion script for a shell'
 complete -c thatch -n "__fish_thatch_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -l timeout -d 'After this long, take a last look of up to 5s, and else exit 124' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -l poll -d 'Look at this interval [default: as the source and its state call for]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -l json -d 'Print one JSON value per line'
@@ -46,7 +47,7 @@ complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen
 complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -f -a "branch" -d 'A branch: its pushes, CI and workflow runs'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -f -a "command" -d 'A command that is run again and again until it exits 0'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and not __fish_seen_subcommand_from ci pr branch command help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l timeout -d 'After this long, take a last look of up to 5s, and else exit 124' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l poll -d 'Look at this interval [default: as the source and its state call for]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l pr -d 'The head of this pull request, following pushes' -r
@@ -63,7 +64,7 @@ complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_sub
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l required -d 'Judge only required and expected checks, if there are any'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -l fail-fast -d 'Fail at the first red check, without waiting for the rest'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from ci" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l timeout -d 'After this long, take a last look of up to 5s, and else exit 124' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l poll -d 'Look at this interval [default: as the source and its state call for]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -s R -l repo -d 'The repository [default: $GH_REPO, or this checkout\'s]' -r
@@ -74,14 +75,14 @@ complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_sub
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -l ignore-bots -d 'Skip the comments and reviews of bots'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from pr" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -l timeout -d 'After this long, take a last look of up to 5s, and else exit 124' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -l poll -d 'Look at this interval [default: as the source and its state call for]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -s R -l repo -d 'The repository [default: $GH_REPO, or this checkout\'s]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -l workflow -d 'Report CI only of workflows with this in their name; repeatable' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from branch" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l timeout -d 'After this long, take a last look of up to 5s, and else exit 124' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l poll -d 'Look at this interval [default: as the source and its state call for]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from command" -l cd -d 'Run it in this directory' -r -f -a "(__fish_complete_directories)"
@@ -96,7 +97,7 @@ complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_sub
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from help" -f -a "branch" -d 'A branch: its pushes, CI and workflow runs'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from help" -f -a "command" -d 'A command that is run again and again until it exits 0'
 complete -c thatch -n "__fish_thatch_using_subcommand until; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -s h -l help -d 'Print help'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -f -a "create" -d 'Start watching something, and print the watch\'s id'
@@ -105,7 +106,7 @@ complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -f -a "cancel" -d 'End watches'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -f -a "wait" -d 'Block until the next wake-up, and exit with its outcome'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and not __fish_seen_subcommand_from create list show cancel wait help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l note -d 'What to do when it fires; the wake-up repeats it' -r
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l ttl -d 'Expire after this long [default: 8h]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -l poll -d 'Look at this interval [default: as the source and its state call for]' -r
@@ -118,17 +119,17 @@ complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_sub
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -f -a "branch" -d 'A branch: its pushes, CI and workflow runs'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -f -a "command" -d 'A command that is run again and again until it exits 0'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from create" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from list" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from list" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from list" -l all -d 'Those of every session'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from show" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from show" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from cancel" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from cancel" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from cancel" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from cancel" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from wait" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from wait" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from wait" -l timeout -d 'Give up after this long, with exit code 124; the watches go on' -r
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from wait" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from wait" -l all -d 'Wait for the end of each, or the first bad one'
@@ -139,7 +140,7 @@ complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_sub
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from help" -f -a "cancel" -d 'End watches'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from help" -f -a "wait" -d 'Block until the next wake-up, and exit with its outcome'
 complete -c thatch -n "__fish_thatch_using_subcommand watch; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -s h -l help -d 'Print help'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "run" -d 'Run a brief in a new thread, wait, and print the whole answer'
@@ -158,7 +159,7 @@ complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_su
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "budget" -d 'Show the tokens that this session has delegated in the last 24 hours'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "clean" -d 'Delete the idle threads that thatch made here; a dry run without --force'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and not __fish_seen_subcommand_from run open fanout send steer wait read reply attach stop rewind list models budget clean help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l model -d 'PROVIDER/MODEL, or a MODEL that only one provider serves [default: OpenCode\'s]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l variant -d 'One of the model\'s variants, such as high' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l title -d 'The thread\'s title [default: the brief\'s first line]' -r
@@ -167,7 +168,7 @@ complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcom
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l note -d 'What to do with the result; the report repeats it' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from run" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l model -d 'PROVIDER/MODEL, or a MODEL that only one provider serves [default: OpenCode\'s]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l variant -d 'One of the model\'s variants, such as high' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l title -d 'The thread\'s title [default: the brief\'s first line]' -r
@@ -177,7 +178,7 @@ complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcom
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -l pane -d 'Show the thread in a tmux pane until the run settles'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from open" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l model -d 'A member\'s model; repeatable' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l variant -d 'A variant that every member\'s model has' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l judge -d 'Ranks the answers, once all members have ended' -r
@@ -187,37 +188,37 @@ complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcom
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -l in-place -d 'Let the members share the directory, with no worktrees'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from fanout" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from send" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from send" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from send" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from send" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from steer" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from steer" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from steer" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from steer" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l timeout -d 'Give up after this long, with exit code 124; the runs go on' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l since -d 'Report what has settled since this time (Unix milliseconds or RFC 3339; 0 for all), even if it was collected before' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -l all -d 'Wait for every one, not only the first'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from wait" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -l limit -d 'How many messages' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -l offset -d 'Start each message at this character, to read on where one was cut' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -l full -d 'Also show reasoning and tool calls'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from read" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from reply" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from reply" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from reply" -l answer -d 'A form\'s fields, by key' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from reply" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from reply" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from attach" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from attach" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from attach" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from attach" -l pane -d 'Show the thread in a tmux pane until the run settles'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from attach" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from stop" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from stop" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from stop" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from stop" -l detach -d 'Drop only the watch, and let the run go on'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from stop" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -l commit -d 'Make it final, staging it first if need be'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -l clear -d 'Undo a staged rewind'
@@ -225,17 +226,17 @@ complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcom
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -l keep-files -d 'Rewind only the conversation'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -s y -l yes -d 'Do not ask first'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from rewind" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from list" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from list" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from list" -l all -d 'Every idle thread too, and not only the latest ten'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from models" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from models" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from models" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from models" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from budget" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from budget" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from budget" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from budget" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from clean" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from clean" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from clean" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from clean" -s f -l force -d 'Really delete them'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from clean" -s h -l help -d 'Print help'
@@ -255,38 +256,64 @@ complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcom
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "budget" -d 'Show the tokens that this session has delegated in the last 24 hours'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "clean" -d 'Delete the idle threads that thatch made here; a dry run without --force'
 complete -c thatch -n "__fish_thatch_using_subcommand oc; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l count -d 'Print only the number of unread events'
 complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l take -d 'Also remove them from the inbox'
 complete -c thatch -n "__fish_thatch_using_subcommand inbox" -l follow -d 'Take each wake-up as it comes, until interrupted'
 complete -c thatch -n "__fish_thatch_using_subcommand inbox" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
-complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -l json -d 'Print one JSON value per line'
-complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -f -a "list" -d 'List the sessions that hold a watch or an unread event'
-complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -f -a "show" -d 'Show which session this is, and what it holds'
-complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -f -a "resume" -d 'Re-arm the watches that have been dormant since a broker restart'
-complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -f -a "end" -d 'Cancel all of this session\'s watches'
-complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from list" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end route state relay help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end route state relay help" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end route state relay help" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end route state relay help" -f -a "list" -d 'List the sessions that have a watch, an unread event or a route'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end route state relay help" -f -a "show" -d 'Show which session this is, and what it holds'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end route state relay help" -f -a "resume" -d 'Re-arm the watches that have been dormant since a broker restart'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end route state relay help" -f -a "end" -d 'Cancel all of this session\'s watches'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end route state relay help" -f -a "route" -d 'Choose how wake-ups are pushed when nobody is waiting for them'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end route state relay help" -f -a "state" -d 'Say what this session is doing; wake-ups are pushed only while it is idle'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end route state relay help" -f -a "relay" -d 'Pass the next wake-up to a host\'s extension'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and not __fish_seen_subcommand_from list show resume end route state relay help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from list" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from show" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from show" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from resume" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from resume" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from resume" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from resume" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from end" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from end" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from end" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from end" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "list" -d 'List the sessions that hold a watch or an unread event'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from route" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from route" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from route" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from route" -f -a "command" -d 'Run a command with the wake-up on its stdin; exit 0 acknowledges it'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from route" -f -a "desktop" -d 'Show a desktop notification'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from route" -f -a "none" -d 'Push nothing: wake-ups stay in the inbox'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from route" -f -a "agent" -d 'Go back to waking the coding agent whose session this is'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from route" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from state" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from state" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from state" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from relay" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from relay" -l taken -d 'The wake-up that the host accepted since the last relay' -r
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from relay" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from relay" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "list" -d 'List the sessions that have a watch, an unread event or a route'
 complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "show" -d 'Show which session this is, and what it holds'
 complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "resume" -d 'Re-arm the watches that have been dormant since a broker restart'
 complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "end" -d 'Cancel all of this session\'s watches'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "route" -d 'Choose how wake-ups are pushed when nobody is waiting for them'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "state" -d 'Say what this session is doing; wake-ups are pushed only while it is idle'
+complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "relay" -d 'Pass the next wake-up to a host\'s extension'
 complete -c thatch -n "__fish_thatch_using_subcommand session; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand setup" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand setup" -l json -d 'Print one JSON value per line'
+complete -c thatch -n "__fish_thatch_using_subcommand setup" -l remove -d 'Take the files away again'
+complete -c thatch -n "__fish_thatch_using_subcommand setup" -l dry-run -d 'Show what would be written, contents and all, and change nothing'
+complete -c thatch -n "__fish_thatch_using_subcommand setup" -s h -l help -d 'Print help'
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -l idle-exit -d 'Leave after this long with no client and no active watch' -r
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -l detach
@@ -296,16 +323,16 @@ complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_see
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -f -a "status" -d 'Say whether a broker is running, without starting one'
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -f -a "logs" -d 'Print the broker\'s log'
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and not __fish_seen_subcommand_from start stop status logs help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from start" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from start" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from start" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from start" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from stop" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from stop" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from stop" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from stop" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from status" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from status" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from status" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from status" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from logs" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from logs" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from logs" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from logs" -s h -l help -d 'Print help'
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from help" -f -a "start" -d 'Start a broker in the background, unless one is running'
@@ -313,14 +340,15 @@ complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_su
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from help" -f -a "status" -d 'Say whether a broker is running, without starting one'
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from help" -f -a "logs" -d 'Print the broker\'s log'
 complete -c thatch -n "__fish_thatch_using_subcommand broker; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c thatch -n "__fish_thatch_using_subcommand completions" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]' -r
+complete -c thatch -n "__fish_thatch_using_subcommand completions" -l session -d 'Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]' -r
 complete -c thatch -n "__fish_thatch_using_subcommand completions" -l json -d 'Print one JSON value per line'
 complete -c thatch -n "__fish_thatch_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "until" -d 'Wait here for a condition, and exit with its outcome'
-complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "watch" -d 'Leave a watch with the broker, and collect its wake-up later'
-complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "oc" -d 'Delegate work to OpenCode'
-complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "inbox" -d 'Show the wake-ups that nobody has collected'
-complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "session" -d 'Look after sessions, which own watches and are owed wake-ups'
-complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "broker" -d 'Run the broker in the foreground, or manage the one in the background'
-complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "completions" -d 'Print the completion script for a shell'
-complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session broker completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session setup broker completions help" -f -a "until" -d 'Wait here for a condition, and exit with its outcome'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session setup broker completions help" -f -a "watch" -d 'Leave a watch with the broker, and collect its wake-up later'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session setup broker completions help" -f -a "oc" -d 'Delegate work to OpenCode'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session setup broker completions help" -f -a "inbox" -d 'Show the wake-ups that nobody has collected'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session setup broker completions help" -f -a "session" -d 'Look after sessions, which own watches and are owed wake-ups'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session setup broker completions help" -f -a "setup" -d 'Teach a coding agent to use thatch, and let thatch wake it'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session setup broker completions help" -f -a "broker" -d 'Run the broker in the foreground, or manage the one in the background'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session setup broker completions help" -f -a "completions" -d 'Print the completion script for a shell'
+complete -c thatch -n "__fish_thatch_using_subcommand help; and not __fish_seen_subcommand_from until watch oc inbox session setup broker completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

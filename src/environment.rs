@@ -89,10 +89,20 @@ impl Environment {
         Some(self.get(name)?.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())
     }
 
+    pub fn with(&self, name: &str, value: impl Into<OsText>) -> Self {
+        let mut more = self.clone();
+        more.variables.insert(name.to_owned(), value.into());
+        more
+    }
+
     pub fn without(&self, is_unwanted: impl Fn(&str) -> bool) -> Self {
         let mut kept = self.clone();
-        kept.variables.retain(|name, _| !is_unwanted(name));
+        kept.remove(is_unwanted);
         kept
+    }
+
+    pub(crate) fn remove(&mut self, is_unwanted: impl Fn(&str) -> bool) {
+        self.variables.retain(|name, _| !is_unwanted(name));
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &OsStr)> {

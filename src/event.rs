@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::github::ci::check::Class;
 use crate::github::names::{Link, Sha};
-use crate::id::{EventId, SessionId, WatchId};
+use crate::id::{EventId, SessionId, WakeId, WatchId};
 use crate::report::ci::CheckReport;
 use crate::report::fan::FanReport;
 use crate::report::run::RunReport;
+use crate::report::wake_up::{self, Circumstances};
 use crate::time::{Period, Time};
-use crate::{Error, report};
 
 /// A verdict. Of several, the least one stands for all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -65,6 +66,10 @@ pub enum EventType {
     WatchBlind,
     /// Stands for events that went unread for too long.
     EventsDropped,
+    /// A broker restart has left the session's watches waiting for it to call.
+    WatchesDormant,
+    /// Another session of the project is gone, and its watches with it.
+    SessionDied,
 }
 
 impl fmt::Display for EventType {
@@ -114,6 +119,11 @@ impl Event {
         self.run.is_some() || self.fan.is_some()
     }
 
+    /// Whether it can wait: it is no verdict, no failure, and not the last of its watch.
+    pub(crate) fn is_news(&self) -> bool {
+        !self.ends_watch && self.is_plain_news()
+    }
+
     /// Whether it may be counted in place of being shown. Verdicts and failures may not.
     pub(crate) fn is_plain_news(&self) -> bool {
         let mut checks = self.checks.iter().flatten();
@@ -124,7 +134,7 @@ impl Event {
 /// The events owed to one session, batched and rendered.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WakeUp {
-    pub id: String,
+    pub id: WakeId,
     pub session: SessionId,
     pub outcome: Option<Outcome>,
     pub text: String,
@@ -134,15 +144,22 @@ pub struct WakeUp {
 impl WakeUp {
     /// None for no events.
     pub(crate) fn of(events: Vec<Event>, now: Time) -> Option<Self> {
+        Self::with_text(events, |_, events, outcome| wake_up::render(events, outcome, false, now))
+    }
+
+    /// One that arrives unasked.
+    pub(crate) fn pushed(events: Vec<Event>, how: &Circumstances, now: Time) -> Option<Self> {
+        Self::with_text(events, |id, events, outcome| how.render(id, events, outcome, now))
+    }
+
+    fn with_text(
+        events: Vec<Event>,
+        render: impl FnOnce(&WakeId, &[Event], Option<Outcome>) -> String,
+    ) -> Option<Self> {
         let newest = events.last()?;
-        let outcome = outcome_of(&events);
-        Some(Self {
-            id: newest.id.batch_name(events.len()),
-            session: newest.session.clone(),
-            outcome,
-            text: report::wake_up::render(&events, outcome, now),
-            events,
-        })
+        let (id, outcome) = (newest.id.batch_name(events.len()), outcome_of(&events));
+        let text = render(&id, &events, outcome);
+        Some(Self { id, session: newest.session.clone(), outcome, text, events })
     }
 }
 

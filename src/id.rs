@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::agent::Host;
 use crate::report::quote;
 use crate::{Code, Error, Result};
 
@@ -77,6 +78,18 @@ text_id!(
     |text: &str| is_word(text) && text.starts_with("ses")
 );
 text_id!(
+    /// A conversation, as its agent's host names it.
+    Conversation,
+    "a conversation's id",
+    |text: &str| is_word(text) && text.len() < LONGEST_ID / 2
+);
+text_id!(
+    /// A batch of events. The same events always make the same one.
+    WakeId,
+    "a wake-up's id, which starts with wake_",
+    is_word
+);
+text_id!(
     /// A permission request or a form that a thread has open.
     AskId,
     "an ask id, which starts with per_ or frm_",
@@ -119,6 +132,11 @@ impl MessageId {
         self.0.starts_with(Self::STEER)
     }
 
+    /// The row that carries a wake-up, so that OpenCode takes it only once.
+    pub fn of_wake_up(id: &WakeId) -> Self {
+        Self(format!("msg_{id}"))
+    }
+
     pub(crate) fn random_steer(random: &mut fastrand::Rng) -> Self {
         Self(format!("{}{}", Self::STEER, random_word(random, 20)))
     }
@@ -143,6 +161,15 @@ impl SessionId {
         self.0.strip_prefix(Self::TRANSIENT).or(self.0.strip_prefix(Self::JOURNALLED))?.parse().ok()
     }
 
+    pub fn of_agent(host: Host, conversation: &impl fmt::Display) -> Self {
+        Self(format!("{}:{conversation}", host.word()))
+    }
+
+    pub fn is_agent(&self) -> bool {
+        let prefix = self.0.split_once(':').map(|(prefix, _)| prefix);
+        Host::ALL.iter().any(|host| prefix == Some(host.word()))
+    }
+
     /// The session that unrelated scripts share.
     pub fn is_default(&self) -> bool {
         self.0 == Self::DEFAULT
@@ -158,7 +185,7 @@ impl SessionId {
 
     /// `thatch ARGUMENTS`, as this session has to type it.
     pub fn command(&self, arguments: impl fmt::Display) -> String {
-        if self.is_default() || self.is_private() {
+        if self.is_default() || self.is_private() || self.is_agent() {
             return format!("thatch {arguments}");
         }
         format!("thatch {arguments} --session={}", quote::shell_word(&self.0))
@@ -182,9 +209,9 @@ impl EventId {
         Self(self.0.saturating_add(1).max(now.unix_millis() << 8))
     }
 
-    /// Names a batch, so that the same events always make the same wake-up.
-    pub(crate) fn batch_name(self, count: usize) -> String {
-        format!("wake_{:x}_{count}", self.0)
+    /// Of so many events, with this one the newest.
+    pub(crate) fn batch_name(self, count: usize) -> WakeId {
+        WakeId(format!("wake_{:x}_{count}", self.0))
     }
 }
 

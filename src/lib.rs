@@ -3,6 +3,7 @@
 //! This crate does no I/O and reads no clock. The [`registry::Registry`] is told the time and
 //! what happened, and answers with changes to save and effects to carry out.
 
+pub mod agent;
 pub mod environment;
 pub mod event;
 pub mod github;
@@ -11,6 +12,7 @@ pub mod opencode;
 pub mod protocol;
 pub mod registry;
 pub mod report;
+pub mod route;
 pub mod settings;
 pub mod source;
 pub mod time;

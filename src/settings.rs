@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 
+use serde::{Deserialize, Serialize};
+
 use crate::environment::Environment;
+use crate::id::SessionId;
 use crate::report::quote;
 use crate::time::Period;
 use crate::{Code, Error, Result};
@@ -12,11 +15,26 @@ pub struct Settings {
     pub poll: Option<Period>,
     pub ttl: Period,
     pub command_timeout: Period,
-    pub max_watches: usize,
+    max_watches: Option<usize>,
     pub run_ttl: Period,
     pub backstop: Period,
     pub max_threads: usize,
     pub token_budget: Option<u64>,
+    pub timing: Timing,
+}
+
+/// Of pushed wake-ups.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Timing {
+    pub debounce: Period,
+    /// How long events must have waited before their session can be taken for dead.
+    pub death: Period,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self { debounce: Period::millis(400), death: Period::minutes(120) }
+    }
 }
 
 impl Settings {
@@ -24,17 +42,30 @@ impl Settings {
         let period = |name, unit| positive(env, name, |text| Period::parse(text, unit));
         let count = |name| positive(env, name, |text| text.parse().or(Err("not a whole number")));
         let (millis, seconds, minutes) = (Period::millis, Period::seconds, Period::minutes);
+        let usual = Timing::default();
         Ok(Self {
             poll: period("THATCH_WATCH_POLL_SECONDS", seconds(1))?,
             ttl: period("THATCH_WATCH_TTL_MINUTES", minutes(1))?.unwrap_or(minutes(480)),
             command_timeout: period("THATCH_WATCH_COMMAND_TIMEOUT_SECONDS", seconds(1))?
                 .unwrap_or(seconds(30)),
-            max_watches: count("THATCH_WATCH_MAX_PER_SESSION")?.unwrap_or(1000),
+            max_watches: count("THATCH_WATCH_MAX_PER_SESSION")?,
             run_ttl: period("OC_WATCH_TTL_S", seconds(1))?.unwrap_or(seconds(1800)),
             backstop: period("OC_BACKSTOP_MS", millis(1))?.unwrap_or(millis(5000)),
             max_threads: count("OC_MAX_THREADS")?.unwrap_or(32),
             token_budget: token_budget(env)?,
+            timing: Timing {
+                debounce: match env.text("OC_DEBOUNCE_MS").as_deref() {
+                    Some("0") => Period::ZERO,
+                    _ => period("OC_DEBOUNCE_MS", millis(1))?.unwrap_or(usual.debounce),
+                },
+                death: period("THATCH_WATCH_DEATH_MINUTES", minutes(1))?.unwrap_or(usual.death),
+            },
         })
+    }
+
+    /// An agent that needs more has usually lost track of what it is waiting for.
+    pub(crate) fn max_watches(&self, session: &SessionId) -> usize {
+        self.max_watches.unwrap_or(if session.is_agent() { 5 } else { 1000 })
     }
 }
 

@@ -17,7 +17,7 @@ fn a_session_sees_only_its_own_watches() {
     world.run(&["watch", "list", "--all"]).stdout(contains(format!("{theirs}  theirs   active")));
     assert_eq!(
         world.json(&["session", "show"]),
-        json!({"id": "mine", "active": 0, "dormant": 0, "pending": 0})
+        json!({"id": "mine", "active": 0, "dormant": 0, "pending": 0, "route": null, "state": null})
     );
     world
         .run(&["session", "list"])

@@ -10,8 +10,8 @@ use futures_util::stream::Peekable;
 use interprocess::local_socket::tokio::Stream;
 use thatch_core::event::WakeUp;
 use thatch_core::id::ClientId;
-use thatch_core::protocol::reply::{Reply, Resumed};
-use thatch_core::protocol::request::{Call, Leaving, Request};
+use thatch_core::protocol::reply::{Reach, Reply, Resumed};
+use thatch_core::protocol::request::{Call, Caller, Leaving, Request};
 use thatch_core::protocol::{MAX_REQUEST, serves};
 use thatch_core::registry::Registry;
 use thatch_core::{Code, Error, Result};
@@ -20,6 +20,7 @@ use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 
 use crate::dispatch::{Dispatch, Response};
 use crate::hub::{Awaited, Hub};
+use crate::route;
 
 /// Nothing announces the end of a client that had already closed its sending half.
 const HALF_CLOSED_CHECK: Duration = Duration::from_secs(1);
@@ -84,8 +85,15 @@ impl Connection<'_> {
             _ if self.is_served => {}
             _ => return Ok(Err(Error::new(Code::Incompatible, "this broker is too old or new"))),
         }
-        let caller = caller.unwrap_or_default().with_umask_in_env();
+        let mut caller = caller.unwrap_or_default().with_inheritable_env();
+        self.hub.roots.promote(&self.hub.fetchers.opencode, &mut caller).await;
         self.tell(self.hub.step(|registry| registry.enter(self.client, &caller, &request))).await?;
+
+        if request.leaves_watch()
+            && let Some(reach) = self.reach(&caller).await
+        {
+            self.send(&Reply::Reach(reach)).await?;
+        }
 
         let must_finish = request.changes_opencode();
         let response = Dispatch { hub: self.hub, client: self.client, caller }.respond(request);
@@ -99,6 +107,14 @@ impl Connection<'_> {
             }
             Err(error) => Ok(Err(error)),
         }
+    }
+
+    /// An agent goes to sleep on this, so a host that can be asked is.
+    async fn reach(&self, caller: &Caller) -> Option<Reach> {
+        let (reach, host) = self.hub.step(|registry| registry.reach(caller))?;
+        let Some(host) = host else { return Some(reach) };
+        let sensed = route::sense(&self.hub.fetchers.opencode, &host, None).await;
+        Some(sensed.map_or_else(Reach::Blocked, |_| reach))
     }
 
     async fn sit_out(

@@ -71,6 +71,20 @@ impl Dispatch<'_> {
             Request::SessionEnd => {
                 Reply::Cancelled(hub.transact(|registry| registry.end_session(session))?)
             }
+            Request::SessionShow => Reply::Session(hub.step(|registry| registry.session(session))),
+            Request::SessionRoute { route } => Reply::Session(hub.transact(|registry| {
+                registry.choose_route(caller, route).map(|()| registry.session(session))
+            })?),
+            Request::SessionState { state } => Reply::Session(hub.step(|registry| {
+                registry.report_state(caller, state);
+                registry.session(session)
+            })),
+            Request::Relay { taken } => {
+                return self.wait(|registry| {
+                    registry.relay(client, caller, taken);
+                    Ok(Resumed::default())
+                });
+            }
             Request::OcOpen(open) => Reply::Thread(self.open_thread(open).await?.into()),
             Request::OcSend { thread, text } => {
                 Reply::Thread(self.send(&thread, &text).await?.into())
@@ -107,6 +121,9 @@ impl Dispatch<'_> {
     async fn create(self, create: Create) -> Result<Reply> {
         let Self { hub, client, caller } = self;
         let draft = hub.step(|registry| registry.admit(caller, create))?;
+        if let Some(renewed) = hub.transact(|registry| registry.renew(&draft))? {
+            return Ok(Reply::Watch(renewed.into()));
+        }
         let baseline = hub.fetchers.fetch(&draft.errand).await;
         let watch = hub.transact(|registry| registry.create(client, draft, baseline))?;
         tracing::info!(watch = %watch.view.id, source = %watch.view.source, "watch created");

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use thatch_core::Result;
 use thatch_core::event::WakeUp;
-use thatch_core::id::{ClientId, WatchId};
+use thatch_core::id::{ClientId, SessionId, WatchId};
 use thatch_core::protocol::reply::Progress;
 use thatch_core::protocol::request::Leaving;
 use thatch_core::registry::{Change, Effect, Registry};
@@ -20,6 +20,7 @@ use crate::fetch::Fetchers;
 use crate::home::Home;
 use crate::journal::Journal;
 use crate::pane;
+use crate::route::{self, Roots};
 
 pub fn now() -> Time {
     SystemTime::now().into()
@@ -28,6 +29,7 @@ pub fn now() -> Time {
 /// Shared by every task. Steps are not `async`, so they never interleave.
 pub struct Hub {
     pub fetchers: Fetchers,
+    pub roots: Roots,
     pub home: Home,
     state: RefCell<State>,
     alarm_moved: Notify,
@@ -43,6 +45,7 @@ struct State {
     answers: HashMap<ClientId, Waiter>,
     fetches: HashMap<WatchId, AbortOnDropHandle<()>>,
     listeners: HashMap<WatchId, AbortOnDropHandle<()>>,
+    attendants: HashMap<SessionId, AbortOnDropHandle<()>>,
 }
 
 struct Waiter {
@@ -60,6 +63,7 @@ impl Hub {
     pub fn start(registry: Registry, journal: Journal, home: Home) -> Rc<Self> {
         let hub = Rc::new(Self {
             fetchers: Fetchers::default(),
+            roots: Roots::default(),
             home,
             state: RefCell::new(State {
                 registry,
@@ -69,6 +73,7 @@ impl Hub {
                 answers: HashMap::new(),
                 fetches: HashMap::new(),
                 listeners: HashMap::new(),
+                attendants: HashMap::new(),
             }),
             alarm_moved: Notify::new(),
             leaving: SetOnce::new(),
@@ -212,6 +217,23 @@ impl Hub {
             }
             Effect::Progress(client, progress) => {
                 let _ = state.answers.get(&client).map(|waiter| waiter.progress.send(progress));
+            }
+            Effect::Sense(to, doubt) => drop(spawn_local(async move {
+                let sensed = route::sense(&hub.fetchers.opencode, &to, doubt).await;
+                hub.step(|registry| registry.sensed(&to.session, sensed));
+            })),
+            Effect::Push(to, wake_up) => self.finish_before_leaving(async move {
+                let pushed = route::push(&hub.fetchers.opencode, &to, &wake_up).await;
+                tracing::info!(id = %wake_up.id, taken = pushed.is_ok(), "wake-up pushed");
+                hub.step(|registry| registry.pushed(&to.session, pushed));
+            }),
+            Effect::Attend(session, None) => drop(state.attendants.remove(&session)),
+            Effect::Attend(session, Some(to)) => {
+                let attendant = spawn_local(async move {
+                    let alert = || hub.step(|registry| registry.alert(&to.session));
+                    route::attend(&hub.fetchers.opencode, &to, alert).await;
+                });
+                state.attendants.insert(session, AbortOnDropHandle::new(attendant));
             }
             Effect::Reconnect => self.fetchers.reconnect(),
             Effect::Leave => self.leave(Leaving::Idle),

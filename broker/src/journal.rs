@@ -21,6 +21,7 @@ const FORMAT: u32 = 1;
 const SCHEMA: &str = "
     CREATE TABLE watches (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
     CREATE TABLE events (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
+    CREATE TABLE sessions (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
     CREATE TABLE counters (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;";
 
 pub struct Journal {
@@ -87,6 +88,9 @@ impl Journal {
                     Change::Watch(id, watch) => {
                         write(&transaction, "watches", id.as_str(), *watch)?
                     }
+                    Change::Recipient(session, recipient) => {
+                        write(&transaction, "sessions", session.as_str(), *recipient)?
+                    }
                     Change::LastFan(last) => write(&transaction, "counters", "fan", Some(last))?,
                     Change::Event(id, event) => {
                         write(&transaction, "events", &id.to_string(), *event)?
@@ -117,6 +121,7 @@ impl Journal {
         let saved = Saved {
             watches: read(&database, "watches")?,
             events: read(&database, "events")?,
+            recipients: read(&database, "sessions")?,
             last_fan: read(&database, "counters WHERE id = 'fan'")?.pop().unwrap_or_default(),
         };
         database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;

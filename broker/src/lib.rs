@@ -1,7 +1,8 @@
-//! Everything that thatch does: the socket, the journal, and the looking at sources.
+//! Everything that thatch does: the socket, the journal, looking at sources and waking sessions.
 //!
 //! The broker is one thread around one registry. It decides nothing itself.
 
+mod census;
 mod connection;
 mod detach;
 mod dispatch;
@@ -18,11 +19,15 @@ mod oc;
 mod opencode;
 mod pane;
 mod process;
+mod route;
 mod serve;
+mod worktree;
 
+pub use self::census::ancestors;
 pub use self::detach::Startup;
 pub use self::home::Home;
 pub use self::hub::now;
 pub use self::listener::is_same_user;
 pub use self::process::umask;
 pub use self::serve::{Options, serve};
+pub use self::worktree::project_of;

@@ -11,11 +11,12 @@ use std::time::Duration;
 
 use rustix::fs::Mode;
 use rustix::process::{Pid, Signal, kill_process_group};
-use thatch_core::environment::{Environment, Umask};
+use thatch_core::environment::{Environment, OsText, Umask};
 use thatch_core::{Code, Error, Result};
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, Command};
 use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
 
 /// For a caller that has no `PATH`.
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
@@ -40,6 +41,23 @@ pub fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
     command.env_clear().envs(env.iter()).env("PWD", dir).current_dir(dir).process_group(0);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     command
+}
+
+/// One word is a script for bash; several are a program and its arguments.
+pub fn program_of(words: &[OsText]) -> &OsStr {
+    if let [name, _, ..] = words { name.as_os_str() } else { "bash".as_ref() }
+}
+
+/// A [`command`] that the user typed. None if there is no such program.
+pub fn of_words(words: &[OsText], env: &Environment, dir: &Path) -> Option<Command> {
+    let name = program_of(words);
+    let mut command = command(&find(name, env, dir)?, env, dir);
+    match words {
+        [script] => command.arg("-c").arg(script.as_os_str()),
+        _ => command.args(words.iter().skip(1).map(OsText::as_os_str)),
+    };
+    command.arg0(name);
+    Some(command)
 }
 
 /// What a helper such as git prints. If it fails, the error has what it said of that.
@@ -115,6 +133,14 @@ impl Group {
         let exit = status.and_then(|status| status.code().or_else(|| Some(128 + status.signal()?)));
         let stderr_tail = String::from_utf8_lossy(&tail).into_owned();
         Ok(Finished { exit: exit.map(|exit| exit as u8), stderr_tail })
+    }
+
+    /// As [`Self::finish`], with `input` on its stdin. It need not read it.
+    pub async fn feed(mut self, input: String, limit: Duration) -> io::Result<Finished> {
+        let stdin = self.0.stdin.take();
+        let writer = tokio::spawn(async move { stdin?.write_all(input.as_bytes()).await.ok() });
+        let _writer = AbortOnDropHandle::new(writer);
+        self.finish(limit).await
     }
 
     async fn terminate(&mut self) {

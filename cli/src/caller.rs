@@ -1,6 +1,7 @@
 //! Who is calling, and from what world.
 
-use thatch_broker::umask;
+use thatch_broker::{ancestors, project_of, umask};
+use thatch_core::agent::Agent;
 use thatch_core::environment::Environment;
 use thatch_core::id::SessionId;
 use thatch_core::protocol::request::Caller;
@@ -8,19 +9,23 @@ use thatch_core::{Code, Error, Result};
 
 const SESSION_VARIABLE: &str = "THATCH_SESSION";
 
-/// The session is the flag's, else the variable's, else `default`.
+/// The session is the flag's, else the variable's, else the nearest agent's, else `default`.
 pub fn identify(flag: Option<SessionId>) -> Result<Caller> {
     let env: Environment = std::env::vars_os().collect();
+    let agent = Agent::around(&env, ancestors);
     let session = match (flag, env.text(SESSION_VARIABLE)) {
         (Some(session), _) => session,
         (None, Some(name)) => name
             .parse()
             .map_err(|cause| Error::new(Code::Usage, format!("{SESSION_VARIABLE}: {cause}")))?,
-        (None, None) => SessionId::default(),
+        (None, None) => agent.as_ref().map(|agent| agent.session.clone()).unwrap_or_default(),
     };
     if session.is_private() {
         return Err(Error::new(Code::Usage, format!("session {session} belongs to one command"))
             .hint("end that command to end its watch"));
     }
-    Ok(Caller { session, dir: std::env::current_dir().ok().map(Into::into), env, umask: umask() })
+    let route = agent.filter(|agent| agent.session == session).map(|agent| agent.route);
+    let dir = std::env::current_dir().ok();
+    let project = dir.as_deref().filter(|_| !session.is_default()).and_then(project_of);
+    Ok(Caller { session, dir: dir.map(Into::into), env, umask: umask(), route, project })
 }

@@ -5,6 +5,7 @@ mod client;
 mod commands;
 mod exit;
 mod git;
+mod receipt;
 mod source;
 mod ui;
 mod usage;

@@ -27,6 +27,7 @@ pub enum Code {
     Journal,
     BrokerUnavailable,
     BrokerStopped,
+    Sandboxed,
     Incompatible,
     /// Also what a code from a later version reads as.
     #[serde(other)]

@@ -14,6 +14,7 @@ use crate::opencode::budget::Budget;
 use crate::opencode::model::Offer;
 use crate::report::ci::CheckReport;
 use crate::report::transcript::Transcript;
+use crate::route::HostState;
 use crate::source::Source;
 use crate::time::{Period, Time};
 
@@ -30,6 +31,9 @@ pub enum Reply {
     Notice(Resumed),
     /// Not a reply: it comes while the client waits for its private watch.
     Progress(Progress),
+    /// Not a reply: it comes before the reply to a request that leaves a watch, if the session
+    /// has a route or is an agent's.
+    Reach(Reach),
     Resumed(Resumed),
     Error(Error),
     Done {},
@@ -38,6 +42,7 @@ pub enum Reply {
     Listing(Listing),
     WakeUp(WakeUp),
     Inbox(Option<WakeUp>),
+    Session(SessionView),
     Sessions(Vec<SessionView>),
     Cancelled(Cancelled),
     Thread(Box<Delegated>),
@@ -138,6 +143,16 @@ pub struct Listing {
 pub struct Pending {
     pub target: String,
     pub events: usize,
+    /// Why they have not been delivered.
+    pub reason: String,
+}
+
+/// Whether a session will be woken.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    By(String),
+    Blocked(Error),
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -146,6 +161,10 @@ pub struct SessionView {
     pub active: usize,
     pub dormant: usize,
     pub pending: usize,
+    /// How it is woken.
+    pub route: Option<String>,
+    /// The last that it said, if its route goes by that.
+    pub state: Option<HostState>,
 }
 
 /// What became of a session's dormant watches.

@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::oc::{Fanout, Open, Rewind};
 use crate::environment::{Environment, OsText, Umask};
 use crate::event::WakeUp;
-use crate::id::{AskId, Delegation, EventId, SessionId, ThreadId, WatchId};
+use crate::id::{AskId, Delegation, EventId, SessionId, ThreadId, WakeId, WatchId};
 use crate::opencode::ask::Answer;
 use crate::report::transcript::Paging;
+use crate::route::{HostState, Route};
 use crate::source::Source;
 use crate::time::{Period, Time};
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, agent};
 
 /// One line from a client.
 #[derive(Debug, Serialize, Deserialize)]
@@ -33,11 +34,18 @@ pub struct Caller {
     pub dir: Option<OsText>,
     pub env: Environment,
     pub umask: Umask,
+    /// How the session can be woken, if an agent is calling.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<Route>,
+    /// The repository that it works on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<OsText>,
 }
 
 impl Caller {
     /// A watch keeps the environment, and with it all that its commands inherit.
-    pub fn with_umask_in_env(mut self) -> Self {
+    pub fn with_inheritable_env(mut self) -> Self {
+        self.env.remove(agent::is_variable);
         self.env.umask = self.umask;
         self
     }
@@ -97,6 +105,19 @@ pub enum Request {
     SessionList,
     SessionResume,
     SessionEnd,
+    SessionShow,
+    SessionRoute {
+        /// None goes back to the agent's own.
+        route: Option<Route>,
+    },
+    SessionState {
+        state: HostState,
+    },
+    /// Waits until the gate lets a wake-up through.
+    Relay {
+        /// The last one, if the host took it.
+        taken: Option<WakeId>,
+    },
     OcOpen(Open),
     OcSend {
         thread: ThreadId,
@@ -153,6 +174,15 @@ impl Request {
         match self {
             Self::Create(create) => create.private,
             _ => !self.changes_opencode(),
+        }
+    }
+
+    /// Whether the caller may go to sleep on it.
+    pub fn leaves_watch(&self) -> bool {
+        match self {
+            Self::Create(Create { private, .. }) | Self::OcOpen(Open { private, .. }) => !private,
+            Self::OcSend { .. } | Self::OcAttach { .. } | Self::OcFanout(_) => true,
+            _ => false,
         }
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::polling::LAST_LOOK;
 use super::{Errand, Registry, Watch};
+use crate::github::names::Digest;
 use crate::id::{ClientId, SessionId, WatchId};
 use crate::protocol::reply::WatchDetail;
 use crate::protocol::request::{Caller, Create};
@@ -36,7 +37,12 @@ impl Registry {
         watch.poll = poll.or(settings.poll);
         watch.created = created.map_or(self.now, |created| created.min(self.now));
         watch.deadline = watch.created + ttl;
-        self.check_room(&watch.session, settings.max_watches)?;
+        let order = (&watch.source, &watch.note, watch.poll);
+        watch.order = watch.session.is_agent().then(|| Digest::of(&order));
+        let limit = settings.max_watches(&watch.session);
+        if self.twin_of(&watch).is_none() {
+            self.check_room(&watch.session, limit)?;
+        }
         let errand = Errand {
             source: watch.source.clone(),
             env: Arc::new(caller.env),
@@ -44,7 +50,16 @@ impl Registry {
             poll: watch.poll,
             last_look: None,
         };
-        Ok(Draft { errand, watch, limit: settings.max_watches, admitted: self.now })
+        Ok(Draft { errand, watch, limit, admitted: self.now })
+    }
+
+    /// An agent forgets what it has asked for. If it asks again, it gets the same watch with a
+    /// fresh deadline. Can be undone.
+    pub fn renew(&mut self, Draft { watch, .. }: &Draft) -> Result<Option<WatchDetail>> {
+        let Some(twin) = self.twin_of(watch).cloned() else { return Ok(None) };
+        let id = twin.id.clone();
+        self.store.put_watch(Watch { deadline: watch.deadline, ttl: watch.ttl, ..twin });
+        self.detail(&id).map(Some)
     }
 
     /// Can be undone.
@@ -54,6 +69,9 @@ impl Registry {
         draft: Draft,
         baseline: Result<Reading>,
     ) -> Result<WatchDetail> {
+        if let Some(renewed) = self.renew(&draft)? {
+            return Ok(renewed);
+        }
         let Draft { watch, errand, limit, admitted } = draft;
         // A watch that an earlier broker held has had its baseline, so this is one more look.
         let is_new = watch.created == admitted;
@@ -90,7 +108,24 @@ impl Registry {
         let session =
             if private { SessionId::private(&id, source.owns_work()) } else { session.clone() };
         let (created, deadline) = (self.now, self.now + ttl);
-        Watch { id, session, source, note, created, deadline, ttl, poll: None, end: None }
+        Watch {
+            id,
+            session,
+            source,
+            note,
+            created,
+            deadline,
+            ttl,
+            poll: None,
+            order: None,
+            end: None,
+        }
+    }
+
+    fn twin_of(&self, watch: &Watch) -> Option<&Watch> {
+        let order = watch.order.as_ref()?;
+        let mut live = self.store.holdings(&watch.session).live.iter();
+        live.find_map(|id| self.store.watch(id).filter(|twin| twin.order.as_ref() == Some(order)))
     }
 
     fn check_room(&self, session: &SessionId, limit: usize) -> Result<()> {

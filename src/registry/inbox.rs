@@ -82,9 +82,8 @@ impl Registry {
     /// Replaces `event` and the count so far with a new count, of one watch or of the session.
     fn fold_into_count(&mut self, event: &Event, watch: Option<WatchId>, cause: &str) {
         self.store.remove_event(event.id);
-        let is_the_count = |other: &&Event| {
-            other.dropped.is_some() && other.watch == watch && !self.leases.contains_key(&other.id)
-        };
+        let is_the_count =
+            |other: &&Event| other.dropped.is_some() && other.watch == watch && self.is_free(other);
         let so_far = self.store.inbox(&event.session).find(is_the_count).cloned();
         so_far.iter().for_each(|count| self.store.remove_event(count.id));
         let dropped =
@@ -143,5 +142,5 @@ impl Registry {
 }
 
 fn is_news(event: &Event) -> bool {
-    !event.ends_watch && event.dropped.is_none() && event.is_plain_news()
+    event.is_news() && event.dropped.is_none()
 }

@@ -13,10 +13,15 @@
 
 mod control;
 mod create;
+mod death;
+mod delivery;
 mod environments;
 mod fans;
+mod gate;
 mod inbox;
 mod polling;
+mod recipient;
+mod routing;
 mod runs;
 mod sessions;
 mod store;
@@ -34,7 +39,9 @@ use std::sync::Arc;
 pub use self::create::Draft;
 use self::environments::Environments;
 pub use self::fans::Lineup;
+use self::gate::Gate;
 use self::polling::Poller;
+pub use self::recipient::Recipient;
 pub use self::runs::RunOrder;
 use self::store::Store;
 pub use self::store::{Change, Saved};
@@ -44,8 +51,9 @@ pub use self::watch::Watch;
 use crate::Result;
 use crate::environment::Environment;
 use crate::event::WakeUp;
-use crate::id::{ClientId, EventId, SessionId, WatchId};
+use crate::id::{ClientId, EventId, SessionId, WakeId, WatchId};
 use crate::protocol::reply::Progress;
+use crate::route::Route;
 use crate::source::Source;
 use crate::source::run::Pane;
 use crate::time::{Period, Time};
@@ -74,6 +82,13 @@ pub enum Effect {
     Progress(ClientId, Progress),
     /// End this client's wait.
     Answer(ClientId, Result<WakeUp>),
+    /// Ask the host what it is doing and whether it has this wake-up, and report to
+    /// [`Registry::sensed`].
+    Sense(Courier, Option<WakeId>),
+    /// Hand it over, and report to [`Registry::pushed`].
+    Push(Courier, WakeUp),
+    /// Call [`Registry::alert`] whenever the host announces something, or with None stop.
+    Attend(SessionId, Option<Courier>),
     /// The machine slept, so open streams may be dead.
     Reconnect,
     /// There has been nothing to do for long enough.
@@ -93,6 +108,14 @@ pub struct Errand {
     pub last_look: Option<Time>,
 }
 
+/// What it takes to reach a session.
+#[derive(Clone, Debug)]
+pub struct Courier {
+    pub session: SessionId,
+    pub route: Route,
+    pub env: Arc<Environment>,
+}
+
 pub struct Registry {
     store: Store,
     timers: Timers,
@@ -101,6 +124,7 @@ pub struct Registry {
     pollers: HashMap<WatchId, Poller>,
     /// Watches that were dormant at the start, until their session is back.
     away: BTreeMap<SessionId, BTreeSet<WatchId>>,
+    gates: BTreeMap<SessionId, Gate>,
     clients: BTreeSet<ClientId>,
     /// Whose end is the end of each private session.
     owners: BTreeMap<SessionId, ClientId>,
@@ -129,6 +153,7 @@ impl Registry {
             environments: Environments::default(),
             pollers: HashMap::new(),
             away: BTreeMap::new(),
+            gates: BTreeMap::new(),
             clients: BTreeSet::new(),
             owners: BTreeMap::new(),
             waiters: BTreeMap::new(),
@@ -167,6 +192,7 @@ impl Registry {
     pub fn disconnect(&mut self, client: ClientId) {
         self.clients.remove(&client);
         self.dismiss_waiter(client);
+        self.dismiss_relay(client);
         self.end_private_sessions_of(client);
     }
 
@@ -177,6 +203,8 @@ impl Registry {
                 Timer::Deadline(watch) => self.reach_deadline(&watch),
                 Timer::Forget(watch) => self.store.remove_watch(&watch),
                 Timer::Orphan(session) => self.end_private_session(&session),
+                Timer::Gate(session) => self.knock(&session),
+                Timer::Recipient(session) => self.store.remove_recipient(&session),
                 Timer::Waiter(client) => self.time_out(client),
                 Timer::Stale => self.count_stale_events(),
                 Timer::Idle => self.effects.push(Effect::Leave),
@@ -213,10 +241,15 @@ impl Registry {
         for watch in self.store.finish_step() {
             self.align_with_store(&watch);
         }
-        self.serve_waiters();
+        let stirred = mem::take(&mut self.store.stirred);
+        self.serve_waiters(&stirred);
+        stirred.iter().for_each(|session| self.tend_gate(session));
 
         let is_saved = self.store.is_saved();
-        let is_idle = is_saved && self.clients.is_empty() && self.pollers.is_empty();
+        let is_idle = is_saved
+            && self.clients.is_empty()
+            && self.pollers.is_empty()
+            && !self.has_pushes_ahead();
         let idle_exit = self.idle_exit.filter(|_| is_idle);
         self.timers.keep_or_set(Timer::Idle, idle_exit.map(|after| self.now + after));
         self.timers.keep_or_set(Timer::Save, (!is_saved).then_some(self.now + SAVE_RETRY));

@@ -9,6 +9,8 @@ use crate::event::{EventType, Outcome};
 use crate::id::{ClientId, SessionId, WatchId};
 use crate::protocol::reply::{Cancelled, Resumed, WatchView};
 use crate::protocol::request::{Caller, Request};
+use crate::report::count;
+use crate::source::Finding;
 use crate::time::Period;
 use crate::{Code, Error, Result};
 
@@ -23,12 +25,17 @@ impl Registry {
             self.owners.insert(caller.session.clone(), client);
             self.timers.set(Timer::Orphan(caller.session.clone()), None);
         }
-        let asks_to_resume = matches!(request, Request::SessionResume);
-        if caller.session.is_default() || asks_to_resume {
-            Resumed::default()
-        } else {
-            self.resume(caller)
+        self.greet(caller, request);
+        if caller.session.is_default() || matches!(request, Request::SessionResume) {
+            return Resumed::default();
         }
+        let resumed = self.resume(caller);
+        // An extension made this call, so the agent hears of it with its next wake-up.
+        if matches!(request, Request::Relay { .. } | Request::SessionState { .. }) {
+            let targets = resumed.rearmed.iter().map(|watch| watch.target.clone());
+            self.gate(&caller.session).circumstances.rearmed.extend(targets);
+        }
+        resumed
     }
 
     pub fn resume(&mut self, caller: &Caller) -> Resumed {
@@ -93,6 +100,35 @@ impl Registry {
                 self.nudge(&watch.id);
             }
         }
+        self.away
+            .keys()
+            .cloned()
+            .collect::<Vec<_>>()
+            .iter()
+            .for_each(|away| self.tell_of_dormancy(away));
+    }
+
+    fn tell_of_dormancy(&mut self, session: &SessionId) {
+        let recipient = self.store.recipient(session);
+        if recipient.is_none_or(|it| !it.is_wakeable() || it.was_told_of_dormancy) {
+            return;
+        }
+        let summary = format!(
+            "the broker restarted, which left {} dormant; nothing is checked until you run: {}",
+            count(self.away.get(session).map_or(0, BTreeSet::len), "watch"),
+            session.command("session resume"),
+        );
+        let finding = Finding::news(EventType::WatchesDormant, summary);
+        let notice = self.event_for(session, "this session".to_owned(), finding);
+        self.store.put_event(notice);
+        self.change_recipient(session, |recipient| recipient.was_told_of_dormancy = true);
+    }
+
+    fn withdraw_dormancy_notice(&mut self, session: &SessionId) {
+        let notices = self.store.inbox(session).filter(|it| it.kind == EventType::WatchesDormant);
+        let notices: Vec<_> = notices.map(|notice| notice.id).collect();
+        notices.into_iter().for_each(|notice| self.store.remove_event(notice));
+        self.change_recipient(session, |recipient| recipient.was_told_of_dormancy = false);
     }
 
     /// Of `watches`, starts the dormant ones again from their saved snapshots.
@@ -121,7 +157,11 @@ impl Registry {
                 Some(_) => {}
             }
         }
-        self.away.extend((!away.is_empty()).then(|| (caller.session.clone(), away)));
+        if away.is_empty() {
+            self.withdraw_dormancy_notice(&caller.session);
+        } else {
+            self.away.insert(caller.session.clone(), away);
+        }
         resumed
     }
 

@@ -1,11 +1,11 @@
-//! What survives a restart: watches and unread events, with their indexes.
+//! What survives a restart: watches, unread events and recipients, with their indexes.
 //!
 //! Every change goes through here, so the store knows what is unsaved and can take a step back.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::mem;
 
-use super::Watch;
+use super::{Recipient, Watch};
 use crate::event::Event;
 use crate::id::{EventId, FanId, SessionId, WatchId};
 
@@ -14,6 +14,7 @@ use crate::id::{EventId, FanId, SessionId, WatchId};
 pub struct Saved {
     pub watches: Vec<Watch>,
     pub events: Vec<Event>,
+    pub recipients: Vec<Recipient>,
     pub last_fan: FanId,
 }
 
@@ -22,6 +23,7 @@ pub struct Saved {
 pub enum Change<'a> {
     Watch(&'a WatchId, Option<&'a Watch>),
     Event(EventId, Option<&'a Event>),
+    Recipient(&'a SessionId, Option<&'a Recipient>),
     LastFan(FanId),
 }
 
@@ -29,12 +31,14 @@ pub enum Change<'a> {
 enum Key {
     Watch(WatchId),
     Event(EventId),
+    Recipient(SessionId),
     LastFan,
 }
 
 enum Undo {
     Watch(WatchId, Option<Box<Watch>>),
     Event(EventId, Option<Box<Event>>),
+    Recipient(SessionId, Option<Box<Recipient>>),
     Unsaved(Key),
 }
 
@@ -54,6 +58,7 @@ static NOTHING: Holdings =
 pub(super) struct Store {
     watches: HashMap<WatchId, Box<Watch>>,
     events: BTreeMap<EventId, Box<Event>>,
+    recipients: BTreeMap<SessionId, Box<Recipient>>,
     sessions: BTreeMap<SessionId, Holdings>,
     unread: BTreeSet<(WatchId, EventId)>,
     last_fan: FanId,
@@ -62,7 +67,7 @@ pub(super) struct Store {
     /// Whether this step changed anything that the journal keeps.
     pub step_needs_saving: bool,
     touched: BTreeSet<WatchId>,
-    /// Sessions whose waiters may have something new to hear.
+    /// Sessions whose waiters or gate may have something new to act on.
     pub stirred: BTreeSet<SessionId>,
 }
 
@@ -74,6 +79,9 @@ impl Store {
         }
         for event in saved.events {
             store.swap_event(event.id, Some(Box::new(event)));
+        }
+        for recipient in saved.recipients {
+            store.swap_recipient(recipient.session.clone(), Some(Box::new(recipient)));
         }
         store
     }
@@ -116,6 +124,22 @@ impl Store {
         from_first.take_while(move |(of, _)| of == watch).filter_map(|&(_, id)| self.event(id))
     }
 
+    pub fn recipient(&self, session: &SessionId) -> Option<&Recipient> {
+        self.recipients.get(session).map(Box::as_ref)
+    }
+
+    pub fn recipients(&self) -> impl Iterator<Item = &Recipient> {
+        self.recipients.values().map(Box::as_ref)
+    }
+
+    pub fn put_recipient(&mut self, recipient: Recipient) {
+        self.change_recipient(recipient.session.clone(), Some(Box::new(recipient)));
+    }
+
+    pub fn remove_recipient(&mut self, session: &SessionId) {
+        self.change_recipient(session.clone(), None);
+    }
+
     pub fn put_watch(&mut self, watch: Watch) {
         if self.watch(&watch.id) != Some(&watch) {
             self.change_watch(watch.id.clone(), Some(Box::new(watch)));
@@ -150,6 +174,7 @@ impl Store {
         let changes = self.unsaved.iter().map(|key| match key {
             Key::Watch(id) => Change::Watch(id, self.watch(id)),
             Key::Event(id) => Change::Event(*id, self.event(*id)),
+            Key::Recipient(session) => Change::Recipient(session, self.recipient(session)),
             Key::LastFan => Change::LastFan(self.last_fan),
         });
         changes.collect()
@@ -174,6 +199,7 @@ impl Store {
             match step {
                 Undo::Watch(id, old) => drop(self.swap_watch(&id, old)),
                 Undo::Event(id, old) => drop(self.swap_event(id, old)),
+                Undo::Recipient(session, old) => drop(self.swap_recipient(session, old)),
                 Undo::Unsaved(key) => drop(self.unsaved.remove(&key)),
             }
         }
@@ -200,6 +226,26 @@ impl Store {
             self.mark_unsaved(Key::Event(id));
         }
         self.undo.push(Undo::Event(id, old));
+    }
+
+    fn change_recipient(&mut self, session: SessionId, new: Option<Box<Recipient>>) {
+        if self.recipients.get(&session) != new.as_ref() {
+            let old = self.swap_recipient(session.clone(), new);
+            self.mark_unsaved(Key::Recipient(session.clone()));
+            self.undo.push(Undo::Recipient(session, old));
+        }
+    }
+
+    fn swap_recipient(
+        &mut self,
+        session: SessionId,
+        new: Option<Box<Recipient>>,
+    ) -> Option<Box<Recipient>> {
+        self.stirred.insert(session.clone());
+        match new {
+            Some(new) => self.recipients.insert(session, new),
+            None => self.recipients.remove(&session),
+        }
     }
 
     fn mark_unsaved(&mut self, key: Key) {

@@ -14,6 +14,10 @@ pub(super) enum Timer {
     Forget(WatchId),
     /// A private session's client has not come back after a restart.
     Orphan(SessionId),
+    /// It is time to try a push, or to give up on one.
+    Gate(SessionId),
+    /// A session that holds nothing has been remembered long enough.
+    Recipient(SessionId),
     /// A wait's timeout.
     Waiter(ClientId),
     /// The oldest unread event has become too old.

@@ -1,7 +1,7 @@
 //! Answers to questions that change nothing.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::timers::Timer;
 use super::{Registry, Watch};
@@ -25,12 +25,31 @@ impl Registry {
     }
 
     pub fn sessions(&self) -> Vec<SessionView> {
-        let views = self.store.sessions().map(|(id, holdings)| {
-            let active = holdings.live.iter().filter(|id| self.pollers.contains_key(id)).count();
-            let (dormant, pending) = (holdings.live.len() - active, holdings.inbox.len());
-            SessionView { id: id.clone(), active, dormant, pending }
-        });
-        views.filter(|view| view.active + view.dormant + view.pending > 0).collect()
+        let holding = self.store.sessions().map(|(id, _)| id);
+        let routed =
+            self.store.recipients().filter(|it| it.chosen.is_some() || self.is_relayed(it));
+        let ids: BTreeSet<_> = holding.chain(routed.map(|it| &it.session)).collect();
+        let views = ids.into_iter().map(|id| self.session(id));
+        views
+            .filter(|view| view.active + view.dormant + view.pending > 0 || view.route.is_some())
+            .collect()
+    }
+
+    pub fn session(&self, id: &SessionId) -> SessionView {
+        let holdings = self.store.holdings(id);
+        let active = holdings.live.iter().filter(|id| self.pollers.contains_key(id)).count();
+        let recipient = self.store.recipient(id);
+        let relayed = recipient.filter(|it| self.is_relayed(it));
+        let direct = recipient.map(|it| it.route()).filter(|route| route.is_direct());
+        let reporting = relayed.or(recipient.filter(|it| !it.route().is_sensed()));
+        SessionView {
+            id: id.clone(),
+            active,
+            dormant: holdings.live.len() - active,
+            pending: holdings.inbox.len(),
+            route: relayed.map(|_| "its relay".to_owned()).or(direct.map(ToString::to_string)),
+            state: reporting.map(|it| it.reported()),
+        }
     }
 
     /// The live watches of one session, or with None of all.
@@ -46,9 +65,13 @@ impl Registry {
         let unread = holdings.iter().flat_map(|holdings| &holdings.inbox);
         let mut by_target = BTreeMap::<_, usize>::new();
         for event in unread.filter_map(|&id| self.store.event(id)) {
-            *by_target.entry(&event.target).or_default() += 1;
+            *by_target.entry((&event.session, &event.target)).or_default() += 1;
         }
-        let pending = |(target, events): (&String, _)| Pending { target: target.clone(), events };
+        let pending = |((session, target), events): ((_, &String), _)| Pending {
+            target: target.clone(),
+            events,
+            reason: self.hold_reason(session),
+        };
         Listing {
             watches: watches.into_iter().map(|watch| self.view(watch)).collect(),
             pending: by_target.values().sum(),

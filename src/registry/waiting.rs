@@ -141,8 +141,7 @@ impl Registry {
 
     /// Whatever the client did not acknowledge is on offer again.
     pub(super) fn dismiss_waiter(&mut self, client: ClientId) {
-        self.waiters.remove(&client);
-        self.timers.set(Timer::Waiter(client), None);
+        self.remove_waiter(client);
         for (id, _) in self.leases.extract_if(.., |_, holder| *holder == client) {
             let session = self.store.event(id).map(|event| event.session.clone());
             self.store.stirred.extend(session);
@@ -153,8 +152,12 @@ impl Registry {
         self.answer(client, Err(Error::new(Code::Timeout, "timed out")));
     }
 
-    pub(super) fn serve_waiters(&mut self) {
-        let stirred = mem::take(&mut self.store.stirred);
+    /// Whether it is in nobody's hands.
+    pub(super) fn is_free(&self, event: &Event) -> bool {
+        !self.leases.contains_key(&event.id) && !self.is_in_flight(event)
+    }
+
+    pub(super) fn serve_waiters(&mut self, stirred: &BTreeSet<SessionId>) {
         if stirred.is_empty() {
             return;
         }
@@ -177,18 +180,24 @@ impl Registry {
     }
 
     fn answer(&mut self, client: ClientId, answer: Result<WakeUp>) {
-        self.waiters.remove(&client);
-        self.timers.set(Timer::Waiter(client), None);
+        self.remove_waiter(client);
         for event in answer.iter().flat_map(|wake_up| &wake_up.events) {
             self.leases.entry(event.id).or_insert(client);
         }
         self.effects.push(Effect::Answer(client, answer));
     }
 
+    /// What it was waiting for is free for the gate again.
+    fn remove_waiter(&mut self, client: ClientId) {
+        let session = self.waiters.remove(&client).map(|waiter| waiter.session);
+        self.store.stirred.extend(session.filter(|session| self.gates.contains_key(session)));
+        self.timers.set(Timer::Waiter(client), None);
+    }
+
     /// None while the waiter has to wait on.
     fn offer(&self, waiter: &Waiter) -> Option<Result<WakeUp>> {
         let Waiter { session, watches, goal, .. } = waiter;
-        let is_free = |event: &&Event| !self.leases.contains_key(&event.id);
+        let is_free = |event: &&Event| self.is_free(event);
         let watches = || watches.iter().filter_map(|id| self.owned(session, id).ok());
         let holdings = self.store.holdings(session);
         let is_over = holdings.live.is_empty() && holdings.inbox.is_empty();

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Event, EventType, Outcome};
+use crate::github::names::Digest;
 use crate::id::{SessionId, WatchId};
 use crate::source::Source;
 use crate::source::run::Pane;
@@ -19,6 +20,9 @@ pub struct Watch {
     pub ttl: Period,
     /// A fixed interval, in place of the source's own.
     pub poll: Option<Period>,
+    /// What an agent asked for, by which a repeat is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub order: Option<Digest>,
     /// Kept after it is acknowledged, so that a late waiter gets the outcome too.
     pub end: Option<Event>,
 }

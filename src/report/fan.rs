@@ -30,7 +30,7 @@ pub struct MemberReport {
     pub judge: bool,
 }
 
-pub(super) fn render(event: &Event, report: &FanReport) -> String {
+pub(super) fn render(event: &Event, report: &FanReport, when: &str) -> String {
     let FanReport { id, title, runs, skipped_judge } = report;
     let members = runs.iter().filter(|member| !member.judge).count();
     let section = |member: &MemberReport| match member.judge {
@@ -44,7 +44,7 @@ pub(super) fn render(event: &Event, report: &FanReport) -> String {
         .chain(event.note.as_deref().map(super::wake_up::note))
         .collect();
     let entry = format!("- {id} {title}:\n{}", quote::block(&blocks.join("\n\n"), "  "));
-    format!("Fan-out {id} settled:\n{entry}\n\n{}", closing(&entry, "THREAD"))
+    format!("Fan-out {id} settled{when}:\n{entry}\n\n{}", closing(&entry, "THREAD"))
 }
 
 fn section(event: &Event, member: &MemberReport) -> String {

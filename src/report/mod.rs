@@ -3,6 +3,7 @@
 pub mod ci;
 pub mod digest;
 pub mod fan;
+pub mod notification;
 pub mod quote;
 pub mod run;
 pub mod transcript;

@@ -29,13 +29,13 @@ pub struct RunReport {
 }
 
 /// A head, an entry for each report, and the tail.
-pub(super) fn batch(entries: &[(&Event, &RunReport)]) -> String {
+pub(super) fn batch(entries: &[(&Event, &RunReport)], when: &str) -> String {
     let all_blocked = entries.iter().all(|(_, report)| report.outcome == Outcome::Blocked);
     let head = match (entries.len(), all_blocked) {
-        (1, false) => "One OpenCode thread settled:".to_owned(),
-        (1, true) => "One OpenCode thread needs an answer:".to_owned(),
-        (threads, false) => format!("{} settled:", count(threads, "OpenCode thread")),
-        (threads, true) => format!("{} need an answer:", count(threads, "OpenCode thread")),
+        (1, false) => "One OpenCode thread settled".to_owned(),
+        (1, true) => "One OpenCode thread needs an answer".to_owned(),
+        (threads, false) => format!("{} settled", count(threads, "OpenCode thread")),
+        (threads, true) => format!("{} need an answer", count(threads, "OpenCode thread")),
     };
     let thread = match entries {
         [(_, only)] => only.thread.as_str(),
@@ -43,7 +43,7 @@ pub(super) fn batch(entries: &[(&Event, &RunReport)]) -> String {
     };
     let entries: Vec<_> = entries.iter().map(|(event, report)| entry(event, report)).collect();
     let entries = entries.join("\n\n");
-    format!("{head}\n{entries}\n\n{}", closing(&entries, thread))
+    format!("{head}{when}:\n{entries}\n\n{}", closing(&entries, thread))
 }
 
 pub(super) fn closing(entries: &str, thread: &str) -> String {

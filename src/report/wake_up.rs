@@ -5,8 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{ci, count, fan, quote, run};
+use super::{ci, count, fan, list, quote, run};
 use crate::event::{Event, EventType, Outcome};
+use crate::id::WakeId;
 use crate::time::{Period, Time};
 
 pub const LONGEST_NOTE: usize = 2000;
@@ -22,15 +23,59 @@ const NEVER_OCCURRED: &str = "The watched condition never occurred while thatch 
 const POLICY: &str = "Do what you planned when you created the watch. Report any action you take; \
     otherwise wait.";
 
-pub(crate) fn render(events: &[Event], outcome: Option<Outcome>, now: Time) -> String {
+/// What a pushed wake-up says beyond its events.
+#[derive(Default)]
+pub(crate) struct Circumstances {
+    /// It was held because a person stopped the agent.
+    pub was_cancelled: bool,
+    /// The targets of watches that were re-armed with no agent there to read the notice.
+    pub rearmed: BTreeSet<String>,
+}
+
+impl Circumstances {
+    pub fn render(
+        &self,
+        id: &WakeId,
+        events: &[Event],
+        outcome: Option<Outcome>,
+        now: Time,
+    ) -> String {
+        let rearmed = list(self.rearmed.iter().take(MOST_NEWS_SHOWN)).map(|targets| {
+            let watches = count(self.rearmed.len(), "watch");
+            format!("After a broker restart, {watches} re-armed: {targets}")
+        });
+        let lines = [
+            Some(render(events, outcome, self.was_cancelled, now)),
+            // The part about watches says so itself.
+            events.iter().all(Event::is_report).then(|| NOT_THE_USER.to_owned()),
+            rearmed,
+            Some(signature(id)),
+        ];
+        lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// The last line of a pushed wake-up, by which it is found in a host's records.
+pub fn signature(id: &WakeId) -> String {
+    format!("[thatch {id}]")
+}
+
+pub(crate) fn render(
+    events: &[Event],
+    outcome: Option<Outcome>,
+    was_cancelled: bool,
+    now: Time,
+) -> String {
+    let when = if was_cancelled { " while the run was cancelled" } else { "" };
     let others: Vec<_> = events.iter().filter(|event| !event.is_report()).collect();
     let runs: Vec<_> =
         events.iter().filter_map(|event| Some((event, event.run.as_deref()?))).collect();
     let sections = [
-        (!others.is_empty()).then(|| watches(&others, outcome, now)),
-        (!runs.is_empty()).then(|| run::batch(&runs)),
+        (!others.is_empty()).then(|| watches(&others, outcome, when, now)),
+        (!runs.is_empty()).then(|| run::batch(&runs, when)),
     ];
-    let fans = events.iter().filter_map(|event| Some(fan::render(event, event.fan.as_deref()?)));
+    let fans =
+        events.iter().filter_map(|event| Some(fan::render(event, event.fan.as_deref()?, when)));
     sections.into_iter().flatten().chain(fans).collect::<Vec<_>>().join("\n\n")
 }
 
@@ -38,9 +83,9 @@ pub(super) fn note(text: &str) -> String {
     format!("note: {}", quote::line(text, LONGEST_NOTE))
 }
 
-fn watches(events: &[&Event], outcome: Option<Outcome>, now: Time) -> String {
+fn watches(events: &[&Event], outcome: Option<Outcome>, when: &str, now: Time) -> String {
     let only_expiries = events.iter().all(|event| event.kind == EventType::WatchExpired);
-    let mut lines = vec![head(events, only_expiries)];
+    let mut lines = vec![head(events, only_expiries, when)];
 
     let mut news = BTreeMap::<_, usize>::new();
     let mut is_shown = |event: &&Event| {
@@ -62,19 +107,23 @@ fn watches(events: &[&Event], outcome: Option<Outcome>, now: Time) -> String {
     if outcome == Some(Outcome::Succeeded) {
         lines.push(APPROVED_WORK.to_owned());
     }
-    lines.push(if only_expiries { NEVER_OCCURRED } else { POLICY }.to_owned());
+    if events.iter().any(|event| event.watch.is_some()) {
+        lines.push(if only_expiries { NEVER_OCCURRED } else { POLICY }.to_owned());
+    }
     if let Some(cadence) = events.iter().filter_map(|event| event.cadence).max() {
         lines.push(format!("Cadence: polled every {}.", cadence.rough()));
     }
     lines.join("\n")
 }
 
-fn head(events: &[&Event], only_expiries: bool) -> String {
+fn head(events: &[&Event], only_expiries: bool, when: &str) -> String {
     let what = if only_expiries { "Watch expired" } else { "Watch event" };
     let first = events.first().map_or("", |event| &event.target);
     match events.iter().map(|event| &event.target).collect::<BTreeSet<_>>().len() {
-        0 | 1 => format!("[thatch] {what}: {first}"),
-        targets => format!("[thatch] {what}: {first}, and {}", count(targets - 1, "other target")),
+        0 | 1 => format!("[thatch] {what}{when}: {first}"),
+        targets => {
+            format!("[thatch] {what}{when}: {first}, and {}", count(targets - 1, "other target"))
+        }
     }
 }
 

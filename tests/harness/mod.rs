@@ -1,5 +1,6 @@
 //! What every end-to-end test, and the benchmark, is built from.
 
+pub mod agents;
 pub mod github;
 pub mod opencode;
 mod process;

@@ -7,14 +7,14 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rustix::io::Errno;
-use thatch_core::environment::{Environment, OsText};
+use thatch_core::environment::Environment;
 use thatch_core::registry::Errand;
 use thatch_core::report::quote;
 use thatch_core::source::command::{Attempt, Command, NOT_FOUND};
 use thatch_core::{Code, Error, Result};
 
-use super::worktree;
 use crate::process::{self, Finished, Group};
+use crate::worktree;
 
 pub async fn attempt(command: &Command, errand: &Errand) -> Result<Attempt> {
     let limit = command.attempt_timeout.into_iter().chain(errand.time_limit).min();
@@ -43,18 +43,11 @@ fn start(command: &Command, env: &Environment) -> Result<(Attempt, Option<Group>
     let attempt = Attempt { worktree, fell_back: stand_in.is_some(), ..Attempt::default() };
     let dir = enterable(stand_in.unwrap_or_else(|| command.dir.as_path().to_owned()))?;
 
-    let words: Vec<_> = command.words.iter().map(OsText::as_os_str).collect();
-    let (name, arguments) = match &words[..] {
-        [name, arguments @ ..] if !arguments.is_empty() => (*name, arguments.to_vec()),
-        script => ("bash".as_ref(), [&["-c".as_ref()], script].concat()),
-    };
-    let shown_name = quote::name(&name.to_string_lossy());
-    let Some(program) = process::find(name, env, &dir) else {
+    let shown_name = quote::name(&process::program_of(&command.words).to_string_lossy());
+    let Some(mut child) = process::of_words(&command.words, env, &dir) else {
         let stderr_tail = format!("there is no program {shown_name}");
         return Ok((Attempt { exit: Some(NOT_FOUND), stderr_tail, ..attempt }, None));
     };
-    let mut child = process::command(&program, env, &dir);
-    child.arg0(name).args(arguments);
     if is_baseline {
         child.stderr(Stdio::piped());
     }

@@ -4,7 +4,6 @@ mod command;
 mod fan;
 mod github;
 mod run;
-mod worktree;
 
 use std::rc::Rc;
 

@@ -6,6 +6,7 @@ use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
+use thatch_core::Code;
 use thatch_core::id::{MessageId, ThreadId};
 use thatch_core::opencode::Thread;
 use thatch_core::opencode::ask::{Answer, Ask, AskKind, Form, Permission};
@@ -56,6 +57,31 @@ impl Service {
     pub async fn steer(&self, thread: &ThreadId, id: &MessageId, text: &str) -> Result<(), Fault> {
         let steer = json!({"id": id, "text": text, "delivery": "steer", "resume": false});
         self.post(&format!("session/{thread}/prompt"), steer).await
+    }
+
+    /// Starts a turn that is not the user's, after any that has just begun.
+    pub async fn wake(
+        &self,
+        thread: &ThreadId,
+        id: &MessageId,
+        text: &str,
+        description: &str,
+    ) -> Result<(), Fault> {
+        let message =
+            json!({"id": id, "text": text, "description": description, "delivery": "queue"});
+        self.post(&format!("session/{thread}/synthetic"), message).await
+    }
+
+    /// Whether it has accepted that message, seen or not.
+    pub async fn has_message(&self, thread: &ThreadId, id: &MessageId) -> Result<bool, Fault> {
+        // In the order in which a message moves.
+        if self.inbox(thread).await?.contains(id) {
+            return Ok(true);
+        }
+        match self.body(self.get(&format!("session/{thread}/message/{id}"))?).await {
+            Err(Fault::Refused(error)) if error.code == Code::NotFound => Ok(false),
+            found => found.map(|_| true),
+        }
     }
 
     /// Takes back input of thatch's own that has not been delivered.

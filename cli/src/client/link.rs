@@ -6,6 +6,7 @@ use std::time::Duration;
 use interprocess::local_socket::prelude::*;
 use interprocess::local_socket::traits::StreamCommon;
 use interprocess::local_socket::{GenericFilePath, Stream};
+use rustix::io::Errno;
 use thatch_broker::{Home, is_same_user};
 use thatch_core::protocol::reply::{Hello, Reply};
 use thatch_core::protocol::request::{Call, Caller, Request};
@@ -104,7 +105,11 @@ pub fn too_large() -> Error {
 }
 
 fn connect(home: &Home) -> Result<Option<Stream>> {
-    let connect = || Stream::connect(home.socket()?.to_fs_name::<GenericFilePath>()?);
+    let connect = || {
+        // Even with no directory yet: a sandbox refuses any attempt, and so is known in time.
+        let socket = home.socket().unwrap_or_else(|_| "/dev/null/none".into());
+        Stream::connect(socket.to_fs_name::<GenericFilePath>()?)
+    };
     let is_absent = |cause: &io::Error| {
         use ErrorKind::{ConnectionRefused, NotADirectory, NotFound};
         matches!(cause.kind(), NotFound | NotADirectory | ConnectionRefused)
@@ -112,11 +117,22 @@ fn connect(home: &Home) -> Result<Option<Stream>> {
     match connect() {
         Ok(stream) => Ok(Some(stream)),
         Err(cause) if is_absent(&cause) => Ok(None),
+        Err(cause) if Errno::from_io_error(&cause) == Some(Errno::PERM) => Err(sandboxed()),
         Err(cause) => {
             let message =
                 format!("cannot reach the broker in {}: {cause}", quote::path(home.dir()));
             Err(Error::new(Code::BrokerUnavailable, message)
-                .hint("check THATCH_HOME, and that no sandbox forbids Unix sockets"))
+                .hint("check THATCH_HOME, and the permissions of what it names"))
         }
     }
+}
+
+fn sandboxed() -> Error {
+    let message = "a sandbox refuses the broker's socket. The broker is outside it, so a command \
+        watch or a run would escape it";
+    Error::new(Code::Sandboxed, message).hint(
+        "in Codex, thatch setup codex (run outside) allows GitHub watches, watch list, watch wait \
+         and inbox, when thatch is called on its own with no pipe or &&; anything else needs the \
+         user's approval to run outside the sandbox",
+    )
 }

@@ -6,7 +6,7 @@ pub mod link;
 use std::time::{Duration, Instant};
 
 use thatch_core::event::WakeUp;
-use thatch_core::protocol::reply::Reply;
+use thatch_core::protocol::reply::{Reach, Reply};
 use thatch_core::protocol::request::{Caller, Leaving, Request};
 use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
@@ -40,6 +40,8 @@ pub struct Client<'a> {
     pub ui: &'a Ui,
     pub caller: Caller,
     pub shows_progress: bool,
+    /// How the session will be woken, once a request has left it a watch.
+    pub reach: Option<Reach>,
     launcher: Launcher<'a>,
     link: Option<(Link, Instant)>,
     quick_losses: u32,
@@ -53,6 +55,7 @@ impl<'a> Client<'a> {
             ui,
             caller,
             shows_progress: false,
+            reach: None,
             launcher,
             link: None,
             quick_losses: 0,
@@ -112,6 +115,7 @@ impl<'a> Client<'a> {
                     self.ui.progress(&progress)
                 }
                 Some(Reply::Progress(_)) => {}
+                Some(Reply::Reach(reach)) => self.reach = Some(reach),
                 Some(Reply::Bye { reason: Leaving::Stop }) => {
                     let hint = match self.caller.session.is_private() {
                         true => "what this command began has ended with it; run it again",

@@ -5,6 +5,7 @@ mod completions;
 mod inbox;
 mod oc;
 mod session;
+mod setup;
 mod until;
 mod watch;
 
@@ -35,7 +36,7 @@ pub struct Cli {
     #[arg(long, global = true, help_heading = "Global options")]
     pub json: bool,
 
-    /// Whose watches and wake-ups these are [default: $THATCH_SESSION, or "default"]
+    /// Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]
     #[arg(long, global = true, value_name = "ID", help_heading = "Global options")]
     session: Option<SessionId>,
 
@@ -56,6 +57,8 @@ enum Command {
     Inbox(inbox::Args),
     /// Look after sessions, which own watches and are owed wake-ups
     Session(Group<session::Command>),
+    /// Teach a coding agent to use thatch, and let thatch wake it
+    Setup(setup::Args),
     /// Run the broker in the foreground, or manage the one in the background
     Broker(broker::Args),
     /// Print the completion script for a shell
@@ -79,6 +82,7 @@ impl Cli {
             Command::Oc(group) => group.command.run(&mut client()?),
             Command::Inbox(args) => args.run(&mut client()?),
             Command::Session(group) => group.command.run(&mut client()?),
+            Command::Setup(args) => args.run(ui),
             Command::Broker(args) => args.run(ui),
             Command::Completions(args) => args.run(ui),
         }

@@ -2,6 +2,7 @@
 //! memory, and sources that answer as the test says.
 
 mod deadlines;
+mod gate;
 mod inbox;
 mod restarts;
 mod runs;
@@ -9,7 +10,7 @@ mod waiting;
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::{Change, Effect, Registry, Saved, Watch};
+use super::{Change, Effect, Recipient, Registry, Saved, Watch};
 use crate::event::{Event, EventType, WakeUp};
 use crate::id::{ClientId, EventId, SessionId, WatchId};
 use crate::protocol::reply::{WatchDetail, WatchState};
@@ -36,6 +37,7 @@ struct Sim {
     journal_is_full: bool,
     watches: BTreeMap<WatchId, Watch>,
     events: BTreeMap<EventId, Event>,
+    recipients: BTreeMap<SessionId, Recipient>,
     commits: usize,
     /// When each look began.
     looks: Vec<Time>,
@@ -71,6 +73,7 @@ impl Sim {
             journal_is_full: false,
             watches: BTreeMap::new(),
             events: BTreeMap::new(),
+            recipients: BTreeMap::new(),
             commits: 0,
             looks: Vec::new(),
             answers: BTreeMap::new(),
@@ -151,6 +154,9 @@ impl Sim {
                 match change {
                     Change::Watch(id, watch) => write(&mut self.watches, id.clone(), watch),
                     Change::LastFan(_) => {}
+                    Change::Recipient(id, recipient) => {
+                        write(&mut self.recipients, id.clone(), recipient)
+                    }
                     Change::Event(id, event) => write(&mut self.events, id, event),
                 }
             }
@@ -192,6 +198,7 @@ impl Sim {
         let saved = Saved {
             watches: self.watches.values().cloned().collect(),
             events: self.events.values().cloned().collect(),
+            recipients: self.recipients.values().cloned().collect(),
             ..Saved::default()
         };
         self.registry =

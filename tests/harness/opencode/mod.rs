@@ -18,7 +18,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use self::real::Real;
+pub use self::real::Real;
 use self::script::Gate;
 pub use self::wire::Wire;
 use super::server::{self, serve};

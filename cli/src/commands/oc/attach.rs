@@ -26,10 +26,11 @@ impl Args {
         let attached = reply!(client.call(&Request::OcAttach { thread, pane })?, Reply::Attached)?;
         client.ui.result(&attached, || render(&attached))?;
         attached.warning.iter().for_each(|warning| client.ui.warn(warning));
-        client.ui.remark(match attached.watched {
-            true => format!("Collect its report with: {wait}"),
-            false => "The thread is idle, so it gets no watch.".to_owned(),
-        });
+        match attached.watched {
+            true => client
+                .receipt("The thread is watched.\n", &format!("Collect its report with: {wait}")),
+            false => client.ui.remark("The thread is idle, so it gets no watch."),
+        }
         Ok(Exit::Success)
     }
 }

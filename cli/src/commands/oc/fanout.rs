@@ -49,14 +49,13 @@ impl Args {
         client.ui.waiting("OpenCode");
         let fan = reply!(client.call(&Request::OcFanout(fanout))?, Reply::FannedOut)?;
         client.ui.result(&fan, || fan.id.to_string())?;
-        client
-            .ui
-            .remark(receipt(&fan, &client.caller.session.command(format!("oc wait {}", fan.id))));
+        let wait = client.caller.session.command(format!("oc wait {}", fan.id));
+        client.receipt(&story(&fan), &format!("Collect its report with: {wait}"));
         Ok(Exit::Success)
     }
 }
 
-fn receipt(fan: &FannedOut, wait: &str) -> String {
+fn story(fan: &FannedOut) -> String {
     let FannedOut { id, members, judge, changes_left_behind, deadline } = fan;
     let started = members.iter().filter(|member| member.error.is_none()).count();
     let mut lines = vec![format!("{id}: {started} of {} started", members.len())];
@@ -77,6 +76,5 @@ fn receipt(fan: &FannedOut, wait: &str) -> String {
         "The watch expires {}, unless a run is still working.",
         relative(*deadline, now())
     ));
-    lines.push(format!("Collect its report with: {wait}"));
-    lines.join("\n")
+    lines.join("\n") + "\n"
 }

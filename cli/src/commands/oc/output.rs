@@ -19,12 +19,12 @@ pub fn receipt(client: &Client, Delegated { id, unread_reports, watch, warning }
         let send = command(format!("oc send {id} TEXT"));
         return client.ui.remark(format!("Opened with no brief. Give it one with: {send}"));
     };
-    let mut text = format!(
+    let story = format!(
         "Sent to {}\nThe watch expires {}, unless the run is still working.\n",
         watch.view.target,
         relative(watch.view.deadline, now())
     );
-    text += &match unread_reports {
+    let collect = match unread_reports {
         0 => format!("Collect its report with: {}", command(format!("oc wait {id}"))),
         &unread => format!(
             "A wait returns {} first. Collect them all with: {}",
@@ -32,7 +32,7 @@ pub fn receipt(client: &Client, Delegated { id, unread_reports, watch, warning }
             command(format!("oc wait {id} --all")),
         ),
     };
-    client.ui.remark(text);
+    client.receipt(&story, &collect);
 }
 
 /// As JSON, a fan-out is one line for each of its runs.

@@ -9,10 +9,17 @@ use crate::ui::layout::table;
 
 pub fn run(client: &mut Client) -> Result<Exit> {
     let sessions = reply!(client.call(&Request::SessionList)?, Reply::Sessions)?;
-    let row = |SessionView { id, active, dormant, pending }: &SessionView| {
-        [id.to_string(), active.to_string(), dormant.to_string(), pending.to_string()]
+    let row = |SessionView { id, active, dormant, pending, route, .. }: &SessionView| {
+        [
+            id.to_string(),
+            active.to_string(),
+            dormant.to_string(),
+            pending.to_string(),
+            route.clone().unwrap_or_default(),
+        ]
     };
-    let text = || table(["SESSION", "ACTIVE", "DORMANT", "UNREAD"], sessions.iter().map(row));
+    let text =
+        || table(["SESSION", "ACTIVE", "DORMANT", "UNREAD", "WOKEN BY"], sessions.iter().map(row));
     client.ui.result(&json!({"sessions": sessions}), text)?;
     if sessions.is_empty() {
         client.ui.remark("No session holds anything.");

@@ -1,7 +1,10 @@
 mod end;
 mod list;
+mod relay;
 mod resume;
+mod route;
 mod show;
+mod state;
 
 use thatch_core::Result;
 
@@ -11,7 +14,7 @@ use crate::exit::Exit;
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// List the sessions that hold a watch or an unread event
+    /// List the sessions that have a watch, an unread event or a route
     List,
     /// Show which session this is, and what it holds
     Show,
@@ -19,6 +22,12 @@ pub enum Command {
     Resume,
     /// Cancel all of this session's watches
     End,
+    /// Choose how wake-ups are pushed when nobody is waiting for them
+    Route(route::Args),
+    /// Say what this session is doing; wake-ups are pushed only while it is idle
+    State(state::Args),
+    /// Pass the next wake-up to a host's extension
+    Relay(relay::Args),
 }
 
 impl Command {
@@ -28,6 +37,9 @@ impl Command {
             Self::Show => show::run(client),
             Self::Resume => resume::run(client),
             Self::End => end::run(client),
+            Self::Route(args) => args.run(client),
+            Self::State(args) => args.run(client),
+            Self::Relay(args) => args.run(client),
         }
     }
 }

@@ -1,5 +1,5 @@
 use thatch_core::Result;
-use thatch_core::protocol::reply::{Reply, SessionView};
+use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
 
 use crate::client::{Client, reply};
@@ -7,17 +7,17 @@ use crate::exit::Exit;
 use crate::ui::layout::fields;
 
 pub fn run(client: &mut Client) -> Result<Exit> {
-    let sessions = reply!(client.call(&Request::SessionList)?, Reply::Sessions)?;
-    let id = client.caller.session.clone();
-    let held = sessions.into_iter().find(|session| session.id == id);
-    let session = held.unwrap_or(SessionView { id, ..SessionView::default() });
+    let session = reply!(client.call(&Request::SessionShow)?, Reply::Session)?;
     client.ui.result(&session, || {
-        fields(&[
+        let state = session.state.map(|state| ("state", state.to_string()));
+        let facts = [
             ("session", session.id.to_string()),
             ("active watches", session.active.to_string()),
             ("dormant watches", session.dormant.to_string()),
             ("unread events", session.pending.to_string()),
-        ])
+            ("woken by", session.route.clone().unwrap_or_else(|| "nothing".to_owned())),
+        ];
+        fields(&facts.into_iter().chain(state).collect::<Vec<_>>())
     })?;
     Ok(Exit::Success)
 }

@@ -53,18 +53,15 @@ impl Args {
         let create = Create { source, note, ttl, poll, private: false, created: None };
         let watch = reply!(client.call(&Request::Create(create))?, Reply::Watch)?;
         client.ui.result(&watch, || watch.view.id.to_string())?;
-        client.ui.remark(receipt(&watch));
+        let wait = watch.view.session.command(format!("watch wait {}", watch.view.id));
+        client.receipt(&story(&watch), &format!("Collect its wake-up with: {wait}"));
         Ok(Exit::Success)
     }
 }
 
-fn receipt(WatchDetail { view, next_poll, poll, spec, .. }: &WatchDetail) -> String {
-    let collect = view.session.command(format!("watch wait {}", view.id));
+fn story(WatchDetail { view, next_poll, poll, spec, .. }: &WatchDetail) -> String {
     if view.state == WatchState::Ended {
-        return format!(
-            "The watch has already ended: {}\nCollect its wake-up with: {collect}",
-            view.status
-        );
+        return format!("The watch has already ended: {}\n", view.status);
     }
     let now = now();
     let first_poll = relative(next_poll.unwrap_or(now), now);
@@ -73,8 +70,7 @@ fn receipt(WatchDetail { view, next_poll, poll, spec, .. }: &WatchDetail) -> Str
     let cadence = poll.map_or(adaptive.to_owned(), |poll| format!("every {poll}"));
     let remarks: String = spec.remarks().iter().map(|remark| format!("{remark}\n")).collect();
     format!(
-        "Watching {} ({})\n{remarks}First poll {first_poll}, then {cadence}; expires {}.\n\
-         Collect its wake-up with: {collect}",
+        "Watching {} ({})\n{remarks}First poll {first_poll}, then {cadence}; expires {}.\n",
         view.target,
         view.status,
         relative(view.deadline, now),

@@ -1,7 +1,9 @@
+use std::collections::BTreeMap;
+
 use console::style;
 use thatch_broker::now;
 use thatch_core::Result;
-use thatch_core::protocol::reply::{Listing, Reply, WatchState, WatchView};
+use thatch_core::protocol::reply::{Listing, Pending, Reply, WatchState, WatchView};
 use thatch_core::protocol::request::Request;
 use thatch_core::report::{count, quote};
 
@@ -56,13 +58,20 @@ fn render(listing: &Listing, with_sessions: bool) -> String {
     table(header, listing.watches.iter().map(row)) + &pending(listing)
 }
 
-fn pending(Listing { pending, pending_by_target: targets, .. }: &Listing) -> String {
-    if *pending == 0 {
-        return String::new();
+/// A line for each reason why events are waiting.
+fn pending(listing: &Listing) -> String {
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    for pending in &listing.pending_by_target {
+        by_reason.entry(&pending.reason).or_default().push(pending);
     }
-    let shown = targets.iter().take(MOST_TARGETS).map(|of| format!("{} x{}", of.target, of.events));
-    let more =
-        (targets.len() > MOST_TARGETS).then(|| format!("+{} more", targets.len() - MOST_TARGETS));
-    let targets = shown.chain(more).collect::<Vec<_>>().join(", ");
-    format!("{} detected, waiting to be collected: {targets}", count(*pending, "event"))
+    let line = |(reason, targets): (&String, Vec<&Pending>)| {
+        let events = count(targets.iter().map(|of| of.events).sum(), "event");
+        let shown =
+            targets.iter().take(MOST_TARGETS).map(|of| format!("{} x{}", of.target, of.events));
+        let more = (targets.len() > MOST_TARGETS)
+            .then(|| format!("+{} more", targets.len() - MOST_TARGETS));
+        let targets = shown.chain(more).collect::<Vec<_>>().join(", ");
+        format!("{events} detected, {reason}: {targets}\n")
+    };
+    by_reason.into_iter().map(line).collect()
 }

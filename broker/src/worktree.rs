@@ -5,11 +5,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use thatch_core::environment::OsText;
 use thatch_core::source::command::Worktree;
 
 /// The linked worktree that `dir` is in, if any.
 pub fn around(dir: &Path) -> Option<Worktree> {
-    let root = dir.ancestors().find(|ancestor| ancestor.join(".git").exists())?;
+    let root = checkout_of(dir)?;
     let pointer = fs::read_to_string(root.join(".git")).ok()?;
     let own = root.join(pointer.strip_prefix("gitdir:")?.trim());
     let common =
@@ -26,4 +27,13 @@ pub fn stand_in(worktree: &Worktree, dir: &Path) -> Option<PathBuf> {
     }
     let same_place = dir.strip_prefix(root).ok().map(|inner| main_checkout.join(inner));
     Some(same_place.filter(|place| place.is_dir()).unwrap_or_else(|| main_checkout.to_owned()))
+}
+
+/// The repository that `dir` is in. All its worktrees have the same answer.
+pub fn project_of(dir: &Path) -> Option<OsText> {
+    around(dir).map(|worktree| worktree.main_checkout).or_else(|| Some(checkout_of(dir)?.into()))
+}
+
+fn checkout_of(dir: &Path) -> Option<&Path> {
+    dir.ancestors().find(|ancestor| ancestor.join(".git").exists())
 }

@@ -1,0 +1,37 @@
+//! Other processes, by name and command line. Their environments are never read.
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use thatch_core::agent::Process;
+
+/// Those above this one, nearest first. Each is read only when it is asked for.
+pub fn ancestors() -> impl Iterator<Item = Process> {
+    let mut system = System::new().ok();
+    let mut next = Some(Pid::from_u32(std::os::unix::process::parent_id()));
+    std::iter::from_fn(move || {
+        let (pid, system) = (next.take()?, system.as_mut()?);
+        let found = read(system, pid)?;
+        next = system.process(pid)?.parent();
+        Some(found)
+    })
+}
+
+pub(crate) fn named(name: &str) -> Vec<Process> {
+    let Ok(mut system) = System::new() else { return Vec::new() };
+    let only_names = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, only_names);
+    let pids: Vec<_> = system.processes_by_exact_name(name.as_ref()).map(|it| it.pid()).collect();
+    // A zombie has no command line.
+    let is_running = |process: &Process| !process.command.is_empty();
+    pids.into_iter().filter_map(|pid| read(&mut system, pid)).filter(is_running).collect()
+}
+
+fn read(system: &mut System, pid: Pid) -> Option<Process> {
+    let command = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, command);
+    let process = system.process(pid)?;
+    Some(Process {
+        pid: pid.as_u32(),
+        name: process.name().to_string_lossy().into_owned(),
+        command: process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+    })
+}

@@ -1,0 +1,84 @@
+//! Codex, through `codex queue`, whose exit 0 is the acknowledgement.
+//!
+//! It would as gladly run a thread that nobody is looking at, so that is ruled out first.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use thatch_core::environment::Environment;
+use thatch_core::event::WakeUp;
+use thatch_core::id::{Conversation, WakeId};
+use thatch_core::report::wake_up::signature;
+use thatch_core::route::{HostState, Sensed, codex, gone};
+use thatch_core::time::Time;
+use thatch_core::{Code, Error, Result};
+
+use super::records::{entries, tail};
+use crate::hub::now;
+use crate::{census, process};
+
+const PROGRAM: &str = "codex";
+const QUEUE_LIMIT: Duration = Duration::from_secs(30);
+
+pub fn sense(
+    dir: &Path,
+    thread: &Conversation,
+    env: &Environment,
+    doubt: Option<WakeId>,
+) -> Result<Sensed> {
+    let closed = || gone("no Codex has this thread open");
+    let rollout = tail(&find_rollout(dir, thread).ok_or_else(closed)?)?;
+    if doubt.is_some_and(|id| rollout.contains(&signature(&id))) {
+        return Ok(Sensed::Received);
+    }
+    if process::find(PROGRAM.as_ref(), env, dir).is_none() {
+        return Err(Error::new(Code::CannotRun, "codex is not on PATH"));
+    }
+    match codex::state(&rollout, other_opened(dir, thread), now()) {
+        _ if !is_loaded(dir, thread) => Err(closed()),
+        HostState::Idle if !has_window() => Err(closed()),
+        state => Ok(Sensed::Is(state)),
+    }
+}
+
+pub async fn push(
+    dir: &Path,
+    thread: &Conversation,
+    env: &Environment,
+    wake_up: &WakeUp,
+) -> Result<()> {
+    let env = env.with("CODEX_HOME", dir);
+    let (thread, message) = (format!("--thread={thread}"), format!("--message={}", wake_up.text));
+    let arguments = ["queue", &thread, &message];
+    process::output(PROGRAM.as_ref(), &arguments, &env, dir, QUEUE_LIMIT).await.map(drop)
+}
+
+/// They are filed by year, month and day.
+fn find_rollout(dir: &Path, thread: &Conversation) -> Option<PathBuf> {
+    let ending = format!("-{thread}.jsonl");
+    let below = |dir: PathBuf| entries(&dir);
+    let days = below(dir.join("sessions")).into_iter().flat_map(below).flat_map(below);
+    days.flat_map(below).find(|file| file.to_string_lossy().ends_with(&ending))
+}
+
+fn is_loaded(dir: &Path, thread: &Conversation) -> bool {
+    File::open(dir.join(format!("thread-writer-locks/{thread}.lock")))
+        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// The shared daemon keeps a thread loaded for a minute after the last window has closed.
+fn has_window() -> bool {
+    let is_daemon = |arguments: &[String]| {
+        arguments.iter().any(|word| word.starts_with("unix://") || word == "daemon")
+            && arguments.iter().any(|word| word == "app-server")
+    };
+    census::named(PROGRAM).iter().any(|process| !is_daemon(&process.command))
+}
+
+/// A window leaves a file here for each thread that it begins.
+fn other_opened(dir: &Path, thread: &Conversation) -> Option<Time> {
+    let marks = entries(&dir.join("tui-thread-reference-capabilities")).into_iter();
+    let others = marks.filter(|mark| !mark.ends_with(thread.as_str()));
+    others.filter_map(|mark| mark.metadata().ok()?.modified().ok()).max().map(Time::from)
+}

@@ -1,0 +1,76 @@
+// Written by thatch setup. Lets thatch wake this Claude Code between turns, in any permission mode.
+
+import type { EngineInterface, On } from "claude-code";
+
+import { openRelay, type Relay, type State } from "./thatch/relay.ts";
+
+const host: { isInteractive: boolean; state: State; relay?: Relay } = {
+  isInteractive: false,
+  state: "idle",
+};
+
+async function run($: EngineInterface, args: string[], signal: AbortSignal): Promise<string> {
+  const child = $.process.spawn({ argv: ["thatch", ...args] });
+  const stop = (): void => void child.return({ code: null, signal: null });
+  signal.addEventListener("abort", stop);
+  let stdout = "";
+  try {
+    for await (const { stream, text } of child) if (stream === "stdout") stdout += text;
+  } finally {
+    signal.removeEventListener("abort", stop);
+  }
+  if ((await child.result).code !== 0 || signal.aborted) throw new Error("thatch did not finish");
+  return stdout;
+}
+
+/** It resolves when the turn starts. */
+async function deliver($: EngineInterface, text: string): Promise<boolean> {
+  return host.state === "idle" && (await $.prompt.submit({ text })).drop === undefined;
+}
+
+async function report($: EngineInterface, state: State): Promise<void> {
+  host.state = state;
+  if (!host.isInteractive) return;
+  // After /clear the process goes on under another id, with no new start.
+  const session = `claude:${await $.session.id()}`;
+  host.relay ??= openRelay(
+    session,
+    (args, signal) => run($, args, signal),
+    (text) => deliver($, text),
+  );
+  await host.relay.report(state);
+}
+
+export const register = (on: On): void => {
+  on("session.start", async ($, event, next) => {
+    const started = await next(event);
+    host.isInteractive = event.isInteractive;
+    void report($, "idle");
+    return started;
+  });
+  on("session.end", (_, event, next) => {
+    host.relay?.close();
+    host.relay = undefined;
+    return next(event);
+  });
+  on("turn.start", async ($, event, next) => {
+    if (!event.agentId) await report($, "busy");
+    return next(event);
+  });
+  on("turn.complete", async ($, event, next) => {
+    const completed = await next(event);
+    if (!event.agentId) void report($, event.reason === "aborted" ? "aborted" : "idle");
+    return completed;
+  });
+  on("session.compact", async ($, event, next) => {
+    // One that happens inside a turn changes nothing for thatch.
+    const before = host.state;
+    if (event.agentId || before === "busy") return next(event);
+    void report($, "compacting");
+    try {
+      return await next(event);
+    } finally {
+      if (host.state === "compacting") void report($, before);
+    }
+  });
+};

@@ -1,0 +1,60 @@
+use std::ffi::OsString;
+
+use clap::ValueHint;
+use thatch_core::Result;
+use thatch_core::protocol::reply::Reply;
+use thatch_core::protocol::request::Request;
+use thatch_core::route::Route;
+
+use crate::client::{Client, reply};
+use crate::exit::Exit;
+
+#[derive(clap::Args)]
+#[command(
+    arg_required_else_help = true,
+    after_help = "\
+Examples:
+  thatch session route desktop
+  thatch session route --session nightly command -- mail -s thatch \"$USER\""
+)]
+pub struct Args {
+    #[command(subcommand)]
+    route: Choice,
+}
+
+#[derive(clap::Subcommand)]
+enum Choice {
+    /// Run a command with the wake-up on its stdin; exit 0 acknowledges it
+    Command {
+        /// One word runs under `bash -c`; several run as they are. Put -- before them
+        #[arg(required = true, value_hint = ValueHint::CommandName)]
+        command: Vec<OsString>,
+    },
+    /// Show a desktop notification
+    Desktop,
+    /// Push nothing: wake-ups stay in the inbox
+    None,
+    /// Go back to waking the coding agent whose session this is
+    Agent,
+}
+
+impl Args {
+    pub fn run(self, client: &mut Client) -> Result<Exit> {
+        let route = match self.route {
+            Choice::Command { command } => {
+                let words = command.into_iter().map(Into::into).collect();
+                Some(Route::Command { words, dir: Default::default() })
+            }
+            Choice::Desktop => Some(Route::Desktop),
+            Choice::None => Some(Route::None),
+            Choice::Agent => None,
+        };
+        let session = reply!(client.call(&Request::SessionRoute { route })?, Reply::Session)?;
+        client.ui.result(&session, String::new)?;
+        client.ui.remark(match &session.route {
+            Some(route) => format!("Session {} is woken by {route}.", session.id),
+            None => format!("Wake-ups for session {} stay in its inbox.", session.id),
+        });
+        Ok(Exit::Success)
+    }
+}

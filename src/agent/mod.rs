@@ -1,0 +1,195 @@
+//! Which coding agent is calling.
+//!
+//! Only the caller's own variables name agents. One agent can run inside another and inherit its
+//! variables, so the processes above the call pick among those that are named.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::environment::Environment;
+use crate::id::{Conversation, SessionId};
+use crate::opencode::locator::Locator;
+use crate::route::Route;
+
+/// OpenCode 1 names no session, so thatch's plugin does.
+const PLUGIN_SESSION: &str = "THATCH_OPENCODE_SESSION";
+
+/// Those that say which agent is around, and how to reach it. Settings are not among them.
+const VARIABLES: [&str; 19] = [
+    "AI_AGENT",
+    "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_NOTES_DIR",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_MESSAGING_SOCKET",
+    "CLAUDE_CODE_MESSAGING_TOKEN",
+    "CLAUDE_CODE_SESSION_ATTENDED",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_PID",
+    "CODEX_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "OPENCODE",
+    "OPENCODE_PID",
+    "OPENCODE_SESSION_ID",
+    "PI_CODING_AGENT",
+    "PI_SESSION_FILE",
+    "PI_SESSION_ID",
+    PLUGIN_SESSION,
+];
+
+/// A program that agents run in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Host {
+    OpenCode,
+    Pi,
+    Claude,
+    Codex,
+}
+
+impl Host {
+    pub const ALL: [Self; 4] = [Self::OpenCode, Self::Pi, Self::Claude, Self::Codex];
+
+    /// Its command, which also begins the names of its sessions.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::OpenCode => "opencode",
+            Self::Pi => "pi",
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+        }
+    }
+
+    /// Where it keeps its settings.
+    pub fn dir(self, env: &Environment) -> Option<PathBuf> {
+        let below = |name, path| Some(Path::new(env.get(name)?).join(path));
+        let (named, usual) = match self {
+            Self::OpenCode => (below("XDG_CONFIG_HOME", "opencode"), ".config/opencode"),
+            Self::Pi => (env.get("PI_CODING_AGENT_DIR").map(PathBuf::from), ".pi/agent"),
+            Self::Claude => (env.get("CLAUDE_CONFIG_DIR").map(PathBuf::from), ".claude"),
+            Self::Codex => (env.get("CODEX_HOME").map(PathBuf::from), ".codex"),
+        };
+        let expand = |dir: PathBuf| match dir.strip_prefix("~") {
+            Ok(rest) => Some(Path::new(env.get("HOME")?).join(rest)),
+            Err(_) => Some(dir),
+        };
+        named.map_or_else(|| below("HOME", usual), expand)
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::OpenCode => "OpenCode",
+            Self::Pi => "Pi",
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex",
+        })
+    }
+}
+
+pub struct Process {
+    pub pid: u32,
+    pub name: String,
+    /// Its program, and then its arguments.
+    pub command: Vec<String>,
+}
+
+/// One conversation of a coding agent.
+#[derive(Debug)]
+pub struct Agent {
+    pub session: SessionId,
+    pub route: Route,
+    host: Host,
+    pid: Option<u32>,
+}
+
+impl Agent {
+    /// `ancestors` come nearest first, and are read only if `env` names an agent.
+    pub fn around<I: Iterator<Item = Process>>(
+        env: &Environment,
+        ancestors: impl FnOnce() -> I,
+    ) -> Option<Self> {
+        let mut named: Vec<_> =
+            [codex, pi, opencode_1, opencode_2, claude].iter().filter_map(|of| of(env)).collect();
+        named.first()?;
+        let nearest = ancestors().find_map(|process| {
+            Some((named.iter().position(|agent| agent.is(&process))?, process))
+        });
+        let Some((index, process)) = nearest else { return Some(named.swap_remove(0)) };
+        let mut agent = named.swap_remove(index);
+        if let Some(mode) = agent.one_shot_mode(process.command.get(1..).unwrap_or_default()) {
+            agent.route = Route::Deaf { reason: format!("{mode} exits when its turn ends") };
+        }
+        Some(agent)
+    }
+
+    fn new(host: Host, id: &Conversation, pid: Option<String>, route: Route) -> Self {
+        let pid = pid.and_then(|pid| pid.parse().ok());
+        Self { session: SessionId::of_agent(host, id), route, host, pid }
+    }
+
+    fn is(&self, process: &Process) -> bool {
+        let program = process.name.trim_start_matches('.').split(['.', '-']).next();
+        self.pid.map_or(program == Some(self.host.word()), |pid| pid == process.pid)
+    }
+
+    fn one_shot_mode(&self, arguments: &[String]) -> Option<&'static str> {
+        let has = |words: &[&str]| arguments.iter().any(|word| words.contains(&word.as_str()));
+        let stays = arguments.iter().any(|word| word.starts_with("--input-format"));
+        match self.host {
+            Host::Claude if has(&["-p", "--print"]) && !stays => Some("claude -p"),
+            Host::Codex if has(&["exec", "e", "review"]) => Some("codex exec"),
+            Host::OpenCode if self.pid.is_some() && has(&["run"]) => Some("opencode run"),
+            _ => None,
+        }
+    }
+}
+
+/// With these, what thatch runs would pass for the agent that asked.
+pub(crate) fn is_variable(name: &str) -> bool {
+    VARIABLES.contains(&name)
+}
+
+fn conversation(env: &Environment, variable: &str) -> Option<Conversation> {
+    env.text(variable)?.parse().ok()
+}
+
+fn opencode_2(env: &Environment) -> Option<Agent> {
+    let id = conversation(env, "OPENCODE_SESSION_ID")?;
+    let route = match Locator::of(env) {
+        Ok(service) => Route::OpenCode { service, thread: id.as_str().parse().ok()? },
+        Err(error) => Route::Deaf { reason: error.message },
+    };
+    Some(Agent::new(Host::OpenCode, &id, None, route))
+}
+
+fn opencode_1(env: &Environment) -> Option<Agent> {
+    let pid = env.text("OPENCODE_PID")?;
+    // Without the plugin, the process is all that is known.
+    let id = conversation(env, PLUGIN_SESSION).or_else(|| format!("pid{pid}").parse().ok())?;
+    Some(Agent::new(Host::OpenCode, &id, Some(pid), Route::Extension { host: Host::OpenCode }))
+}
+
+fn pi(env: &Environment) -> Option<Agent> {
+    let id = conversation(env, "PI_SESSION_ID")?;
+    Some(Agent::new(Host::Pi, &id, None, Route::Extension { host: Host::Pi }))
+}
+
+fn claude(env: &Environment) -> Option<Agent> {
+    let id = conversation(env, "CLAUDE_CODE_SESSION_ID")?;
+    let route = Route::Claude { dir: Host::Claude.dir(env)?.into(), conversation: id.clone() };
+    Some(Agent::new(Host::Claude, &id, env.text("CLAUDE_PID"), route))
+}
+
+fn codex(env: &Environment) -> Option<Agent> {
+    // In a subagent, only the first is the main thread's.
+    let id = conversation(env, "CODEX_SESSION_ID").or(conversation(env, "CODEX_THREAD_ID"))?;
+    let route = Route::Codex { dir: Host::Codex.dir(env)?.into(), conversation: id.clone() };
+    Some(Agent::new(Host::Codex, &id, None, route))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,58 @@
+//! Sessions that will not be back, whose watches would otherwise poll for nobody.
+
+use super::Registry;
+use crate::event::EventType;
+use crate::id::SessionId;
+use crate::report::{count, list, quote};
+use crate::source::Finding;
+
+const FAILURES_BEFORE_DEATH: u32 = 5;
+const MOST_TARGETS_NAMED: usize = 5;
+
+impl Registry {
+    /// The latest of so many failures in a row found nobody there.
+    pub(super) fn weigh_death(&mut self, session: &SessionId, failures: u32) {
+        let Some(recipient) = self.store.recipient(session) else { return };
+        let oldest = self.pushable(session).next().map(|event| event.at);
+        let is_overdue = oldest.is_some_and(|at| self.now.since(at) > recipient.timing.death);
+        let is_waiting = self.waiters.values().any(|waiter| waiter.session == *session);
+        let is_awake = self.now >= self.grace_until;
+        if failures >= FAILURES_BEFORE_DEATH && is_overdue && is_awake && !is_waiting {
+            self.tell_neighbours(session);
+            self.bury(session);
+        }
+    }
+
+    /// Its inbox stays, and is pushed if the session ever calls again.
+    pub(super) fn bury(&mut self, session: &SessionId) {
+        // They are all its own, so none is refused.
+        let _ = self.end_session(session);
+        self.store.remove_recipient(session);
+    }
+
+    /// The notice is an event in each one's inbox, so it keeps for those that are busy.
+    fn tell_neighbours(&mut self, dead: &SessionId) -> Option<()> {
+        let project = self.store.recipient(dead)?.project.clone()?;
+        let live = &self.store.holdings(dead).live;
+        let watches = live.iter().filter_map(|id| self.store.watch(id));
+        let targets = list(watches.take(MOST_TARGETS_NAMED).map(|watch| watch.source.target()))?;
+        let summary = format!(
+            "session {} no longer answers, so its {} CANCELLED: {targets}. If that work still \
+             matters, watch it yourself with thatch watch create",
+            quote::name(dead.as_str()),
+            count(live.len(), "watch") + if live.len() == 1 { " was" } else { " were" },
+        );
+        let is_failing = |id| self.gates.get(id).is_some_and(|gate| gate.failures.is_some());
+        let others = self.store.recipients().filter(|other| {
+            other.project.as_ref() == Some(&project)
+                && other.is_wakeable()
+                && !is_failing(&other.session)
+        });
+        for session in others.map(|other| other.session.clone()).collect::<Vec<_>>() {
+            let finding = Finding::news(EventType::SessionDied, summary.clone());
+            let notice = self.event_for(&session, format!("session {dead}"), finding);
+            self.store.put_event(notice);
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,31 @@
+//! A wake-up, cut down to what a person takes in at a glance.
+
+use super::{count, quote};
+use crate::event::{Event, WakeUp};
+
+const MOST_EVENTS: usize = 5;
+const LONGEST_LINE: usize = 200;
+
+pub struct Notification {
+    pub title: String,
+    pub body: String,
+}
+
+impl Notification {
+    pub fn of(WakeUp { outcome, events, .. }: &WakeUp) -> Self {
+        let entry = |event: &Event| {
+            let target =
+                if event.is_report() { format!("{}: ", event.target) } else { String::new() };
+            let note = event.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+            quote::line(&format!("{target}{}{note}", event.summary), LONGEST_LINE)
+        };
+        let (news, verdicts): (Vec<_>, Vec<_>) = events.iter().partition(|event| event.is_news());
+        let shown = verdicts.into_iter().chain(news).take(MOST_EVENTS).map(entry);
+        let more = events.len().checked_sub(MOST_EVENTS).filter(|&more| more > 0);
+        let lines = shown.chain(more.map(|more| format!("and {}", count(more, "more event"))));
+        Self {
+            title: format!("thatch: {}", outcome.map_or("news".to_owned(), |it| it.to_string())),
+            body: lines.collect::<Vec<_>>().join("\n"),
+        }
+    }
+}

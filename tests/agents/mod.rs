@@ -1,0 +1,6 @@
+//! Pushed wake-ups: who is calling, the routes that need no agent, and then the real agents.
+
+mod callers;
+mod live;
+mod routes;
+mod setup;

@@ -1,0 +1,151 @@
+//! The routes that need no agent, and the relay that extensions use.
+
+use std::fs;
+
+use predicates::str::contains;
+use serde_json::Value;
+
+use crate::harness::{Printed, World, eventually, eventually_some};
+
+fn world() -> World {
+    World::new().with("THATCH_SESSION", "host").with("OC_DEBOUNCE_MS", "20")
+}
+
+fn routed(script: &str) -> World {
+    let world = world();
+    world.run(&["session", "route", "command", "--", script]).success();
+    world
+}
+
+fn fire(world: &World, note: &str) -> String {
+    world.watch(&["--ok-if-met", "--note", note, "--", "true"])
+}
+
+fn contents(world: &World, name: &str) -> String {
+    fs::read_to_string(world.path(name)).unwrap_or_default()
+}
+
+#[track_caller]
+fn await_hold(world: &World, reason: &str) {
+    eventually(reason, || world.run(&["watch", "list"]).out().contains(reason));
+}
+
+#[test]
+fn a_command_gets_the_wake_up_on_stdin_and_its_exit_acknowledges() {
+    let world = routed("{ cat; echo $THATCH_OUTCOME $THATCH_WAKE_ID; } >>got; test -f accept");
+    world
+        .run(&["watch", "create", "command", "--ok-if-met", "--note", "deploy", "--", "true"])
+        .stderr(contains("will be pushed by the command"));
+    await_hold(&world, "(the command exited 1)");
+    world.touch("accept");
+    world.await_status("pending", 0);
+
+    let got = contents(&world, "got");
+    let ids: Vec<_> = got.lines().filter_map(|line| line.strip_prefix("succeeded ")).collect();
+    assert!(ids.len() >= 2 && ids.iter().all(|id| *id == ids[0]), "{got}");
+    assert!(got.contains("note: deploy") && got.contains(&format!("[thatch {}]", ids[0])));
+}
+
+#[test]
+fn the_last_state_stands_even_across_a_crash() {
+    let world = routed("cat >>got");
+    world.run(&["session", "state", "busy"]).success();
+    fire(&world, "first");
+    await_hold(&world, "1 event detected, waiting for idle to deliver: cmd: true x1");
+    world.kill_broker();
+    await_hold(&world, "waiting for idle");
+    world.run(&["session", "state", "compacting"]).success();
+    await_hold(&world, "waiting for a compaction");
+    world.run(&["session", "state", "aborted"]).success();
+    await_hold(&world, "held since Escape");
+    fire(&world, "second");
+    assert_eq!(contents(&world, "got"), "");
+
+    world.run(&["session", "state", "idle"]).success();
+    world.await_status("pending", 0);
+    let got = contents(&world, "got");
+    assert!(got.starts_with("[thatch] Watch event while the run was cancelled: "), "{got}");
+    assert_eq!((got.matches("[thatch wake_").count(), got.matches("note: ").count()), (1, 2));
+}
+
+#[test]
+fn a_restarted_broker_says_by_the_route_that_watches_are_dormant() {
+    let world = routed("cat >>got").with("TOKEN", "hunter2");
+    let id = world.watch_file("ready");
+    world.kill_broker();
+    world.run(&["broker", "start"]).success();
+    eventually("it is told", || contents(&world, "got").contains("left 1 watch dormant"));
+    assert!(contents(&world, "got").contains("thatch session resume --session=host"));
+    assert_eq!(world.state_of(&id), "active");
+    assert!(!world.stored().contains("hunter2"));
+}
+
+#[test]
+fn with_no_route_again_wake_ups_stay_in_the_inbox() {
+    let world = routed("cat >>got");
+    assert_eq!(world.json(&["session", "show"])["route"], "the command \"cat\"");
+    world.run(&["session", "route", "none"]).success();
+    fire(&world, "kept");
+    await_hold(&world, "waiting to be collected");
+    assert_eq!(world.json(&["session", "show"])["route"], Value::Null);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_notification_holds_no_markup_and_no_option() {
+    let world = world();
+    world.script(
+        world.bin().join("notify-send"),
+        &format!("printf '%s\\n' \"$@\" >{}", world.path("shown").display()),
+    );
+    world.run(&["session", "route", "desktop"]).success();
+    fire(&world, "<a href=x>R&D");
+    world.await_status("pending", 0);
+    let shown = contents(&world, "shown");
+    assert!(shown.starts_with("--app-name=thatch\n--\nthatch: succeeded\n"), "{shown}");
+    assert!(shown.ends_with("(&lt;a href=x>R&amp;D)\n"), "{shown}");
+}
+
+#[test]
+fn a_relay_is_offered_a_wake_up_until_it_says_that_it_was_taken() {
+    let world = world();
+    let relay = world.spawn(&["session", "relay", "--json"]);
+    eventually("it waits", || world.json(&["session", "show"])["route"] == "its relay");
+    world.kill_broker();
+    fire(&world, "first");
+    let declined = relay.finish().success().json();
+    let offered = world.json(&["session", "relay"]);
+    assert_eq!(offered["id"], declined["id"]);
+
+    world.kill_broker();
+    let relay =
+        world.spawn(&["session", "relay", "--json", "--taken", offered["id"].as_str().unwrap()]);
+    world.await_status("pending", 0);
+    fire(&world, "second");
+    let next = relay.finish().success().json();
+    assert_eq!(next["events"].as_array().unwrap().len(), 1);
+    assert_eq!(next["events"][0]["note"], "second");
+}
+
+#[test]
+fn a_relay_ends_with_whoever_was_reading_it() {
+    world().shell("thatch session relay | true; exit ${PIPESTATUS[0]}").code(3);
+}
+
+#[test]
+fn the_project_hears_once_of_a_session_that_died() {
+    let world = routed("cat >>got").with("THATCH_WATCH_DEATH_MINUTES", "1ms");
+    let dead = ["--session", "pi:gone"];
+    let relay = world.spawn(&[&["session", "relay"], &dead[..]].concat());
+    let lost = world.watch(&[&dead[..], &["--", "test", "-f", "never"]].concat());
+    eventually("it waits", || world.run(&["session", "list"]).out().contains("its relay"));
+    drop(relay);
+    world.watch(&[&dead[..], &["--ok-if-met", "--", "true"]].concat());
+
+    let got = eventually_some("it is told", || {
+        Some(contents(&world, "got")).filter(|it| it.contains("wake_"))
+    });
+    assert!(got.contains("\"pi:gone\" no longer answers, so its 1 watch was CANCELLED"), "{got}");
+    assert_eq!(world.state_of(&lost), "gone");
+    assert_eq!(world.json(&[&["inbox", "--count"], &dead[..]].concat())["pending"], 1);
+}
