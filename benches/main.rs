@@ -11,12 +11,14 @@ mod harness;
 mod opencode;
 mod pueue;
 mod timing;
+mod wake;
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (name, measure) in [
         ("broker", broker::measure as fn()),
         ("opencode", opencode::measure),
+        ("wake", wake::measure),
         ("github", github::measure),
     ] {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {

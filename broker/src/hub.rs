@@ -177,6 +177,7 @@ impl Hub {
     fn finish_step(self: &Rc<Self>) {
         let mut state = self.state.borrow_mut();
         for effect in state.registry.finish_step() {
+            log_hand_over(&effect);
             self.carry_out(effect, &mut state);
         }
         let alarm = state.registry.next_timer();
@@ -215,6 +216,9 @@ impl Hub {
             Effect::Answer(client, answer) => {
                 let _ = state.answers.remove(&client).map(|waiter| waiter.end.send(answer));
             }
+            Effect::Relay(client, wake_up) => {
+                self.carry_out(Effect::Answer(client, Ok(wake_up)), state)
+            }
             Effect::Progress(client, progress) => {
                 let _ = state.answers.get(&client).map(|waiter| waiter.progress.send(progress));
             }
@@ -224,7 +228,6 @@ impl Hub {
             })),
             Effect::Push(to, wake_up) => self.finish_before_leaving(async move {
                 let pushed = route::push(&hub.fetchers.opencode, &to, &wake_up).await;
-                tracing::info!(id = %wake_up.id, taken = pushed.is_ok(), "wake-up pushed");
                 hub.step(|registry| registry.pushed(&to.session, pushed));
             }),
             Effect::Attend(session, None) => drop(state.attendants.remove(&session)),
@@ -264,5 +267,11 @@ fn log_event(change: &Change) {
     if let Change::Event(id, Some(event)) = change {
         let watch = event.watch.as_ref().map(tracing::field::display);
         tracing::info!(%id, watch, "{}", event.kind);
+    }
+}
+
+fn log_hand_over(effect: &Effect) {
+    if let Effect::Push(_, wake_up) | Effect::Relay(_, wake_up) = effect {
+        tracing::info!(id = %wake_up.id, "handing over");
     }
 }

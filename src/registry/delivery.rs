@@ -84,7 +84,7 @@ impl Registry {
             gate.not_before = self.now + super::SAVE_RETRY;
         } else if let Some(relay) = gate.relay.take_if(|_| recipient.chosen.is_none()) {
             gate.phase = Phase::Relayed(self.now + RELAY_PATIENCE);
-            self.effects.push(Effect::Answer(relay, Ok(wake_up)));
+            self.effects.push(Effect::Relay(relay, wake_up));
         } else {
             gate.phase = Phase::Pushing;
             self.effects.push(Effect::Push(courier, wake_up));

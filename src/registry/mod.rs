@@ -87,6 +87,8 @@ pub enum Effect {
     Sense(Courier, Option<WakeId>),
     /// Hand it over, and report to [`Registry::pushed`].
     Push(Courier, WakeUp),
+    /// Hand it to this relay, whose next call says what became of it.
+    Relay(ClientId, WakeUp),
     /// Call [`Registry::alert`] whenever the host announces something, or with None stop.
     Attend(SessionId, Option<Courier>),
     /// The machine slept, so open streams may be dead.

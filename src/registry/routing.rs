@@ -85,7 +85,7 @@ impl Registry {
         self.gate(&caller.session).forgive();
     }
 
-    /// A relay waits for the gate to open; the wake-up follows as an [`Effect::Answer`]. It says
+    /// A relay waits for the gate to open; the wake-up follows as an [`Effect::Relay`]. It says
     /// what its host has `taken` since the last one. Anything else was declined.
     pub fn relay(&mut self, client: ClientId, caller: &Caller, taken: Option<WakeId>) {
         let session = &caller.session;

@@ -8,6 +8,7 @@ use predicates::str::contains;
 
 use crate::harness::agents::terminal::*;
 use crate::harness::agents::{Host, OpenCode1, OpenCode2, Stage};
+use crate::harness::github::Fake;
 use crate::harness::{Printed, eventually};
 
 const PROMISE: &str = "You will be woken in a new turn";
@@ -94,7 +95,9 @@ fn keeps_the_promises(stage: &Stage, host: &dyn Host, compacting: &str) {
 }
 
 fn knows_the_skill(stage: &Stage) -> bool {
-    stage.wakes()[0].body.to_string().contains("a delegated OpenCode run without polling")
+    // Codex lists only its file, for a model that it does not know.
+    let first = stage.wakes()[0].body.to_string();
+    first.contains("a delegated OpenCode run without polling") || first.contains("thatch/SKILL.md")
 }
 
 /// Runs an agent for one turn, in which it leaves a watch.
@@ -243,6 +246,12 @@ fn codex_through_its_queue() {
 fn codex_in_its_sandbox() {
     let _alone = ONE_CODEX.lock();
     let mut stage = Stage::new();
+    let github = Fake::start("token");
+    for (name, value) in
+        [("GITHUB_API_URL", &*github.url), ("GH_TOKEN", "token"), ("GH_REPO", "acme/app")]
+    {
+        stage.world.set(name, value);
+    }
     let _home = prepare_codex(&mut stage, "workspace-write");
     stage.world.run(&["setup", "codex"]).success();
     let screen = codex(&stage, &["--no-daemon"]);
@@ -258,7 +267,9 @@ fn codex_in_its_sandbox() {
     is_refused("thatch oc open hello");
     is_refused("thatch session route command -- true");
     assert!(broker.is_some() && stage.world.broker_pid() == broker);
-    // It gets as far as the repository, which this project lacks.
-    let result = stage.run(&screen, "thatch watch create pr 1");
-    assert!(result.contains("repository") && !result.contains("sandbox refuses"), "{result}");
+
+    let receipt = stage.run(&screen, "thatch watch create ci --pr 7 --settle 0 --note note-ci");
+    assert!(receipt.contains(PROMISE), "{receipt}");
+    github.set_status("SUCCESS");
+    assert!(stage.await_wake(&screen, "ci").text.contains("CI passed"));
 }

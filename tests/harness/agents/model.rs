@@ -3,6 +3,7 @@
 //! It answers `ack-N`, unless the newest message holds `RUN<COMMAND>END`: then it calls the shell.
 
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::Uri;
@@ -23,6 +24,8 @@ pub struct Sent {
     /// Titles and summaries are asked for without.
     pub has_tools: bool,
     pub body: Arc<Value>,
+    #[allow(dead_code, reason = "the benchmark reads it")]
+    pub at: SystemTime,
 }
 
 pub struct Model {
@@ -75,8 +78,11 @@ async fn answer(State(shared): State<Arc<Shared>>, uri: Uri, Json(body): Json<Va
     let names: Vec<_> = tools
         .filter_map(|tool| tool["name"].as_str().or(tool["function"]["name"].as_str()))
         .collect();
+    let text: String = fresh.iter().map(text_of).collect();
     let sent = Sent {
-        text: fresh.iter().map(text_of).collect(),
+        // After a compaction, its last words are in a summary that follows older messages.
+        text: text.rsplit("ack-").next().unwrap().to_owned(),
+        at: SystemTime::now(),
         is_mid_turn: fresh.iter().any(is_result),
         has_tools: !names.is_empty(),
         body: Arc::new(body.clone()),
