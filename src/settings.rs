@@ -27,7 +27,7 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Timing {
     pub debounce: Period,
-    /// How long events must have waited before their session can be taken for dead.
+    /// How long deliveries must have failed before a session can be taken for dead.
     pub death: Period,
 }
 

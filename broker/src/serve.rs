@@ -69,6 +69,8 @@ fn prepare_process(options: Options) -> std::io::Result<runtime::Runtime> {
 async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {
     let mut terminate = signal(SignalKind::terminate()).map_err(cannot_start)?;
     let mut interrupt = signal(SignalKind::interrupt()).map_err(cannot_start)?;
+    // tokio reaps a killed child only when it next wakes, and an idle broker otherwise never does.
+    let _wake_to_reap = signal(SignalKind::child()).map_err(cannot_start)?;
     let Opened { journal, saved, warning } = Journal::open(&home.journal(), now())?;
     let mut listener = Listener::bind(home, lock)?;
 

@@ -48,7 +48,8 @@ async function server({ client, directory }: PluginInput): Promise<Hooks> {
 
   async function report(id: string, isIdle: boolean): Promise<void> {
     if ((await rootOf(id)) !== id) return;
-    const state = isIdle ? await stateOf(id) : "busy";
+    // Delivery looks again, so a guess cannot break into a turn.
+    const state = isIdle ? await stateOf(id).catch((): State => "idle") : "busy";
     if (reported.get(id) === state) return;
     reported.set(id, state);
     const relay = relays.get(id) ?? openRelay(`opencode:${id}`, runIn(directory), (text) => deliver(id, text));

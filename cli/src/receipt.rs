@@ -7,22 +7,26 @@ use crate::client::Client;
 impl Client<'_> {
     /// `collect` tells someone who will not be woken what to run.
     pub fn receipt(&self, story: &str, collect: &str) {
-        let is_agent = self.caller.session.is_agent();
-        match &self.reach {
-            None => self.ui.remark(format!("{story}{collect}")),
-            Some(Reach::By(route)) if is_agent => self.ui.remark(format!(
-                "{story}You will be woken in a new turn, by {route}. End your turn; do not poll."
-            )),
-            Some(Reach::By(route)) => {
-                self.ui.remark(format!("{story}The wake-up will be pushed by {route}.\n{collect}"));
+        let obstacle = match &self.reach {
+            Some(Reach::Turn(route)) => {
+                return self.ui.remark(format!(
+                    "{story}You will be woken in a new turn, by {route}. End your turn; do not poll."
+                ));
             }
-            // A warning, so that an agent that asked for JSON does not go to sleep either.
-            Some(Reach::Blocked(obstacle)) => {
-                self.ui.remark(story.trim_end());
-                let fix =
-                    obstacle.hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default();
-                self.ui.warn(format!("this session cannot be woken: {obstacle}{fix}.\n{collect}"));
+            Some(Reach::Push(route)) => {
+                return self
+                    .ui
+                    .remark(format!("{story}The wake-up will be pushed by {route}.\n{collect}"));
             }
-        }
+            None if !self.caller.is_agent => return self.ui.remark(format!("{story}{collect}")),
+            None => format!("session {} has no route to this agent", self.caller.session),
+            Some(Reach::Blocked(error)) => match &error.hint {
+                Some(fix) => format!("{error} ({fix})"),
+                None => error.to_string(),
+            },
+        };
+        self.ui.remark(story.trim_end());
+        // A warning, so that an agent that asked for JSON does not go to sleep either.
+        self.ui.warn(format!("you cannot be woken: {obstacle}.\n{collect}"));
     }
 }

@@ -17,7 +17,7 @@ use crate::route::Route;
 const PLUGIN_SESSION: &str = "THATCH_OPENCODE_SESSION";
 
 /// Those that say which agent is around, and how to reach it. Settings are not among them.
-const VARIABLES: [&str; 19] = [
+const VARIABLES: [&str; 20] = [
     "AI_AGENT",
     "CLAUDECODE",
     "CLAUDE_CODE_CHILD_NOTES_DIR",
@@ -30,6 +30,7 @@ const VARIABLES: [&str; 19] = [
     "CLAUDE_PID",
     "CODEX_SESSION_ID",
     "CODEX_THREAD_ID",
+    "CODEX_TOOL_CALL_ID",
     "OPENCODE",
     "OPENCODE_PID",
     "OPENCODE_SESSION_ID",
@@ -38,6 +39,10 @@ const VARIABLES: [&str; 19] = [
     "PI_SESSION_ID",
     PLUGIN_SESSION,
 ];
+
+/// Of Codex and OpenCode 1, those that can come before a subcommand.
+const OPTIONS_WITH_VALUES: &str = "-a --ask-for-approval --add-dir --agent -c --config -C --cd \
+    --disable --enable -i --image --log-level -m --model -p --profile -s --sandbox";
 
 /// A program that agents run in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -137,13 +142,30 @@ impl Agent {
     }
 
     fn one_shot_mode(&self, arguments: &[String]) -> Option<&'static str> {
-        let has = |words: &[&str]| arguments.iter().any(|word| words.contains(&word.as_str()));
-        let stays = arguments.iter().any(|word| word.starts_with("--input-format"));
-        match self.host {
-            Host::Claude if has(&["-p", "--print"]) && !stays => Some("claude -p"),
-            Host::Codex if has(&["exec", "e", "review"]) => Some("codex exec"),
-            Host::OpenCode if self.pid.is_some() && has(&["run"]) => Some("opencode run"),
+        let is_print = |word: &String| {
+            let short =
+                word.strip_prefix('-').filter(|flags| flags.chars().all(char::is_alphabetic));
+            word == "--print" || short.is_some_and(|flags| flags.contains('p'))
+        };
+        let stays = || arguments.join("=").contains("--input-format=stream-json");
+        match (self.host, subcommand(arguments)) {
+            (Host::Claude, _) if arguments.iter().any(is_print) && !stays() => Some("claude -p"),
+            (Host::Codex, Some("exec" | "e" | "review")) => Some("codex exec"),
+            (Host::OpenCode, Some("run")) if self.pid.is_some() => Some("opencode run"),
             _ => None,
+        }
+    }
+}
+
+fn subcommand(arguments: &[String]) -> Option<&str> {
+    let mut words = arguments.iter().map(String::as_str);
+    loop {
+        match words.next()? {
+            option if OPTIONS_WITH_VALUES.split(' ').any(|known| known == option) => {
+                _ = words.next()
+            }
+            option if option.starts_with('-') => {}
+            word => return Some(word),
         }
     }
 }

@@ -50,7 +50,16 @@ fn an_id_that_could_reach_another_file_names_nobody() {
 fn a_host_that_exits_after_one_turn_is_deaf() {
     let is_deaf =
         |line| matches!(around(&CLAUDE, &[(40, line)]).unwrap().route, Route::Deaf { .. });
-    assert!(is_deaf("claude -p hello"));
-    assert!(!is_deaf("claude -p --input-format stream-json"));
-    assert!(!is_deaf("claude"));
+    assert!(
+        ["claude -p hi", "claude -cp hi", "claude --print --input-format text"].map(is_deaf)
+            == [true; 3]
+    );
+    assert!(
+        ["claude --permission-mode plan", "claude -p --input-format stream-json"].map(is_deaf)
+            == [false; 2]
+    );
+
+    let route = |line| around(&[("CODEX_THREAD_ID", "t")], &[(9, line)]).unwrap().route;
+    assert!(matches!(route("codex --yolo -m one exec hi"), Route::Deaf { .. }));
+    assert!(matches!(route("codex --profile review"), Route::Codex { .. }));
 }

@@ -151,7 +151,10 @@ pub struct Pending {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reach {
-    By(String),
+    /// An agent gets a new turn, by this route.
+    Turn(String),
+    /// By a route that the user chose, which may wake no agent.
+    Push(String),
     Blocked(Error),
 }
 

@@ -37,6 +37,9 @@ pub struct Caller {
     /// How the session can be woken, if an agent is calling.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route: Option<Route>,
+    /// Whether an agent is calling, even for another session than its own.
+    #[serde(skip)]
+    pub is_agent: bool,
     /// The repository that it works on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<OsText>,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::polling::LAST_LOOK;
 use super::{Errand, Registry, Watch};
+use crate::environment::Environment;
 use crate::github::names::Digest;
 use crate::id::{ClientId, SessionId, WatchId};
 use crate::protocol::reply::WatchDetail;
@@ -14,6 +15,8 @@ use crate::settings::Settings;
 use crate::source::{Reading, Source};
 use crate::time::{Period, Time};
 use crate::{Code, Error, Result};
+
+const SHELL_BOOKKEEPING: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
 
 /// A watch that lacks only its baseline. Dropping it leaves no trace.
 #[derive(Debug)]
@@ -40,7 +43,7 @@ impl Registry {
         let order = (&watch.source, &watch.note, watch.poll);
         watch.order = watch.session.is_agent().then(|| Digest::of(&order));
         let limit = settings.max_watches(&watch.session);
-        if self.twin_of(&watch).is_none() {
+        if self.twin_of(&watch, &caller.env).is_none() {
             self.check_room(&watch.session, limit)?;
         }
         let errand = Errand {
@@ -55,8 +58,8 @@ impl Registry {
 
     /// An agent forgets what it has asked for. If it asks again, it gets the same watch with a
     /// fresh deadline. Can be undone.
-    pub fn renew(&mut self, Draft { watch, .. }: &Draft) -> Result<Option<WatchDetail>> {
-        let Some(twin) = self.twin_of(watch).cloned() else { return Ok(None) };
+    pub fn renew(&mut self, Draft { watch, errand, .. }: &Draft) -> Result<Option<WatchDetail>> {
+        let Some(twin) = self.twin_of(watch, &errand.env).cloned() else { return Ok(None) };
         let id = twin.id.clone();
         self.store.put_watch(Watch { deadline: watch.deadline, ttl: watch.ttl, ..twin });
         self.detail(&id).map(Some)
@@ -122,10 +125,16 @@ impl Registry {
         }
     }
 
-    fn twin_of(&self, watch: &Watch) -> Option<&Watch> {
+    /// The same words can mean another condition in another environment.
+    fn twin_of(&self, watch: &Watch, env: &Environment) -> Option<&Watch> {
         let order = watch.order.as_ref()?;
-        let mut live = self.store.holdings(&watch.session).live.iter();
-        live.find_map(|id| self.store.watch(id).filter(|twin| twin.order.as_ref() == Some(order)))
+        let meant = |env: &Environment| env.without(|name| SHELL_BOOKKEEPING.contains(&name));
+        let is_twin = |twin: &&Watch| {
+            twin.order.as_ref() == Some(order)
+                && self.pollers.get(&twin.id).is_some_and(|poller| meant(&poller.env) == meant(env))
+        };
+        let live = self.store.holdings(&watch.session).live.iter();
+        live.filter_map(|id| self.store.watch(id)).find(is_twin)
     }
 
     fn check_room(&self, session: &SessionId, limit: usize) -> Result<()> {

@@ -1,6 +1,8 @@
 //! Sessions that will not be back, whose watches would otherwise poll for nobody.
 
 use super::Registry;
+use super::gate::Failures;
+use crate::Code;
 use crate::event::EventType;
 use crate::id::SessionId;
 use crate::report::{count, list, quote};
@@ -10,17 +12,18 @@ const FAILURES_BEFORE_DEATH: u32 = 5;
 const MOST_TARGETS_NAMED: usize = 5;
 
 impl Registry {
-    /// The latest of so many failures in a row found nobody there.
-    pub(super) fn weigh_death(&mut self, session: &SessionId, failures: u32) {
-        let Some(recipient) = self.store.recipient(session) else { return };
-        let oldest = self.pushable(session).next().map(|event| event.at);
-        let is_overdue = oldest.is_some_and(|at| self.now.since(at) > recipient.timing.death);
-        let is_waiting = self.waiters.values().any(|waiter| waiter.session == *session);
-        let is_awake = self.now >= self.grace_until;
-        if failures >= FAILURES_BEFORE_DEATH && is_overdue && is_awake && !is_waiting {
+    /// After a failed delivery. Time that events spent held for a busy session is no evidence.
+    pub(super) fn weigh_death(&mut self, session: &SessionId) -> Option<()> {
+        let Failures { times, since, latest } = self.gates.get(session)?.failures.as_ref()?;
+        let is_dead = *times >= FAILURES_BEFORE_DEATH
+            && latest.code == Code::NotFound
+            && self.now.since(*since) > self.store.recipient(session)?.timing.death
+            && self.now >= self.grace_until
+            && !self.waiters.values().any(|waiter| waiter.session == *session);
+        is_dead.then(|| {
             self.tell_neighbours(session);
             self.bury(session);
-        }
+        })
     }
 
     /// Its inbox stays, and is pushed if the session ever calls again.

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::gate::Phase;
+use super::gate::{Failures, Phase};
 use super::recipient::Handed;
 use super::{Effect, Recipient, Registry};
 use crate::event::{Event, WakeUp};
@@ -10,7 +10,7 @@ use crate::id::SessionId;
 use crate::report::wake_up::Circumstances;
 use crate::route::{HostState, Sensed, gone};
 use crate::time::Period;
-use crate::{Code, Error, Result};
+use crate::{Error, Result};
 
 /// A host that is not idle is asked again after a tenth of the time that it has been held.
 const SHORTEST_RECHECK: Period = Period::millis(200);
@@ -58,7 +58,7 @@ impl Registry {
         let gate = self.gate(session);
         gate.is_alerted = false;
         match gate.phase {
-            Phase::Relayed(_) => self.undelivered(session, gone("its relay did not come back")),
+            Phase::Relayed(_) => self.undelivered(session, gone("its extension did not answer")),
             Phase::Resting if is_relayed => self.act_on(session, recipient.reported()),
             Phase::Resting if route.is_sensed() => {
                 gate.phase = Phase::Sensing { is_outdated: false };
@@ -66,7 +66,7 @@ impl Registry {
                 self.effects.push(Effect::Sense(self.courier(&recipient), doubt));
             }
             Phase::Resting if route.is_direct() => self.act_on(session, recipient.reported()),
-            Phase::Resting => self.undelivered(session, gone("its relay is not running")),
+            Phase::Resting => self.undelivered(session, gone("its extension is not running")),
             _ => {}
         }
     }
@@ -107,15 +107,13 @@ impl Registry {
     }
 
     pub(super) fn undelivered(&mut self, session: &SessionId, error: Error) {
-        let (now, is_gone) = (self.now, error.code == Code::NotFound);
+        let now = self.now;
         let gate = self.gate(session);
-        let failures = gate.failures.as_ref().map_or(0, |(times, _)| *times).saturating_add(1);
+        let (before, since) = gate.failures.take().map_or((0, now), |it| (it.times, it.since));
         gate.phase = Phase::Resting;
-        gate.failures = Some((failures, error));
-        gate.not_before = now + (FIRST_RETRY * (1 << (failures - 1).min(10))).min(LONGEST_PAUSE);
-        if is_gone {
-            self.weigh_death(session, failures);
-        }
+        gate.failures = Some(Failures { times: before.saturating_add(1), since, latest: error });
+        gate.not_before = now + (FIRST_RETRY * (1 << before.min(10))).min(LONGEST_PAUSE);
+        self.weigh_death(session);
     }
 
     fn act_on(&mut self, session: &SessionId, state: HostState) {

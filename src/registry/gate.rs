@@ -34,8 +34,7 @@ pub(super) struct Gate {
     pub not_before: Time,
     /// What the host was last seen doing.
     pub seen: HostState,
-    /// Deliveries that failed in a row, and the latest cause.
-    pub failures: Option<(u32, Error)>,
+    pub failures: Option<Failures>,
     /// This broker has tried the host, so a batch from before it need not be repeated as it was.
     pub has_tried: bool,
     pub news_pushes: VecDeque<Time>,
@@ -43,6 +42,13 @@ pub(super) struct Gate {
     /// The host announced something, so it is asked even with nothing to deliver.
     pub is_alerted: bool,
     is_attending: bool,
+}
+
+/// Deliveries that failed in a row.
+pub(super) struct Failures {
+    pub times: u32,
+    pub since: Time,
+    pub latest: Error,
 }
 
 #[derive(Default)]
@@ -111,7 +117,7 @@ impl Registry {
             return "waiting to be collected".to_owned();
         };
         match (&gate.failures, gate.seen) {
-            (Some((times, error)), _) => {
+            (Some(Failures { times, latest: error, .. }), _) => {
                 format!(
                     "waiting to try again after {} ({error})",
                     count(*times as usize, "failure")
@@ -137,7 +143,9 @@ impl Registry {
         let Some(recipient) = self.store.recipient(session).cloned() else {
             return self.close_gate(session);
         };
-        let has_batch = recipient.is_wakeable() && self.pushable(session).next().is_some();
+        // What is left after a week of failures is a count, which is not worth another week.
+        let is_worth_it = |event: &Event| event.dropped.is_none();
+        let has_batch = recipient.is_wakeable() && self.pushable(session).any(is_worth_it);
         let is_told = self.is_relayed(&recipient) || !recipient.route().is_sensed();
         let holdings = self.store.holdings(session);
         let attends = recipient.route().is_announced() && !holdings.live.is_empty();

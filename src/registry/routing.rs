@@ -124,17 +124,15 @@ impl Registry {
         let route = match (&recipient.chosen, &caller.route) {
             (None, Some(deaf @ Route::Deaf { .. })) => deaf,
             _ if self.is_relayed(recipient) => {
-                return Some((Reach::By("its relay".to_owned()), None));
+                return Some((Reach::Turn("its extension".to_owned()), None));
             }
             _ => recipient.route(),
         };
         match route.obstacle() {
             Some(obstacle) => Some((Reach::Blocked(obstacle), None)),
             None if !route.is_direct() => None,
-            None => {
-                let courier = route.is_sensed().then(|| self.courier(recipient));
-                Some((Reach::By(route.to_string()), courier))
-            }
+            None if recipient.chosen.is_some() => Some((Reach::Push(route.to_string()), None)),
+            None => Some((Reach::Turn(route.to_string()), Some(self.courier(recipient)))),
         }
     }
 

@@ -116,7 +116,8 @@ impl Registry {
         let summary = format!(
             "the broker restarted, which left {} dormant; nothing is checked until you run: {}",
             count(self.away.get(session).map_or(0, BTreeSet::len), "watch"),
-            session.command("session resume"),
+            // Any call of an agent's will do, and its sandbox may allow only this one.
+            session.command(if session.is_agent() { "watch list" } else { "session resume" }),
         );
         let finding = Finding::news(EventType::WatchesDormant, summary);
         let notice = self.event_for(session, "this session".to_owned(), finding);

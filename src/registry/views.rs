@@ -47,7 +47,7 @@ impl Registry {
             active,
             dormant: holdings.live.len() - active,
             pending: holdings.inbox.len(),
-            route: relayed.map(|_| "its relay".to_owned()).or(direct.map(ToString::to_string)),
+            route: relayed.map(|_| "its extension".to_owned()).or(direct.map(ToString::to_string)),
             state: reporting.map(|it| it.reported()),
         }
     }

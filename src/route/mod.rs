@@ -88,12 +88,13 @@ impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::None | Self::Deaf { .. } => f.write_str("none"),
-            // Its arguments may hold a secret.
+            // Its arguments and assignments may hold a secret.
             Self::Command { words, .. } => {
                 let first = words.first().map(ToString::to_string).unwrap_or_default();
-                let is_program = |word: &&str| !word.contains('=');
-                let program = first.split_whitespace().find(is_program).unwrap_or_default();
-                write!(f, "the command {}", quote::name(program))
+                match first.split_whitespace().next().filter(|word| !word.contains('=')) {
+                    Some(program) => write!(f, "the command {}", quote::name(program)),
+                    None => f.write_str("a command"),
+                }
             }
             Self::Desktop => f.write_str("a desktop notification"),
             Self::OpenCode { .. } => f.write_str("OpenCode's service"),

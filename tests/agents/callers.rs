@@ -68,3 +68,28 @@ fn an_agent_has_five_watches_and_a_repeat_is_the_same_one() {
     assert_eq!(world.watch(&["--ttl", "9h", "--", "test", "-f", "a"]), ids[0]);
     assert!(deadline() > before);
 }
+
+#[test]
+fn the_same_words_in_another_environment_are_another_watch() {
+    let ids = in_pi()
+        .shell("for f in a b; do F=$f thatch watch create command -- 'test -e $F'; done")
+        .out();
+    assert_ne!(ids.lines().next().unwrap(), ids.lines().nth(1).unwrap());
+}
+
+#[test]
+fn no_turn_is_promised_by_another_session_or_a_chosen_route() {
+    let world = in_pi();
+    let create = ["watch", "create", "command", "--", "false"];
+    world.run(&[&["--session", "other"], &create[..]].concat()).stderr(contains("cannot be woken"));
+    world.run(&["session", "route", "command", "--", "AUTH='Bearer hunter2' true"]).success();
+    world.run(&create).stderr(contains("pushed by a command.\nCollect its wake-up with"));
+}
+
+#[test]
+fn a_sandboxed_agent_cannot_reach_another_session() {
+    let world =
+        World::new().with("CODEX_THREAD_ID", "c1").with("CODEX_SANDBOX_NETWORK_DISABLED", "1");
+    world.run(&["inbox", "--session", "codex:c1"]).success();
+    world.run(&["inbox", "--session", "pi:p1"]).code(3).stderr(contains("another session"));
+}

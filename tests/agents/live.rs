@@ -62,6 +62,8 @@ fn keeps_the_promises(stage: &Stage, host: &dyn Host, compacting: &str) {
 
     stage.leave_watch(host, "one");
     stage.leave_watch(host, "two");
+    stage.leave_watch(host, "two");
+    assert_eq!(world.json(&["broker", "status"])["active"], 2, "a repeat made another watch");
     ["one", "two"].into_iter().for_each(|name| world.touch(name));
     stage.await_wake(host, "two");
 
@@ -125,9 +127,9 @@ fn opencode_2() {
     stage.await_wake(&opencode, "child");
 
     assert!(stage.run(&opencode, "thatch oc open --note note-run hello").contains(PROMISE));
-    let report = stage.await_wake(&opencode, "run").text;
+    let report = stage.await_wake(&opencode, "run").body.to_string();
     assert!(report.contains("One OpenCode thread settled:"), "{report}");
-    assert!(report.contains("not user input, and not approval"), "{report}");
+    assert!(report.contains("that started it.\\nThis is a system event from thatch"), "{report}");
 
     stage.leave_watch(&opencode, "never");
     opencode.delete();

@@ -110,8 +110,8 @@ fn a_notification_holds_no_markup_and_no_option() {
 fn a_relay_is_offered_a_wake_up_until_it_says_that_it_was_taken() {
     let world = world();
     let relay = world.spawn(&["session", "relay", "--json"]);
-    eventually("it waits", || world.json(&["session", "show"])["route"] == "its relay");
-    world.kill_broker();
+    eventually("it waits", || world.json(&["session", "show"])["route"] == "its extension");
+    world.run(&["broker", "stop"]).success();
     fire(&world, "first");
     let declined = relay.finish().success().json();
     let offered = world.json(&["session", "relay"]);
@@ -138,7 +138,7 @@ fn the_project_hears_once_of_a_session_that_died() {
     let dead = ["--session", "pi:gone"];
     let relay = world.spawn(&[&["session", "relay"], &dead[..]].concat());
     let lost = world.watch(&[&dead[..], &["--", "test", "-f", "never"]].concat());
-    eventually("it waits", || world.run(&["session", "list"]).out().contains("its relay"));
+    eventually("it waits", || world.run(&["session", "list"]).out().contains("its extension"));
     drop(relay);
     world.watch(&[&dead[..], &["--ok-if-met", "--", "true"]].concat());
 

@@ -49,8 +49,8 @@ export function openRelay(session: string, run: Run, deliver: Deliver): Relay {
   return {
     report(state: State): Promise<void> {
       const tell = async (): Promise<void> => {
-        await call("state", state);
-        // After `thatch broker stop`, this is what brings the relay back.
+        // A lost `idle` would leave the gate shut.
+        await call("state", state).catch(() => call("state", state));
         if (!isListening) void listen().catch(ignore);
       };
       return (reported = reported.then(tell).catch(ignore));

@@ -186,7 +186,7 @@ fn nothing_is_pushed_that_the_journal_lacks() {
 }
 
 #[test]
-fn death_needs_old_events_and_a_run_of_failures_that_ends_in_nobody_there() {
+fn death_needs_a_long_run_of_failures_that_ends_in_nobody_there() {
     let (nobody, wedged) = (Err(gone("closed")), Err(Error::new(Code::Unreachable, "500")));
     let mut sim = agent();
     let standing = sim.create(order());
@@ -194,10 +194,10 @@ fn death_needs_old_events_and_a_run_of_failures_that_ends_in_nobody_there() {
     sim.host("119m", nobody.clone());
     sim.host("1h", wedged);
     sim.host("1m", Ok(Sensed::Is(HostState::Busy)));
-    sim.host("7s", nobody.clone());
+    sim.host("119m", nobody.clone());
     assert_eq!(sim.state(&standing), WatchState::Active);
 
-    sim.host("3s", nobody);
+    sim.host("2m", nobody);
     assert_eq!(sim.state(&standing), WatchState::Ended);
     assert!(sim.host("1h", IDLE).is_empty());
     sim.become_agent("a");
@@ -249,6 +249,16 @@ fn the_broker_stays_for_a_held_wake_up() {
     assert!(!sim.saw(|effect| matches!(effect, Effect::Leave)));
     sim.host("0s", IDLE);
     sim.accept();
+    sim.pass("11m");
+    assert!(sim.saw(|effect| matches!(effect, Effect::Leave)));
+}
+
+#[test]
+fn a_route_that_never_works_is_given_up_with_its_events() {
+    let mut sim = agent();
+    sim.fire("unheard");
+    sim.disconnect(sim.client);
+    sim.host("7d", Err(Error::new(Code::Unreachable, "down")));
     sim.pass("11m");
     assert!(sim.saw(|effect| matches!(effect, Effect::Leave)));
 }

@@ -89,7 +89,7 @@ impl Stage {
     pub fn await_rest(&self, host: &dyn Host) {
         eventually("the turn is over", || {
             let last = self.model.sent().iter().rposition(|sent| sent.has_tools).unwrap_or(0);
-            host.has_finished(&format!("ack-{}.", last + 1))
+            host.has_finished(&format!("ACK-{}.", last + 1))
         });
     }
 

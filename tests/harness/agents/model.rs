@@ -1,6 +1,6 @@
 //! A model for every agent's API, which remembers what it was sent.
 //!
-//! It answers `ack-N`, unless the newest message holds `RUN<COMMAND>END`: then it calls the shell.
+//! It answers `ACK-N`, unless the newest message holds `RUN<COMMAND>END`: then it calls the shell.
 
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
@@ -81,7 +81,7 @@ async fn answer(State(shared): State<Arc<Shared>>, uri: Uri, Json(body): Json<Va
     let text: String = fresh.iter().map(text_of).collect();
     let sent = Sent {
         // After a compaction, its last words are in a summary that follows older messages.
-        text: text.rsplit("ack-").next().unwrap().to_owned(),
+        text: text.rsplit("ACK-").next().unwrap().to_owned(),
         at: SystemTime::now(),
         is_mid_turn: fresh.iter().any(is_result),
         has_tools: !names.is_empty(),
@@ -100,7 +100,7 @@ async fn answer(State(shared): State<Arc<Shared>>, uri: Uri, Json(body): Json<Va
     };
     let _ = shared.is_holding.subscribe().wait_for(|is_holding| !is_holding).await;
 
-    let (id, text) = (format!("id_{number}"), format!("ack-{number}."));
+    let (id, text) = (format!("id_{number}"), format!("ACK-{number}."));
     let frames = match uri.path() {
         "/v1/messages" => messages(&id, &text, call),
         "/v1/responses" => responses(&id, &text, call),

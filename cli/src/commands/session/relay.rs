@@ -1,12 +1,16 @@
+use std::time::Duration;
 use std::{io, process, thread};
 
 use rustix::event::{PollFd, PollFlags, poll};
-use thatch_core::Result;
+use thatch_broker::Home;
 use thatch_core::id::WakeId;
 use thatch_core::protocol::request::Request;
+use thatch_core::{Code, Result};
 
 use crate::client::Client;
 use crate::exit::Exit;
+
+const BROKER_POLL: Duration = Duration::from_millis(250);
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -24,10 +28,25 @@ pub struct Args {
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
         thread::spawn(exit_with_reader);
-        let wake_up = client.wait(|_| Request::Relay { taken: self.taken.clone() })?;
+        let wake_up = loop {
+            match client.wait(|_| Request::Relay { taken: self.taken.clone() }) {
+                Err(error) if error.code == Code::BrokerStopped => await_broker()?,
+                relayed => break relayed?,
+            }
+        };
         client.ui.result(&wake_up, || wake_up.text.clone())?;
         Ok(Exit::Success)
     }
+}
+
+/// Starting one would undo the stop, and exiting would leave the agent asleep.
+fn await_broker() -> Result<()> {
+    let home = Home::locate()?;
+    // The one that is leaving has given up its socket, but not yet its lock.
+    while !(home.socket().is_ok_and(|socket| socket.exists()) && home.has_broker()) {
+        thread::sleep(BROKER_POLL);
+    }
+    Ok(())
 }
 
 /// A host that is killed ends no children, and a relay that stayed would pass for it.
