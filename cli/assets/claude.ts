@@ -25,7 +25,17 @@ async function run($: EngineInterface, args: string[], signal: AbortSignal): Pro
 
 /** It resolves when the turn starts. */
 async function deliver($: EngineInterface, text: string): Promise<boolean> {
-  return host.state === "idle" && (await $.prompt.submit({ text })).drop === undefined;
+  if (host.state !== "idle") return false;
+  const { drop } = await $.prompt.submit({ text });
+  // After Escape outside a turn, as in a compaction, Claude Code itself waits for the person.
+  if (drop !== undefined && host.state === "idle") void report($, "aborted");
+  return drop === undefined;
+}
+
+/** Escape at a permission prompt ends the turn as if it had been answered. */
+async function wasInterrupted($: EngineInterface): Promise<boolean> {
+  const last = (await $.session.messages()).at(-1);
+  return last?.role === "user" && last.text.includes("[Request interrupted by user");
 }
 
 async function report($: EngineInterface, state: State): Promise<void> {
@@ -59,7 +69,8 @@ export const register = (on: On): void => {
   });
   on("turn.complete", async ($, event, next) => {
     const completed = await next(event);
-    if (!event.agentId) void report($, event.reason === "aborted" ? "aborted" : "idle");
+    if (event.agentId) return completed;
+    void report($, event.isAborted || (await wasInterrupted($)) ? "aborted" : "idle");
     return completed;
   });
   on("session.compact", async ($, event, next) => {

@@ -32,7 +32,10 @@ async function server({ client, directory }: PluginInput): Promise<Hooks> {
     const { data } = await client.session.status({ throwOnError: true });
     if (data[id] && data[id].type !== "idle") return "busy";
     const answer = await lastAnswer(id);
-    const wasStopped = answer && (answer.error?.name === "MessageAbortedError" || !answer.time.completed);
+    // It says idle before it has written how the answer ended.
+    if (answer && !answer.time.completed) return "busy";
+    // A permission that the person rejects ends the turn on its tool call.
+    const wasStopped = answer?.error?.name === "MessageAbortedError" || answer?.finish === "tool-calls";
     return wasStopped ? "aborted" : "idle";
   }
 
@@ -46,10 +49,10 @@ async function server({ client, directory }: PluginInput): Promise<Hooks> {
     return true;
   }
 
-  async function report(id: string, isIdle: boolean): Promise<void> {
+  async function report(id: string, mayBeIdle: boolean): Promise<void> {
     if ((await rootOf(id)) !== id) return;
     // Delivery looks again, so a guess cannot break into a turn.
-    const state = isIdle ? await stateOf(id).catch((): State => "idle") : "busy";
+    const state = mayBeIdle ? await stateOf(id).catch((): State => "idle") : "busy";
     if (reported.get(id) === state) return;
     reported.set(id, state);
     const relay = relays.get(id) ?? openRelay(`opencode:${id}`, runIn(directory), (text) => deliver(id, text));
@@ -72,6 +75,9 @@ async function server({ client, directory }: PluginInput): Promise<Hooks> {
     async event({ event }): Promise<void> {
       if (event.type === "session.status") {
         inTurn(() => report(event.properties.sessionID, event.properties.status.type === "idle"));
+      } else if (event.type === "message.updated") {
+        const { info } = event.properties;
+        if (info.role === "assistant" && info.time.completed) inTurn(() => report(info.sessionID, true));
       } else if (event.type === "session.deleted") {
         inTurn(() => end(event.properties.info.id));
       }

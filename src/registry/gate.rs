@@ -9,7 +9,6 @@ use std::sync::Arc;
 
 use super::timers::Timer;
 use super::{Effect, Recipient, Registry};
-use crate::Error;
 use crate::environment::Environment;
 use crate::event::{Event, WakeUp};
 use crate::id::{ClientId, SessionId};
@@ -17,6 +16,7 @@ use crate::report::count;
 use crate::report::wake_up::Circumstances;
 use crate::route::HostState;
 use crate::time::{Period, Time};
+use crate::{Code, Error};
 
 const MOST_NEWS_AN_HOUR: usize = 20;
 /// How long a session that holds nothing is remembered after its last call.
@@ -117,6 +117,9 @@ impl Registry {
             return "waiting to be collected".to_owned();
         };
         match (&gate.failures, gate.seen) {
+            (Some(Failures { latest, .. }), _) if latest.code == Code::NotFound => {
+                format!("waiting for the session to be opened again ({latest})")
+            }
             (Some(Failures { times, latest: error, .. }), _) => {
                 format!(
                     "waiting to try again after {} ({error})",

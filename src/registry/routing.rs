@@ -124,7 +124,7 @@ impl Registry {
         let route = match (&recipient.chosen, &caller.route) {
             (None, Some(deaf @ Route::Deaf { .. })) => deaf,
             _ if self.is_relayed(recipient) => {
-                return Some((Reach::Turn("its extension".to_owned()), None));
+                return Some((Reach::Turn("thatch's extension".to_owned()), None));
             }
             _ => recipient.route(),
         };

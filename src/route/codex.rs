@@ -29,8 +29,8 @@ struct Item {
     kind: String,
 }
 
-/// `rollout` is the end of the thread's. `other_opened` is when a window last began another
-/// thread, which may have been in place of this one.
+/// `rollout` is the end of the thread's. `other_opened` is when another thread was last opened,
+/// perhaps in place of this one.
 pub fn state(rollout: &str, other_opened: Option<Time>, now: Time) -> HostState {
     let is_turn = |row: &Row| !matches!(row.payload, Payload::ItemCompleted { .. });
     let mut rows = newest_first(rollout).skip_while(|row| !is_turn(row));

@@ -75,7 +75,7 @@ impl Route {
             Self::Deaf { reason } => Some(Error::new(Code::Refused, reason)),
             Self::Extension { host } => {
                 Some(gone(format!("thatch's extension is not running in {host}")).hint(format!(
-                    "thatch setup {} installs it, for sessions that stay open after their turn",
+                    "it needs thatch setup {}, and a session that stays open, unlike print mode",
                     host.word()
                 )))
             }

@@ -79,10 +79,12 @@ fn keeps_the_promises(stage: &Stage, host: &dyn Host, compacting: &str) {
     model.hold(false);
     stage.await_wake(host, "crash");
 
-    // Anything that was still to come would come before this.
+    // An error is no Escape. And anything that was still to come would come before this.
     stage.leave_watch(host, "last");
+    stage.stall(|| host.say("REFUSE this one"));
+    model.hold(false);
     world.touch("last");
-    stage.await_wake(host, "last");
+    assert!(!stage.await_wake(host, "last").text.contains("cancelled"));
     let notes = |text: &str| {
         let mut notes: Vec<_> = text.split("note: note-").skip(1).collect();
         notes.sort();
@@ -223,6 +225,34 @@ fn claude_in_bypass_mode_with_its_plugin() {
 
 #[test]
 #[ignore = "live"]
+fn claudes_plugin_holds_after_escape_at_a_prompt_or_in_a_compaction() {
+    let mut stage = Stage::new();
+    prepare_claude(&mut stage);
+    stage.world.run(&["setup", "claude"]).success();
+    let screen = claude(&stage, &[]);
+    let holds_after_escape = |name| {
+        screen.escape();
+        stage.world.touch(name);
+        stage.await_hold("held since Escape");
+        stage.model.hold(false);
+        // Escape puts what was typed back in the editor.
+        screen.press("C-u");
+        screen.say("something else");
+        assert!(stage.await_wake(&screen, name).text.contains("while the run was cancelled"));
+    };
+
+    stage.leave_watch(&screen, "prompt");
+    screen.say("RUN<touch asked>END");
+    screen.await_text("Do you want to proceed");
+    holds_after_escape("prompt");
+
+    stage.leave_watch(&screen, "compaction");
+    stage.stall(|| screen.compact());
+    holds_after_escape("compaction");
+}
+
+#[test]
+#[ignore = "live"]
 fn codex_through_its_queue() {
     let _alone = ONE_CODEX.lock();
     let mut stage = Stage::new();
@@ -240,6 +270,12 @@ fn codex_through_its_queue() {
     stage.await_hold("no Codex has this thread open");
     let resumed = codex(&stage, &["resume", "--last"]);
     stage.await_wake(&resumed, "closed");
+
+    stage.leave_watch(&resumed, "left");
+    resumed.enter("/new");
+    eventually("the thread is left", || !resumed.text().contains("note-left"));
+    stage.world.touch("left");
+    stage.await_hold(BUSY);
     is_told_to_wait(&stage, "codex exec --skip-git-repo-check", "codex exec exits");
 }
 

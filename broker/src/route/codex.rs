@@ -63,7 +63,7 @@ fn find_rollout(dir: &Path, thread: &Conversation) -> Option<PathBuf> {
 }
 
 fn is_loaded(dir: &Path, thread: &Conversation) -> bool {
-    File::open(dir.join(format!("thread-writer-locks/{thread}.lock")))
+    File::open(lock(dir, thread))
         .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
@@ -76,9 +76,16 @@ fn has_window() -> bool {
     census::named(PROGRAM).iter().any(|process| !is_daemon(&process.command))
 }
 
-/// A window leaves a file here for each thread that it begins.
+/// When a thread was last opened after this one.
 fn other_opened(dir: &Path, thread: &Conversation) -> Option<Time> {
-    let marks = entries(&dir.join("tui-thread-reference-capabilities")).into_iter();
-    let others = marks.filter(|mark| !mark.ends_with(thread.as_str()));
-    others.filter_map(|mark| mark.metadata().ok()?.modified().ok()).max().map(Time::from)
+    let opened = |lock: &Path| lock.metadata().ok()?.modified().ok();
+    let own = lock(dir, thread);
+    let locks = entries(own.parent()?).into_iter();
+    let of_threads = locks.filter(|lock| !lock.ends_with(".coordination.lock"));
+    let latest = of_threads.filter_map(|lock| opened(&lock)).max();
+    latest.filter(|_| latest > opened(&own)).map(Time::from)
+}
+
+fn lock(dir: &Path, thread: &Conversation) -> PathBuf {
+    dir.join(format!("thread-writer-locks/{thread}.lock"))
 }

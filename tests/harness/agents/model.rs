@@ -1,12 +1,13 @@
 //! A model for every agent's API, which remembers what it was sent.
 //!
 //! It answers `ACK-N`, unless the newest message holds `RUN<COMMAND>END`: then it calls the shell.
+//! A message that holds `REFUSE` gets an error.
 
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::Uri;
+use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router, routing};
 use serde_json::{Value, json};
@@ -93,6 +94,8 @@ async fn answer(State(shared): State<Arc<Shared>>, uri: Uri, Json(body): Json<Va
         let key = if name == "exec_command" { "cmd" } else { "command" };
         (name, json!({key: command}).to_string())
     });
+    let is_refused =
+        sent.has_tools && sent.text.contains("REFUSE") && !sent.text.contains("[thatch wake_");
     let number = {
         let mut all = shared.sent.lock().unwrap();
         all.push(sent);
@@ -100,6 +103,11 @@ async fn answer(State(shared): State<Arc<Shared>>, uri: Uri, Json(body): Json<Va
     };
     let _ = shared.is_holding.subscribe().wait_for(|is_holding| !is_holding).await;
 
+    if is_refused {
+        let error = json!({"type": "invalid_request_error", "message": format!("ACK-{number}.")});
+        return (StatusCode::BAD_REQUEST, Json(json!({"type": "error", "error": error})))
+            .into_response();
+    }
     let (id, text) = (format!("id_{number}"), format!("ACK-{number}."));
     let frames = match uri.path() {
         "/v1/messages" => messages(&id, &text, call),

@@ -52,7 +52,7 @@ pub fn prepare_claude(Stage { world, model }: &mut Stage) {
         "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
         "projects": {project: {"hasTrustDialogAccepted": true}}});
     world.write(dir.join(".claude.json"), state.to_string());
-    let settings = json!({"permissions": {"allow": ["Bash"], "defaultMode": "default"},
+    let settings = json!({"permissions": {"allow": ["Bash"], "ask": ["Bash(touch:*)"], "defaultMode": "default"},
         "skipDangerousModePermissionPrompt": true});
     world.write(dir.join("settings.json"), settings.to_string());
     world.set("CLAUDE_CONFIG_DIR", dir);

@@ -17,12 +17,15 @@ use crate::ui::Ui;
 const MARK: &str = "Written by thatch setup";
 
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(
+    arg_required_else_help = true,
+    after_help = "\
 It writes only files of its own, and can be run again after an upgrade.
 
 Examples:
   thatch setup claude --dry-run
-  thatch setup pi --remove")]
+  thatch setup pi --remove"
+)]
 pub struct Args {
     #[arg(ignore_case = true)]
     agent: Agent,
@@ -87,7 +90,7 @@ impl Args {
         }
         ui.remark(match (self.remove, steps.iter().all(|step| step.action == Action::Keep)) {
             (true, true) => format!("{host} has none of thatch's files."),
-            (true, false) => format!("A {host} that is open keeps them until it restarts."),
+            (true, false) => format!("If {host} is open, it keeps them until it restarts."),
             (false, true) => format!("{host} is already set up."),
             (false, false) => kit.afterwards.to_owned(),
         });
