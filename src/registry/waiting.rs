@@ -135,6 +135,9 @@ impl Registry {
         if let Some(mut watch) = blocked.cloned() {
             watch.source.forget_block();
             self.record(watch, Vec::new());
+            // A look in flight may have seen an ask that has been answered since.
+            self.hold(id);
+            self.await_next_look(id);
             self.nudge(id);
         }
     }
