@@ -222,6 +222,23 @@ fn an_ask_is_told_once_and_withdrawn_when_somebody_else_answers_it() {
 }
 
 #[test]
+fn a_wait_on_a_blocked_run_abandons_the_look_in_flight() {
+    let mut sim = Sim::new();
+    let (_, prompt) = sim.send(false);
+    sim.shows(Activity::Running, vec![prompt], &["per_1"]);
+    sim.pass("1m");
+    sim.source = Behaviour::Hangs;
+    sim.pass("5s");
+    sim.effects.clear();
+    let looks = sim.looks.len();
+
+    sim.wait_for_thread(false);
+    assert!(sim.saw(|effect| matches!(effect, Effect::Release(_))));
+    assert!(sim.saw(|effect| matches!(effect, Effect::Listen(..))));
+    assert_eq!(sim.looks.len(), looks + 1);
+}
+
+#[test]
 fn a_run_is_picked_up_at_once_and_a_settle_while_down_is_reported() {
     let mut sim = Sim::new();
     let (_, prompt) = sim.send(false);
