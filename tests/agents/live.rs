@@ -1,6 +1,7 @@
 //! Each real agent, judged by what its model was sent.
 
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 use std::sync::Mutex;
 
@@ -113,6 +114,25 @@ fn is_told_to_wait(stage: &Stage, agent: &str, cause: &str) {
     assert!(receipt.contains("thatch watch wait watch_"), "{receipt}");
 }
 
+/// From copies of the programs, since the checkout may be in a directory that only root can enter.
+fn again_as_nobody(test: &str) {
+    let copies = tempfile::tempdir_in("/tmp").unwrap();
+    let (root, bin) = (copies.path(), copies.path().join("bin"));
+    let claude = Path::new(&std::env::var_os("THATCH_TEST_AGENTS").unwrap()).join("bin/claude");
+    let tests = std::env::current_exe().unwrap();
+    let install = || assert_cmd::Command::new("install");
+    install().arg("-dm755").args([root, &bin]).assert().success();
+    install()
+        .args([&tests, &claude, Path::new(env!("CARGO_BIN_EXE_thatch")), &bin])
+        .assert()
+        .success();
+
+    let mut again = Command::new(bin.join(tests.file_name().unwrap()));
+    again.args(["--ignored", test]).uid(NOBODY).gid(NOBODY).current_dir(root).env("TMPDIR", "/tmp");
+    again.env("THATCH_TEST_AGENTS", root).env("THATCH_TEST_BINARY", bin.join("thatch"));
+    assert_cmd::Command::from_std(again).assert().success().stdout(contains("1 passed"));
+}
+
 #[test]
 #[ignore = "live"]
 fn opencode_2() {
@@ -198,10 +218,7 @@ fn claude_with_nothing_installed() {
 fn claude_in_bypass_mode_with_its_plugin() {
     // Claude Code refuses that mode to root.
     if rustix::process::geteuid().is_root() {
-        let mut again = Command::new(std::env::current_exe().unwrap());
-        again.args(["--ignored", "claude_in_bypass_mode"]).uid(NOBODY).gid(NOBODY);
-        assert_cmd::Command::from_std(again).assert().success().stdout(contains("1 passed"));
-        return;
+        return again_as_nobody("claude_in_bypass_mode");
     }
     let mut stage = Stage::new();
     prepare_claude(&mut stage);

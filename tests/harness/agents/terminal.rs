@@ -80,7 +80,8 @@ pub struct CodexHome {
 }
 
 pub fn prepare_codex(Stage { world, model }: &mut Stage, sandbox: &str) -> CodexHome {
-    // It distrusts the system's temporary directory.
+    // It distrusts whatever is in the temporary directory, where the checkout may be too.
+    world.set("TMPDIR", world.home());
     let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let (url, project) = (&model.url, world.path("").components().as_path().display().to_string());
     let config = format!(
