@@ -74,8 +74,7 @@ impl Home {
 
     /// Only the lock says whether a broker is alive: neither a socket nor a silence does.
     pub fn has_broker(&self) -> bool {
-        File::open(self.lifetime_lock())
-            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        is_locked(&self.lifetime_lock())
     }
 
     /// The lock that a client holds while it starts or replaces a broker.
@@ -87,6 +86,12 @@ impl Home {
         make_private_dir(&self.dir)?;
         append_privately(path).map_err(|cause| unusable(path, cause))
     }
+}
+
+/// Whether some process holds the file's exclusive lock.
+pub(crate) fn is_locked(path: &Path) -> bool {
+    File::open(path)
+        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// Opens a file that only this user can read, creating it if need be.

@@ -73,8 +73,7 @@ impl Registry {
 
     /// Sends off a batch that was cleared in this step.
     pub(super) fn dispatch_cleared(&mut self, recipient: &Recipient) {
-        let (session, courier) = (&recipient.session, self.courier(recipient));
-        let Some(gate) = self.gates.get_mut(session) else { return };
+        let Some(gate) = self.gates.get_mut(&recipient.session) else { return };
         let wake_up = match mem::take(&mut gate.phase) {
             Phase::Cleared(wake_up) => *wake_up,
             other => return gate.phase = other,
@@ -87,7 +86,7 @@ impl Registry {
             self.effects.push(Effect::Relay(relay, wake_up));
         } else {
             gate.phase = Phase::Pushing;
-            self.effects.push(Effect::Push(courier, wake_up));
+            self.effects.push(Effect::Push(self.courier(recipient), wake_up));
         }
     }
 

@@ -2,7 +2,6 @@
 //!
 //! It would as gladly run a thread that nobody is looking at, so that is ruled out first.
 
-use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -15,6 +14,7 @@ use thatch_core::time::Time;
 use thatch_core::{Code, Error, Result};
 
 use super::records::{entries, tail};
+use crate::home::is_locked;
 use crate::hub::now;
 use crate::{census, process};
 
@@ -36,7 +36,7 @@ pub fn sense(
         return Err(Error::new(Code::CannotRun, "codex is not on PATH"));
     }
     match codex::state(&rollout, other_opened(dir, thread), now()) {
-        _ if !is_loaded(dir, thread) => Err(closed()),
+        _ if !is_locked(&lock(dir, thread)) => Err(closed()),
         HostState::Idle if !has_window() => Err(closed()),
         state => Ok(Sensed::Is(state)),
     }
@@ -62,11 +62,6 @@ fn find_rollout(dir: &Path, thread: &Conversation) -> Option<PathBuf> {
     days.flat_map(below).find(|file| file.to_string_lossy().ends_with(&ending))
 }
 
-fn is_loaded(dir: &Path, thread: &Conversation) -> bool {
-    File::open(lock(dir, thread))
-        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
-}
-
 /// The shared daemon keeps a thread loaded for a minute after the last window has closed.
 fn has_window() -> bool {
     let is_daemon = |arguments: &[String]| {
@@ -86,6 +81,7 @@ fn other_opened(dir: &Path, thread: &Conversation) -> Option<Time> {
     latest.filter(|_| latest > opened(&own)).map(Time::from)
 }
 
+/// Codex holds it for as long as the thread is loaded.
 fn lock(dir: &Path, thread: &Conversation) -> PathBuf {
     dir.join(format!("thread-writer-locks/{thread}.lock"))
 }
