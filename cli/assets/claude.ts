@@ -27,7 +27,7 @@ async function run($: EngineInterface, args: string[], signal: AbortSignal): Pro
 async function deliver($: EngineInterface, text: string): Promise<boolean> {
   if (host.state !== "idle") return false;
   const { drop } = await $.prompt.submit({ text });
-  // After Escape outside a turn, as in a compaction, Claude Code itself waits for the person.
+  // After any other Escape outside a turn, Claude Code itself waits for the person.
   if (drop !== undefined && host.state === "idle") void report($, "aborted");
   return drop === undefined;
 }
@@ -81,7 +81,7 @@ export const register = (on: On): void => {
     try {
       return await next(event);
     } finally {
-      if (host.state === "compacting") void report($, before);
+      if (host.state === "compacting") void report($, next.signal.aborted ? "aborted" : before);
     }
   });
 };
