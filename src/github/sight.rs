@@ -11,7 +11,7 @@ use super::names::{Digest, Label, Link, NodeId, PullNumber, RefName, Sha, Word};
 use super::talk::{Remark, Talk};
 use super::target::Target;
 use super::workflows::Workflows;
-use crate::time::Time;
+use crate::time::{Period, Time};
 
 /// All that the fetcher needs to know of a source.
 pub struct Interest<'a> {
@@ -22,6 +22,8 @@ pub struct Interest<'a> {
     pub rules: Option<Rules>,
     pub reviews: Reviews<'a>,
     pub workflows: Option<&'a Workflows>,
+    /// The longest time between two full reads, while conditional requests show nothing.
+    pub heartbeat: Period,
 }
 
 impl Interest<'_> {

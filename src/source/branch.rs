@@ -133,6 +133,7 @@ impl Behaviour for Branch {
 
     fn interest(&self) -> Option<Interest<'_>> {
         Some(Interest {
+            heartbeat: pace::HEARTBEAT,
             target: &self.target,
             ci: self.snapshot.ci.tracker.as_ref(),
             rules: self.selection.rules(&self.rules),

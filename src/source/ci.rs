@@ -28,6 +28,9 @@ pub struct Ci {
     /// The commit must stay the pull request's head.
     #[serde(default)]
     pub pinned: bool,
+    /// Somebody is watching its jobs end one by one.
+    #[serde(default)]
+    pub is_on_screen: bool,
     #[serde(default)]
     pub snapshot: Snapshot,
 }
@@ -134,6 +137,7 @@ impl Behaviour for Ci {
             rules: Some(self.rules.clone()),
             reviews: Reviews::None,
             workflows: None,
+            heartbeat: if self.is_on_screen { pace::HEARTBEAT } else { pace::SLOW_HEARTBEAT },
         })
     }
 }

@@ -81,11 +81,15 @@ async fn look_with(client: &Rc<Client>, interest: &Interest<'_>, errand: &Errand
         (Some(_), _) => Haste::Fixed,
         (None, None) => Haste::Urgent,
         (None, Some(_)) if interest.due().is_some_and(|due| due <= now()) => Haste::Urgent,
-        (None, Some(last_look)) => match has_anything_finished(client, interest).await? {
-            Some(true) => Haste::Urgent,
-            Some(false) if !pace::is_heartbeat(last_look, now()) => return Ok(Look::Unchanged),
-            _ => Haste::Routine,
-        },
+        (None, Some(last_look)) => {
+            let read_at = |interval| pace::has_beaten(interval, last_look, now());
+            match has_anything_finished(client, interest).await? {
+                Some(true) => Haste::Urgent,
+                Some(false) if read_at(interest.heartbeat) => Haste::Routine,
+                None if read_at(pace::EXPECTANT) => Haste::Routine,
+                _ => return Ok(Look::Unchanged),
+            }
+        }
     };
     let mut sight = read(client, interest, haste).await?;
     let repo = sight.target.repo.clone();

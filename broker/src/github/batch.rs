@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use thatch_core::github::pace;
 use thatch_core::github::quota::{Haste, Resource};
 use thatch_core::github::sight::Sight;
 use thatch_core::time::{Period, Time};
@@ -42,6 +43,7 @@ pub(super) struct Queue {
     waiting: RefCell<VecDeque<Order>>,
     arrivals: Notify,
     is_served: Cell<bool>,
+    last_asked: Cell<Time>,
     /// How far below the largest a batch must stay, since one was too much for GitHub.
     shrinkage: Cell<usize>,
 }
@@ -66,7 +68,17 @@ impl Queue {
         waiting.iter().map(|order| order.haste).max()
     }
 
+    /// How long others may still join, after a query that has only just gone.
+    fn gathering(&self, haste: Haste) -> Period {
+        let is_full = self.waiting.borrow().len() >= LARGEST_BATCH;
+        let left = (self.last_asked.get() + pace::BETWEEN_QUERIES).since(now());
+        // The clock may have been set back.
+        let is_over = is_full || haste == Haste::Fixed || left > pace::BETWEEN_QUERIES;
+        if is_over { Period::ZERO } else { left }
+    }
+
     fn take_batch(&self) -> Vec<Order> {
+        self.last_asked.set(now());
         let mut waiting = self.waiting.borrow_mut();
         let size = waiting.len().min(LARGEST_BATCH - self.shrinkage.get());
         waiting.drain(..size).collect()
@@ -109,7 +121,8 @@ impl Client {
     async fn serve_queue(self: Rc<Self>) {
         sleep(GATHERING).await;
         while let Some(haste) = self.queue.haste() {
-            match self.pause_before(Resource::Graphql, haste) {
+            let pause = self.pause_before(Resource::Graphql, haste);
+            match pause.map(|pause| pause.max(self.queue.gathering(haste))) {
                 // An order that arrives meanwhile may be in more of a hurry.
                 Ok(pause) if pause > Period::ZERO => {
                     let _ = timeout(pause.into(), self.queue.arrivals.notified()).await;

@@ -91,7 +91,8 @@ impl Args {
             ..Rules::default()
         };
         let pinned = self.pr.is_some() && self.commit.is_some();
-        Ok(Ci { target, rules, pinned, snapshot: Default::default() })
+        let is_on_screen = context.is_until && console::user_attended_stderr();
+        Ok(Ci { target, rules, pinned, is_on_screen, snapshot: Default::default() })
     }
 }
 

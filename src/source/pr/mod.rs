@@ -180,6 +180,13 @@ impl Behaviour for Pr {
             None => Reviews::None,
         };
         let ci = self.snapshot.ci.tracker.as_ref();
-        Some(Interest { target: &self.target, ci, rules: self.judging(), reviews, workflows: None })
+        Some(Interest {
+            target: &self.target,
+            ci,
+            rules: self.judging(),
+            reviews,
+            workflows: None,
+            heartbeat: pace::HEARTBEAT,
+        })
     }
 }
