@@ -13,6 +13,7 @@ use crate::report::ci::CheckReport;
 use crate::report::fan::FanReport;
 use crate::report::run::RunReport;
 use crate::report::wake_up::{self, Circumstances};
+use crate::source::job::JobReport;
 use crate::time::{Period, Time};
 
 /// A verdict. Of several, the least one stands for all.
@@ -39,6 +40,18 @@ pub enum EventType {
     CommandFailure,
     /// A watched exit code, seen in a directory that stands in for the real one.
     CommandUnverified,
+    JobSuccess,
+    JobFailure,
+    /// How its work would have ended is not known.
+    JobLost,
+    ProcessEnded,
+    FileExists,
+    FileChanged,
+    FileGone,
+    FileMatched,
+    PortOpen,
+    PortClosed,
+    HttpReady,
     PrComment,
     PrReview,
     PrReviewComment,
@@ -62,6 +75,8 @@ pub enum EventType {
     FanSettled,
     WatchExpired,
     WatchCancelled,
+    /// A process that the watch depended on has ended.
+    WatchOrphaned,
     /// The watch cannot see its target, and keeps trying.
     WatchBlind,
     /// Stands for events that went unread for too long.
@@ -101,6 +116,8 @@ pub struct Event {
     pub run: Option<Arc<RunReport>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fan: Option<Arc<FanReport>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<Box<JobReport>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dropped: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

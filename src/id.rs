@@ -21,6 +21,12 @@ macro_rules! text_id {
             }
         }
 
+        impl AsRef<str> for $name {
+            fn as_ref(&self) -> &str {
+                &self.0
+            }
+        }
+
         impl std::str::FromStr for $name {
             type Err = $crate::Error;
 
@@ -113,6 +119,11 @@ impl WatchId {
 }
 
 impl ThreadId {
+    /// Whether it is shorter than those that OpenCode makes.
+    pub fn may_be_partial(&self) -> bool {
+        self.0.len() < "ses_".len() + 26
+    }
+
     pub(crate) fn random(random: &mut fastrand::Rng) -> Self {
         Self(format!("ses_thatch{}", random_word(random, 20)))
     }
@@ -274,6 +285,10 @@ pub enum Delegation {
 
 impl Delegation {
     pub fn thread(&self) -> Option<&ThreadId> {
+        if let Self::Thread(thread) = self { Some(thread) } else { None }
+    }
+
+    pub(crate) fn thread_mut(&mut self) -> Option<&mut ThreadId> {
         if let Self::Thread(thread) = self { Some(thread) } else { None }
     }
 }

@@ -4,11 +4,17 @@
 //! what happened, and answers with changes to save and effects to carry out.
 
 pub mod agent;
+pub mod command_line;
+pub mod digest;
 pub mod environment;
 pub mod event;
 pub mod github;
 pub mod id;
+pub mod loopback;
 pub mod opencode;
+pub mod pattern;
+pub mod prefix;
+pub mod process;
 pub mod protocol;
 pub mod registry;
 pub mod report;

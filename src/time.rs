@@ -126,6 +126,10 @@ impl Period {
         Self::hours(count * 24)
     }
 
+    pub const fn as_millis(self) -> u64 {
+        self.0
+    }
+
     pub const fn whole_minutes_up(self) -> u64 {
         self.0.div_ceil(Self::minutes(1).0)
     }

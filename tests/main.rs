@@ -5,11 +5,12 @@
 mod agents;
 mod bad_input;
 mod broker_life;
-mod command_source;
-mod completions;
+mod doctor;
 mod github;
 mod harness;
+mod help;
 mod journal;
+mod local;
 mod opencode;
 mod protocol;
 mod sessions;

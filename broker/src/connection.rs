@@ -95,7 +95,7 @@ impl Connection<'_> {
             self.send(&Reply::Reach(reach)).await?;
         }
 
-        let must_finish = request.changes_opencode();
+        let must_finish = request.must_finish();
         let response = Dispatch { hub: self.hub, client: self.client, caller }.respond(request);
         let response =
             if must_finish { response.await } else { self.unless_ended(response).await? };

@@ -6,7 +6,7 @@ use thatch_core::id::ClientId;
 use thatch_core::protocol::reply::{Hello, Reply, Resumed};
 use thatch_core::protocol::request::{Caller, Create, Request};
 use thatch_core::registry::Registry;
-use thatch_core::{Result, protocol};
+use thatch_core::{Result, prefix, protocol};
 
 use crate::hub::{Awaited, Hub};
 
@@ -23,7 +23,8 @@ pub struct Dispatch<'a> {
 }
 
 impl Dispatch<'_> {
-    pub async fn respond(self, request: Request) -> Result<Response> {
+    pub async fn respond(self, mut request: Request) -> Result<Response> {
+        self.expand_ids(&mut request).await?;
         let Self { hub, client, ref caller } = self;
         let session = &caller.session;
         Ok(Response::Now(match request {
@@ -41,6 +42,8 @@ impl Dispatch<'_> {
                 Reply::Done {}
             }
             Request::Status => Reply::Status(hub.step(|registry| registry.status())),
+            Request::Examine { part } => Reply::Health(self.examine(part).await?),
+            Request::Ids { session } => Reply::Ids(hub.ask(|registry| registry.ids(&session))),
             Request::Create(create) => self.create(create).await?,
             Request::List { all } => {
                 Reply::Listing(hub.step(|registry| registry.list((!all).then_some(session))))
@@ -118,14 +121,34 @@ impl Dispatch<'_> {
         }))
     }
 
+    async fn expand_ids(&self, request: &mut Request) -> Result<()> {
+        let Self { hub, caller: Caller { session, .. }, .. } = self;
+        hub.ask(|registry| registry.expand(session, request.watch_ids()))?;
+        for typed in request.thread_ids().into_iter().filter(|id| id.may_be_partial()) {
+            let own = hub.ask(|registry| registry.ids(session)).threads;
+            if !own.contains_key(typed) {
+                let listed = self.list_threads().await?.threads;
+                prefix::expand(typed, own.keys().chain(listed.iter().map(|it| &it.thread.id)))?;
+            }
+        }
+        Ok(())
+    }
+
     async fn create(self, create: Create) -> Result<Reply> {
         let Self { hub, client, caller } = self;
         let draft = hub.step(|registry| registry.admit(caller, create))?;
         if let Some(renewed) = hub.transact(|registry| registry.renew(&draft))? {
             return Ok(Reply::Watch(renewed.into()));
         }
-        let baseline = hub.fetchers.fetch(&draft.errand).await;
-        let watch = hub.transact(|registry| registry.create(client, draft, baseline))?;
+        hub.fetchers.check_while_pids(&draft.errand)?;
+        let watch = if draft.errand.source.is_bound_to_watch() {
+            let errand = hub.transact(|registry| registry.enlist(client, draft))?;
+            let first = hub.fetchers.start_work(&errand).await;
+            hub.step(|registry| registry.work_started(errand, first))?
+        } else {
+            let baseline = hub.fetchers.fetch(&draft.errand).await;
+            hub.transact(|registry| registry.create(client, draft, baseline))?
+        };
         tracing::info!(watch = %watch.view.id, source = %watch.view.source, "watch created");
         Ok(Reply::Watch(watch.into()))
     }

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
+use thatch_core::digest::Digest;
 use thatch_core::environment::Environment;
-use thatch_core::github::names::{Digest, Sha};
+use thatch_core::github::names::Sha;
 use thatch_core::id::FanId;
 use thatch_core::opencode::model::Choice;
 use thatch_core::opencode::thread::Worktree;

@@ -57,6 +57,10 @@ impl Home {
         self.dir.canonicalize().as_ref().unwrap_or(&self.dir).join("worktrees")
     }
 
+    pub(crate) fn jobs(&self) -> PathBuf {
+        self.dir.join("jobs")
+    }
+
     pub(crate) fn lifetime_lock(&self) -> PathBuf {
         self.dir.join("broker.lock")
     }

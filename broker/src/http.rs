@@ -1,8 +1,62 @@
 //! What every HTTP client here needs.
 
 use std::error::Error as _;
+use std::path::PathBuf;
 
-use reqwest::Response;
+use reqwest::{Certificate, Client, ClientBuilder, NoProxy, Proxy, Response, Url};
+use thatch_core::environment::Environment;
+use thatch_core::loopback::is_loopback;
+use thatch_core::{Code, Error, Result};
+
+/// How a caller reaches an address.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Network {
+    /// The variable that names it, and its value.
+    proxy: Option<(&'static str, String)>,
+    no_proxy: Option<String>,
+    is_secure: bool,
+    certificates: Option<PathBuf>,
+}
+
+impl Network {
+    pub fn to(url: &Url, env: &Environment) -> Self {
+        let either = |name: &str| env.text(name).or_else(|| env.text(&name.to_lowercase()));
+        let is_secure = url.scheme() == "https";
+        let variable = if is_secure { "HTTPS_PROXY" } else { "HTTP_PROXY" };
+        Self {
+            proxy: either(variable).filter(|_| !is_loopback(url)).map(|proxy| (variable, proxy)),
+            no_proxy: either("NO_PROXY"),
+            is_secure,
+            certificates: env.get("SSL_CERT_FILE").filter(|_| is_secure).map(Into::into),
+        }
+    }
+
+    pub fn client(&self, client: ClientBuilder) -> Result<Client> {
+        let unusable = |name: &str, cause: String| {
+            Error::new(Code::Usage, format!("{name} cannot be used: {cause}"))
+        };
+        let mut client =
+            client.user_agent(concat!("thatch/", env!("CARGO_PKG_VERSION"))).no_proxy();
+        if let Some((variable, proxy)) = &self.proxy {
+            let proxy =
+                Proxy::all(proxy).map_err(|cause| unusable(variable, root_cause(&cause)))?;
+            client = client
+                .proxy(proxy.no_proxy(self.no_proxy.as_deref().and_then(NoProxy::from_string)));
+        }
+        if let Some(path) = &self.certificates {
+            let unusable = |cause| unusable("SSL_CERT_FILE", cause);
+            let bundle = std::fs::read(path).map_err(|cause| unusable(cause.to_string()))?;
+            let roots = Certificate::from_pem_bundle(&bundle)
+                .map_err(|cause| unusable(root_cause(&cause)))?;
+            client = client.tls_certs_only(roots);
+        } else if !self.is_secure {
+            // Loading the system's roots is slow, and fails where there are none.
+            client = client.tls_certs_only([]);
+        }
+        let failure = |cause| format!("cannot set up HTTP: {}", root_cause(&cause));
+        client.build().map_err(|cause| Error::new(Code::Unreachable, failure(cause)))
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum BodyFault {

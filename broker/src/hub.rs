@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::SystemTime;
 
+use futures_util::future::join_all;
 use thatch_core::Result;
 use thatch_core::event::WakeUp;
 use thatch_core::id::{ClientId, SessionId, WatchId};
 use thatch_core::protocol::reply::Progress;
 use thatch_core::protocol::request::Leaving;
-use thatch_core::registry::{Change, Effect, Registry};
+use thatch_core::registry::{Change, Effect, Errand, Registry};
 use thatch_core::time::Time;
 use tokio::sync::{Notify, SetOnce, oneshot, watch};
 use tokio::task::spawn_local;
@@ -20,6 +21,7 @@ use crate::fetch::Fetchers;
 use crate::home::Home;
 use crate::journal::Journal;
 use crate::pane;
+use crate::process::other;
 use crate::route::{self, Roots};
 
 pub fn now() -> Time {
@@ -62,7 +64,7 @@ pub struct Awaited {
 impl Hub {
     pub fn start(registry: Registry, journal: Journal, home: Home) -> Rc<Self> {
         let hub = Rc::new(Self {
-            fetchers: Fetchers::default(),
+            fetchers: Fetchers::new(&home),
             roots: Roots::default(),
             home,
             state: RefCell::new(State {
@@ -81,7 +83,17 @@ impl Hub {
         });
         hub.step(|_| ());
         spawn_local(Rc::clone(&hub).keep_time());
+        spawn_local(Rc::clone(&hub).sweep_logs());
         hub
+    }
+
+    /// A question that changes nothing, and does not depend on the time.
+    pub fn ask<T>(&self, question: impl FnOnce(&Registry) -> T) -> T {
+        question(&self.state.borrow().registry)
+    }
+
+    pub fn examine_journal(&self) -> Result<()> {
+        self.commit().and_then(|()| self.state.borrow().journal.examine())
     }
 
     /// Something happened. If the journal cannot take it now, it is kept and saved later.
@@ -189,8 +201,8 @@ impl Hub {
     fn carry_out(self: &Rc<Self>, effect: Effect, state: &mut State) {
         let hub = Rc::clone(self);
         match effect {
-            Effect::Fetch(watch, errand) => {
-                let id = watch.clone();
+            Effect::Fetch(errand) => {
+                let (watch, id) = (errand.watch.clone(), errand.watch.clone());
                 let fetch = spawn_local(async move {
                     let reading = hub.fetchers.fetch(&errand).await;
                     hub.state.borrow_mut().fetches.remove(&id).map(AbortOnDropHandle::detach);
@@ -198,12 +210,11 @@ impl Hub {
                 });
                 state.fetches.insert(watch, AbortOnDropHandle::new(fetch));
             }
-            Effect::Listen(watch, errand) => {
-                let id = watch.clone();
-                let listener = spawn_local(async move {
-                    hub.fetchers.listen(&errand, || hub.step(|registry| registry.nudge(&id))).await;
-                });
-                state.listeners.insert(watch, AbortOnDropHandle::new(listener));
+            Effect::Listen(errand) => {
+                let watch = errand.watch.clone();
+                state
+                    .listeners
+                    .insert(watch, AbortOnDropHandle::new(spawn_local(hub.listen(errand))));
             }
             Effect::Release(watch) => {
                 state.fetches.remove(&watch);
@@ -241,6 +252,19 @@ impl Hub {
             Effect::Reconnect => self.fetchers.reconnect(),
             Effect::Leave => self.leave(Leaving::Idle),
         }
+    }
+
+    async fn listen(self: Rc<Self>, errand: Errand) {
+        let nudge = || self.step(|registry| registry.nudge(&errand.watch));
+        let ends = errand.while_pids.iter().map(async |process| {
+            other::end_of(process).await;
+            self.step(|registry| registry.orphan(&errand.watch, process.clone()));
+        });
+        tokio::join!(self.fetchers.listen(&errand, nudge), join_all(ends));
+    }
+
+    async fn sweep_logs(self: Rc<Self>) {
+        self.fetchers.jobs.sweep(|id| self.ask(|registry| registry.knows(id))).await;
     }
 
     async fn keep_time(self: Rc<Self>) {

@@ -102,6 +102,19 @@ impl Journal {
         commit().map_err(|fault| failure("write", &self.path, &fault))
     }
 
+    /// Whether it is whole, and takes a write.
+    pub fn examine(&self) -> Result<()> {
+        let examine = || match self
+            .database
+            .pragma_query_value(None, "quick_check", |row| row.get::<_, String>(0))?
+            .as_str()
+        {
+            "ok" => Ok(self.database.pragma_update(None, "user_version", FORMAT)?),
+            _ => Err(Fault::Damaged("it fails SQLite's own check".to_owned())),
+        };
+        examine().map_err(|fault| failure("use", &self.path, &fault))
+    }
+
     fn load(path: &Path) -> Result<Opened, Fault> {
         if !path.try_exists()? {
             create(path)?;

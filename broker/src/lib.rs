@@ -2,16 +2,19 @@
 //!
 //! The broker is one thread around one registry. It decides nothing itself.
 
-mod census;
+mod blocking;
+mod changes;
 mod connection;
 mod detach;
 mod dispatch;
+mod examine;
 mod fetch;
 mod git;
 mod github;
 mod home;
 mod http;
 mod hub;
+mod job;
 mod journal;
 mod listener;
 mod log;
@@ -19,15 +22,19 @@ mod oc;
 mod opencode;
 mod pane;
 mod process;
+mod resolver;
 mod route;
 mod serve;
 mod worktree;
 
-pub use self::census::ancestors;
+use self::blocking::off_thread;
 pub use self::detach::Startup;
 pub use self::home::Home;
 pub use self::hub::now;
+pub use self::job::keep;
 pub use self::listener::is_same_user;
-pub use self::process::umask;
+pub use self::process::census::ancestors;
+pub use self::process::other::identify;
+pub use self::process::{find as find_program, umask};
 pub use self::serve::{Options, serve};
 pub use self::worktree::project_of;

@@ -17,12 +17,10 @@ use crate::home::Home;
 use crate::hub::{Hub, now};
 use crate::journal::{Journal, Opened};
 use crate::listener::{Listener, Lock};
-use crate::{connection, log};
+use crate::{connection, log, resolver};
 
 /// How long requests in flight get to finish when the broker leaves.
 const FAREWELL: Duration = Duration::from_secs(2);
-/// They only start processes, so a few are enough.
-const BLOCKING_THREADS: usize = 4;
 /// Each waiter and each running command takes one. This is the most that macOS allows.
 const DESCRIPTORS: u64 = 10_240;
 
@@ -54,16 +52,14 @@ fn prepare_process(options: Options) -> std::io::Result<runtime::Runtime> {
     if options.detach {
         detach()?;
     }
+    resolver::use_builtin_lookups();
     // Holding a directory would keep its volume from being unmounted.
     std::env::set_current_dir("/")?;
     let mut limit = getrlimit(Resource::Nofile);
     let wanted = limit.maximum.map_or(DESCRIPTORS, |maximum| maximum.min(DESCRIPTORS));
     limit.current = limit.current.map(|current| current.max(wanted));
     setrlimit(Resource::Nofile, limit)?;
-    runtime::Builder::new_current_thread()
-        .enable_all()
-        .max_blocking_threads(BLOCKING_THREADS)
-        .build()
+    runtime::Builder::new_current_thread().enable_all().build()
 }
 
 async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {

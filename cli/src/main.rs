@@ -3,6 +3,7 @@
 mod caller;
 mod client;
 mod commands;
+mod completion;
 mod exit;
 mod git;
 mod receipt;
@@ -19,6 +20,7 @@ use self::exit::Exit;
 use self::ui::Ui;
 
 fn main() -> ExitCode {
+    completion::answer_shell();
     let (ui, result) = match Cli::try_parse() {
         Ok(cli) => {
             let ui = Ui::new(cli.json);

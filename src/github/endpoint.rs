@@ -5,7 +5,7 @@ use url::Url;
 
 use super::repo::Host;
 use crate::environment::Environment;
-use crate::opencode::locator::is_loopback;
+use crate::loopback::is_loopback;
 use crate::{Code, Error, Result};
 
 const VARIABLE: &str = "GITHUB_API_URL";
@@ -52,12 +52,8 @@ impl Api {
         host.filter(|host| Self::standard(host).is_ok_and(|standard| standard == *self))
     }
 
-    pub fn is_loopback(&self) -> bool {
+    fn is_loopback(&self) -> bool {
         is_loopback(&self.0)
-    }
-
-    pub fn is_secure(&self) -> bool {
-        self.0.scheme() == "https"
     }
 
     pub fn origin(&self) -> String {
@@ -97,6 +93,14 @@ impl TokenSearch {
     /// gh would print one of these for a host that it does not belong to.
     pub fn is_token_variable(name: &str) -> bool {
         CLOUD_TOKENS.contains(&name) || SERVER_TOKENS.contains(&name)
+    }
+
+    /// Gives a refusal its fix, unless it has a better one.
+    pub fn advise(&self, error: Error) -> Error {
+        match (error.code, &error.hint) {
+            (Code::Unauthorized, None) => error.hint(self.how_to_get_one()),
+            _ => error,
+        }
     }
 
     pub fn how_to_get_one(&self) -> String {

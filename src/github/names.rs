@@ -4,7 +4,6 @@ use std::fmt;
 use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 use url::Url;
 
 use crate::id::text_id;
@@ -139,23 +138,6 @@ impl From<Option<String>> for Link {
 impl fmt::Display for Link {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
-    }
-}
-
-/// Tells whether something changed, without keeping it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Digest(String);
-
-impl fmt::Display for Digest {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl Digest {
-    pub fn of(value: &impl Serialize) -> Self {
-        let hash = Sha256::digest(serde_json::to_vec(value).unwrap_or_default());
-        Self(hash[..8].iter().map(|byte| format!("{byte:02x}")).collect())
     }
 }
 

@@ -9,8 +9,17 @@ use super::names::PullNumber;
 use crate::{Code, Error, Result};
 
 /// A GitHub, by the name of its web site, with the port if it has one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Host(String);
+
+impl TryFrom<String> for Host {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Self::parse(&text).ok_or("not a host name")
+    }
+}
 
 impl Host {
     const PUBLIC: &str = "github.com";

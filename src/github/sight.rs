@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::ci::check::{Check, Run};
 use super::ci::rules::Rules;
 use super::ci::tracker::Tracker;
-use super::names::{Digest, Label, Link, NodeId, PullNumber, RefName, Sha, Word};
+use super::names::{Label, Link, NodeId, PullNumber, RefName, Sha, Word};
 use super::talk::{Remark, Talk};
 use super::target::Target;
 use super::workflows::Workflows;
+use crate::digest::Digest;
 use crate::time::{Period, Time};
 
 /// All that the fetcher needs to know of a source.

@@ -1,6 +1,7 @@
 //! What crosses the socket: one JSON value per line. `docs/protocol.md` is the manual.
 
 pub mod error;
+pub mod health;
 pub mod oc;
 pub mod reply;
 pub mod request;

@@ -1,17 +1,20 @@
 //! What the broker says. Each request gets one reply, in order.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
+use super::health::Health;
 use super::oc::{Attached, Cleaned, Delegated, FannedOut, Rewound, Steered, Stopped, Threads};
 use super::request::Leaving;
 use crate::Error;
 use crate::event::{Outcome, WakeUp};
-use crate::id::{SessionId, WatchId};
+use crate::id::{FanId, SessionId, ThreadId, WatchId};
 use crate::opencode::budget::Budget;
 use crate::opencode::model::Offer;
+use crate::process::Process;
 use crate::report::ci::CheckReport;
 use crate::report::transcript::Transcript;
 use crate::route::HostState;
@@ -38,6 +41,8 @@ pub enum Reply {
     Error(Error),
     Done {},
     Status(Status),
+    Health(Health),
+    Ids(Ids),
     Watch(Box<WatchDetail>),
     Listing(Listing),
     WakeUp(WakeUp),
@@ -115,9 +120,29 @@ pub struct WatchDetail {
     pub next_poll: Option<Time>,
     /// The fixed interval, if there is one.
     pub poll: Option<Period>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub while_pids: Vec<Process>,
     pub pending: usize,
     /// The source with its defaults filled in, and its latest snapshot.
     pub spec: Source,
+}
+
+impl WatchDetail {
+    /// Without its `spec`, where a URL still has its password.
+    pub fn public(&self) -> serde_json::Value {
+        let mut fields = serde_json::json!(self);
+        fields.as_object_mut().map(|fields| fields.remove("spec"));
+        fields
+    }
+}
+
+/// What a session can name, each with a line about it.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Ids {
+    /// Those that are live or have something unread.
+    pub watches: BTreeMap<WatchId, String>,
+    pub threads: BTreeMap<ThreadId, String>,
+    pub fans: BTreeMap<FanId, String>,
 }
 
 /// How a watch is getting on.

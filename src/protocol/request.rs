@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
+use super::health::Part;
 use super::oc::{Fanout, Open, Rewind};
 use crate::environment::{Environment, OsText, Umask};
 use crate::event::WakeUp;
 use crate::id::{AskId, Delegation, EventId, SessionId, ThreadId, WakeId, WatchId};
 use crate::opencode::ask::Answer;
+use crate::process::Process;
 use crate::report::transcript::Paging;
 use crate::route::{HostState, Route};
 use crate::source::Source;
@@ -80,6 +82,13 @@ pub enum Request {
     /// Keeps a broker that was started in passing from leaving when it is idle.
     Stay,
     Status,
+    Examine {
+        part: Part,
+    },
+    /// For completions. It takes no caller, since one would re-arm watches.
+    Ids {
+        session: SessionId,
+    },
     Create(Create),
     List {
         #[serde(default)]
@@ -175,23 +184,52 @@ impl Request {
     /// Whether it may be sent again when the broker died without answering.
     pub fn is_repeatable(&self) -> bool {
         match self {
-            Self::Create(create) => create.private,
-            _ => !self.changes_opencode(),
+            Self::Create(Create { private: false, .. }) => false,
+            _ => !self.must_finish(),
         }
     }
 
-    /// Whether the caller may go to sleep on it.
+    /// The ids in it, which may have been typed in part.
+    pub fn watch_ids(&mut self) -> &mut [WatchId] {
+        match self {
+            Self::Show { watch } => std::slice::from_mut(watch),
+            Self::Cancel { watches: ids } | Self::Wait(Wait { ids, .. }) => ids,
+            _ => &mut [],
+        }
+    }
+
+    pub fn thread_ids(&mut self) -> Vec<&mut ThreadId> {
+        use Request::*;
+        match self {
+            OcSend { thread, .. }
+            | OcSteer { thread, .. }
+            | OcAttach { thread, .. }
+            | OcRecord { thread, .. }
+            | OcRead { thread, .. }
+            | OcReply { thread, .. }
+            | OcRewind(Rewind { thread, .. }) => vec![thread],
+            OcStop { id, .. } => id.thread_mut().into_iter().collect(),
+            OcWait(wait) => wait.ids.iter_mut().filter_map(Delegation::thread_mut).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether the caller may go to sleep on it, or asks what would happen if they did.
     pub fn leaves_watch(&self) -> bool {
         match self {
             Self::Create(Create { private, .. }) | Self::OcOpen(Open { private, .. }) => !private,
             Self::OcSend { .. } | Self::OcAttach { .. } | Self::OcFanout(_) => true,
+            Self::Examine { part } => matches!(part, Part::Route),
             _ => false,
         }
     }
 
-    /// Dropped half-way, such a request would leave OpenCode and the registry at odds.
-    pub fn changes_opencode(&self) -> bool {
+    /// Dropped half-way, such a request would leave the world and the registry at odds.
+    pub fn must_finish(&self) -> bool {
         use Request::*;
+        if let Create(create) = self {
+            return create.source.is_bound_to_watch();
+        }
         matches!(
             self,
             OcOpen(_)
@@ -231,6 +269,24 @@ pub struct Create {
     pub private: bool,
     /// For a private watch that an earlier broker held: when it was first created.
     pub created: Option<Time>,
+    /// The watch fails if one of these ends first.
+    #[serde(default)]
+    pub while_pids: Vec<Process>,
+}
+
+impl Create {
+    pub fn of(source: Source) -> Self {
+        let while_pids = Vec::new();
+        Self {
+            source,
+            note: None,
+            ttl: None,
+            poll: None,
+            private: false,
+            created: None,
+            while_pids,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -59,7 +59,7 @@ impl Registry {
     }
 
     /// For a stop that found nothing to interrupt. A fan-out's look could start its judge.
-    pub fn last_looks_at(&self, thread: &ThreadId, caller: &Caller) -> Vec<(WatchId, Errand)> {
+    pub fn last_looks_at(&self, thread: &ThreadId, caller: &Caller) -> Vec<Errand> {
         self.last_looks(self.stoppable(&caller.session, &thread.into()), caller)
     }
 

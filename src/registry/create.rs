@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::polling::LAST_LOOK;
 use super::{Errand, Registry, Watch};
+use crate::digest::Digest;
 use crate::environment::Environment;
-use crate::github::names::Digest;
 use crate::id::{ClientId, SessionId, WatchId};
 use crate::protocol::reply::WatchDetail;
 use crate::protocol::request::{Caller, Create};
@@ -17,42 +17,43 @@ use crate::time::{Period, Time};
 use crate::{Code, Error, Result};
 
 const SHELL_BOOKKEEPING: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
+const MOST_WHILE_PIDS: usize = 100;
 
 /// A watch that lacks only its baseline. Dropping it leaves no trace.
 #[derive(Debug)]
 pub struct Draft {
     pub errand: Errand,
-    watch: Watch,
-    limit: usize,
+    pub(super) watch: Watch,
+    pub(super) limit: usize,
     admitted: Time,
 }
 
 impl Registry {
     pub fn admit(&mut self, caller: Caller, create: Create) -> Result<Draft> {
-        let Create { mut source, note, ttl, poll, private, created } = create;
+        let Create { mut source, note, ttl, poll, private, created, while_pids } = create;
         let settings = Settings::read(&caller.env)?;
         source.prepare(&caller, &settings)?;
         if poll == Some(Period::ZERO) {
             return Err(Error::new(Code::Usage, "the poll interval must be more than zero"));
+        }
+        if while_pids.len() > MOST_WHILE_PIDS {
+            let message = format!("a watch can depend on {MOST_WHILE_PIDS} processes at most");
+            return Err(Error::new(Code::Limit, message));
         }
         let ttl = ttl.unwrap_or(settings.ttl);
         let mut watch = self.new_watch(&caller.session, private, source, checked(note)?, ttl);
         watch.poll = poll.or(settings.poll);
         watch.created = created.map_or(self.now, |created| created.min(self.now));
         watch.deadline = watch.created + ttl;
-        let order = (&watch.source, &watch.note, watch.poll);
+        watch.while_pids = while_pids;
+        let order = (&watch.source, &watch.note, watch.poll, &watch.while_pids);
         watch.order = watch.session.is_agent().then(|| Digest::of(&order));
         let limit = settings.max_watches(&watch.session);
         if self.twin_of(&watch, &caller.env).is_none() {
             self.check_room(&watch.session, limit)?;
         }
-        let errand = Errand {
-            source: watch.source.clone(),
-            env: Arc::new(caller.env),
-            time_limit: Some(watch.deadline.since(self.now) + LAST_LOOK),
-            poll: watch.poll,
-            last_look: None,
-        };
+        let time_limit = Some(watch.deadline.since(self.now) + LAST_LOOK);
+        let errand = Errand { time_limit, ..watch.errand(Arc::new(caller.env)) };
         Ok(Draft { errand, watch, limit, admitted: self.now })
     }
 
@@ -120,6 +121,7 @@ impl Registry {
             deadline,
             ttl,
             poll: None,
+            while_pids: Vec::new(),
             order: None,
             end: None,
         }
@@ -137,7 +139,7 @@ impl Registry {
         live.filter_map(|id| self.store.watch(id)).find(is_twin)
     }
 
-    fn check_room(&self, session: &SessionId, limit: usize) -> Result<()> {
+    pub(super) fn check_room(&self, session: &SessionId, limit: usize) -> Result<()> {
         let holdings = self.store.holdings(session);
         let watches = holdings.live.len() - holdings.live.intersection(&holdings.runs).count();
         if watches < limit {

@@ -111,8 +111,19 @@ impl Registry {
         target: String,
         finding: Finding,
     ) -> Event {
-        let Finding { kind, summary, outcome, ends_watch, url, run, fan, sha, checks, refusal } =
-            finding;
+        let Finding {
+            kind,
+            summary,
+            outcome,
+            ends_watch,
+            url,
+            run,
+            fan,
+            job,
+            sha,
+            checks,
+            refusal,
+        } = finding;
         Event {
             id: self.next_event_id(),
             session: session.clone(),
@@ -128,6 +139,7 @@ impl Registry {
             cadence: None,
             run,
             fan,
+            job,
             dropped: None,
             sha,
             checks: (kind == EventType::CiVerdict || !checks.is_empty()).then_some(checks),

@@ -31,6 +31,7 @@ mod timers;
 mod views;
 mod waiting;
 mod watch;
+mod work;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::mem;
@@ -52,6 +53,7 @@ use crate::Result;
 use crate::environment::Environment;
 use crate::event::WakeUp;
 use crate::id::{ClientId, EventId, SessionId, WakeId, WatchId};
+use crate::process::Process;
 use crate::protocol::reply::Progress;
 use crate::route::Route;
 use crate::source::Source;
@@ -70,9 +72,10 @@ const SAVE_RETRY: Period = Period::seconds(1);
 #[derive(Debug)]
 pub enum Effect {
     /// Look once, and report to [`Registry::fetched`].
-    Fetch(WatchId, Errand),
-    /// Call [`Registry::nudge`] whenever the source may have changed.
-    Listen(WatchId, Errand),
+    Fetch(Errand),
+    /// Call [`Registry::nudge`] whenever the source may have changed, and
+    /// [`Registry::orphan`] if one of its `while_pids` ends.
+    Listen(Errand),
     /// Stop fetching and listening for this watch.
     Release(WatchId),
     /// Interrupt work whose owner has gone.
@@ -100,7 +103,9 @@ pub enum Effect {
 /// What it takes to reach a source.
 #[derive(Clone, Debug)]
 pub struct Errand {
+    pub watch: WatchId,
     pub source: Source,
+    pub while_pids: Vec<Process>,
     pub env: Arc<Environment>,
     /// How long a baseline may take before the watch's deadline overtakes it.
     pub time_limit: Option<Period>,

@@ -7,6 +7,7 @@ use super::{Effect, Errand, Registry, Watch};
 use crate::environment::Environment;
 use crate::event::{EventType, Outcome};
 use crate::id::{ClientId, WatchId};
+use crate::process::Process;
 use crate::report::count;
 use crate::source::{Finding, Reading};
 use crate::time::{Period, Time};
@@ -14,6 +15,7 @@ use crate::{Code, Error, Result};
 
 /// How long past its deadline a watch may take over its last look.
 pub(super) const LAST_LOOK: Period = Period::seconds(5);
+const SHORTEST_REPRIEVE: Period = Period::seconds(1);
 const BLIND_AFTER: Period = Period::minutes(5);
 const KEEP_ENDED: Period = Period::hours(24);
 
@@ -27,8 +29,10 @@ pub(super) struct Poller {
     last_look_took: Period,
     /// When the last look began, if it got through.
     last_good_look: Option<Time>,
-    is_listening: bool,
+    pub is_listening: bool,
     is_overdue: bool,
+    /// The process whose end dooms the watch, and whether a look has begun since.
+    orphaned_by: Option<(Process, bool)>,
 }
 
 pub(super) struct Failure {
@@ -53,7 +57,17 @@ impl Registry {
         if !poller.look_again {
             poller.looking_since = Some(self.now);
             self.timers.set(Timer::Poll(id.clone()), None);
-            self.effects.push(Effect::Fetch(id.clone(), errand));
+            poller.orphaned_by.iter_mut().for_each(|(_, has_looked)| *has_looked = true);
+            self.effects.push(Effect::Fetch(errand));
+        }
+    }
+
+    /// One of its `while_pids` has ended. That may have met the condition as it went, so one more
+    /// look decides.
+    pub fn orphan(&mut self, id: &WatchId, by: Process) {
+        if let Some(poller) = self.pollers.get_mut(id).filter(|it| it.orphaned_by.is_none()) {
+            poller.orphaned_by = Some((by, false));
+            self.take_last_look(id, self.now + LAST_LOOK);
         }
     }
 
@@ -77,9 +91,14 @@ impl Registry {
         };
         // Only a look that began after the deadline can say that nothing happened before it.
         let had_last_look = started >= watch.deadline.max(self.grace_until);
-        let is_reprieved = had_last_look && saw_target && watch.source.is_working();
+        let had_last_look = poller.orphaned_by.as_ref().map_or(had_last_look, |(_, did)| *did)
+            && !watch.source.is_undecided();
+        let is_reprieved = had_last_look
+            && saw_target
+            && watch.source.is_working()
+            && poller.orphaned_by.is_none();
         if is_reprieved {
-            watch.deadline = self.now + watch.ttl;
+            watch.deadline = self.now + watch.ttl.max(SHORTEST_REPRIEVE);
             poller.is_overdue = false;
         }
         self.record(watch, findings);
@@ -97,12 +116,15 @@ impl Registry {
         watch: Watch,
         env: Arc<Environment>,
         started: Time,
-    ) {
+    ) -> &mut Poller {
         if watch.session.is_private() {
             self.owners.insert(watch.session.clone(), client);
         }
-        self.activate(&watch.id, env).looking_since = Some(started);
+        let id = watch.id.clone();
         self.store.put_watch(watch);
+        let poller = self.activate(&id, env);
+        poller.looking_since = Some(started);
+        poller
     }
 
     pub(super) fn activate(&mut self, id: &WatchId, env: Arc<Environment>) -> &mut Poller {
@@ -116,6 +138,7 @@ impl Registry {
             last_good_look: None,
             is_listening: false,
             is_overdue: false,
+            orphaned_by: None,
         })
     }
 
@@ -142,18 +165,14 @@ impl Registry {
     }
 
     pub(super) fn cadence(&self, watch: &Watch) -> Option<Period> {
-        Some(watch.gap(self.now, self.pollers.get(&watch.id)?.last_look_took))
+        let poller = self.pollers.get(&watch.id).filter(|_| !watch.source.is_pushed())?;
+        Some(watch.gap(self.now, poller.last_look_took))
     }
 
     pub(super) fn errand(&self, id: &WatchId) -> Option<Errand> {
         let (watch, poller) = (self.store.live_watch(id)?, self.pollers.get(id)?);
-        Some(Errand {
-            source: watch.source.clone(),
-            env: Arc::clone(&poller.env),
-            time_limit: None,
-            poll: watch.poll,
-            last_look: poller.last_good_look.filter(|_| !poller.is_overdue),
-        })
+        let last_look = poller.last_good_look.filter(|_| !poller.is_overdue);
+        Some(Errand { last_look, ..watch.errand(Arc::clone(&poller.env)) })
     }
 
     pub(super) fn reach_deadline(&mut self, id: &WatchId) {
@@ -176,6 +195,13 @@ impl Registry {
 
     fn expire(&mut self, id: &WatchId) {
         let Some(watch) = self.store.live_watch(id).cloned() else { return };
+        if let Some((process, _)) = self.pollers.get(id).and_then(|it| it.orphaned_by.as_ref()) {
+            let (target, status) = (watch.source.target(), watch.source.status());
+            let summary = format!("{process} ended while waiting for {target} ({status})");
+            let failure =
+                watch.source.unresolved(EventType::WatchOrphaned, summary, Outcome::Failed);
+            return self.record(watch, vec![failure]);
+        }
         let lifetime = match watch.deadline.since(watch.created) {
             lifetime if lifetime < Period::minutes(1) => lifetime.to_string(),
             lifetime => count(lifetime.whole_minutes_up() as usize, "minute"),
@@ -199,11 +225,10 @@ impl Registry {
         if poller.as_ref().is_none_or(|poller| !poller.is_overdue) {
             self.timers.set(Timer::Deadline(id.clone()), Some(watch.deadline));
         }
-        if let Some(poller) =
-            poller.filter(|poller| !poller.is_listening && watch.source.is_pushed())
-        {
+        let has_news = watch.source.is_pushed() || !watch.while_pids.is_empty();
+        if let Some(poller) = poller.filter(|poller| has_news && !poller.is_listening) {
             poller.is_listening = true;
-            self.effects.extend(self.errand(id).map(|errand| Effect::Listen(id.clone(), errand)));
+            self.effects.extend(self.errand(id).map(Effect::Listen));
         }
         self.tell_progress(id);
     }
@@ -214,6 +239,7 @@ impl Registry {
             self.effects.push(Effect::Release(id.clone()));
             let panes = self.store.watch(id).map(Watch::spent_panes).unwrap_or_default();
             self.effects.extend(panes.iter().cloned().map(Effect::ClosePane));
+            self.stop_bound_work(id);
         }
         self.timers.set(Timer::Poll(id.clone()), None);
         self.timers.set(Timer::Deadline(id.clone()), None);

@@ -54,9 +54,7 @@ impl Registry {
     /// None goes back to the agent's own. Can be undone.
     pub fn choose_route(&mut self, caller: &Caller, mut route: Option<Route>) -> Result<()> {
         if let Some(Route::Command { words, dir }) = &mut route {
-            if words.iter().all(|word| word.to_string().trim().is_empty()) {
-                return Err(Error::new(Code::Usage, "the command is empty"));
-            }
+            words.check()?;
             *dir = caller.resolve(dir)?;
         }
         let mut recipient = self.recipient_for(caller);

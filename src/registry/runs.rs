@@ -48,7 +48,7 @@ impl Registry {
     }
 
     /// The watches that a new one is about to replace, whose runs may have ended unseen.
-    pub fn last_looks_before(&self, id: &WatchId, caller: &Caller) -> Vec<(WatchId, Errand)> {
+    pub fn last_looks_before(&self, id: &WatchId, caller: &Caller) -> Vec<Errand> {
         self.last_looks(self.earlier_watches(id), caller)
     }
 
@@ -62,13 +62,9 @@ impl Registry {
     }
 
     /// They may be dormant, so the caller's environment is used.
-    pub(super) fn last_looks(&self, ids: Vec<WatchId>, caller: &Caller) -> Vec<(WatchId, Errand)> {
-        let errand = |id: WatchId| {
-            let (source, env) =
-                (self.store.watch(&id)?.source.clone(), Arc::new(caller.env.clone()));
-            Some((id, Errand { source, env, time_limit: None, poll: None, last_look: None }))
-        };
-        ids.into_iter().filter_map(errand).collect()
+    pub(super) fn last_looks(&self, ids: Vec<WatchId>, caller: &Caller) -> Vec<Errand> {
+        let watches = ids.iter().filter_map(|id| self.store.watch(id));
+        watches.map(|watch| watch.errand(Arc::new(caller.env.clone()))).collect()
     }
 
     /// The new watch replaces the session's earlier ones on the thread, and gets their waiters.
@@ -165,7 +161,7 @@ impl Registry {
 
     /// A report that was read from the record, and so is in no inbox.
     pub fn on_record(&mut self, session: &SessionId, run: &Run, report: Finding) -> Option<WakeUp> {
-        let event = self.event_for(session, Source::Run(run.clone()).target(), report);
+        let event = self.event_for(session, Source::from(run.clone()).target(), report);
         WakeUp::of(vec![event], self.now)
     }
 
@@ -197,7 +193,7 @@ impl Registry {
         let note = checked(order.note)?.or_else(|| latest?.note.clone());
 
         let ttl = Settings::read(&caller.env)?.run_ttl;
-        let watch = self.new_watch(&caller.session, order.private, Source::Run(run), note, ttl);
+        let watch = self.new_watch(&caller.session, order.private, run.into(), note, ttl);
         let id = watch.id.clone();
         self.register(client, watch, Arc::new(caller.env.clone()), self.now);
         Ok(id)

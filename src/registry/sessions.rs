@@ -98,6 +98,9 @@ impl Registry {
             } else if watch.is_live() {
                 self.activate(&watch.id, Arc::default());
                 self.nudge(&watch.id);
+            } else {
+                // The last broker may have died between ending it and doing this.
+                self.stop_bound_work(&watch.id);
             }
         }
         self.away

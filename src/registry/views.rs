@@ -7,9 +7,10 @@ use super::timers::Timer;
 use super::{Registry, Watch};
 use crate::id::{SessionId, WatchId};
 use crate::protocol::reply::{
-    Listing, Pending, SessionView, Status, WatchDetail, WatchState, WatchView,
+    Ids, Listing, Pending, SessionView, Status, WatchDetail, WatchState, WatchView,
 };
-use crate::{Code, Error, Result};
+use crate::source::Source;
+use crate::{Code, Error, Result, prefix};
 
 impl Registry {
     pub fn status(&self) -> Status {
@@ -79,6 +80,34 @@ impl Registry {
         }
     }
 
+    pub fn ids(&self, session: &SessionId) -> Ids {
+        let mut ids = Ids::default();
+        for Watch { id, source, .. } in self.watches_of(session) {
+            ids.watches.extend(self.is_owed(id).then(|| (id.clone(), source.target())));
+            ids.threads
+                .extend(source.runs().iter().map(|run| (run.thread.clone(), run.title.clone())));
+            if let Source::Fan(fan) = source {
+                ids.fans.insert(fan.id, source.target());
+            }
+        }
+        ids
+    }
+
+    /// Completes those that were typed in part.
+    pub fn expand(&self, session: &SessionId, ids: &mut [WatchId]) -> Result<()> {
+        let mut partial = ids.iter_mut().filter(|id| !self.knows(id));
+        partial.try_for_each(|id| prefix::expand(id, self.watches_of(session).map(|it| &it.id)))
+    }
+
+    fn watches_of<'a>(&'a self, session: &'a SessionId) -> impl Iterator<Item = &'a Watch> {
+        self.store.watches().filter(move |watch| watch.session == *session)
+    }
+
+    /// Whether it is live, or has ended so lately that somebody may still ask about it.
+    pub fn knows(&self, id: &WatchId) -> bool {
+        self.store.watch(id).is_some()
+    }
+
     pub fn show(&self, session: &SessionId, id: &WatchId) -> Result<WatchDetail> {
         self.detail(&self.owned(session, id)?.id)
     }
@@ -91,6 +120,7 @@ impl Registry {
             outcome: watch.outcome(),
             next_poll: self.timers.get(&Timer::Poll(id.clone())),
             poll: watch.poll,
+            while_pids: watch.while_pids.clone(),
             pending: self.store.unread(id).count(),
             spec: watch.source.clone(),
         })

@@ -1,10 +1,15 @@
 //! A watch, as the journal keeps it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use super::Errand;
+use crate::digest::Digest;
+use crate::environment::Environment;
 use crate::event::{Event, EventType, Outcome};
-use crate::github::names::Digest;
 use crate::id::{SessionId, WatchId};
+use crate::process::Process;
 use crate::source::Source;
 use crate::source::run::Pane;
 use crate::time::{Period, Time};
@@ -20,6 +25,9 @@ pub struct Watch {
     pub ttl: Period,
     /// A fixed interval, in place of the source's own.
     pub poll: Option<Period>,
+    /// The watch fails if one of these ends first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub while_pids: Vec<Process>,
     /// What an agent asked for, by which a repeat is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub order: Option<Digest>,
@@ -49,8 +57,21 @@ impl Watch {
         run.map_or(&[], |run| &run.panes)
     }
 
+    pub(super) fn errand(&self, env: Arc<Environment>) -> Errand {
+        Errand {
+            watch: self.id.clone(),
+            source: self.source.clone(),
+            while_pids: self.while_pids.clone(),
+            env,
+            time_limit: None,
+            poll: self.poll,
+            last_look: None,
+        }
+    }
+
     pub(super) fn gap(&self, now: Time, last_look: Period) -> Period {
-        self.poll.unwrap_or_else(|| self.source.gap(now.since(self.created), last_look))
+        let fixed = self.poll.filter(|_| !self.source.is_undecided());
+        fixed.unwrap_or_else(|| self.source.gap(now.since(self.created), last_look))
     }
 
     pub(super) fn next_look(&self, now: Time, last_look: Period) -> Time {

@@ -67,6 +67,14 @@ pub fn shell_word(word: &str) -> String {
     shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
 }
 
+/// A path on one line, to be pasted into a shell.
+pub fn shell_path(to_show: &std::path::Path) -> String {
+    to_show
+        .to_str()
+        .filter(|text| is_plain(text))
+        .map_or_else(|| shell_word(&path(to_show)), shell_word)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

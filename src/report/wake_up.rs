@@ -137,7 +137,10 @@ fn entry(event: &Event) -> Vec<String> {
         }
     };
     let fix = event.refusal.as_ref().and_then(|refusal| refusal.hint.as_ref());
-    [head].into_iter().chain(causes).chain(fix.map(|fix| format!("  fix: {fix}"))).collect()
+    let log =
+        event.job.as_ref().map(|job| format!("  log: {}", quote::shell_path(job.log.as_path())));
+    let fix = fix.map(|fix| format!("  fix: {fix}"));
+    [head].into_iter().chain(causes).chain(log).chain(fix).collect()
 }
 
 /// What holds for all the events of one look.

@@ -12,6 +12,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Host;
+use crate::command_line::CommandLine;
 use crate::environment::OsText;
 use crate::id::{Conversation, ThreadId};
 use crate::opencode::locator::Locator;
@@ -26,7 +27,7 @@ pub enum Route {
     #[default]
     None,
     Command {
-        words: Vec<OsText>,
+        words: CommandLine,
         #[serde(default)]
         dir: OsText,
     },
@@ -90,7 +91,7 @@ impl fmt::Display for Route {
             Self::None | Self::Deaf { .. } => f.write_str("none"),
             // Its arguments and assignments may hold a secret.
             Self::Command { words, .. } => {
-                let first = words.first().map(ToString::to_string).unwrap_or_default();
+                let first = words.first_word();
                 match first.split_whitespace().next().filter(|word| !word.contains('=')) {
                     Some(program) => write!(f, "the command {}", quote::name(program)),
                     None => f.write_str("a command"),

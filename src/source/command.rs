@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Behaviour, Finding};
+use super::{BACKSTOP, Behaviour, Finding};
+use crate::command_line::CommandLine;
 use crate::environment::{Environment, OsText};
 use crate::event::{EventType, Outcome};
 use crate::protocol::request::Caller;
@@ -23,13 +24,11 @@ pub const NOT_FOUND: u8 = 127;
 const NOT_EXECUTABLE: u8 = 126;
 /// Recorded for a first run that timed out, as `timeout(1)` would. It never matches.
 const TIMED_OUT: u8 = 124;
-const LONGEST_LABEL: usize = 60;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Command {
-    /// One word is a script for `bash -c`; several are a program and its arguments.
-    pub words: Vec<OsText>,
+    pub words: CommandLine,
     pub dir: OsText,
     pub exit_codes: BTreeSet<u8>,
     pub fail_on: BTreeSet<u8>,
@@ -74,7 +73,7 @@ impl Command {
         let refuse = |code, exit: u8, meaning: &str| {
             let tail = Some(attempt.stderr_tail.trim()).filter(|tail| !tail.is_empty());
             let cause = tail.map(|tail| format!(": {tail}")).unwrap_or_default();
-            Error::new(code, format!("{} exited {exit}, {meaning}{cause}", self.label()))
+            Error::new(code, format!("{} exited {exit}, {meaning}{cause}", self.words.label()))
         };
         let is_watched = |exit| self.exit_codes.contains(&exit) || self.fail_on.contains(&exit);
         match attempt.exit {
@@ -87,7 +86,7 @@ impl Command {
             }
             Some(exit) if self.exit_codes.contains(&exit) && !self.ok_if_met && !is_waiting => {
                 let message =
-                    format!("the condition is already met: {} exited {exit}", self.label());
+                    format!("the condition is already met: {} exited {exit}", self.words.label());
                 Err(Error::new(Code::AlreadyMet, message)
                     .hint("go ahead now, or pass --ok-if-met to get the wake-up anyway"))
             }
@@ -110,7 +109,7 @@ impl Command {
             _ => return Vec::new(),
         };
         let seconds = Duration::from(took).as_secs_f64();
-        let summary = format!("{} exited {last_exit} after {seconds:.1}s", self.label());
+        let summary = format!("{} exited {last_exit} after {seconds:.1}s", self.words.label());
         vec![match self.fallback() {
             Some(fallback) => {
                 let summary = format!("{summary}{fallback}, so that proves nothing");
@@ -129,20 +128,6 @@ impl Command {
         let main_checkout = quote::path(snapshot.worktree.as_ref()?.main_checkout.as_path());
         Some(format!(" in the main checkout {main_checkout}, because its worktree was deleted"))
     }
-
-    fn command_line(&self) -> String {
-        match &self.words[..] {
-            [script] => script.to_string(),
-            words => {
-                let quoted = words.iter().map(|word| quote::shell_word(&word.to_string()));
-                quoted.collect::<Vec<_>>().join(" ")
-            }
-        }
-    }
-
-    fn label(&self) -> String {
-        quote::capped_name(&self.command_line(), LONGEST_LABEL)
-    }
 }
 
 impl Behaviour for Command {
@@ -151,7 +136,7 @@ impl Behaviour for Command {
     }
 
     fn target(&self) -> String {
-        format!("cmd: {}", quote::line(&self.command_line(), LONGEST_LABEL))
+        format!("cmd: {}", self.words.brief())
     }
 
     fn status(&self) -> String {
@@ -162,7 +147,7 @@ impl Behaviour for Command {
     fn details(&self) -> Vec<(&'static str, String)> {
         let codes = |codes: &BTreeSet<u8>| report::list(codes).map(|codes| format!("exit {codes}"));
         report::present([
-            ("command", Some(quote::printable(&self.command_line()))),
+            ("command", Some(quote::printable(&self.words.to_string()))),
             ("directory", Some(quote::printable(&self.dir.to_string()))),
             ("succeeds on", codes(&self.exit_codes)),
             ("fails on", codes(&self.fail_on)),
@@ -172,10 +157,7 @@ impl Behaviour for Command {
 
     fn prepare(&mut self, caller: &Caller, settings: &Settings) -> Result<()> {
         let refuse = |cause: &str| Err(Error::new(Code::Usage, cause));
-        // `bash -c ""` exits 0, so an unset variable would pass for a success.
-        if self.words.first().is_none_or(|word| word.to_string().trim().is_empty()) {
-            return refuse("the command is empty");
-        }
+        self.words.check()?;
         if self.attempt_timeout == Some(Period::ZERO) {
             return refuse("the attempt timeout must be more than zero");
         }
@@ -186,7 +168,7 @@ impl Behaviour for Command {
             return refuse(&format!("exit code {both} cannot mean both success and failure"));
         }
         self.dir = caller.resolve(&self.dir)?;
-        let text = self.command_line();
+        let text = self.words.to_string();
         let names = text.split('$').skip(1).filter_map(|rest| {
             rest.trim_start_matches('{')
                 .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
@@ -203,7 +185,7 @@ impl Behaviour for Command {
     }
 
     fn gap(&self, age: Period, last_look: Period) -> Period {
-        (age / 10).max(last_look * 10).clamp(Period::seconds(1), Period::seconds(60))
+        (age / 10).max(last_look * 10).clamp(Period::seconds(1), BACKSTOP)
     }
 }
 
@@ -213,7 +195,7 @@ mod tests {
 
     fn watching(exit_codes: &[u8], fail_on: &[u8]) -> Command {
         Command {
-            words: vec!["test".into(), "-f".into(), "a b".into()],
+            words: ["test", "-f", "a b"].into_iter().collect(),
             exit_codes: exit_codes.iter().copied().collect(),
             fail_on: fail_on.iter().copied().collect(),
             ..Command::default()

@@ -1,12 +1,17 @@
 //! Things to look at. The broker fetches a [`Reading`]; the source turns it into findings.
 //!
 //! To add one: write a file here that implements [`Behaviour`] and has a `diff`, give it an arm
-//! in the two enums below, and write its fetcher in the broker.
+//! in [`Source`] and [`Reading`], and write its fetcher in the broker.
 
 pub mod branch;
 pub mod ci;
 pub mod command;
 pub mod fan;
+pub mod file;
+pub mod http;
+pub mod job;
+pub mod pid;
+pub mod port;
 pub mod pr;
 pub mod run;
 
@@ -27,22 +32,67 @@ use crate::settings::Settings;
 use crate::time::{Period, Time};
 use crate::{Error, Result};
 
-/// What to look at, with the snapshot of what was seen last.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Source {
+/// The longest pause between two looks, even at a source that announces its changes.
+const BACKSTOP: Period = Period::seconds(60);
+
+macro_rules! sources {
+    ($($name:ident($spec:ty),)*) => {
+        /// What to look at, with the snapshot of what was seen last.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(tag = "type", rename_all = "snake_case")]
+        pub enum Source {
+            $($name(Box<$spec>),)*
+        }
+
+        $(impl From<$spec> for Source {
+            fn from(spec: $spec) -> Self {
+                Self::$name(spec.into())
+            }
+        })*
+
+        impl Deref for Source {
+            type Target = dyn Behaviour;
+
+            fn deref(&self) -> &Self::Target {
+                match self {
+                    $(Self::$name(spec) => spec.as_ref(),)*
+                }
+            }
+        }
+
+        impl DerefMut for Source {
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                match self {
+                    $(Self::$name(spec) => spec.as_mut(),)*
+                }
+            }
+        }
+    };
+}
+
+sources! {
     Command(command::Command),
+    Job(job::Job),
+    Pid(pid::Pid),
+    File(file::File),
+    Port(port::Port),
+    Http(http::Http),
     Run(run::Run),
-    Fan(Box<fan::Fan>),
-    Pr(Box<pr::Pr>),
-    Branch(Box<branch::Branch>),
-    Ci(Box<ci::Ci>),
+    Fan(fan::Fan),
+    Pr(pr::Pr),
+    Branch(branch::Branch),
+    Ci(ci::Ci),
 }
 
 /// What one fetch saw.
 #[derive(Debug)]
 pub enum Reading {
     Command(command::Attempt),
+    Job(job::Look),
+    Pid { is_running: bool },
+    File(file::Look),
+    Port(port::Answer),
+    Http(http::Answer),
     Run(run::Look),
     Fan(fan::Progress),
     GitHub(Look),
@@ -53,6 +103,11 @@ impl Source {
     pub(crate) fn diff(&mut self, reading: Reading, now: Time) -> Vec<Finding> {
         let sight = match (&mut *self, reading) {
             (Self::Command(command), Reading::Command(attempt)) => return command.diff(attempt),
+            (Self::Job(job), Reading::Job(look)) => return job.diff(look, now),
+            (Self::Pid(pid), Reading::Pid { is_running }) => return pid.diff(is_running),
+            (Self::File(file), Reading::File(look)) => return file.diff(look),
+            (Self::Port(port), Reading::Port(answer)) => return port.diff(answer),
+            (Self::Http(http), Reading::Http(answer)) => return http.diff(answer),
             (Self::Run(run), Reading::Run(look)) => return run.diff(look, now),
             (Self::Fan(fan), Reading::Fan(progress)) => return fan.diff(progress, now),
             (_, Reading::GitHub(Look::Unchanged)) => return Vec::new(),
@@ -93,34 +148,6 @@ impl Source {
     }
 }
 
-impl Deref for Source {
-    type Target = dyn Behaviour;
-
-    fn deref(&self) -> &Self::Target {
-        match self {
-            Self::Command(command) => command,
-            Self::Run(run) => run,
-            Self::Fan(fan) => fan.as_ref(),
-            Self::Pr(pr) => pr.as_ref(),
-            Self::Branch(branch) => branch.as_ref(),
-            Self::Ci(ci) => ci.as_ref(),
-        }
-    }
-}
-
-impl DerefMut for Source {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        match self {
-            Self::Command(command) => command,
-            Self::Run(run) => run,
-            Self::Fan(fan) => fan.as_mut(),
-            Self::Pr(pr) => pr.as_mut(),
-            Self::Branch(branch) => branch.as_mut(),
-            Self::Ci(ci) => ci.as_mut(),
-        }
-    }
-}
-
 /// All that the registry knows of a source. Every text is safe to show.
 pub trait Behaviour {
     fn name(&self) -> &'static str;
@@ -131,10 +158,14 @@ pub trait Behaviour {
     fn status(&self) -> String;
 
     /// Labelled facts, for a person.
-    fn details(&self) -> Vec<(&'static str, String)>;
+    fn details(&self) -> Vec<(&'static str, String)> {
+        vec![("target", self.target())]
+    }
 
     /// Checks what a client sent, and fills in the defaults of its world.
-    fn prepare(&mut self, caller: &Caller, settings: &Settings) -> Result<()>;
+    fn prepare(&mut self, _: &Caller, _: &Settings) -> Result<()> {
+        Ok(())
+    }
 
     /// The pause before the next look, for a watch of this age whose last look took so long.
     fn gap(&self, age: Period, last_look: Period) -> Period;
@@ -189,8 +220,18 @@ pub trait Behaviour {
         false
     }
 
+    /// Whether its work starts once the watch is saved, and is stopped if the watch ends first.
+    fn is_bound_to_watch(&self) -> bool {
+        false
+    }
+
     /// Whether the work is known to be going on, which earns a fresh deadline.
     fn is_working(&self) -> bool {
+        false
+    }
+
+    /// Whether a moment's patience may bring a verdict, though nothing more happens.
+    fn is_undecided(&self) -> bool {
         false
     }
 
@@ -216,6 +257,7 @@ pub struct Finding {
     pub url: Link,
     pub run: Option<Arc<RunReport>>,
     pub fan: Option<Arc<FanReport>>,
+    pub job: Option<Box<job::JobReport>>,
     pub sha: Option<Sha>,
     pub checks: Vec<CheckReport>,
     pub refusal: Option<Error>,
@@ -232,6 +274,7 @@ impl Finding {
             url: Link::default(),
             run: None,
             fan: None,
+            job: None,
             sha: None,
             checks: Vec::new(),
             refusal: None,

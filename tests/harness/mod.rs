@@ -4,11 +4,12 @@ pub mod agents;
 pub mod github;
 pub mod opencode;
 mod process;
-mod server;
+pub mod server;
 mod socket;
 mod terminal;
 mod world;
 
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use assert_cmd::assert::Assert;
@@ -21,6 +22,10 @@ pub use self::world::World;
 
 /// Far longer than anything should take. It only keeps a broken test from hanging.
 pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn checkout() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
 
 /// Waits until `probe` has a value.
 #[track_caller]

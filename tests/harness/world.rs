@@ -138,9 +138,20 @@ impl World {
         command.args(["-c", script]).timeout(PATIENCE).assert()
     }
 
-    /// Creates a command watch, and returns its id.
+    /// A process to watch, which ends when this is dropped.
+    pub fn sleeper(&self) -> Background {
+        Background::start(self.command("sleep").arg("600"))
+    }
+
+    /// Creates a watch, and returns its id.
+    #[track_caller]
+    pub fn create(&self, args: &[&str]) -> String {
+        self.run(&[&["watch", "create"], args].concat()).success().line()
+    }
+
+    /// The same, of a command.
     pub fn watch(&self, args: &[&str]) -> String {
-        self.run(&[&["watch", "create", "command"], args].concat()).success().line()
+        self.create(&[&["command"], args].concat())
     }
 
     /// A watch that fires when `name` exists.

@@ -1,33 +1,27 @@
 //! Runs a watched command once.
 
-use std::io;
-use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Instant;
 
-use rustix::io::Errno;
 use thatch_core::environment::Environment;
 use thatch_core::registry::Errand;
-use thatch_core::report::quote;
 use thatch_core::source::command::{Attempt, Command, NOT_FOUND};
-use thatch_core::{Code, Error, Result};
+use thatch_core::{Code, Result};
 
-use crate::process::{self, Finished, Group};
-use crate::worktree;
+use crate::process::{self, Finished, Group, cannot_run};
+use crate::{off_thread, worktree};
 
 pub async fn attempt(command: &Command, errand: &Errand) -> Result<Attempt> {
     let limit = command.attempt_timeout.into_iter().chain(errand.time_limit).min();
-    let (command, env) = (command.clone(), Arc::clone(&errand.env));
-    // Off the broker's thread: a spawn takes a while, and a directory on a dead mount for ever.
-    let started = tokio::task::spawn_blocking(move || start(&command, &env)).await;
-    let (attempt, group) = started.map_err(|cause| cannot_run("the command", cause.into()))??;
+    let (to_start, env) = (command.clone(), Arc::clone(&errand.env));
+    let (attempt, group) = off_thread(move || start(&to_start, &env)).await?;
     let Some(group) = group else { return Ok(attempt) };
 
     let clock = Instant::now();
     let finished = group.finish(limit.unwrap_or_default().into()).await;
     let Finished { exit, stderr_tail } =
-        finished.map_err(|cause| cannot_run("the command", cause))?;
+        finished.map_err(|cause| cannot_run(&command.words, cause))?;
     Ok(Attempt { exit, stderr_tail, took: clock.elapsed().into(), ..attempt })
 }
 
@@ -41,49 +35,19 @@ fn start(command: &Command, env: &Environment) -> Result<(Attempt, Option<Group>
     let stand_in =
         worktree.as_ref().and_then(|tree| worktree::stand_in(tree, command.dir.as_path()));
     let attempt = Attempt { worktree, fell_back: stand_in.is_some(), ..Attempt::default() };
-    let dir = enterable(stand_in.unwrap_or_else(|| command.dir.as_path().to_owned()))?;
+    let dir = stand_in.as_deref().unwrap_or(command.dir.as_path());
 
-    let shown_name = quote::name(&process::program_of(&command.words).to_string_lossy());
-    let Some(mut child) = process::of_words(&command.words, env, &dir) else {
-        let stderr_tail = format!("there is no program {shown_name}");
-        return Ok((Attempt { exit: Some(NOT_FOUND), stderr_tail, ..attempt }, None));
+    let mut child = match process::of_words(&command.words, env, dir) {
+        Err(error) if error.code == Code::CommandNotFound => {
+            let stderr_tail = error.message;
+            return Ok((Attempt { exit: Some(NOT_FOUND), stderr_tail, ..attempt }, None));
+        }
+        child => child?,
     };
     if is_baseline {
         child.stderr(Stdio::piped());
     }
     let group =
-        Group::spawn(&mut child, env.umask).map_err(|cause| cannot_run(&shown_name, cause))?;
+        Group::spawn(&mut child, env.umask).map_err(|cause| cannot_run(&command.words, cause))?;
     Ok((attempt, Some(group)))
-}
-
-/// A spawn in a missing directory would blame the program.
-fn enterable(dir: PathBuf) -> Result<PathBuf> {
-    match Path::metadata(&dir.join(".")) {
-        Ok(_) => Ok(dir),
-        Err(cause) => Err(cannot_run(&format!("a command in {}", quote::path(&dir)), cause)),
-    }
-}
-
-fn cannot_run(what: &str, cause: io::Error) -> Error {
-    let error = Error::new(Code::CannotRun, format!("cannot run {what}: {cause}"));
-    match Errno::from_io_error(&cause) {
-        Some(Errno::PERM) => error.hint(
-            "on macOS, the broker may be denied this folder: allow it under Privacy & Security, \
-             or run thatch broker stop and start it again from this terminal",
-        ),
-        Some(Errno::NOEXEC) => error.hint("a script needs a first line such as #!/bin/sh"),
-        _ => error,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_denial_by_privacy_rules_has_its_own_hint() {
-        let hint = |errno: Errno| cannot_run("it", errno.into()).hint;
-        assert!(hint(Errno::PERM).unwrap().contains("Privacy & Security"));
-        assert_eq!(hint(Errno::ACCESS), None);
-    }
 }

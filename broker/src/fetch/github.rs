@@ -61,19 +61,16 @@ async fn look_with_some_token(
     freshness: Freshness,
 ) -> Result<Look> {
     let (target, env, began) = (interest.target, &errand.env, now());
-    let client = clients.get(target, env, freshness).await?;
+    let (api, host) = (target.api(env)?, &target.repo.host);
+    let client = clients.get(api.clone(), host, env, freshness).await?;
     let mut look = look_with(&client, interest, errand).await;
     if look.as_ref().is_err_and(|error| matches!(error.code, Code::Unauthorized | Code::NotFound)) {
-        let fresh = clients.get(target, env, Freshness::Since(began)).await?;
+        let fresh = clients.get(api.clone(), host, env, Freshness::Since(began)).await?;
         if !Rc::ptr_eq(&fresh, &client) {
             look = look_with(&fresh, interest, errand).await;
         }
     }
-    let search = target.api(env)?.token_search(&target.repo.host, env);
-    look.map_err(|error| match (error.code, &error.hint) {
-        (Code::Unauthorized, None) => error.hint(search.how_to_get_one()),
-        _ => error,
-    })
+    look.map_err(|error| api.token_search(host, env).advise(error))
 }
 
 async fn look_with(client: &Rc<Client>, interest: &Interest<'_>, errand: &Errand) -> Result<Look> {

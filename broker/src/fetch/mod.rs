@@ -2,30 +2,63 @@
 
 mod command;
 mod fan;
+mod file;
 mod github;
+mod http;
+mod pid;
+mod port;
 mod run;
 
+use std::panic::AssertUnwindSafe;
 use std::rc::Rc;
 
+use futures_util::FutureExt;
 use thatch_core::registry::Errand;
 use thatch_core::source::{Reading, Source};
 use thatch_core::{Code, Error, Result};
 
-use crate::github::Clients;
+use crate::changes::Changes;
+use crate::home::Home;
+use crate::job::Jobs;
 use crate::opencode::{Service, Services};
+use crate::process::other;
 
 /// What fetches share.
-#[derive(Default)]
 pub struct Fetchers {
     pub opencode: Services,
-    github: Clients,
+    pub github: crate::github::Clients,
+    pub jobs: Jobs,
+    http: http::Clients,
+    changes: Changes,
 }
 
 impl Fetchers {
+    pub fn new(home: &Home) -> Self {
+        let (opencode, github, http, changes) = Default::default();
+        Self { opencode, github, jobs: Jobs::new(home), http, changes }
+    }
+
     /// Looks once. Dropping the future stops the look.
     pub async fn fetch(&self, errand: &Errand) -> Result<Reading> {
+        contain(self.look(errand)).await
+    }
+
+    /// Refuses a watch that depends on a process which cannot be seen from here.
+    pub fn check_while_pids(&self, errand: &Errand) -> Result<()> {
+        errand.while_pids.iter().try_for_each(|process| pid::is_running(process).map(drop))
+    }
+
+    /// The larger futures are boxed, so that each watch holds room for its own kind only.
+    async fn look(&self, errand: &Errand) -> Result<Reading> {
         Ok(match &errand.source {
             Source::Command(command) => Reading::Command(command::attempt(command, errand).await?),
+            Source::Job(_) => Reading::Job(self.jobs.look(&errand.watch)?),
+            Source::Pid(pid) => Reading::Pid { is_running: pid::is_running(&pid.process)? },
+            Source::File(file) => Reading::File(file::look(file).await?),
+            Source::Port(port) => Reading::Port(port::probe(&port.address).await?),
+            Source::Http(http) => {
+                Reading::Http(Box::pin(self.http.probe(http, &errand.env)).await?)
+            }
             Source::Run(run) => {
                 Reading::Run(Box::pin(run::look(&*self.service(errand)?, run)).await?)
             }
@@ -41,18 +74,32 @@ impl Fetchers {
 
     /// Calls `nudge` whenever the source may have changed, until it is dropped.
     pub async fn listen(&self, errand: &Errand, nudge: impl Fn()) {
-        let threads: Vec<_> = errand.source.runs().into_iter().map(|run| &run.thread).collect();
-        if let Ok(service) = self.service(errand) {
-            service.events().follow(&threads, nudge).await;
+        match &errand.source {
+            Source::Job(_) => self.jobs.end_of(&errand.watch).map(|()| nudge()).await,
+            Source::Pid(pid) => other::end_of(&pid.process).map(|()| nudge()).await,
+            Source::File(file) => self.changes.follow(file.path.as_path(), nudge).await,
+            source => {
+                let threads: Vec<_> = source.runs().into_iter().map(|run| &run.thread).collect();
+                if let Ok(service) = self.service(errand) {
+                    service.events().follow(&threads, nudge).await;
+                }
+            }
         }
     }
 
+    /// Of a source that is bound to its watch. Returns its first reading.
+    pub async fn start_work(&self, errand: &Errand) -> Result<Reading> {
+        let Source::Job(job) = &errand.source else { unreachable!("only a job is bound") };
+        contain(self.jobs.start(&errand.watch, job, &errand.env)).await.map(Reading::Job)
+    }
+
     pub async fn stop_work(&self, errand: &Errand) {
+        if let Source::Job(_) = errand.source {
+            self.jobs.stop(&errand.watch);
+        }
         for run in errand.source.runs() {
-            if async { Ok::<_, Error>(self.service(errand)?.stop(&run.thread).await?) }
-                .await
-                .is_err()
-            {
+            let stop = async { Ok::<_, Error>(self.service(errand)?.stop(&run.thread).await?) };
+            if stop.await.is_err() {
                 tracing::warn!(thread = %run.thread, "could not interrupt an abandoned run");
             }
         }
@@ -68,4 +115,11 @@ impl Fetchers {
     pub fn reconnect(&self) {
         self.opencode.reconnect();
     }
+}
+
+/// A bug in one fetcher fails one look, and no other watch.
+pub async fn contain<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| {
+        Err(Error::new(Code::Other, "thatch has a bug here").hint("thatch broker logs says where"))
+    })
 }

@@ -1,14 +1,11 @@
 //! One request to GitHub: waiting for its turn, and what its answer means for the quota.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap};
-use reqwest::{Certificate, NoProxy, Proxy, RequestBuilder, StatusCode, redirect};
+use reqwest::{RequestBuilder, StatusCode, redirect};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use thatch_core::environment::Environment;
-use thatch_core::github::endpoint::Api;
 use thatch_core::github::quota::{Haste, Meter, Resource};
 use thatch_core::report::quote;
 use thatch_core::time::{Period, Time};
@@ -17,7 +14,7 @@ use tokio::sync::MutexGuard;
 use tokio::time::sleep;
 
 use super::Client;
-use crate::http::{read_body, root_cause};
+use crate::http::{Network, read_body, root_cause};
 use crate::now;
 
 /// GitHub itself gives up after 10 s.
@@ -28,52 +25,9 @@ const LARGEST_BODY: usize = 64 << 20;
 const MOST_REDIRECTS: usize = 5;
 const LONGEST_QUOTE: usize = 300;
 
-/// How the caller reaches the outside world.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Network {
-    proxy: Option<String>,
-    no_proxy: Option<String>,
-    certificates: Option<PathBuf>,
-}
-
-impl Network {
-    pub fn of(api: &Api, env: &Environment) -> Self {
-        let either = |name: &str| env.text(name).or_else(|| env.text(&name.to_lowercase()));
-        Self {
-            proxy: either("HTTPS_PROXY").filter(|_| !api.is_loopback()),
-            no_proxy: either("NO_PROXY"),
-            certificates: env.get("SSL_CERT_FILE").filter(|_| api.is_secure()).map(Into::into),
-        }
-    }
-
-    pub fn client(&self, api: &Api) -> Result<reqwest::Client> {
-        let unusable = |name: &str, cause: String| {
-            Error::new(Code::Usage, format!("{name} cannot be used: {cause}"))
-        };
-        let mut client = reqwest::Client::builder()
-            .user_agent(concat!("thatch/", env!("CARGO_PKG_VERSION")))
-            .timeout(REQUEST_TIMEOUT)
-            .redirect(redirect::Policy::custom(within_origin))
-            .no_proxy();
-        if let Some(proxy) = &self.proxy {
-            let proxy =
-                Proxy::https(proxy).map_err(|cause| unusable("HTTPS_PROXY", root_cause(&cause)))?;
-            client = client
-                .proxy(proxy.no_proxy(self.no_proxy.as_deref().and_then(NoProxy::from_string)));
-        }
-        if let Some(path) = &self.certificates {
-            let unusable = |cause| unusable("SSL_CERT_FILE", cause);
-            let bundle = std::fs::read(path).map_err(|cause| unusable(cause.to_string()))?;
-            let roots = Certificate::from_pem_bundle(&bundle)
-                .map_err(|cause| unusable(root_cause(&cause)))?;
-            client = client.tls_certs_only(roots);
-        } else if !api.is_secure() {
-            // Loading the system's roots is slow, and fails where there are none.
-            client = client.tls_certs_only([]);
-        }
-        let failure = |cause| format!("cannot set up HTTP: {}", root_cause(&cause));
-        client.build().map_err(|cause| Error::new(Code::Unreachable, failure(cause)))
-    }
+pub(super) fn client(network: &Network) -> Result<reqwest::Client> {
+    let redirects = redirect::Policy::custom(within_origin);
+    network.client(reqwest::Client::builder().timeout(REQUEST_TIMEOUT).redirect(redirects))
 }
 
 /// A renamed repository is followed, and the token goes nowhere else.

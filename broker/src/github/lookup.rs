@@ -4,14 +4,19 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use thatch_core::github::names::{PullNumber, RefName, Sha};
 use thatch_core::github::quota::Haste;
+use thatch_core::github::repo::Repo;
 use thatch_core::github::sight::PullState;
 use thatch_core::github::target::{Head, Lookup, Target};
+use thatch_core::protocol::health::RateLimit;
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
 use super::Client;
 use super::wire::{Nodes, Oid, explained};
 
+const ACCESS: &str = "query($owner: String!, $name: String!, $isNamed: Boolean!) {
+    rateLimit { cost limit remaining resetAt }
+    repository(owner: $owner, name: $name) @include(if: $isNamed) { nameWithOwner } }";
 const PULLS: &str = "query($owner: String!, $name: String!, $branch: String!) {
     repository(owner: $owner, name: $name) { ...PullsOfBranch parent { ...PullsOfBranch } } }";
 const COMMIT: &str = "query($owner: String!, $name: String!, $revision: String!) {
@@ -123,5 +128,17 @@ impl Client {
         // A token that is limited to a fork cannot see its parent.
         reply.problems.retain(|problem| !problem.is_below("parent"));
         reply.take(&format!("/repository{pointer}")).map_err(|error| explained(error, target))
+    }
+}
+
+impl Client {
+    /// Whether the token works, and can see the repository.
+    pub async fn examine(&self, repo: Option<&Repo>) -> Result<Option<RateLimit>> {
+        let variables = json!({
+            "owner": repo.map_or("", Repo::owner),
+            "name": repo.map_or("", Repo::name),
+            "isNamed": repo.is_some(),
+        });
+        self.query(ACCESS, variables, Haste::Urgent).await?.take("/rateLimit")
     }
 }

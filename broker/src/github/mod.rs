@@ -21,19 +21,19 @@ use thatch_core::Result;
 use thatch_core::environment::Environment;
 use thatch_core::github::endpoint::Api;
 use thatch_core::github::quota::Quota;
-use thatch_core::github::target::Target;
+use thatch_core::github::repo::Host;
 use thatch_core::time::{Period, Time};
 use tokio::sync::Mutex;
 
 use self::batch::Queue;
 use self::cache::Cache;
 pub use self::cache::Terms;
-use self::http::Network;
 pub use self::query::{Detail, Subject};
 use self::rest::Probes;
 pub use self::rest::Rest;
 pub use self::token::Freshness;
 use self::token::{Token, Tokens};
+use crate::http::Network;
 use crate::now;
 
 /// What a token has spent matters for this long after its last watch.
@@ -67,14 +67,13 @@ pub struct Client {
 impl Clients {
     pub async fn get(
         &self,
-        target: &Target,
+        api: Api,
+        host: &Host,
         env: &Environment,
         freshness: Freshness,
     ) -> Result<Rc<Client>> {
-        let api = target.api(env)?;
-        let token =
-            self.tokens.find(&api.token_search(&target.repo.host, env), env, freshness).await?;
-        let access = Access { network: Network::of(&api, env), api, token };
+        let token = self.tokens.find(&api.token_search(host, env), env, freshness).await?;
+        let access = Access { network: Network::to(&api.graphql(), env), api, token };
 
         let (mut known, now) = (self.known.borrow_mut(), now());
         known.retain(|_, client| now.since(client.last_used.get()) < KEEP_UNUSED);
@@ -83,7 +82,7 @@ impl Clients {
             return Ok(Rc::clone(client));
         }
         let client = Rc::new(Client {
-            http: access.network.client(&access.api)?,
+            http: http::client(&access.network)?,
             access: access.clone(),
             quota: RefCell::default(),
             turn: Mutex::default(),

@@ -11,7 +11,7 @@ mod survey;
 
 use std::rc::Rc;
 
-use thatch_core::id::{ThreadId, WatchId};
+use thatch_core::id::ThreadId;
 use thatch_core::opencode::Thread;
 use thatch_core::opencode::locator::Locator;
 use thatch_core::registry::Errand;
@@ -30,10 +30,10 @@ impl Dispatch<'_> {
     }
 
     /// A run that ended unseen keeps its report, though its watch is about to go.
-    async fn take_last_looks(&self, errands: Vec<(WatchId, Errand)>) {
-        for (watch, errand) in errands {
+    async fn take_last_looks(&self, errands: Vec<Errand>) {
+        for errand in errands {
             if let Ok(reading) = self.hub.fetchers.fetch(&errand).await {
-                self.hub.step(|registry| registry.last_looked(&watch, reading));
+                self.hub.step(|registry| registry.last_looked(&errand.watch, reading));
             }
         }
     }

@@ -1,15 +1,16 @@
 //! Finding the service, and starting it if it is down.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
+use thatch_core::protocol::health::Health;
 
 use reqwest::{Method, Url};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use thatch_core::environment::Environment;
-use thatch_core::opencode::locator::is_loopback;
+use thatch_core::loopback::is_loopback;
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 use tokio::time::{Instant, sleep};
@@ -62,6 +63,16 @@ impl Service {
         }
     }
 
+    /// Starts nothing.
+    pub async fn examine(&self, env: &Environment) -> Result<Health> {
+        match self.greet().await {
+            Err(Fault::Down(_)) if self.access.locator.url.is_none() => {
+                Ok(program(env).map_or_else(Health::Absent, |_| Health::OnDemand))
+            }
+            greeted => Ok(greeted.map(|()| Health::Working)?),
+        }
+    }
+
     /// OpenCode 1, like most web servers, answers any path with a page.
     async fn greet(&self) -> Result<(), Fault> {
         #[derive(Deserialize)]
@@ -98,14 +109,17 @@ fn read_state_file(path: Option<&Path>) -> Result<Endpoint, Fault> {
     Ok(endpoint)
 }
 
+fn program(env: &Environment) -> Result<PathBuf> {
+    process::find("opencode".as_ref(), env, Path::new("/")).ok_or_else(|| {
+        Error::new(Code::Unreachable, "OpenCode is not running, and opencode is not on PATH")
+            .hint(HOW_TO_GET_IT)
+    })
+}
+
 async fn start(env: &Environment) -> Result<()> {
     let failure = |cause: String| Error::new(Code::Unreachable, cause).hint(HOW_TO_GET_IT);
-    let root = Path::new("/");
-    let program = process::find("opencode".as_ref(), env, root).ok_or_else(|| {
-        failure("OpenCode is not running, and opencode is not on PATH".to_owned())
-    })?;
+    let mut command = process::command(&program(env)?, env, Path::new("/"));
     tracing::info!("starting OpenCode");
-    let mut command = process::command(&program, env, root);
     command.args(["service", "start"]).stderr(Stdio::piped());
     let cause =
         match async { Group::spawn(&mut command, env.umask)?.finish(START_LIMIT).await }.await {

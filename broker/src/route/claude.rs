@@ -19,9 +19,10 @@ use thatch_core::{Code, Error, Result};
 use tokio::io::AsyncWriteExt;
 use tokio::time::{sleep, timeout};
 
-use super::records::{entries, off_thread, tail};
+use super::records::{entries, tail};
 use crate::hub::now;
 use crate::listener::is_same_user;
+use crate::off_thread;
 
 const RECEIPT_LIMIT: Duration = Duration::from_secs(10);
 const RECEIPT_POLL: Duration = Duration::from_millis(50);

@@ -16,7 +16,7 @@ use thatch_core::{Code, Error, Result};
 use super::records::{entries, tail};
 use crate::home::is_locked;
 use crate::hub::now;
-use crate::{census, process};
+use crate::process::{self, census};
 
 const PROGRAM: &str = "codex";
 const QUEUE_LIMIT: Duration = Duration::from_secs(30);

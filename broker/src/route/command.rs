@@ -4,7 +4,8 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use thatch_core::environment::{Environment, OsText};
+use thatch_core::command_line::CommandLine;
+use thatch_core::environment::Environment;
 use thatch_core::event::WakeUp;
 use thatch_core::{Code, Error, Result};
 
@@ -12,11 +13,16 @@ use crate::process::{self, Group};
 
 const LIMIT: Duration = Duration::from_secs(30);
 
-pub async fn push(words: &[OsText], dir: &Path, env: &Environment, wake_up: &WakeUp) -> Result<()> {
+pub async fn push(
+    words: &CommandLine,
+    dir: &Path,
+    env: &Environment,
+    wake_up: &WakeUp,
+) -> Result<()> {
     // What it printed is left out: the cause is shown to whoever lists the session.
     let failure = |cause: String| Error::new(Code::CannotRun, format!("the command {cause}"));
     let mut command =
-        process::of_words(words, env, dir).ok_or_else(|| failure("is not on PATH".to_owned()))?;
+        process::of_words(words, env, dir).map_err(|error| failure(format!("failed: {error}")))?;
     let outcome = wake_up.outcome.map(|outcome| outcome.to_string()).unwrap_or_default();
     command.env("THATCH_WAKE_ID", wake_up.id.as_str()).env("THATCH_OUTCOME", outcome);
 

@@ -14,6 +14,7 @@ use thatch_core::route::{HostState, Route, Sensed};
 use thatch_core::{Code, Error, Result};
 
 pub use self::opencode::Roots;
+use crate::off_thread;
 use crate::opencode::Services;
 
 /// What the host is doing, unless it turns out to have the wake-up that is in `doubt`.
@@ -23,12 +24,11 @@ pub async fn sense(services: &Services, to: &Courier, doubt: Option<WakeId>) -> 
             opencode::sense(&*services.get(&service, &to.env)?, &thread, doubt).await
         }
         Route::Claude { dir, conversation } => {
-            records::off_thread(move || claude::sense(dir.as_path(), &conversation, doubt)).await
+            off_thread(move || claude::sense(dir.as_path(), &conversation, doubt)).await
         }
         Route::Codex { dir, conversation } => {
             let env = to.env.clone();
-            records::off_thread(move || codex::sense(dir.as_path(), &conversation, &env, doubt))
-                .await
+            off_thread(move || codex::sense(dir.as_path(), &conversation, &env, doubt)).await
         }
         _ => Ok(Sensed::Is(HostState::Idle)),
     }

@@ -10,13 +10,6 @@ use thatch_core::{Code, Error, Result};
 /// A conversation's log can reach hundreds of megabytes, and only its last turns matter.
 const TAIL: u64 = 4 << 20;
 
-/// A slow disk must not stall the broker's thread.
-pub async fn off_thread<T: Send + 'static>(
-    read: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    tokio::task::spawn_blocking(read).await.map_err(|cause| Error::new(Code::Other, cause))?
-}
-
 /// Last name first. A directory that cannot be read has none.
 pub fn entries(dir: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();

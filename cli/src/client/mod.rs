@@ -5,6 +5,7 @@ pub mod link;
 
 use std::time::{Duration, Instant};
 
+use thatch_broker::Home;
 use thatch_core::event::WakeUp;
 use thatch_core::protocol::reply::{Reach, Reply};
 use thatch_core::protocol::request::{Caller, Leaving, Request};
@@ -61,6 +62,10 @@ impl<'a> Client<'a> {
             quick_losses: 0,
             timeout: None,
         })
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.launcher.home
     }
 
     /// Bounds everything that follows, across reconnections.

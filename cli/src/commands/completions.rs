@@ -1,27 +1,28 @@
-use clap::CommandFactory;
 use clap_complete::Shell;
 use serde_json::json;
 use thatch_core::Result;
 
-use super::Cli;
+use crate::completion;
 use crate::exit::Exit;
 use crate::ui::Ui;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  thatch completions fish > ~/.config/fish/completions/thatch.fish"
-)]
+#[command(after_help = "\
+They offer the ids of watches and threads too, if a broker is running.
+
+Examples:
+  echo 'source <(thatch completions bash)' >> ~/.bashrc
+  echo 'thatch completions fish | source' > ~/.config/fish/completions/thatch.fish")]
 pub struct Args {
+    /// Whose script to print
     #[arg(ignore_case = true)]
     shell: Shell,
 }
 
 impl Args {
     pub fn run(self, ui: &Ui) -> Result<Exit> {
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "thatch", &mut script);
-        let script = String::from_utf8_lossy(&script);
-        ui.result(&json!({"script": script}), || script.to_string())?;
+        let script = completion::script(self.shell);
+        ui.result(&json!({"script": script}), || script.clone())?;
         Ok(Exit::Success)
     }
 }

@@ -2,6 +2,8 @@
 
 mod broker;
 mod completions;
+mod doctor;
+mod generate;
 mod inbox;
 mod oc;
 mod session;
@@ -24,12 +26,12 @@ use crate::ui::Ui;
     version,
     max_term_width = 100,
     after_help = "\
-Examples:
-  thatch until command -- test -f ready.flag && echo go
-  git diff | thatch oc run 'Review this patch' - > review.md
-
 Exit codes: 0 succeeded, 1 failed, 2 wrong usage, 3 thatch could not do it, 4 blocked, \
-5 unknown, 6 news, 124 timed out."
+5 unknown, 6 news, 124 timed out.
+
+Examples:
+  thatch until port 3000 --timeout 1m && npm run e2e
+  thatch watch create job --note 'fix whatever fails' -- cargo test"
 )]
 pub struct Cli {
     /// Print one JSON value per line
@@ -50,19 +52,38 @@ enum Command {
     /// Wait here for a condition, and exit with its outcome
     Until(until::Args),
     /// Leave a watch with the broker, and collect its wake-up later
+    #[command(
+        after_help = "Examples:\n  id=$(thatch watch create job -- make)\n  thatch watch wait \"$id\""
+    )]
     Watch(Group<watch::Command>),
     /// Delegate work to OpenCode
+    #[command(
+        after_help = "Example:\n  git diff | thatch oc run 'Review this patch' - > review.md"
+    )]
     Oc(Group<oc::Command>),
     /// Show the wake-ups that nobody has collected
     Inbox(inbox::Args),
     /// Look after sessions, which own watches and are owed wake-ups
+    #[command(after_help = "\
+An agent's extension also has `session state` and `session relay`.
+
+Example:
+  thatch session route desktop")]
     Session(Group<session::Command>),
-    /// Teach a coding agent to use thatch, and let thatch wake it
+    /// Let a coding agent be woken by thatch, or run the broker as a service
     Setup(setup::Args),
+    /// Check the broker, tokens and agents, and say how to fix what is wrong
+    Doctor(doctor::Args),
     /// Run the broker in the foreground, or manage the one in the background
     Broker(broker::Args),
     /// Print the completion script for a shell
     Completions(completions::Args),
+    /// Hold one job for the broker, which starts this itself
+    #[command(hide = true)]
+    KeepJob,
+    /// Write the completions, the man pages and the command reference
+    #[command(hide = true)]
+    Generate(generate::Args),
 }
 
 // A command that only holds others. As arguments, they are built only if it is the one chosen.
@@ -75,7 +96,7 @@ struct Group<Commands: clap::Subcommand> {
 
 impl Cli {
     pub fn run(self, ui: &Ui) -> Result<Exit> {
-        let client = || Client::new(ui, caller::identify(self.session)?);
+        let client = || Client::new(ui, caller::identify(self.session.clone())?);
         match self.command {
             Command::Until(args) => args.run(&mut client()?),
             Command::Watch(group) => group.command.run(&mut client()?),
@@ -83,8 +104,11 @@ impl Cli {
             Command::Inbox(args) => args.run(&mut client()?),
             Command::Session(group) => group.command.run(&mut client()?),
             Command::Setup(args) => args.run(ui),
+            Command::Doctor(args) => args.run(ui, self.session),
+            Command::Generate(args) => args.run(),
             Command::Broker(args) => args.run(ui),
             Command::Completions(args) => args.run(ui),
+            Command::KeepJob => thatch_broker::keep().map(|()| Exit::Success),
         }
     }
 }

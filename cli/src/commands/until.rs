@@ -1,4 +1,4 @@
-use thatch_core::event::EventType;
+use thatch_core::event::{Event, EventType};
 use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::{Create, Request, Wait};
 use thatch_core::report::ci::troubles;
@@ -7,7 +7,7 @@ use thatch_core::{Code, Error, Result};
 
 use crate::client::{Client, reply};
 use crate::exit::Exit;
-use crate::source::{Context, SourceArgs};
+use crate::source::{Context, Order};
 
 #[derive(clap::Args)]
 #[command(
@@ -16,31 +16,25 @@ use crate::source::{Context, SourceArgs};
     after_help = "\
 Examples:
   sha=$(thatch until ci) && gh pr merge --match-head-commit \"$sha\"
-  thatch until command --timeout 2m -- curl -fs localhost:3000/health && npm run e2e"
+  npm start & thatch until port 3000 --while-pid $! --timeout 1m && npm run e2e"
 )]
 pub struct Args {
     /// After this long, take a last look of up to 5s, and else exit 124
     #[arg(long, global = true, value_name = "DURATION")]
     timeout: Option<Period>,
 
-    /// Look at this interval [default: as the source and its state call for]
-    #[arg(long, global = true, value_name = "DURATION")]
-    poll: Option<Period>,
-
-    #[command(subcommand)]
-    source: SourceArgs,
+    #[command(flatten)]
+    order: Order,
 }
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
-        let Self { timeout, poll, source } = self;
+        let Self { timeout, order } = self;
         let context = Context { env: &client.caller.env, is_until: true, events: &[], once: true };
-        let source = source.into_source(&context)?;
+        let mut create = Create { ttl: timeout, private: true, ..order.into_create(&context)? };
         client.set_timeout(timeout);
         client.shows_progress = true;
-        client.ui.waiting(source.target());
-        let mut create =
-            Create { source, note: None, ttl: timeout, poll, private: true, created: None };
+        client.ui.waiting(create.source.target());
         loop {
             let watch = reply!(client.call(&Request::Create(create.clone()))?, Reply::Watch)?;
             if create.created.is_none() {
@@ -55,23 +49,29 @@ impl Args {
     }
 }
 
-/// None if the broker was lost.
+/// None if the watch was lost with its broker.
 fn await_outcome(
     client: &mut Client,
     watch: &WatchDetail,
     has_timeout: bool,
 ) -> Result<Option<Exit>> {
     client.caller.session = watch.view.session.clone();
-    let wait = Request::Wait(Wait { ids: vec![watch.view.id.clone()], all: false, timeout: None });
+    let wait =
+        |timeout| Request::Wait(Wait { ids: vec![watch.view.id.clone()], all: false, timeout });
     loop {
-        let Some(reply) = client.try_call(&wait)? else { return Ok(None) };
-        let wake_up = reply!(reply, Reply::WakeUp)?;
+        // Such a watch is journalled, and does not expire.
+        let wake_up = if watch.spec.owns_work() {
+            client.wait(wait)?
+        } else {
+            let Some(reply) = client.try_call(&wait(None))? else { return Ok(None) };
+            reply!(reply, Reply::WakeUp)?
+        };
         let end = wake_up.events.iter().find(|event| event.ends_watch);
         if let Some(end) = end.filter(|end| has_timeout && end.kind == EventType::WatchExpired) {
             return Err(Error::new(Code::Timeout, format!("timed out: {}", end.summary)));
         }
         if let Some(end) = end {
-            client.ui.result(&wake_up, || end.sha.iter().map(ToString::to_string).collect())?;
+            client.ui.result(&wake_up, || product(end))?;
             client.ui.verdict(end.outcome, &end.summary);
             troubles(end.checks.as_deref().unwrap_or_default())
                 .iter()
@@ -82,8 +82,15 @@ fn await_outcome(
             return Err(refusal);
         }
         wake_up.events.iter().for_each(|event| client.ui.warn(&event.summary));
-        if client.try_call(&Request::acknowledging(&wake_up))?.is_none() {
+        let is_lost = client.try_call(&Request::acknowledging(&wake_up))?.is_none();
+        if is_lost && !watch.spec.owns_work() {
             return Ok(None);
         }
     }
+}
+
+/// The one value that a script needs next.
+fn product(end: &Event) -> String {
+    let log = end.job.as_ref().map(|job| job.log.to_string());
+    log.or(end.sha.as_ref().map(ToString::to_string)).unwrap_or_default()
 }

@@ -46,7 +46,7 @@ fn exit_code(text: &str) -> Result<u8, &'static str> {
 impl From<Args> for Command {
     fn from(args: Args) -> Self {
         Self {
-            words: args.command.into_iter().map(Into::into).collect(),
+            words: args.command.into_iter().collect(),
             dir: args.cd.unwrap_or_default().into(),
             exit_codes: args.exit_code.into_iter().collect(),
             fail_on: args.fail_on.into_iter().collect(),

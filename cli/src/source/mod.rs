@@ -3,23 +3,57 @@
 mod branch;
 mod ci;
 mod command;
-mod place;
+mod file;
+mod http;
+mod job;
+mod pid;
+pub mod place;
+mod port;
 mod pr;
 
+use thatch_broker::identify;
 use thatch_core::environment::Environment;
+use thatch_core::process::ProcessId;
+use thatch_core::protocol::request::Create;
 use thatch_core::source::Source;
+use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
+
+// What `watch create` and `until` have in common.
+#[derive(clap::Args)]
+pub struct Order {
+    /// Look at this interval [default: as the source and its state call for]
+    #[arg(long, global = true, value_name = "DURATION")]
+    poll: Option<Period>,
+
+    /// Fail if this process ends first; repeatable
+    #[arg(long, global = true, value_name = "PID")]
+    while_pid: Vec<ProcessId>,
+
+    #[command(subcommand)]
+    source: SourceArgs,
+}
 
 #[derive(clap::Subcommand)]
 #[command(defer = true, subcommand_value_name = "SOURCE", subcommand_help_heading = "Sources")]
-pub enum SourceArgs {
+enum SourceArgs {
     /// The CI verdict of a commit on GitHub
     Ci(Box<ci::Args>),
     /// A pull request: its comments, reviews, pushes, CI and merge
     Pr(pr::Args),
     /// A branch: its pushes, CI and workflow runs
     Branch(branch::Args),
-    /// A command that is run again and again until it exits 0
+    /// The end of a command that thatch runs once, such as a build
+    Job(job::Args),
+    /// The end of a process that is already running
+    Pid(pid::Args),
+    /// A file that appears, changes, goes, or gets a matching line
+    File(file::Args),
+    /// A TCP port that opens or closes
+    Port(port::Args),
+    /// A URL that answers with the right status and text
+    Http(http::Args),
+    /// A check that is run again and again until it exits 0
     Command(command::Args),
 }
 
@@ -31,19 +65,31 @@ pub struct Context<'a> {
     pub once: bool,
 }
 
+impl Order {
+    pub fn into_create(self, context: &Context) -> Result<Create> {
+        let while_pids = self.while_pid.into_iter().map(identify).collect();
+        Ok(Create { poll: self.poll, while_pids, ..Create::of(self.source.into_source(context)?) })
+    }
+}
+
 impl SourceArgs {
-    pub fn into_source(self, context: &Context) -> Result<Source> {
+    fn into_source(self, context: &Context) -> Result<Source> {
         Ok(match self {
-            Self::Pr(args) => Source::Pr(args.into_source(context)?.into()),
-            Self::Branch(args) => Source::Branch(args.into_source(context)?.into()),
+            Self::Pr(args) => args.into_source(context)?.into(),
+            Self::Branch(args) => args.into_source(context)?.into(),
             _ if !context.events.is_empty() => {
                 return Err(Error::new(
                     Code::Usage,
                     "only pr and branch have events to choose from",
                 ));
             }
-            Self::Ci(args) => Source::Ci(args.into_source(context)?.into()),
-            Self::Command(args) => Source::Command(args.into()),
+            Self::Ci(args) => args.into_source(context)?.into(),
+            Self::Job(args) => Source::Job(Box::new(args.into())),
+            Self::Pid(args) => Source::Pid(Box::new(args.into())),
+            Self::File(args) => Source::File(Box::new(args.into())),
+            Self::Port(args) => Source::Port(Box::new(args.try_into()?)),
+            Self::Http(args) => Source::Http(Box::new(args.try_into()?)),
+            Self::Command(args) => Source::Command(Box::new(args.into())),
         })
     }
 }

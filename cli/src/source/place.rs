@@ -4,13 +4,13 @@ use std::cell::OnceCell;
 
 use thatch_core::environment::Environment;
 use thatch_core::github::checkout::{Checkout, Hosts};
-use thatch_core::github::repo::{Repo, parse_pull};
+use thatch_core::github::repo::{Host, Repo, parse_pull};
 use thatch_core::github::target::{Head, Lookup, Target};
 use thatch_core::{Code, Error, Result};
 
 use crate::git;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct RepoArg {
     /// The repository [default: $GH_REPO, or this checkout's]
     #[arg(long, short = 'R', value_name = "[HOST/]OWNER/NAME")]
@@ -37,6 +37,10 @@ impl Place {
                 .map_err(|error| error.hint("correct GH_REPO, or unset it"))?,
         };
         Ok(Self { hosts, named, checkout: OnceCell::new() })
+    }
+
+    pub fn default_host(&self) -> &Host {
+        &self.hosts.default
     }
 
     pub fn checkout(&self) -> &Checkout {

@@ -24,13 +24,10 @@ impl Sim {
 
     /// A watch ends at once, with `note` on its event.
     fn fire(&mut self, note: &str) -> WatchId {
-        let command = Command { words: vec!["x".into()], ok_if_met: true, ..Command::default() };
+        let command =
+            Command { words: ["x"].into_iter().collect(), ok_if_met: true, ..Command::default() };
         self.source = Behaviour::Exits(0);
-        let id = self.create(Create {
-            source: Source::Command(command),
-            note: Some(note.into()),
-            ..order()
-        });
+        let id = self.create(Create { source: command.into(), note: Some(note.into()), ..order() });
         self.source = Behaviour::Exits(1);
         id
     }

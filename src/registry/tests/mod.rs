@@ -53,8 +53,9 @@ fn period(text: &str) -> Period {
 }
 
 fn order() -> Create {
-    let source = Source::Command(Command { words: vec!["./ready".into()], ..Command::default() });
-    Create { source, note: None, ttl: None, poll: None, private: false, created: None }
+    let source =
+        Source::from(Command { words: ["./ready"].into_iter().collect(), ..Command::default() });
+    Create::of(source)
 }
 
 fn order_for(ttl: &str) -> Create {
@@ -121,7 +122,7 @@ impl Sim {
         let mut effects = VecDeque::from(self.commit());
         while let Some(effect) = effects.pop_front() {
             match effect {
-                Effect::Fetch(watch, _) => {
+                Effect::Fetch(super::Errand { watch, .. }) => {
                     self.looks.push(self.now);
                     if let Some(reading) = self.reading() {
                         self.registry.fetched(&watch, reading);

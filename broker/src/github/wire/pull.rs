@@ -1,7 +1,8 @@
 //! A pull request as GraphQL has it. Its title and body end here.
 
 use serde::Deserialize;
-use thatch_core::github::names::{Digest, Label, Link, NodeId, PullNumber, RefName, Sha, Word};
+use thatch_core::digest::Digest;
+use thatch_core::github::names::{Label, Link, NodeId, PullNumber, RefName, Sha, Word};
 use thatch_core::github::sight::{Approval, Pull, PullState};
 use thatch_core::github::talk::Talk;
 

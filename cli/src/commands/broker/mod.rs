@@ -13,7 +13,10 @@ use crate::ui::Ui;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Commands start the broker when they need it, so this is for service managers and for debugging.")]
+Commands start the broker when they need it, so this is for service managers and for debugging.
+
+Example:
+  thatch broker --idle-exit 1h")]
 pub struct Args {
     /// Leave after this long with no client and no active watch
     #[arg(long, value_name = "DURATION")]
@@ -31,12 +34,16 @@ pub struct Args {
 #[command(defer = true)]
 enum Command {
     /// Start a broker in the background, unless one is running
+    #[command(after_help = "Example:\n  thatch broker start")]
     Start,
     /// Stop the broker; its watches are kept, and its waiters exit 3
+    #[command(after_help = "Example:\n  thatch broker stop")]
     Stop,
     /// Say whether a broker is running, without starting one
+    #[command(after_help = "Example:\n  thatch broker status --json | jq .running")]
     Status,
     /// Print the broker's log
+    #[command(after_help = "Example:\n  thatch broker logs | tail")]
     Logs,
 }
 

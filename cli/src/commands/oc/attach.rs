@@ -7,11 +7,14 @@ use thatch_core::report::quote;
 
 use super::output::{model, state};
 use crate::client::{Client, reply};
+use crate::completion;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  thatch oc attach \"$t\" --pane && thatch oc wait \"$t\"")]
 pub struct Args {
+    /// Its id; a unique prefix is enough
+    #[arg(add = completion::threads())]
     thread: ThreadId,
 
     /// Show the thread in a tmux pane until the run settles

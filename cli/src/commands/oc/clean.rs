@@ -11,7 +11,10 @@ use crate::ui::layout::{relative, table};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-A member's worktree and branch go with its thread, unless they hold work that is not merged.")]
+A member's worktree and branch go with its thread, unless they hold work that is not merged.
+
+Example:
+  thatch oc clean --force")]
 pub struct Args {
     /// Really delete them
     #[arg(long, short, alias = "yes")]

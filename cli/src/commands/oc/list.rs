@@ -13,6 +13,7 @@ use crate::ui::layout::{relative, table};
 const MOST_AT_REST: usize = 10;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  thatch oc list --all")]
 pub struct Args {
     /// Every idle thread too, and not only the latest ten
     #[arg(long)]

@@ -51,8 +51,10 @@ pub enum Command {
     #[command(alias = "ls")]
     List(list::Args),
     /// List the models and their variants
+    #[command(after_help = "Example:\n  thatch oc models")]
     Models,
     /// Show the tokens that this session has delegated in the last 24 hours
+    #[command(after_help = "Example:\n  OC_BUDGET_TOKENS=2M thatch oc budget")]
     Budget,
     /// Delete the idle threads that thatch made here; a dry run without --force
     Clean(clean::Args),

@@ -5,6 +5,7 @@ use thatch_core::protocol::request::Request;
 use thatch_core::report::transcript::Paging;
 
 use crate::client::{Client, reply};
+use crate::completion;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
@@ -12,6 +13,8 @@ use crate::exit::Exit;
     after_help = "Example:\n  thatch oc read \"$t\" --limit 1 --json | jq -r '.messages[0].text'"
 )]
 pub struct Args {
+    /// Its id; a unique prefix is enough
+    #[arg(add = completion::threads())]
     thread: ThreadId,
 
     /// How many messages

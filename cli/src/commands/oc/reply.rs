@@ -5,6 +5,7 @@ use thatch_core::opencode::ask::Answer;
 use thatch_core::protocol::request::Request;
 
 use crate::client::Client;
+use crate::completion;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
@@ -12,6 +13,8 @@ use crate::exit::Exit;
   thatch oc reply \"$t\" per_2d53cc once
   thatch oc reply \"$t\" frm_2d53cc --answer '{\"q0\": \"Red\"}'")]
 pub struct Args {
+    /// Its id; a unique prefix is enough
+    #[arg(add = completion::threads())]
     thread: ThreadId,
 
     /// As the thread's report gives it

@@ -6,6 +6,7 @@ use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
 use crate::client::{Client, reply};
+use crate::completion;
 use crate::exit::Exit;
 
 const MOST_FILES: usize = 10;
@@ -19,6 +20,8 @@ next prompt, makes it final.
 Example:
   thatch oc rewind \"$t\" --yes && thatch oc send \"$t\" 'Try again, without new dependencies'")]
 pub struct Args {
+    /// Its id; a unique prefix is enough
+    #[arg(add = completion::threads())]
     thread: ThreadId,
 
     /// Make it final, staging it first if need be

@@ -5,6 +5,7 @@ use thatch_core::protocol::request::Request;
 
 use super::{output, text};
 use crate::client::{Client, reply};
+use crate::completion;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
@@ -12,6 +13,8 @@ use crate::exit::Exit;
     after_help = "Example:\n  cargo test 2>&1 | thatch oc send \"$t\" 'Fix these failures' -"
 )]
 pub struct Args {
+    /// Its id; a unique prefix is enough
+    #[arg(add = completion::threads())]
     thread: ThreadId,
 
     /// What to do. A - adds stdin after it

@@ -5,6 +5,7 @@ use thatch_core::protocol::request::Request;
 
 use super::text;
 use crate::client::{Client, reply};
+use crate::completion;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
@@ -14,6 +15,8 @@ The run sees it at its next step, and its watch and deadline stay as they are.
 Example:
   thatch oc steer \"$t\" 'Leave the public API alone'")]
 pub struct Args {
+    /// Its id; a unique prefix is enough
+    #[arg(add = completion::threads())]
     thread: ThreadId,
 
     /// What to add. A - adds stdin after it

@@ -4,6 +4,7 @@ use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
 
 use crate::client::{Client, reply};
+use crate::completion;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
@@ -13,7 +14,8 @@ No wake-up follows. A report that nobody had collected is printed.
 Example:
   thatch oc stop \"$t\" && thatch oc rewind \"$t\"")]
 pub struct Args {
-    #[arg(value_name = "THREAD | FAN")]
+    /// Its id; a unique prefix is enough
+    #[arg(value_name = "THREAD | FAN", add = completion::delegations())]
     id: Delegation,
 
     /// Drop only the watch, and let the run go on

@@ -7,13 +7,14 @@ use thatch_core::{Code, Error, Result};
 
 use super::output;
 use crate::client::{Client, reply, watch_is_kept};
+use crate::completion;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  thatch oc wait --all \"$docs\" \"$tests\" --timeout 20m")]
 pub struct Args {
     /// Needed in the default session; elsewhere, none means any of the session's
-    #[arg(value_name = "THREAD | FAN")]
+    #[arg(value_name = "THREAD | FAN", add = completion::delegations())]
     ids: Vec<Delegation>,
 
     /// Wait for every one, not only the first

@@ -15,18 +15,24 @@ use crate::exit::Exit;
 #[command(defer = true)]
 pub enum Command {
     /// List the sessions that have a watch, an unread event or a route
+    #[command(after_help = "Example:\n  thatch session list")]
     List,
     /// Show which session this is, and what it holds
+    #[command(after_help = "Example:\n  thatch session show --session nightly")]
     Show,
     /// Re-arm the watches that have been dormant since a broker restart
+    #[command(after_help = "Example:\n  thatch session resume")]
     Resume,
     /// Cancel all of this session's watches
+    #[command(after_help = "Example:\n  thatch session end --session nightly")]
     End,
     /// Choose how wake-ups are pushed when nobody is waiting for them
     Route(route::Args),
     /// Say what this session is doing; wake-ups are pushed only while it is idle
+    #[command(hide = true)]
     State(state::Args),
     /// Pass the next wake-up to a host's extension
+    #[command(hide = true)]
     Relay(relay::Args),
 }
 

@@ -25,16 +25,20 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Choice {
     /// Run a command with the wake-up on its stdin; exit 0 acknowledges it
+    #[command(after_help = "Example:\n  thatch session route command -- 'cat >> wake-ups.txt'")]
     Command {
         /// One word runs under `bash -c`; several run as they are. Put -- before them
         #[arg(required = true, value_hint = ValueHint::CommandName)]
         command: Vec<OsString>,
     },
     /// Show a desktop notification
+    #[command(after_help = "Example:\n  thatch session route desktop")]
     Desktop,
     /// Push nothing: wake-ups stay in the inbox
+    #[command(after_help = "Example:\n  thatch session route none")]
     None,
     /// Go back to waking the coding agent whose session this is
+    #[command(after_help = "Example:\n  thatch session route agent")]
     Agent,
 }
 
@@ -42,7 +46,7 @@ impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
         let route = match self.route {
             Choice::Command { command } => {
-                let words = command.into_iter().map(Into::into).collect();
+                let words = command.into_iter().collect();
                 Some(Route::Command { words, dir: Default::default() })
             }
             Choice::Desktop => Some(Route::Desktop),

@@ -1,11 +1,18 @@
 //! The files that each agent gets. All are thatch's own, so no setting of the user's is edited.
 
+use std::borrow::Cow;
+use std::path::PathBuf;
+
 use thatch_core::agent::Host;
+use thatch_core::environment::Environment;
+use thatch_core::{Code, Error, Result};
 
 pub struct Kit {
-    /// Each path is below the host's directory.
-    pub files: &'static [(&'static str, &'static str)],
-    pub afterwards: &'static str,
+    pub dir: PathBuf,
+    /// Each path is below `dir`.
+    pub files: Vec<(&'static str, Cow<'static, str>)>,
+    pub afterwards: String,
+    pub after_removal: String,
 }
 
 macro_rules! asset {
@@ -18,40 +25,53 @@ const SKILL: (&str, &str) = ("skills/thatch/SKILL.md", asset!("SKILL.md"));
 const RELAY: &str = asset!("thatch/relay.ts");
 const NODE: &str = asset!("thatch/node.ts");
 
-pub fn of(host: Host) -> Kit {
+pub fn of(host: Host, env: &Environment) -> Result<Kit> {
+    let dir = host.dir(env).ok_or_else(|| {
+        Error::new(Code::CannotRun, format!("{host}'s directory is not known")).hint("set HOME")
+    })?;
+    let (files, afterwards) = contents(host);
+    Ok(Kit {
+        dir,
+        files: files.iter().map(|&(path, contents)| (path, contents.into())).collect(),
+        afterwards: afterwards.to_owned(),
+        after_removal: format!("If {host} is open, it keeps them until it restarts."),
+    })
+}
+
+fn contents(host: Host) -> (&'static [(&'static str, &'static str)], &'static str) {
     match host {
-        Host::OpenCode => Kit {
-            files: &[
+        Host::OpenCode => (
+            &[
                 SKILL,
                 ("plugins/thatch.ts", asset!("opencode.ts")),
                 ("plugins/thatch/relay.ts", RELAY),
                 ("plugins/thatch/node.ts", NODE),
             ],
-            afterwards: "Restart OpenCode to load them. Only version 1 uses the plugin.",
-        },
-        Host::Pi => Kit {
-            files: &[
+            "Restart OpenCode to load them. Only version 1 uses the plugin.",
+        ),
+        Host::Pi => (
+            &[
                 SKILL,
                 ("extensions/thatch.ts", asset!("pi.ts")),
                 ("extensions/thatch/relay.ts", RELAY),
                 ("extensions/thatch/node.ts", NODE),
             ],
-            afterwards: "In a Pi that is open, /reload loads them.",
-        },
-        Host::Claude => Kit {
-            files: &[
+            "In a Pi that is open, /reload loads them.",
+        ),
+        Host::Claude => (
+            &[
                 SKILL,
                 ("skills/thatch/.claude-plugin/plugin.json", asset!("claude-plugin.json")),
                 ("skills/thatch/hooks/hooks.json", asset!("claude-hooks.json")),
                 ("skills/thatch/hooks/claude.ts", asset!("claude.ts")),
                 ("skills/thatch/hooks/thatch/relay.ts", RELAY),
             ],
-            afterwards: "Claude Code loads them in its next session.",
-        },
-        Host::Codex => Kit {
-            files: &[SKILL, ("rules/thatch.rules", asset!("codex.rules"))],
-            afterwards: "Restart Codex to load them. The rules let GitHub watches, watch list, \
+            "Claude Code loads them in its next session.",
+        ),
+        Host::Codex => (
+            &[SKILL, ("rules/thatch.rules", asset!("codex.rules"))],
+            "Restart Codex to load them. The rules let GitHub watches, watch list, \
                 watch wait and inbox out of its sandbox, and nothing that runs a command.",
-        },
+        ),
     }
 }

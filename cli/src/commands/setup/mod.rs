@@ -1,5 +1,7 @@
 mod kit;
+mod service;
 
+use std::borrow::Cow;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -10,6 +12,7 @@ use thatch_core::agent::Host;
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
+use self::kit::Kit;
 use crate::exit::Exit;
 use crate::ui::Ui;
 
@@ -24,11 +27,12 @@ It writes only files of its own, and can be run again after an upgrade.
 
 Examples:
   thatch setup claude --dry-run
-  thatch setup pi --remove"
+  thatch setup service"
 )]
 pub struct Args {
-    #[arg(ignore_case = true)]
-    agent: Agent,
+    /// An agent, or `service` for a systemd or launchd user unit
+    #[arg(ignore_case = true, value_name = "WHAT")]
+    subject: Subject,
 
     /// Take the files away again
     #[arg(long)]
@@ -40,13 +44,20 @@ pub struct Args {
 }
 
 #[derive(Clone, clap::ValueEnum)]
-enum Agent {
+enum Subject {
     #[value(name = "opencode")]
     OpenCode,
     Pi,
     #[value(alias = "claude-code")]
     Claude,
     Codex,
+    Service,
+}
+
+pub enum Standing {
+    Missing,
+    Outdated,
+    Current,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -63,63 +74,79 @@ struct Step {
     action: Action,
     path: PathBuf,
     #[serde(skip)]
-    contents: &'static str,
+    contents: Cow<'static, str>,
 }
 
 impl Args {
     pub fn run(self, ui: &Ui) -> Result<Exit> {
-        let host = match self.agent {
-            Agent::OpenCode => Host::OpenCode,
-            Agent::Pi => Host::Pi,
-            Agent::Claude => Host::Claude,
-            Agent::Codex => Host::Codex,
+        let env = std::env::vars_os().collect();
+        let of_agent = |host: Host| kit::of(host, &env).map(|kit| (host.to_string(), kit));
+        let (name, kit) = match self.subject {
+            Subject::OpenCode => of_agent(Host::OpenCode)?,
+            Subject::Pi => of_agent(Host::Pi)?,
+            Subject::Claude => of_agent(Host::Claude)?,
+            Subject::Codex => of_agent(Host::Codex)?,
+            Subject::Service => ("The service".to_owned(), service::kit(&env)?),
         };
-        let dir = host.dir(&std::env::vars_os().collect()).ok_or_else(|| {
-            Error::new(Code::CannotRun, format!("{host}'s directory is not known")).hint("set HOME")
-        })?;
-        let kit = kit::of(host);
-        let steps = kit.files.iter().map(|(path, contents)| self.plan(dir.join(path), contents));
-        let steps: Vec<_> = steps.filter_map(Result::transpose).collect::<Result<_>>()?;
+        let steps = plan(&kit, self.remove)?;
         let listing = || steps.iter().map(|step| step.show(self.dry_run)).collect();
         ui.result(&json!({"files": steps}), listing)?;
         if self.dry_run {
             return Ok(Exit::Success);
         }
         for step in &steps {
-            step.take(&dir).map_err(|cause| failure("change", &step.path, &cause))?;
+            step.take(&kit.dir).map_err(|cause| failure("change", &step.path, &cause))?;
         }
         ui.remark(match (self.remove, steps.iter().all(|step| step.action == Action::Keep)) {
-            (true, true) => format!("{host} has none of thatch's files."),
-            (true, false) => format!("If {host} is open, it keeps them until it restarts."),
-            (false, true) => format!("{host} is already set up."),
-            (false, false) => kit.afterwards.to_owned(),
+            (true, true) => format!("{name} has none of thatch's files."),
+            (true, false) => kit.after_removal,
+            (false, true) => format!("{name} is already set up."),
+            (false, false) => kit.afterwards,
         });
         Ok(Exit::Success)
     }
+}
 
+pub fn standing(host: Host) -> Result<Standing> {
+    let steps = plan(&kit::of(host, &std::env::vars_os().collect())?, false)?;
+    let all = |action| steps.iter().all(|step| step.action == action);
+    Ok(match (all(Action::Keep), all(Action::Create)) {
+        (true, _) => Standing::Current,
+        (_, true) => Standing::Missing,
+        _ => Standing::Outdated,
+    })
+}
+
+fn plan(kit: &Kit, remove: bool) -> Result<Vec<Step>> {
+    let steps = kit
+        .files
+        .iter()
+        .map(|(path, contents)| Step::plan(kit.dir.join(path), contents.clone(), remove));
+    steps.filter_map(Result::transpose).collect()
+}
+
+impl Step {
     /// None if there is nothing to remove.
-    fn plan(&self, path: PathBuf, contents: &'static str) -> Result<Option<Step>> {
+    fn plan(path: PathBuf, contents: Cow<'static, str>, remove: bool) -> Result<Option<Self>> {
         let found = match fs::read(&path) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
             read => Some(read.map_err(|cause| failure("read", &path, &cause))?),
         };
         let is_ours = found.as_ref().is_some_and(|it| String::from_utf8_lossy(it).contains(MARK));
         let action = match found {
-            None if self.remove => return Ok(None),
+            None if remove => return Ok(None),
             None => Action::Create,
-            Some(_) if self.remove && is_ours => Action::Remove,
-            Some(found) if self.remove || found == contents.as_bytes() => Action::Keep,
+            Some(_) if remove && is_ours => Action::Remove,
+            Some(found) if remove || found == contents.as_bytes() => Action::Keep,
             Some(_) if is_ours => Action::Update,
             Some(_) => {
                 let message = format!("{} is not thatch's own", quote::path(&path));
                 return Err(Error::new(Code::Refused, message).hint("move it away, and try again"));
             }
         };
-        Ok(Some(Step { action, path, contents }))
+        Ok(Some(Self { action, path, contents }))
     }
-}
 
-impl Step {
     fn show(&self, with_contents: bool) -> String {
         let (action, path) = (json!(self.action), quote::printable(&self.path.to_string_lossy()));
         let head = format!("{:6}  {path}\n", action.as_str().unwrap_or_default());
@@ -136,8 +163,8 @@ impl Step {
         match self.action {
             Action::Keep => {}
             Action::Create | Action::Update => {
-                parents.next().map(fs::create_dir_all).transpose()?;
-                fs::write(&self.path, self.contents)?;
+                self.path.parent().map(fs::create_dir_all).transpose()?;
+                fs::write(&self.path, self.contents.as_bytes())?;
             }
             Action::Remove => {
                 fs::remove_file(&self.path)?;

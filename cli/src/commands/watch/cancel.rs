@@ -4,12 +4,15 @@ use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
 
 use crate::client::{Client, reply};
+use crate::completion;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  thatch watch cancel \"$id\"")]
 pub struct Args {
     /// If one of them is not found, none is cancelled
     #[arg(required = true, value_name = "ID")]
+    #[arg(add = completion::watches())]
     ids: Vec<WatchId>,
 }
 

@@ -7,7 +7,7 @@ use thatch_core::time::Period;
 
 use crate::client::{Client, reply};
 use crate::exit::Exit;
-use crate::source::{Context, SourceArgs};
+use crate::source::{Context, Order};
 use crate::ui::layout::relative;
 
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ use crate::ui::layout::relative;
     after_help = "\
 Examples:
   thatch watch create pr --ignore-bots --note 'answer reviews'
-  id=$(thatch watch create command --note 'then deploy' -- ./healthy.sh)"
+  id=$(thatch watch create job --note 'fix whatever fails' -- cargo test)"
 )]
 pub struct Args {
     /// What to do when it fires; the wake-up repeats it
@@ -28,10 +28,6 @@ pub struct Args {
     #[arg(long, global = true, value_name = "DURATION")]
     ttl: Option<Period>,
 
-    /// Look at this interval [default: as the source and its state call for]
-    #[arg(long, global = true, value_name = "DURATION")]
-    poll: Option<Period>,
-
     /// Report only these kinds of event, such as pr_comment,ci_verdict [default: all]
     #[arg(long, global = true, value_name = "TYPES", value_delimiter = ',')]
     events: Vec<String>,
@@ -40,19 +36,18 @@ pub struct Args {
     #[arg(long, global = true)]
     once: bool,
 
-    #[command(subcommand)]
-    source: SourceArgs,
+    #[command(flatten)]
+    order: Order,
 }
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
-        let Self { note, ttl, poll, events, once, source } = self;
+        let Self { note, ttl, events, once, order } = self;
         let context = Context { env: &client.caller.env, is_until: false, events: &events, once };
-        let source = source.into_source(&context)?;
-        client.ui.waiting(format!("a first look at {}", source.target()));
-        let create = Create { source, note, ttl, poll, private: false, created: None };
+        let create = Create { note, ttl, ..order.into_create(&context)? };
+        client.ui.waiting(format!("a first look at {}", create.source.target()));
         let watch = reply!(client.call(&Request::Create(create))?, Reply::Watch)?;
-        client.ui.result(&watch, || watch.view.id.to_string())?;
+        client.ui.result(&watch.public(), || watch.view.id.to_string())?;
         let wait = watch.view.session.command(format!("watch wait {}", watch.view.id));
         client.receipt(&story(&watch), &format!("Collect its wake-up with: {wait}"));
         Ok(Exit::Success)
@@ -64,15 +59,16 @@ fn story(WatchDetail { view, next_poll, poll, spec, .. }: &WatchDetail) -> Strin
         return format!("The watch has already ended: {}\n", view.status);
     }
     let now = now();
-    let first_poll = relative(next_poll.unwrap_or(now), now);
     let adaptive =
         if spec.interest().is_some() { pace::DESCRIPTION } else { "less often as it ages" };
     let cadence = poll.map_or(adaptive.to_owned(), |poll| format!("every {poll}"));
+    let (first_poll, expiry) =
+        (relative(next_poll.unwrap_or(now), now), relative(view.deadline, now));
+    let schedule = match (spec.is_pushed(), spec.is_working()) {
+        (_, true) => "It does not expire while it runs".to_owned(),
+        (true, _) => format!("A change is noticed at once; expires {expiry}"),
+        _ => format!("First poll {first_poll}, then {cadence}; expires {expiry}"),
+    };
     let remarks: String = spec.remarks().iter().map(|remark| format!("{remark}\n")).collect();
-    format!(
-        "Watching {} ({})\n{remarks}First poll {first_poll}, then {cadence}; expires {}.\n",
-        view.target,
-        view.status,
-        relative(view.deadline, now),
-    )
+    format!("Watching {} ({})\n{remarks}{schedule}.\n", view.target, view.status)
 }

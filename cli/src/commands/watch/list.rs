@@ -15,6 +15,7 @@ const LONGEST_REMARK: usize = 80;
 const MOST_TARGETS: usize = 5;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  thatch watch list --json | jq -r '.watches[].id'")]
 pub struct Args {
     /// Those of every session
     #[arg(long)]

@@ -6,24 +6,29 @@ use thatch_core::protocol::request::Request;
 use thatch_core::report::{count, quote};
 
 use crate::client::{Client, reply};
+use crate::completion;
 use crate::exit::Exit;
 use crate::ui::layout::{fields, relative};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  thatch watch show k3x")]
 pub struct Args {
-    /// A watch of this session, live or ended in the last 24 hours
+    /// A watch of this session, live or ended in the last 24 hours; a unique prefix is enough
+    #[arg(add = completion::watches())]
     id: WatchId,
 }
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
         let watch = reply!(client.call(&Request::Show { watch: self.id })?, Reply::Watch)?;
-        client.ui.result(&watch, || render(&watch))?;
+        client.ui.result(&watch.public(), || render(&watch))?;
         Ok(Exit::Success)
     }
 }
 
-fn render(WatchDetail { view, outcome, next_poll, poll, pending, spec }: &WatchDetail) -> String {
+fn render(
+    WatchDetail { view, outcome, next_poll, poll, while_pids, pending, spec }: &WatchDetail,
+) -> String {
     let now = now();
     let mut lines = vec![
         ("id", view.id.to_string()),
@@ -33,12 +38,16 @@ fn render(WatchDetail { view, outcome, next_poll, poll, pending, spec }: &WatchD
     lines.extend(outcome.map(|outcome| ("outcome", outcome.to_string())));
     lines.push(("status", view.status.clone()));
     lines.extend(spec.details());
+    lines.extend(while_pids.iter().map(|process| ("only while", process.to_string())));
     lines.extend(view.note.as_deref().map(|note| ("note", quote::printable(note))));
     lines.push(("created", relative(view.created, now)));
     lines.extend(poll.map(|poll| ("polled every", poll.to_string())));
-    lines.extend(next_poll.map(|next| ("next poll", relative(next, now))));
     lines.extend(
-        (view.state != WatchState::Ended).then(|| ("expires", relative(view.deadline, now))),
+        next_poll.filter(|_| !spec.is_pushed()).map(|next| ("next poll", relative(next, now))),
+    );
+    lines.extend(
+        (view.state != WatchState::Ended && !spec.is_working())
+            .then(|| ("expires", relative(view.deadline, now))),
     );
     lines.extend((*pending > 0).then(|| ("unread", count(*pending, "event"))));
     fields(&lines)

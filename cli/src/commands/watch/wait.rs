@@ -4,6 +4,7 @@ use thatch_core::protocol::request::{Request, Wait};
 use thatch_core::time::Period;
 
 use crate::client::{Client, watch_is_kept};
+use crate::completion;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
@@ -11,6 +12,7 @@ use crate::exit::Exit;
 pub struct Args {
     /// Needed in the default session; elsewhere, none means any of the session's
     #[arg(value_name = "ID")]
+    #[arg(add = completion::watches())]
     ids: Vec<WatchId>,
 
     /// Wait for the end of each, or the first bad one

@@ -1,96 +1,26 @@
-//! Running a program in a caller's world, with a time limit that holds for all that it starts.
+//! A child, with a time limit that holds for all that it starts.
 
 use std::convert::Infallible;
-use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::ExitStatus;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use rustix::fs::Mode;
-use rustix::process::{Pid, Signal, kill_process_group};
-use thatch_core::environment::{Environment, OsText, Umask};
-use thatch_core::{Code, Error, Result};
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use thatch_core::environment::Umask;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, ChildStderr, Command};
-use tokio::time::timeout;
+use tokio::process::{Child, ChildStderr, ChildStdout, Command};
+use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-/// For a caller that has no `PATH`.
-const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 /// Between SIGTERM, which lets a program remove its lock files, and SIGKILL.
 const KILL_GRACE: Duration = Duration::from_millis(200);
+/// Nothing announces that a group is empty.
+const GROUP_POLL: Duration = Duration::from_millis(10);
 const STDERR_TAIL: usize = 2000;
 const PIPE_CAPACITY: usize = 64 << 10;
-
-/// Where the caller's shell would find `program`.
-pub fn find(program: &OsStr, env: &Environment, dir: &Path) -> Option<PathBuf> {
-    if program.as_encoded_bytes().contains(&b'/') {
-        return Some(dir.join(program)).filter(|path| path.exists());
-    }
-    let path = env.get("PATH").unwrap_or(DEFAULT_PATH.as_ref());
-    let dirs = std::env::split_paths(path).map(|entry| dir.join(entry));
-    which::which_in(program, std::env::join_paths(dirs).ok(), dir).ok()
-}
-
-/// A command that reads nothing, whose output goes nowhere, and that sees only `env`.
-pub fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
-    let mut command = Command::new(program);
-    command.env_clear().envs(env.iter()).env("PWD", dir).current_dir(dir).process_group(0);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    command
-}
-
-/// One word is a script for bash; several are a program and its arguments.
-pub fn program_of(words: &[OsText]) -> &OsStr {
-    if let [name, _, ..] = words { name.as_os_str() } else { "bash".as_ref() }
-}
-
-/// A [`command`] that the user typed. None if there is no such program.
-pub fn of_words(words: &[OsText], env: &Environment, dir: &Path) -> Option<Command> {
-    let name = program_of(words);
-    let mut command = command(&find(name, env, dir)?, env, dir);
-    match words {
-        [script] => command.arg("-c").arg(script.as_os_str()),
-        _ => command.args(words.iter().skip(1).map(OsText::as_os_str)),
-    };
-    command.arg0(name);
-    Some(command)
-}
-
-/// What a helper such as git prints. If it fails, the error has what it said of that.
-pub async fn output(
-    program: &OsStr,
-    arguments: &[impl AsRef<OsStr>],
-    env: &Environment,
-    dir: &Path,
-    limit: Duration,
-) -> Result<String> {
-    let name = Path::new(program).file_name().unwrap_or(program).display();
-    let failure = |cause: String| Error::new(Code::CannotRun, format!("{name} failed: {cause}"));
-    let found = find(program, env, dir).ok_or_else(|| failure("it is not on PATH".to_owned()))?;
-    let mut command = command(&found, env, dir);
-    command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut group =
-        Group::spawn(&mut command, env.umask).map_err(|cause| failure(cause.to_string()))?;
-
-    let (stdout, mut printed) = (group.0.stdout.take(), Vec::new());
-    let read = async { timeout(limit, stdout?.read_to_end(&mut printed)).await.ok() };
-    match tokio::join!(group.finish(limit), read).0.map_err(|cause| failure(cause.to_string()))? {
-        Finished { exit: Some(0), .. } => Ok(String::from_utf8_lossy(&printed).into_owned()),
-        Finished { exit: None, .. } => Err(failure("it timed out".to_owned())),
-        Finished { stderr_tail, .. } => Err(failure(stderr_tail)),
-    }
-}
-
-/// This process's. It can be read only by setting it.
-pub fn umask() -> Umask {
-    let mask = rustix::process::umask(Mode::RWXG | Mode::RWXO);
-    rustix::process::umask(mask);
-    Umask(mask.as_raw_mode() as u16)
-}
 
 pub struct Finished {
     /// As a shell reports it. None if it ran out of time.
@@ -112,6 +42,14 @@ impl Group {
         command.spawn().map(Self)
     }
 
+    pub fn stdout(&mut self) -> Option<ChildStdout> {
+        self.0.stdout.take()
+    }
+
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.0.wait().await
+    }
+
     /// Ends with the child, and does not wait for a grandchild that holds its stderr.
     pub async fn finish(mut self, limit: Duration) -> io::Result<Finished> {
         let (mut stderr, mut tail) = (self.0.stderr.take(), Vec::new());
@@ -120,7 +58,7 @@ impl Group {
             never = keep_tail(stderr.as_mut(), &mut tail) => match never {},
         };
         if status.is_none() {
-            self.terminate().await;
+            self.terminate(KILL_GRACE).await;
         }
         if let Some(mut stderr) = stderr {
             // The pipe does not block, and the runtime may not yet know that it is readable.
@@ -143,11 +81,19 @@ impl Group {
         self.finish(limit).await
     }
 
-    async fn terminate(&mut self) {
+    pub async fn terminate(&mut self, grace: Duration) {
         let group = self.id();
         signal(group, Signal::TERM);
-        let _ = timeout(KILL_GRACE, self.0.wait()).await;
-        signal(group, Signal::KILL);
+        let emptied = timeout(grace, async {
+            let _ = self.0.wait().await;
+            while group.is_some_and(|group| test_kill_process_group(group).is_ok()) {
+                sleep(GROUP_POLL).await;
+            }
+        });
+        // The id of an empty group may be another's by now.
+        if emptied.await.is_err() {
+            signal(group, Signal::KILL);
+        }
     }
 
     /// None once the child is reaped.

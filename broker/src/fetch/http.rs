@@ -1,0 +1,94 @@
+//! Gets a URL, and reads no more of it than the answer needs.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::error::Error as _;
+use std::io;
+use std::time::Duration;
+
+use reqwest::header::LOCATION;
+use reqwest::{Client, Response, redirect};
+use thatch_core::Result;
+use thatch_core::environment::Environment;
+use thatch_core::pattern::{Pattern, Place};
+use thatch_core::source::http::{Answer, Http, LARGEST_BODY, Status};
+
+use crate::http::{Network, root_cause};
+
+const PATIENCE: Duration = Duration::from_secs(10);
+const MOST_REDIRECTS: usize = 10;
+const MOST_CLIENTS: usize = 16;
+
+/// Kept, because making one loads the system's certificates.
+#[derive(Default)]
+pub struct Clients(RefCell<HashMap<Network, Client>>);
+
+impl Clients {
+    pub async fn probe(&self, http: &Http, env: &Environment) -> Result<Answer> {
+        let answer = tokio::time::timeout(PATIENCE, self.follow(http, env)).await;
+        answer.unwrap_or_else(|_| Ok(Answer::None("it timed out".to_owned())))
+    }
+
+    /// By hand, since each hop may need another proxy, or certificates.
+    async fn follow(&self, http: &Http, env: &Environment) -> Result<Answer> {
+        let mut page = http.url.clone();
+        for _ in 0..=MOST_REDIRECTS {
+            let request = self.client(Network::to(page.url(), env))?.get(page.url().clone());
+            let response = match request.send().await {
+                Ok(response) => response,
+                Err(fault) => return Ok(no_answer(&fault)),
+            };
+            let status = Status(response.status().as_u16());
+            let location = response.headers().get(LOCATION).filter(|_| status.0 / 100 == 3);
+            let next =
+                location.and_then(|to| page.redirected(&String::from_utf8_lossy(to.as_bytes())));
+            match (http.wants(status), &http.pattern, next) {
+                (true, None, _) => return Ok(Answer::Right(status)),
+                (true, Some(pattern), _) => {
+                    let answer = search(response, pattern, status).await;
+                    return Ok(answer.unwrap_or_else(|fault| no_answer(&fault)));
+                }
+                (false, _, None) => return Ok(Answer::WrongStatus(status)),
+                (false, _, Some(next)) => page = next,
+            }
+        }
+        Ok(Answer::None("it redirects in circles".to_owned()))
+    }
+
+    fn client(&self, network: Network) -> Result<Client> {
+        let mut clients = self.0.borrow_mut();
+        if let Some(client) = clients.get(&network) {
+            return Ok(client.clone());
+        }
+        if clients.len() == MOST_CLIENTS {
+            clients.clear();
+        }
+        // A server that is shutting down may still answer on an old connection.
+        let fresh = Client::builder().pool_max_idle_per_host(0).redirect(redirect::Policy::none());
+        let client = network.client(fresh)?;
+        Ok(clients.entry(network).or_insert(client).clone())
+    }
+}
+
+async fn search(mut body: Response, pattern: &Pattern, status: Status) -> reqwest::Result<Answer> {
+    let (mut scanner, mut size) = (pattern.scanner(Place::LineStart), 0);
+    while let Some(piece) = body.chunk().await? {
+        size += piece.len();
+        if scanner.feed(&piece) {
+            return Ok(Answer::Right(status));
+        }
+        if size > LARGEST_BODY {
+            return Ok(Answer::NoMatchWithinLimit(status));
+        }
+    }
+    Ok(if scanner.rest_matches() { Answer::Right(status) } else { Answer::NoMatch(status) })
+}
+
+fn no_answer(fault: &reqwest::Error) -> Answer {
+    let causes = std::iter::successors(fault.source(), |&cause| cause.source());
+    let mut kinds = causes.filter_map(|cause| Some(cause.downcast_ref::<io::Error>()?.kind()));
+    match kinds.any(|kind| kind == io::ErrorKind::ConnectionRefused) {
+        true => Answer::Refused,
+        false => Answer::None(root_cause(fault)),
+    }
+}

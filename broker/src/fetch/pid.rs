@@ -1,0 +1,14 @@
+//! Asks the system about a process.
+
+use thatch_core::process::{Presence, Process};
+use thatch_core::{Code, Error, Result};
+
+use crate::process::other;
+
+pub fn is_running(process: &Process) -> Result<bool> {
+    match other::presence(process) {
+        Ok(Presence::OutOfSight) => Err(process.out_of_sight()),
+        Ok(presence) => Ok(presence == Presence::Running),
+        Err(cause) => Err(Error::new(Code::CannotRun, format!("cannot see {process}: {cause}"))),
+    }
+}

@@ -1,0 +1,123 @@
+//! Running a program in a caller's world.
+
+pub mod census;
+mod group;
+pub mod other;
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use rustix::fs::Mode;
+use rustix::io::Errno;
+use thatch_core::command_line::CommandLine;
+use thatch_core::environment::{Environment, Umask};
+use thatch_core::report::quote;
+use thatch_core::{Code, Error, Result};
+use tokio::io::AsyncReadExt;
+use tokio::process::Command;
+use tokio::time::timeout;
+
+pub use self::group::{Finished, Group};
+
+/// For a caller that has no `PATH`.
+const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
+/// Where the caller's shell would find `program`.
+pub fn find(program: &OsStr, env: &Environment, dir: &Path) -> Option<PathBuf> {
+    if program.as_encoded_bytes().contains(&b'/') {
+        return Some(dir.join(program)).filter(|path| path.exists());
+    }
+    let path = env.get("PATH").unwrap_or(DEFAULT_PATH.as_ref());
+    let dirs = std::env::split_paths(path).map(|entry| dir.join(entry));
+    which::which_in(program, std::env::join_paths(dirs).ok(), dir).ok()
+}
+
+/// A command that reads nothing, whose output goes nowhere, and that sees only `env`.
+pub fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().envs(env.iter()).env("PWD", dir).current_dir(dir).process_group(0);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+}
+
+/// A [`command`] that the user typed.
+pub fn of_words(words: &CommandLine, env: &Environment, dir: &Path) -> Result<Command> {
+    // A spawn in a missing directory would blame the program.
+    if let Err(cause) = dir.join(".").metadata() {
+        return Err(explain(&format!("a command in {}", quote::path(dir)), cause));
+    }
+    let program = find(words.program(), env, dir).ok_or_else(|| {
+        Error::new(Code::CommandNotFound, format!("there is no program {}", name_of(words)))
+            .hint("check its spelling, PATH and directory")
+    })?;
+    let mut command = command(&program, env, dir);
+    command.arg0(words.program()).args(words.arguments());
+    Ok(command)
+}
+
+pub fn cannot_run(words: &CommandLine, cause: io::Error) -> Error {
+    explain(&name_of(words), cause)
+}
+
+fn name_of(words: &CommandLine) -> String {
+    quote::name(&words.program().to_string_lossy())
+}
+
+fn explain(what: &str, cause: io::Error) -> Error {
+    let error = Error::new(Code::CannotRun, format!("cannot run {what}: {cause}"));
+    match Errno::from_io_error(&cause) {
+        Some(Errno::PERM) => error.hint(
+            "on macOS, the broker may be denied this folder: allow it under Privacy & Security, \
+             or run thatch broker stop and start it again from this terminal",
+        ),
+        Some(Errno::NOEXEC) => error.hint("a script needs a first line such as #!/bin/sh"),
+        _ => error,
+    }
+}
+
+/// What a helper such as git prints. If it fails, the error has what it said of that.
+pub async fn output(
+    program: &OsStr,
+    arguments: &[impl AsRef<OsStr>],
+    env: &Environment,
+    dir: &Path,
+    limit: Duration,
+) -> Result<String> {
+    let name = Path::new(program).file_name().unwrap_or(program).display();
+    let failure = |cause: String| Error::new(Code::CannotRun, format!("{name} failed: {cause}"));
+    let found = find(program, env, dir).ok_or_else(|| failure("it is not on PATH".to_owned()))?;
+    let mut command = command(&found, env, dir);
+    command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut group =
+        Group::spawn(&mut command, env.umask).map_err(|cause| failure(cause.to_string()))?;
+
+    let (stdout, mut printed) = (group.stdout(), Vec::new());
+    let read = async { timeout(limit, stdout?.read_to_end(&mut printed)).await.ok() };
+    match tokio::join!(group.finish(limit), read).0.map_err(|cause| failure(cause.to_string()))? {
+        Finished { exit: Some(0), .. } => Ok(String::from_utf8_lossy(&printed).into_owned()),
+        Finished { exit: None, .. } => Err(failure("it timed out".to_owned())),
+        Finished { stderr_tail, .. } => Err(failure(stderr_tail)),
+    }
+}
+
+/// This process's. It can be read only by setting it.
+pub fn umask() -> Umask {
+    let mask = rustix::process::umask(Mode::RWXG | Mode::RWXO);
+    rustix::process::umask(mask);
+    Umask(mask.as_raw_mode() as u16)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_denial_by_privacy_rules_has_its_own_hint() {
+        let hint = |errno: Errno| explain("it", errno.into()).hint;
+        assert!(hint(Errno::PERM).unwrap().contains("Privacy & Security"));
+        assert_eq!(hint(Errno::ACCESS), None);
+    }
+}

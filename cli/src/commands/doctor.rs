@@ -1,0 +1,194 @@
+use console::style;
+use serde::Serialize;
+use serde_json::json;
+use thatch_broker::{find_program, now};
+use thatch_core::agent::Host;
+use thatch_core::id::SessionId;
+use thatch_core::protocol::health::{Health, Part, RateLimit};
+use thatch_core::protocol::reply::{Reach, Reply};
+use thatch_core::protocol::request::{Caller, Request};
+use thatch_core::report::{count, quote};
+use thatch_core::settings::Settings;
+use thatch_core::{Code, Error, Result};
+
+use super::setup::{self, Standing};
+use crate::caller;
+use crate::client::{Client, reply};
+use crate::exit::Exit;
+use crate::source::place::Place;
+use crate::ui::Ui;
+use crate::ui::layout::{fields, relative};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+It exits 1 if something is broken. What is only not set up is no problem.
+
+Example:
+  thatch doctor")]
+pub struct Args {}
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    status: Status,
+    summary: String,
+    fix: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Ok,
+    Off,
+    Problem,
+}
+
+enum Finding {
+    Fine(String),
+    Off(Error),
+}
+
+impl Args {
+    pub fn run(self, ui: &Ui, session: Option<SessionId>) -> Result<Exit> {
+        ui.waiting("the checks");
+        let checks = match caller::identify(session).and_then(|caller| Client::new(ui, caller)) {
+            Ok(mut client) => examine(&mut client),
+            Err(error) => vec![Check::of("caller", Err(error))],
+        };
+        let problems = checks.iter().filter(|check| check.status == Status::Problem).count();
+        ui.result(&json!({"checks": checks}), || {
+            fields(&checks.iter().map(|check| (check.name, check.story())).collect::<Vec<_>>())
+        })?;
+        ui.remark(format!("{}.", count(problems, "problem")));
+        Ok(if problems == 0 { Exit::Success } else { Exit::Failed })
+    }
+}
+
+fn examine(client: &mut Client) -> Vec<Check> {
+    let settings =
+        Settings::read(&client.caller.env).map(|_| Finding::Fine("all valid".to_owned()));
+    let mut checks = vec![Check::of("settings", settings), Check::of("broker", broker(client))];
+    // The others ask it, and would only repeat its problem.
+    if checks[1].status == Status::Ok {
+        checks.extend([
+            Check::of("journal", journal(client)),
+            Check::of("github", github(client)),
+            Check::of("delegation", opencode(client)),
+            Check::of("caller", identity(client)),
+        ]);
+    }
+    let installed = Host::ALL.into_iter().filter(|&host| is_installed(host, &client.caller));
+    checks.extend(installed.map(|host| Check::of(host.word(), agent(host))));
+    checks
+}
+
+fn ask(client: &mut Client, part: Part) -> Result<Health> {
+    reply!(client.call(&Request::Examine { part })?, Reply::Health)
+}
+
+fn broker(client: &mut Client) -> Result<Finding> {
+    let status = reply!(client.call(&Request::Status)?, Reply::Status)?;
+    let (started, active) = (relative(status.started, now()), count(status.active, "active watch"));
+    Ok(match status.dormant {
+        0 => Finding::Fine(format!("started {started}; {active}")),
+        dormant => Finding::Fine(format!(
+            "started {started}; {active}, and {dormant} dormant until their session runs: thatch \
+             session resume"
+        )),
+    })
+}
+
+fn journal(client: &mut Client) -> Result<Finding> {
+    ask(client, Part::Journal)?;
+    Ok(Finding::Fine(format!("whole and writable, in {}", quote::path(client.home().dir()))))
+}
+
+fn github(client: &mut Client) -> Result<Finding> {
+    let place = Place::new(Default::default(), &client.caller.env)?;
+    let repo = place.repo().ok().map(|target| target.repo);
+    let host = repo.as_ref().map_or(place.default_host(), |repo| &repo.host).clone();
+    let works = match &repo {
+        Some(repo) => format!("the token can see {repo}"),
+        None => format!("the token works on {host}"),
+    };
+    Ok(match ask(client, Part::Github { host, repo })? {
+        Health::Absent(why) => Finding::Off(why),
+        Health::Token(Some(RateLimit { limit, remaining, reset })) => Finding::Fine(format!(
+            "{works}; {remaining} of {limit} points are left, and renewed {}",
+            relative(reset, now())
+        )),
+        _ => Finding::Fine(works),
+    })
+}
+
+fn opencode(client: &mut Client) -> Result<Finding> {
+    Ok(match ask(client, Part::Opencode)? {
+        Health::Absent(why) => Finding::Off(why),
+        Health::OnDemand => Finding::Fine("OpenCode is started when it is needed".to_owned()),
+        _ => Finding::Fine("OpenCode 2 answers".to_owned()),
+    })
+}
+
+fn identity(client: &mut Client) -> Result<Finding> {
+    ask(client, Part::Route)?;
+    let session = format!("session {}", client.caller.session);
+    match client.reach.take() {
+        Some(Reach::Turn(route) | Reach::Push(route)) => {
+            Ok(Finding::Fine(format!("{session}, woken by {route}")))
+        }
+        Some(Reach::Blocked(error)) => {
+            Err(Error { message: format!("{session} cannot be woken: {error}"), ..error })
+        }
+        None if client.caller.is_agent => {
+            Err(Error::new(Code::Refused, format!("{session} has no route to this agent"))
+                .hint("leave out --session and THATCH_SESSION, or run thatch session route agent"))
+        }
+        None => Ok(Finding::Fine(format!("{session}; its wake-ups wait in the inbox"))),
+    }
+}
+
+fn is_installed(host: Host, Caller { env, .. }: &Caller) -> bool {
+    host.dir(env).is_some_and(|dir| dir.is_dir())
+        || find_program(host.word().as_ref(), env, "/".as_ref()).is_some()
+}
+
+fn agent(host: Host) -> Result<Finding> {
+    let to_fix = |cause: &str| {
+        Error::new(Code::Refused, format!("{host} {cause}"))
+            .hint(format!("thatch setup {}", host.word()))
+    };
+    match setup::standing(host)? {
+        Standing::Current => Ok(Finding::Fine(format!("{host} is set up"))),
+        Standing::Missing => Ok(Finding::Off(to_fix("is not set up"))),
+        Standing::Outdated => Err(to_fix("has files of another version of thatch")),
+    }
+}
+
+impl Check {
+    fn of(name: &'static str, finding: Result<Finding>) -> Self {
+        let (status, summary, fix) = match finding {
+            Ok(Finding::Fine(summary)) => (Status::Ok, summary, None),
+            Ok(Finding::Off(why)) => (Status::Off, why.message, why.hint),
+            Err(Error { message, hint, code }) => {
+                let usual = match code {
+                    Code::Unreachable | Code::Timeout => {
+                        "check the address, the network and any proxy"
+                    }
+                    _ => "correct that, and run thatch doctor again",
+                };
+                (Status::Problem, message, hint.or(Some(usual.to_owned())))
+            }
+        };
+        Self { name, status, summary, fix }
+    }
+
+    fn story(&self) -> String {
+        let status = match self.status {
+            Status::Ok => style("ok     ").green(),
+            Status::Off => style("off    ").dim(),
+            Status::Problem => style("problem").red().bold(),
+        };
+        let fix = self.fix.as_ref().map(|fix| format!("\n         fix: {fix}"));
+        format!("{status}  {}{}", self.summary, fix.unwrap_or_default())
+    }
+}

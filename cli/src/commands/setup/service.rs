@@ -1,0 +1,105 @@
+//! The unit that has the system start the broker at login, and again after a crash.
+
+use std::path::{Path, PathBuf};
+
+use thatch_broker::{Home, find_program};
+use thatch_core::environment::Environment;
+use thatch_core::report::quote;
+use thatch_core::{Code, Error, Result};
+
+use super::MARK;
+use super::kit::Kit;
+
+const LABEL: &str = "thatch.broker";
+
+pub fn kit(env: &Environment) -> Result<Kit> {
+    let unknown = |what: &str| Error::new(Code::CannotRun, format!("{what} is not known"));
+    let user = env.get("HOME").map(Path::new);
+    let user = user.ok_or_else(|| unknown("the home directory").hint("set HOME"))?;
+    let program = program(env).ok_or_else(|| unknown("the path of this program"))?;
+    let (program, state) = (plain(&program)?, plain(Home::locate()?.dir())?);
+    Ok(if cfg!(target_os = "macos") {
+        launchd(user, &program, &state)
+    } else {
+        let config = env.get("XDG_CONFIG_HOME").map(Path::new).filter(|dir| dir.is_absolute());
+        systemd(config.unwrap_or(&user.join(".config")), &program, &state)
+    })
+}
+
+/// By its name on `PATH` if that is a link to it, which an upgrade keeps.
+fn program(env: &Environment) -> Option<PathBuf> {
+    let own = std::env::current_exe().ok()?.canonicalize().ok()?;
+    let on_path = find_program("thatch".as_ref(), env, "/".as_ref());
+    on_path.filter(|path| path.canonicalize().is_ok_and(|real| real == own)).or(Some(own))
+}
+
+fn plain(path: &Path) -> Result<String> {
+    let text = path.to_str().filter(|text| quote::is_plain(text));
+    text.map(Into::into).ok_or_else(|| {
+        Error::new(Code::CannotRun, format!("a unit cannot name {}", quote::path(path)))
+    })
+}
+
+fn systemd(config: &Path, program: &str, state: &str) -> Kit {
+    let escape = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%");
+    let (program, state) = (escape(program), escape(state));
+    let unit = format!(
+        "# {MARK}.
+[Unit]
+Description=thatch broker
+# After a crash a waiter may start a broker first. This one takes over when that leaves.
+StartLimitIntervalSec=0
+
+[Service]
+ExecStart=\"{program}\" broker
+Environment=\"THATCH_HOME={state}\"
+Restart=on-failure
+RestartSec=10
+# Jobs outlive the broker.
+KillMode=process
+
+[Install]
+WantedBy=default.target
+"
+    );
+    Kit {
+        dir: config.join("systemd/user"),
+        files: vec![("thatch.service", unit.into())],
+        afterwards:
+            "To start it, now and at each login:\n  thatch broker stop && systemctl --user \
+            daemon-reload && systemctl --user enable --now thatch"
+                .to_owned(),
+        after_removal:
+            "To end it:\n  systemctl --user stop thatch; systemctl --user disable thatch".to_owned(),
+    }
+}
+
+fn launchd(user: &Path, program: &str, state: &str) -> Kit {
+    let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let (program, state) = (escape(program), escape(state));
+    let plist = format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<!-- {MARK}. -->
+<plist version="1.0">
+<dict>
+  <key>Label</key><string>{LABEL}</string>
+  <key>ProgramArguments</key><array><string>{program}</string><string>broker</string></array>
+  <key>EnvironmentVariables</key><dict><key>THATCH_HOME</key><string>{state}</string></dict>
+  <key>RunAtLoad</key><true/>
+  <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
+  <!-- Jobs would inherit the throttling of a background service. -->
+  <key>ProcessType</key><string>Interactive</string>
+</dict>
+</plist>
+"#
+    );
+    Kit {
+        dir: user.join("Library/LaunchAgents"),
+        files: vec![("thatch.broker.plist", plist.into())],
+        afterwards: format!(
+            "To start it, now and at each login:\n  thatch broker stop && launchctl bootstrap \
+             gui/$(id -u) ~/Library/LaunchAgents/{LABEL}.plist"
+        ),
+        after_removal: format!("To end it:\n  launchctl bootout gui/$(id -u)/{LABEL}"),
+    }
+}

@@ -1,0 +1,44 @@
+use std::path::PathBuf;
+
+use thatch_core::pattern::Pattern;
+use thatch_core::source::file::{File, Goal};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+With no option, it waits for the path to exist.
+
+Examples:
+  thatch until file dist/app.js
+  thatch until file server.log --match 'listening on' --new")]
+pub struct Args {
+    /// A file or a directory; its parents need not exist yet
+    path: PathBuf,
+
+    /// Wait for it to be written, replaced, created or deleted
+    #[arg(long, group = "goal")]
+    changed: bool,
+
+    /// Wait for it not to exist
+    #[arg(long, group = "goal")]
+    gone: bool,
+
+    /// Wait for a line that matches this regular expression
+    #[arg(long = "match", group = "goal", value_name = "REGEX", allow_hyphen_values = true)]
+    pattern: Option<Pattern>,
+
+    /// With --match, ignore what the file holds now
+    #[arg(long, requires = "pattern", conflicts_with_all = ["changed", "gone"])]
+    new: bool,
+}
+
+impl From<Args> for File {
+    fn from(Args { path, changed, gone, pattern, new }: Args) -> Self {
+        let goal = match pattern {
+            Some(pattern) => Goal::Match { pattern, new },
+            None if changed => Goal::Changed,
+            None if gone => Goal::Gone,
+            None => Goal::Exists,
+        };
+        Self { path: path.into(), goal, snapshot: None }
+    }
+}

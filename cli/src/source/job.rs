@@ -1,0 +1,30 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use thatch_core::source::job::Job;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+It runs in your directory and environment, with its output in a private log, whose path `until` \
+prints. It outlives the broker. Cancelling its watch, or ending `until`, ends its process group.
+
+Examples:
+  thatch watch create job --note 'fix whatever fails' -- cargo test --workspace
+  log=$(thatch until job -- make release) || tail \"$log\"")]
+pub struct Args {
+    /// Run it in this directory
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    cd: Option<PathBuf>,
+
+    /// One word runs under `bash -c`; several run as they are. Put -- before them
+    #[arg(required = true, value_hint = ValueHint::CommandName)]
+    command: Vec<OsString>,
+}
+
+impl From<Args> for Job {
+    fn from(Args { cd, command }: Args) -> Self {
+        let words = command.into_iter().collect();
+        Self { words, dir: cd.unwrap_or_default().into(), ..Self::default() }
+    }
+}

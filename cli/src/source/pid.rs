@@ -1,0 +1,20 @@
+use thatch_broker::identify;
+use thatch_core::process::ProcessId;
+use thatch_core::source::pid::Pid;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Only its parent learns how a process ended, so any end is a success. For an exit code, use job.
+
+Example:
+  thatch until pid \"$(pgrep -n rsync)\" && umount /mnt/backup")]
+pub struct Args {
+    /// Its process id
+    pid: ProcessId,
+}
+
+impl From<Args> for Pid {
+    fn from(args: Args) -> Self {
+        Self { process: identify(args.pid), was_seen: false }
+    }
+}

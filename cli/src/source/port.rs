@@ -1,0 +1,26 @@
+use thatch_core::source::port::Port;
+use thatch_core::{Error, Result};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  npm start & thatch until port 3000 --while-pid $! --timeout 1m && npm run e2e
+  thatch until port db.internal:5432 --gone")]
+pub struct Args {
+    /// With no host it is localhost, over IPv4 or IPv6
+    // Parsed later, since clap would quote a password back.
+    #[arg(value_name = "[HOST:]PORT")]
+    address: String,
+
+    /// Wait for it to refuse connections
+    #[arg(long)]
+    gone: bool,
+}
+
+impl TryFrom<Args> for Port {
+    type Error = Error;
+
+    fn try_from(Args { address, gone }: Args) -> Result<Self> {
+        Ok(Self { address: address.parse()?, gone, snapshot: None })
+    }
+}

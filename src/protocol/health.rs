@@ -1,0 +1,40 @@
+//! What `doctor` asks the broker to try, and what comes of it. A problem is an error.
+
+use serde::{Deserialize, Serialize};
+
+use crate::github::repo::{Host, Repo};
+use crate::time::Time;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Journal,
+    /// With the caller's token, and their repository if they are in one.
+    Github {
+        host: Host,
+        repo: Option<Repo>,
+    },
+    Opencode,
+    /// The answer is the `reach` line that comes before the reply.
+    Route,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    Working,
+    /// It is not running, and starts when it is needed.
+    OnDemand,
+    /// The user may have no need of it.
+    Absent(crate::Error),
+    /// None if the server has no limit.
+    Token(Option<RateLimit>),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RateLimit {
+    pub limit: u64,
+    pub remaining: u64,
+    #[serde(alias = "resetAt")]
+    pub reset: Time,
+}

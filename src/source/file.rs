@@ -1,0 +1,180 @@
+//! A file that appears, changes, goes, or gets a line that matches. Its text never reaches an
+//! event or the journal.
+
+use serde::{Deserialize, Serialize};
+
+use super::{BACKSTOP, Behaviour, Finding};
+use crate::digest::Digest;
+use crate::environment::OsText;
+use crate::event::{EventType, Outcome};
+use crate::pattern::{Pattern, Place};
+use crate::protocol::request::Caller;
+use crate::report::quote;
+use crate::settings::Settings;
+use crate::time::{Period, Time};
+use crate::{Code, Error, Result};
+
+/// A file that nobody has written to for this long is not in the middle of a write.
+const AT_REST: Period = Period::seconds(2);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct File {
+    pub path: OsText,
+    #[serde(default)]
+    pub goal: Goal,
+    /// None before the first look.
+    pub snapshot: Option<Look>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Goal {
+    #[default]
+    Exists,
+    Changed,
+    Gone,
+    Match {
+        pattern: Pattern,
+        /// What it holds at the first look does not count.
+        #[serde(default)]
+        new: bool,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Look {
+    /// None if there is no such file.
+    pub stamp: Option<Stamp>,
+    pub cursor: Option<Cursor>,
+    pub has_match: bool,
+    /// The next look may find a match though nothing is written.
+    pub is_undecided: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub inode: u64,
+    pub size: u64,
+    /// Seconds and nanoseconds.
+    pub modified: (i64, i64),
+}
+
+/// How far the search has come.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cursor {
+    pub offset: u64,
+    pub place: Place,
+    /// Of the bytes just before it. If they differ, the file was written anew.
+    pub trail: Digest,
+}
+
+/// What a search has to read.
+#[derive(Debug, PartialEq)]
+pub enum Plan<'a> {
+    /// Nothing: only note where the file ends.
+    Skip,
+    /// Nothing yet.
+    Wait,
+    Continue(&'a Cursor),
+    Restart,
+    /// What is left of the file that had this name, and then all of this one.
+    Rotate(u64, &'a Cursor),
+}
+
+impl Stamp {
+    pub fn is_at_rest(&self, now: Time) -> bool {
+        let (seconds, nanoseconds) = self.modified;
+        let millis = seconds.saturating_mul(1000).saturating_add(nanoseconds / 1_000_000);
+        // A file server's clock may be ahead.
+        millis.abs_diff(now.unix_millis() as i64) >= AT_REST.as_millis()
+    }
+}
+
+impl File {
+    /// `was_touched` if its time of access is no older than its content, as after `touch`.
+    pub fn plan(&self, stamp: Stamp, was_touched: bool, now: Time) -> Plan<'_> {
+        match &self.snapshot {
+            None if matches!(self.goal, Goal::Match { new: true, .. }) => Plan::Skip,
+            Some(Look { stamp: Some(last), cursor: Some(cursor), .. }) => {
+                let is_rewritten =
+                    stamp.size == last.size && stamp.modified != last.modified && !was_touched;
+                match () {
+                    () if stamp.inode != last.inode => Plan::Rotate(last.inode, cursor),
+                    () if stamp.size < last.size => Plan::Restart,
+                    () if !is_rewritten => Plan::Continue(cursor),
+                    () if stamp.is_at_rest(now) => Plan::Restart,
+                    // An append, too, changes the time before the size.
+                    () => Plan::Wait,
+                }
+            }
+            _ => Plan::Restart,
+        }
+    }
+
+    pub(super) fn diff(&mut self, look: Look) -> Vec<Finding> {
+        let (stamp, has_match) = (look.stamp, look.has_match);
+        let last = self.snapshot.replace(look).map(|last| last.stamp);
+        let (kind, what) = match (&self.goal, last, stamp) {
+            (Goal::Exists, _, Some(_)) => (EventType::FileExists, "exists".to_owned()),
+            (Goal::Gone, _, None) => (EventType::FileGone, "is gone".to_owned()),
+            (Goal::Changed, Some(last), _) if last != stamp => {
+                let what = match (last, stamp) {
+                    (None, _) => "was created",
+                    (_, None) => "was deleted",
+                    _ => "has changed",
+                };
+                (EventType::FileChanged, what.to_owned())
+            }
+            (Goal::Match { pattern, .. }, ..) if has_match => {
+                (EventType::FileMatched, format!("has a line that matches {pattern}"))
+            }
+            _ => return Vec::new(),
+        };
+        let summary = format!("{} {what}", quote::path(self.path.as_path()));
+        vec![Finding::last(kind, summary, Outcome::Succeeded)]
+    }
+}
+
+impl Behaviour for File {
+    fn name(&self) -> &'static str {
+        "file"
+    }
+
+    fn target(&self) -> String {
+        format!("file: {}", quote::path(self.path.as_path()))
+    }
+
+    fn status(&self) -> String {
+        let exists = self.snapshot.as_ref().is_some_and(|look| look.stamp.is_some());
+        match &self.goal {
+            _ if !exists => "not there yet".to_owned(),
+            Goal::Exists | Goal::Gone => "still there".to_owned(),
+            Goal::Changed => "unchanged".to_owned(),
+            Goal::Match { pattern, new: false } => format!("no line matches {pattern}"),
+            Goal::Match { pattern, new: true } => format!("no new line matches {pattern}"),
+        }
+    }
+
+    fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
+        // It would mean the caller's directory, which exists.
+        if self.path.as_os_str().is_empty() {
+            return Err(Error::new(Code::Usage, "the path is empty"));
+        }
+        self.path = caller.resolve(&self.path)?;
+        Ok(())
+    }
+
+    /// The kernel tells nothing of a network drive.
+    fn gap(&self, age: Period, _: Period) -> Period {
+        if self.is_undecided() { AT_REST / 4 } else { (age / 10).clamp(AT_REST, BACKSTOP) }
+    }
+
+    fn is_undecided(&self) -> bool {
+        self.snapshot.as_ref().is_some_and(|look| look.is_undecided)
+    }
+
+    fn is_pushed(&self) -> bool {
+        true
+    }
+}

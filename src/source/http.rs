@@ -1,0 +1,215 @@
+//! A URL that answers as it should. Its body never reaches an event, and its user information and
+//! query are never shown.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::num::NonZeroU16;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::port::Address;
+use super::{BACKSTOP, Behaviour, Finding};
+use crate::event::{EventType, Outcome};
+use crate::pattern::Pattern;
+use crate::report::{self, quote};
+use crate::time::Period;
+use crate::{Code, Error, Result};
+
+/// So much of a body is searched.
+pub const LARGEST_BODY: usize = 16 << 20;
+const LONGEST_SHOWN: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Http {
+    pub url: Page,
+    /// None means any 2xx.
+    #[serde(default)]
+    pub statuses: BTreeSet<Status>,
+    pub pattern: Option<Pattern>,
+    pub snapshot: Option<Answer>,
+}
+
+/// An http or https URL.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Page(Url);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Status(pub u16);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    /// The status is wanted, and the body matches if it has to.
+    Right(Status),
+    WrongStatus(Status),
+    NoMatch(Status),
+    NoMatchWithinLimit(Status),
+    Refused,
+    /// Why there was none.
+    None(String),
+}
+
+impl Http {
+    pub fn wants(&self, status: Status) -> bool {
+        self.statuses.contains(&status) || (self.statuses.is_empty() && status.0 / 100 == 2)
+    }
+
+    pub(super) fn diff(&mut self, answer: Answer) -> Vec<Finding> {
+        let Answer::Right(status) = self.snapshot.insert(answer) else { return Vec::new() };
+        let body = self.pattern.as_ref().map(|it| format!(", with a line that matches {it}"));
+        let summary = format!("{} answered {status}{}", self.url, body.unwrap_or_default());
+        vec![Finding::last(EventType::HttpReady, summary, Outcome::Succeeded)]
+    }
+}
+
+impl Behaviour for Http {
+    fn name(&self) -> &'static str {
+        "http"
+    }
+
+    fn target(&self) -> String {
+        self.url.to_string()
+    }
+
+    fn status(&self) -> String {
+        match &self.snapshot {
+            None => String::new(),
+            Some(Answer::Right(status) | Answer::WrongStatus(status)) => {
+                format!("answers {status}")
+            }
+            Some(Answer::NoMatch(status)) => format!("answers {status}, but no line matches"),
+            Some(Answer::NoMatchWithinLimit(status)) => {
+                format!("answers {status}, but its first {} MiB do not match", LARGEST_BODY >> 20)
+            }
+            Some(Answer::Refused) => "refuses the connection".to_owned(),
+            Some(Answer::None(cause)) => format!("no answer: {}", quote::name(cause)),
+        }
+    }
+
+    fn details(&self) -> Vec<(&'static str, String)> {
+        report::present([
+            ("url", Some(self.target())),
+            ("succeeds on", report::list(&self.statuses).or(Some("any 2xx".to_owned()))),
+            ("must match", self.pattern.as_ref().map(ToString::to_string)),
+        ])
+    }
+
+    fn gap(&self, age: Period, _: Period) -> Period {
+        let is_closed = self.snapshot == Some(Answer::Refused);
+        self.url.address().map_or(BACKSTOP, |address| address.gap(age, is_closed))
+    }
+}
+
+impl Page {
+    pub fn url(&self) -> &Url {
+        &self.0
+    }
+
+    /// Where a `Location` header leads. The user and password go only to their own origin.
+    pub fn redirected(&self, location: &str) -> Option<Self> {
+        let mut next = self.0.join(location).ok().filter(is_web)?;
+        if next.origin() == self.0.origin() {
+            next.set_username(self.0.username()).and(next.set_password(self.0.password())).ok()?;
+        }
+        Some(Self(next))
+    }
+
+    fn address(&self) -> Option<Address> {
+        let port = NonZeroU16::new(self.0.port_or_known_default()?)?;
+        Some(Address { host: self.0.host()?.to_owned(), port })
+    }
+}
+
+fn is_web(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
+impl FromStr for Page {
+    type Err = Error;
+
+    /// With no scheme it is http, as for curl.
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let has_scheme = text.split_once('/').is_some_and(|(start, _)| start.ends_with(':'));
+        let url = match text {
+            _ if has_scheme => Url::parse(text),
+            _ if text.starts_with(':') => Url::parse(&format!("http://localhost{text}")),
+            _ => Url::parse(&format!("http://{text}")),
+        };
+        // The text is not quoted back: it may hold a password.
+        match url {
+            Ok(url) if is_web(&url) => Ok(Self(url)),
+            Ok(_) => Err(Error::new(Code::Usage, "the URL is not http or https")),
+            Err(cause) => Err(Error::new(Code::Usage, format!("the URL is not valid: {cause}"))),
+        }
+    }
+}
+
+impl TryFrom<String> for Page {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let public = self.0.origin().ascii_serialization() + self.0.path();
+        f.write_str(&quote::line(&public, LONGEST_SHOWN))
+    }
+}
+
+impl fmt::Debug for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for Status {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let status = text.trim().parse().ok().filter(|status| (200..600).contains(status));
+        status.map(Self).ok_or("a status is a number from 200 to 599")
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn page(text: &str) -> Page {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn a_url_needs_no_scheme_and_shows_no_secret() {
+        for text in ["localhost:3000/up", ":3000/up", "http://me:pw@localhost:3000/up?key=1#top"] {
+            assert_eq!(page(text).to_string(), "http://localhost:3000/up");
+        }
+        assert_eq!(page("app.test/?next=https://b").to_string(), "http://app.test/");
+        for text in ["", "ftp://host", "file:///etc/passwd", "http://"] {
+            assert_eq!(text.parse::<Page>().unwrap_err().code, Code::Usage, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_redirect_takes_the_password_to_no_other_origin() {
+        let next = |to| Some(page("https://me:pw@a.test/x").redirected(to)?.0.to_string());
+        assert_eq!(next("https://a.test/y").unwrap(), "https://me:pw@a.test/y");
+        assert_eq!(next("//b.test/y").unwrap(), "https://b.test/y");
+        assert_eq!(next("http://a.test/y").unwrap(), "http://a.test/y");
+        assert_eq!(next("file:///etc/passwd"), None);
+    }
+}

@@ -1,0 +1,166 @@
+//! A command that is run once.
+
+use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
+use std::time::{Duration, SystemTime};
+
+use predicates::prelude::*;
+use predicates::str::contains;
+use rustix::process::Signal;
+
+use super::unpolled;
+use crate::harness::{Printed, World, eventually, is_alive, signal};
+
+/// Exits with what is written to `go`, or when the test's directory goes.
+const GATED: &str = "echo $$ > job; echo $PPID > keeper; echo ran >> runs
+    until test -s go || test ! -e job; do sleep 0.02; done; exit $(cat go)";
+
+#[test]
+fn it_runs_in_the_callers_world_and_only_its_log_has_the_output() {
+    let world = unpolled().with("MARK", "s3cret");
+    world.touch("sub/x");
+    let script = "ls; echo $MARK >&2; cat; exit 3";
+    let id = world.create(&["job", "--cd", "sub", "--note", "fix it", "--", script]);
+    let job = world.end_of(&id, 1)["job"].take();
+    let log = job["log"].as_str().unwrap();
+    assert_eq!(
+        (&job["exit_code"], fs::read_to_string(log).unwrap()),
+        (&3.into(), "x\ns3cret\n".into())
+    );
+    assert_eq!(fs::metadata(log).unwrap().permissions().mode() & 0o777, 0o600);
+    let text = contains("exited 3 after").and(contains(format!("  log: {log}\n  note: fix it")));
+    world.run(&["watch", "wait", &id]).stdout(text.and(contains("s3cret").not()));
+    assert!(!world.stored().contains("s3cret"));
+}
+
+#[test]
+fn until_prints_the_log_and_a_signal_is_a_failure() {
+    let world = unpolled();
+    world.shell("cat \"$(thatch until job -- 'echo built')\"").success().stdout("built\n");
+    world.run(&["until", "job", "--", "kill -9 $$"]).code(1).stderr(contains("signal 9 (SIGKILL)"));
+}
+
+#[test]
+fn what_cannot_start_is_refused_and_leaves_nothing() {
+    let world = unpolled();
+    world.touch("plain");
+    for (words, code, cause) in [
+        (&["--", "no-such", "x"][..], 3, "no program \"no-such\""),
+        (&["--", "./plain", "x"], 3, "Permission denied"),
+        (&["--cd", "nowhere", "--", "true"], 3, "nowhere"),
+        (&["--", " "], 2, "empty"),
+    ] {
+        world
+            .run(&[&["watch", "create", "job"], words].concat())
+            .code(code)
+            .stderr(contains(cause));
+    }
+    world.await_status("active", 0);
+    assert_eq!(fs::read_dir(world.state().join("jobs")).unwrap().count(), 0);
+}
+
+#[test]
+fn it_outlives_its_broker_and_its_true_exit_code_is_reported() {
+    for (is_killed, ends_unseen) in [(true, true), (true, false), (false, true), (false, false)] {
+        let world = unpolled();
+        let id = world.create(&["job", "--", GATED]);
+        if is_killed {
+            world.kill_broker()
+        } else {
+            drop(world.run(&["broker", "stop"]).success())
+        }
+        if !ends_unseen {
+            assert_eq!(world.state_of(&id), "active");
+        }
+        let keeper = world.pid_in("keeper");
+        world.write("go", "7");
+        eventually("the job has ended", || !is_alive(keeper));
+        assert_eq!(world.end_of(&id, 1)["job"]["exit_code"], 7);
+    }
+}
+
+#[test]
+fn until_finds_its_job_again_after_a_crash_and_does_not_start_another() {
+    let world = unpolled();
+    let until = world.spawn(&["until", "job", "--", GATED]);
+    world.await_status("waiters", 1);
+    world.kill_broker();
+    world.write("go", "0");
+    until.finish().success();
+    assert_eq!(fs::read_to_string(world.path("runs")).unwrap(), "ran\n");
+}
+
+#[test]
+fn one_that_is_lost_or_stopped_by_a_shutdown_is_unknown() {
+    for how in [Signal::KILL, Signal::TERM] {
+        let world = unpolled();
+        let id = world.create(&["job", "--", &format!("trap 'exit 0' TERM; {GATED}")]);
+        signal(world.pid_in("keeper"), how);
+        assert_eq!(world.end_of(&id, 5)["type"], "job_lost");
+    }
+}
+
+#[test]
+fn its_whole_group_ends_with_its_watch() {
+    let stubborn = "(trap '' TERM; exec sleep 100) & echo $! > child; wait";
+    let ends: [fn(&World, &str); 4] = [
+        |world, job| {
+            let id = world.create(&["job", "--", job]);
+            world.pid_in("child");
+            world.run(&["watch", "cancel", &id]).success();
+        },
+        |world, job| {
+            let _killed_on_return = world.spawn(&["until", "job", "--", job]);
+            world.pid_in("child");
+        },
+        |world, job| drop(world.run(&["until", "job", "--timeout", "2s", "--", job]).code(124)),
+        |world, job| {
+            let other = world.sleeper();
+            let id = world.create(&["job", "--while-pid", &other.pid().to_string(), "--", job]);
+            world.pid_in("child");
+            drop(other);
+            world.end_of(&id, 1);
+        },
+    ];
+    for (world, child) in ends.map(|end| {
+        let world = unpolled();
+        end(&world, stubborn);
+        let child = world.pid_in("child");
+        (world, child)
+    }) {
+        eventually("the job's child is dead", || !is_alive(child));
+        world.await_status("active", 0);
+    }
+}
+
+#[test]
+fn it_does_not_expire_while_it_runs() {
+    let world = unpolled();
+    let id = world.create(&["job", "--ttl", "1ms", "--", GATED]);
+    let deadline = || world.json(&["watch", "show", &id])["deadline"].take();
+    let first = deadline();
+    eventually("the deadline has moved on", || deadline() != first);
+    world.write("go", "0");
+    world.end_of(&id, 0);
+}
+
+#[test]
+fn a_log_goes_a_day_after_its_job_unless_that_is_still_to_be_reported() {
+    let world = unpolled();
+    let [old, fresh] = [(); 2].map(|()| world.run(&["until", "job", "--", "true"]).line());
+    let unread = world.create(&["job", "--", "true"]);
+    world.await_status("pending", 1);
+    world.run(&["broker", "stop"]).success();
+    let unread = world.state().join(format!("jobs/{unread}.log")).display().to_string();
+    for file in
+        [&old, &unread].into_iter().flat_map(|log| [log.clone(), log.replace(".log", ".state")])
+    {
+        File::open(file)
+            .unwrap()
+            .set_modified(SystemTime::now() - Duration::from_hours(25))
+            .unwrap();
+    }
+    world.run(&["broker", "start"]).success();
+    eventually("the old log is gone", || !fs::exists(&old).unwrap());
+    assert!(fs::exists(fresh).unwrap() && fs::exists(unread).unwrap());
+}
