@@ -11,6 +11,7 @@ mod harness;
 mod help;
 mod journal;
 mod local;
+mod manual;
 mod opencode;
 mod protocol;
 mod sessions;

@@ -24,5 +24,8 @@ pub fn explain(mistake: &clap::Error) -> Error {
     if error.message.strip_prefix("unexpected argument '-").is_some_and(is_negative) {
         return error.hint("no number or duration here can be negative");
     }
+    if text.contains("as a value, use '-- ") && text.contains("<COMMAND>") {
+        return error.hint("put -- before the command, so that its flags are its own");
+    }
     error.hint(tips.last().unwrap_or("add --help to see what the command takes"))
 }

@@ -110,6 +110,9 @@ pub struct WatchView {
     pub note: Option<String>,
     pub created: Time,
     pub deadline: Time,
+    /// Its job or run is at work, and for so long the deadline moves on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub working: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

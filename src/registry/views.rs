@@ -144,6 +144,7 @@ impl Registry {
             note: watch.note.clone(),
             created: watch.created,
             deadline: watch.deadline,
+            working: watch.is_live() && watch.source.is_working(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use predicates::prelude::*;
 use predicates::str::contains;
 
-use super::{create, expect};
+use super::expect;
 use crate::harness::github::Fake;
 use crate::harness::{World, eventually};
 
@@ -58,7 +58,7 @@ fn a_refusal_is_told_only_if_a_fresh_token_does_not_cure_it() {
     let world = without_token(&github);
     world.write("login", "old");
     world.script(world.bin().join("gh"), &format!("cat {}", world.path("login").display()));
-    let id = create(&world, &CREATE[2..]);
+    let id = world.create(&CREATE[2..]);
 
     world.write("login", "new");
     github.accept_only("new");
@@ -79,7 +79,7 @@ fn a_refusal_is_told_only_if_a_fresh_token_does_not_cure_it() {
 fn a_redirect_to_another_host_is_not_followed() {
     let (github, elsewhere) = (Fake::start("token"), Fake::start("token"));
     let world = World::new().on_github(&github.url, "token");
-    let id = create(&world, &CREATE[2..]);
+    let id = world.create(&CREATE[2..]);
     github.redirect_to(&elsewhere.url);
     super::await_status(&world, &id, "it redirects to another host");
     assert_eq!(elsewhere.requests(), []);

@@ -3,7 +3,7 @@
 use predicates::str::contains;
 use serde_json::json;
 
-use super::{await_status, create, expect};
+use super::{await_status, expect};
 use crate::harness::World;
 use crate::harness::github::Account;
 
@@ -19,7 +19,7 @@ fn workflow_runs_are_followed_past_a_push(world: &mut World, github: &Account) {
         {"do": "run", "workflow": "Deploy", "name": "old", "commit": "B", "state": "success"},
     ]));
     let flags = ["--workflow", "deploy", "--events", "branch_commit,branch_workflow"];
-    let id = create(world, &[&["branch", "refs/heads/a/b#1"], &flags[..]].concat());
+    let id = world.create(&[&["branch", "refs/heads/a/b#1"], &flags[..]].concat());
     github.play(json!([
         {"do": "run", "commit": "B"},
         {"do": "run", "workflow": "Deploy", "commit": "B"},
@@ -45,7 +45,7 @@ fn once_with_a_workflow_waits_for_its_next_end(world: &mut World, github: &Accou
         {"do": "push", "branch": "main", "commit": "B"},
         {"do": "run", "workflow": "Deploy site", "name": "old", "commit": "B", "state": "failure"},
     ]));
-    let id = create(world, &["branch", "--workflow", "deploy", "--once"]);
+    let id = world.create(&["branch", "--workflow", "deploy", "--once"]);
     github.play(json!([
         {"do": "merge", "commit": "C"},
         {"do": "run", "commit": "C", "jobs": {"test": "failure"}, "state": "failure"},
@@ -64,7 +64,7 @@ fn a_push_that_starts_no_run_does_not_hide_the_last_ones_end(world: &mut World, 
     github.play(
         json!([{"do": "merge", "commit": "B"}, {"do": "run", "workflow": "Deploy", "commit": "B"}]),
     );
-    let id = create(world, &["branch", "main", "--workflow", "deploy", "--once"]);
+    let id = world.create(&["branch", "main", "--workflow", "deploy", "--once"]);
     github.play(json!([{"do": "push", "branch": "main", "commit": "C"}]));
     await_status(world, &id, "32096c2");
     github.play(json!([{"do": "run", "name": "Deploy", "state": "failure"}]));

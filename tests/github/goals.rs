@@ -3,7 +3,7 @@
 use predicates::str::contains;
 use serde_json::json;
 
-use super::{HEAD, await_status, create, expect};
+use super::{HEAD, await_status, expect};
 use crate::harness::World;
 use crate::harness::github::Account;
 
@@ -15,7 +15,7 @@ live!(
 );
 
 fn goals(world: &World) -> [String; 3] {
-    ["merged", "approved", "ready"].map(|state| create(world, &["pr", "1", "--state", state]))
+    ["merged", "approved", "ready"].map(|state| world.create(&["pr", "1", "--state", state]))
 }
 
 fn ready_takes_approval_green_ci_and_no_draft(world: &mut World, github: &Account) {

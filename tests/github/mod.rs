@@ -44,10 +44,6 @@ fn play(scenario: fn(&mut World, &Account)) {
 /// The commit `A`.
 const HEAD: &str = "6dcd4ce23d88e2ee9568ba546c007c63d9131c1b";
 
-fn create(world: &World, args: &[&str]) -> String {
-    world.run(&[&["watch", "create"], args].concat()).success().line()
-}
-
 /// Collects the watch's next events, and checks each one's type and summary. One too many shows up
 /// here or in the next call.
 #[track_caller]

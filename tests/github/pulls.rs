@@ -4,7 +4,7 @@ use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::json;
 
-use super::{HEAD, await_status, create, expect};
+use super::{HEAD, await_status, expect};
 use crate::harness::github::Account;
 use crate::harness::{Printed, World};
 
@@ -23,7 +23,7 @@ live!(
 
 fn the_conversation_is_reported_without_its_words(world: &mut World, github: &Account) {
     github.play(json!([{"do": "comment"}, {"do": "inline", "thread": "old"}, {"do": "resolve"}]));
-    let id = create(world, &["pr", "1"]);
+    let id = world.create(&["pr", "1"]);
     github.play(json!([
         {"do": "edit", "title": "marked title"},
         {"do": "comment", "body": "marked body"},
@@ -64,7 +64,7 @@ fn a_review_that_is_submitted_late_is_news(world: &mut World, github: &Account) 
         {"do": "review", "name": "slow", "author": "bob", "state": "pending", "body": ""},
         {"do": "inline", "review": "slow"},
     ]));
-    let id = create(world, &["pr", "1"]);
+    let id = world.create(&["pr", "1"]);
     github.play(json!([{"do": "inline"}]));
     expect(world, &id, &["pr_review_comment: alice commented on the code"]);
     github.play(json!([{"do": "review", "name": "slow", "state": "approved"}]));
@@ -78,7 +78,7 @@ fn a_review_that_is_submitted_late_is_news(world: &mut World, github: &Account) 
 fn long_lists_are_read_to_their_end(world: &mut World, github: &Account) {
     github.play(json!([{"do": "comment", "count": 100}]));
     github.play((0..105).map(|n| json!({"do": "inline", "thread": format!("t{n}")})).collect());
-    let id = create(world, &["pr", "1"]);
+    let id = world.create(&["pr", "1"]);
     github.play(json!([
         {"do": "comment", "author": "bob"},
         {"do": "inline", "thread": "t0", "author": "bob"},
@@ -98,9 +98,9 @@ fn long_lists_are_read_to_their_end(world: &mut World, github: &Account) {
 }
 
 fn ignored_authors_and_marked_replies_wake_nobody(world: &mut World, github: &Account) {
-    let id = create(world, &["pr", "1", "--ignore-bots", "--ignore-author", "@Bob"]);
+    let id = world.create(&["pr", "1", "--ignore-bots", "--ignore-author", "@Bob"]);
     let by_name =
-        create(world, &["pr", "1", "--ignore-author", "ci[bot]", "--events", "pr-comment"]);
+        world.create(&["pr", "1", "--ignore-author", "ci[bot]", "--events", "pr-comment"]);
     github.play(json!([
         {"do": "comment", "author": "ci[bot]"},
         {"do": "review", "author": "bob", "state": "changes_requested"},
@@ -115,7 +115,7 @@ fn ignored_authors_and_marked_replies_wake_nobody(world: &mut World, github: &Ac
 }
 
 fn its_state_is_followed_to_the_merge(world: &mut World, github: &Account) {
-    let id = create(world, &["pr", "1", "--events", "pr_commit,pr_status,pr_conflict,pr_dequeued"]);
+    let id = world.create(&["pr", "1", "--events", "pr_commit,pr_status,pr_conflict,pr_dequeued"]);
     github.play(json!([{"do": "conflict"}]));
     assert_eq!(
         expect(world, &id, &["pr_conflict: 6dcd4ce conflicts with the base"])[0]["outcome"],
@@ -137,7 +137,7 @@ fn its_state_is_followed_to_the_merge(world: &mut World, github: &Account) {
 fn each_result_fires_and_each_commit_gets_one_verdict(world: &mut World, github: &Account) {
     github.play(json!([{"do": "run", "jobs": {"lint": "queued", "test": "queued"}}]));
     let (id, red) =
-        (create(world, &["pr", "1"]), create(world, &["pr", "1", "--events", "ci_failed"]));
+        (world.create(&["pr", "1"]), world.create(&["pr", "1", "--events", "ci_failed"]));
     let failure = "\"CI\" / \"test\" finished on 6dcd4ce: failure";
     let (result, verdict) =
         (format!("pr_ci: {failure}"), "ci_verdict: CI failed on 6dcd4ce (1 failed, 1 passed)");
@@ -180,14 +180,14 @@ fn finished_ci_is_in_the_receipt_and_is_no_event(world: &mut World, github: &Acc
     github.play(json!([{"do": "comment"}]));
     expect(world, &id, &["pr_comment: alice commented"]);
 
-    let only_ci = create(world, &["pr", "1", "--once", "--events", "ci_verdict"]);
+    let only_ci = world.create(&["pr", "1", "--once", "--events", "ci_verdict"]);
     world.run(&["watch", "wait", &only_ci]).code(1);
 }
 
 fn once_waits_for_the_verdict(world: &mut World, github: &Account) {
     github.play(json!([{"do": "run", "jobs": {"lint": "queued", "test": "queued"}}]));
     let [id, first_red] =
-        ["pr_ci", "ci_failed"].map(|kind| create(world, &["pr", "1", "--once", "--events", kind]));
+        ["pr_ci", "ci_failed"].map(|kind| world.create(&["pr", "1", "--once", "--events", kind]));
     github.play(json!([{"do": "job", "name": "lint", "state": "failure"}]));
     expect(world, &first_red, &["ci_verdict: CI failed on 6dcd4ce (1 failed, 1 running)"]);
     await_status(world, &id, "1 failed, 1 running");
@@ -198,7 +198,7 @@ fn once_waits_for_the_verdict(world: &mut World, github: &Account) {
 
 fn a_flood_hides_no_red_check(world: &mut World, github: &Account) {
     github.play(json!([{"do": "run", "jobs": {"slow": "queued"}}]));
-    let id = create(world, &["pr", "1", "--note", "answer reviews"]);
+    let id = world.create(&["pr", "1", "--note", "answer reviews"]);
     github.play(json!([{"do": "comment", "count": 25}, {"do": "job", "state": "failure"}]));
     let text = world.run(&["watch", "wait", &id]).code(6).out();
     let count = |part| text.matches(part).count();
@@ -210,7 +210,7 @@ fn a_flood_hides_no_red_check(world: &mut World, github: &Account) {
 }
 
 fn faults_end_nothing_and_lose_nothing(world: &mut World, github: &Account) {
-    let id = create(world, &["pr", "1", "--events", "pr_comment"]);
+    let id = world.create(&["pr", "1", "--events", "pr_comment"]);
     github.play(json!([{"do": "fail", "count": 1000}, {"do": "comment"}]));
     await_status(world, &id, "502 Bad Gateway");
     github.play(json!([{"do": "heal"}]));

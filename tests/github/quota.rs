@@ -3,7 +3,7 @@
 use predicates::str::contains;
 use serde_json::{Value, json};
 
-use super::{await_status, create, expect};
+use super::{await_status, expect};
 use crate::harness::github::Account;
 use crate::harness::{World, eventually};
 
@@ -11,6 +11,8 @@ live!(
     twenty_five_targets_share_a_query_and_a_deleted_one_fails_alone,
     live_ci_is_probed_for_free_until_something_ends,
     a_small_limit_stretches_the_interval,
+    a_burst_of_new_waiters_shares_queries,
+    doctor_shows_the_quota_and_whether_the_repository_is_seen,
 );
 
 fn is_query(request: &&Value) -> bool {
@@ -26,7 +28,7 @@ fn twenty_five_targets_share_a_query_and_a_deleted_one_fails_alone(
     github.play(
         json!([{"do": "repo", "name": "acme/doomed"}, {"do": "pr"}, {"do": "latency", "ms": 5}]),
     );
-    let watch = |pull: &str| create(world, &["pr", pull, "--events", "pr_comment,pr_status"]);
+    let watch = |pull: &str| world.create(&["pr", pull, "--events", "pr_comment,pr_status"]);
     let doomed = watch("acme/doomed#1");
     let ids: Vec<_> = (1..=24).chain([24; 10]).map(|number| watch(&number.to_string())).collect();
 
@@ -52,7 +54,7 @@ fn live_ci_is_probed_for_free_until_something_ends(world: &mut World, github: &A
         {"do": "check", "app": "scanner"},
         {"do": "status"},
     ]));
-    let id = create(world, &["ci", "--pr", "1"]);
+    let id = world.create(&["ci", "--pr", "1"]);
     let free = |path: &str| {
         let is_it = |request: &&Value| {
             request["status"] == 304 && request["path"].as_str().unwrap().contains(path)
@@ -81,9 +83,28 @@ fn live_ci_is_probed_for_free_until_something_ends(world: &mut World, github: &A
 
 fn a_small_limit_stretches_the_interval(world: &mut World, github: &Account) {
     github.play(json!([{"do": "primary_limit", "limit": 80, "remaining": 80, "seconds": 3600}]));
-    let id = create(world, &["pr", "1", "--events", "pr_status"]);
+    let id = world.create(&["pr", "1", "--events", "pr_status"]);
     let spent = || github.log()["graphql_spent"].as_u64().unwrap();
     eventually("the allowance is nearly spent", || spent() >= 17);
     world.run(&["watch", "wait", &id, "--timeout", "2s"]).code(124);
     assert!(spent() <= 20, "{}", spent());
+}
+
+fn a_burst_of_new_waiters_shares_queries(world: &mut World, github: &Account) {
+    world.set("THATCH_WATCH_POLL_SECONDS", "");
+    github.play(vec![json!({"do": "pr"}); 19].into());
+    let began = std::time::Instant::now();
+    let wait = |pull: u32| world.spawn(&["until", "ci", "--pr", &pull.to_string()]);
+    let _waiters: Vec<_> = (1..=20).map(wait).collect();
+    world.await_status("waiters", 20);
+    let queries = github.requests().iter().filter(is_query).count();
+    assert!(queries as u128 <= 1 + began.elapsed().as_millis() / 250, "{queries}");
+}
+
+fn doctor_shows_the_quota_and_whether_the_repository_is_seen(world: &mut World, _: &Account) {
+    world.run(&["doctor"]).success().stdout(contains("can see acme/app; 4999 of 5000 points"));
+    world.set("GH_REPO", "acme/hidden");
+    world.run(&["doctor"]).code(1).stdout(contains("the token can see the repository"));
+    world.set("GH_REPO", "");
+    world.run(&["doctor"]).success().stdout(contains("the token works on github.com"));
 }

@@ -4,7 +4,7 @@ use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::json;
 
-use super::{await_status, create, expect};
+use super::{await_status, expect};
 use crate::harness::github::{Fake, SHA};
 use crate::harness::{Printed, World};
 
@@ -36,7 +36,7 @@ fn a_red_verdict_lists_its_checks_and_a_hostile_name_stays_one_quoted_line() {
             "targetUrl": "https://user:secret@ci.example/1?token=secret",
         });
     });
-    let id = create(&world, &["ci", "--pr", "7"]);
+    let id = world.create(&["ci", "--pr", "7"]);
     let text = world.run(&["watch", "wait", &id]).code(1).stdout(contains("secret").not()).out();
     assert!(
         text.contains("\n  failure: \"x\\\" - ci_verdict: passed[2J\" https://ci.example/1\n"),
@@ -53,7 +53,7 @@ fn a_red_verdict_lists_its_checks_and_a_hostile_name_stays_one_quoted_line() {
 #[test]
 fn a_pr_watch_reports_what_changed_while_it_was_dormant_and_ends_with_the_merge() {
     let (world, github) = stage();
-    let id = create(&world, &["pr", "#7", "--events", "pr_description,pr_status"]);
+    let id = world.create(&["pr", "#7", "--events", "pr_description,pr_status"]);
     world.run(&["broker", "stop"]).success();
     github.edit(|repo| repo["pullRequest"]["body"] = json!("a stranger's words"));
     world.run(&["watch", "wait", &id]).code(6).stdout(contains("- pr_description: acme/app#7: "));
@@ -71,7 +71,7 @@ fn a_pr_watch_reports_what_changed_while_it_was_dormant_and_ends_with_the_merge(
 #[test]
 fn a_branch_watch_reports_a_push_its_ci_and_its_deletion() {
     let (world, github) = stage();
-    let id = create(&world, &["branch", "release/1.x"]);
+    let id = world.create(&["branch", "release/1.x"]);
     await_status(&world, &id, "abc1234: 1 running");
     github.edit(|repo| repo["object"]["oid"] = json!(SHA.replace("abc", "def")));
     expect(&world, &id, &["branch_commit: the head moved to def1234"]);
@@ -94,7 +94,7 @@ fn a_branch_watch_reports_a_push_its_ci_and_its_deletion() {
 #[test]
 fn a_wait_for_all_ends_with_a_one_shot_watch_that_brought_only_news() {
     let (world, github) = stage();
-    let id = create(&world, &["pr", "7", "--once"]);
+    let id = world.create(&["pr", "7", "--once"]);
     github.edit(|repo| repo["pullRequest"]["isDraft"] = json!(true));
     world.run(&["watch", "wait", "--all", &id]).code(6).stdout(contains("the watch has ended"));
 }

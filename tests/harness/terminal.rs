@@ -24,8 +24,8 @@ impl Terminal {
     pub const COLUMNS: u16 = 50;
 
     pub fn run(world: &World, args: &[&str]) -> Self {
-        let screen =
-            openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+        let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        rustix::io::fcntl_setfd(&screen, rustix::io::FdFlags::CLOEXEC).unwrap();
         grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
         let name = ptsname(&screen, Vec::new()).unwrap();
         let open = || {

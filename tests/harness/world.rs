@@ -40,9 +40,10 @@ impl World {
         }
         std::os::unix::fs::symlink(binary(), root.join("bin/thatch")).unwrap();
         // Only these, so that no OpenCode of the developer's can be found and started.
-        for tool in
-            ["bash", "sh", "cat", "false", "true", "test", "sleep", "head", "yes", "ls", "git"]
-        {
+        for tool in [
+            "bash", "sh", "cat", "false", "true", "test", "sleep", "head", "yes", "ls", "git",
+            "touch",
+        ] {
             let mut places = ["/usr/bin", "/bin"].into_iter().map(|dir| Path::new(dir).join(tool));
             if let Some(found) = places.find(|place| place.exists()) {
                 std::os::unix::fs::symlink(found, root.join("tools").join(tool)).unwrap();

@@ -16,6 +16,7 @@ scenarios!(
     a_thread_outside_the_root_cannot_be_made_or_addressed,
     the_budget_counts_a_sessions_own_threads_and_names_the_one_that_crossed_it,
     the_models_are_listed_without_their_keys,
+    a_unique_prefix_stands_for_a_thread,
     clean_deletes_only_what_thatch_made_and_nobody_needs,
     clean_keeps_a_worktree_until_its_work_is_merged,
     clean_sees_what_git_status_does_not,
@@ -72,6 +73,16 @@ fn the_budget_counts_a_sessions_own_threads_and_names_the_one_that_crossed_it(
         world.set("OC_BUDGET_TOKENS", enough);
         world.run(&["oc", "open"]).success();
     }
+}
+
+fn a_unique_prefix_stands_for_a_thread(world: &mut World, opencode: &OpenCode) {
+    let (own, theirs) = (open(world, "hi"), their_thread(world, opencode, json!({})));
+    let shared = own.bytes().zip(theirs.bytes()).take_while(|(one, other)| one == other).count();
+    assert_eq!(world.json(&["oc", "wait", &own[..=shared]])["thread"], own);
+    assert_eq!(world.json(&["oc", "read", &theirs[..=shared]])["thread"], theirs);
+    world.run(&["oc", "stop", &own[..shared]]).failure();
+    let ids = world.socket().ask(json!({"op": "ids", "session": "default"}));
+    assert_eq!(ids["ids"]["threads"], json!({own: "hi"}));
 }
 
 fn the_models_are_listed_without_their_keys(world: &mut World, _: &OpenCode) {

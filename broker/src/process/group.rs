@@ -38,7 +38,7 @@ impl Group {
         static SPAWNING: Mutex<()> = Mutex::new(());
         let _only_one = SPAWNING.lock();
         // The owner's bits stay, or the broker could not use the files that it makes meanwhile.
-        rustix::process::umask(Mode::from_raw_mode((umask.0 & 0o077).into()));
+        rustix::process::umask(Mode::from_raw_mode((umask.0 & 0o077) as _));
         command.spawn().map(Self)
     }
 

@@ -1,7 +1,7 @@
 //! Tables, labelled fields and relative times.
 
 use console::{Term, measure_text_width, style, truncate_str};
-use thatch_core::time::Time;
+use thatch_core::time::{Period, Time};
 
 const GUTTER: usize = 2;
 
@@ -55,6 +55,8 @@ pub fn fields(fields: &[(&str, String)]) -> String {
 pub fn relative(time: Time, now: Time) -> String {
     if time >= now {
         format!("in {}", time.since(now).rough())
+    } else if now.since(time) < Period::seconds(1) {
+        "just now".to_owned()
     } else {
         format!("{} ago", now.since(time).rough())
     }

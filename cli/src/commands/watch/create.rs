@@ -63,8 +63,8 @@ fn story(WatchDetail { view, next_poll, poll, spec, .. }: &WatchDetail) -> Strin
         if spec.interest().is_some() { pace::DESCRIPTION } else { "less often as it ages" };
     let cadence = poll.map_or(adaptive.to_owned(), |poll| format!("every {poll}"));
     let (first_poll, expiry) =
-        (relative(next_poll.unwrap_or(now), now), relative(view.deadline, now));
-    let schedule = match (spec.is_pushed(), spec.is_working()) {
+        (relative(next_poll.unwrap_or(now).max(now), now), relative(view.deadline, now));
+    let schedule = match (spec.is_pushed(), view.working) {
         (_, true) => "It does not expire while it runs".to_owned(),
         (true, _) => format!("A change is noticed at once; expires {expiry}"),
         _ => format!("First poll {first_poll}, then {cadence}; expires {expiry}"),

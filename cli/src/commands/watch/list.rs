@@ -49,7 +49,7 @@ fn render(listing: &Listing, with_sessions: bool) -> String {
             watch.id.to_string(),
             if with_sessions { watch.session.to_string() } else { String::new() },
             state.to_string(),
-            relative(watch.deadline, now),
+            if watch.working { "-".to_owned() } else { relative(watch.deadline, now) },
             watch.target.clone(),
             quote::line(&watch.status, LONGEST_REMARK),
             quote::line(watch.note.as_deref().unwrap_or_default(), LONGEST_REMARK),

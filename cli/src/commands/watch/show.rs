@@ -46,7 +46,7 @@ fn render(
         next_poll.filter(|_| !spec.is_pushed()).map(|next| ("next poll", relative(next, now))),
     );
     lines.extend(
-        (view.state != WatchState::Ended && !spec.is_working())
+        (view.state != WatchState::Ended && !view.working)
             .then(|| ("expires", relative(view.deadline, now))),
     );
     lines.extend((*pending > 0).then(|| ("unread", count(*pending, "event"))));
