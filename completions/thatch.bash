@@ -27,8 +27,8 @@ _clap_complete_thatch() {
     fi
 }
 if [[ "${BASH_VERSINFO[0]}" -eq 4 && "${BASH_VERSINFO[1]}" -ge 4 || "${BASH_VERSINFO[0]}" -gt 4 ]]; then
-    complete -o nospace -o bashdefault -o nosort -F _clap_complete_thatch thatch
+    complete -o nospace -o bashdefault -o default -o nosort -F _clap_complete_thatch thatch
 else
-    complete -o nospace -o bashdefault -F _clap_complete_thatch thatch
+    complete -o nospace -o bashdefault -o default -F _clap_complete_thatch thatch
 fi
 

@@ -10,7 +10,11 @@ pub struct Digest(String);
 
 impl Digest {
     pub fn of(value: &impl Serialize) -> Self {
-        let hash = Sha256::digest(serde_json::to_vec(value).unwrap_or_default());
+        Self::of_bytes(&serde_json::to_vec(value).unwrap_or_default())
+    }
+
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        let hash = Sha256::digest(bytes);
         Self(hash[..8].iter().map(|byte| format!("{byte:02x}")).collect())
     }
 }

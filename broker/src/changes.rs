@@ -139,12 +139,13 @@ impl Drop for Subscription {
 }
 
 /// Where a change of the path would show: in the nearest directory above it that exists, the same
-/// for what it links to, and in itself if it is a directory.
+/// for each link on the way and at its end, and in itself if it is a directory.
 fn posts(path: &Path) -> Vec<Post> {
     let target = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
     let links = std::iter::successors(Some(path.to_owned()), target).take(MOST_LINKS);
     let above = |path: PathBuf| path.ancestors().find_map(|it| post(it.parent()?, it.file_name()));
-    links.filter_map(above).chain(post(path, None)).collect()
+    let linked_parents = path.ancestors().skip(1).filter(|it| it.is_symlink()).map(Path::to_owned);
+    links.chain(linked_parents).filter_map(above).chain(post(path, None)).collect()
 }
 
 fn post(dir: &Path, name: Option<&std::ffi::OsStr>) -> Option<Post> {

@@ -1,6 +1,5 @@
 //! One client: reads its lines, and writes one reply to each, in order.
 
-use std::future::pending;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::time::Duration;
@@ -20,6 +19,7 @@ use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 
 use crate::dispatch::{Dispatch, Response};
 use crate::hub::{Awaited, Hub};
+use crate::panics::contain;
 use crate::route;
 
 /// Nothing announces the end of a client that had already closed its sending half.
@@ -37,12 +37,19 @@ struct Connection<'a> {
     lines: Peekable<FramedRead<&'a Stream, LinesCodec>>,
     /// False once the client's greeting shows that it wants another broker.
     is_served: bool,
+    /// Why it may only greet, ask for the status and stop the broker.
+    crowding: Option<Error>,
 }
 
-pub async fn serve(hub: Rc<Hub>, stream: Stream) {
+pub async fn serve(hub: Rc<Hub>, stream: Stream, most_clients: u64) {
     let client = hub.step(Registry::connect);
+    let crowding = (hub.ask(Registry::clients) as u64 > most_clients).then(|| {
+        Error::new(Code::Limit, format!("the broker is at its limit of {most_clients} connections"))
+            .hint("end some waiters; one thatch watch wait can take many ids")
+    });
     let lines = FramedRead::new(&stream, LinesCodec::new_with_max_length(MAX_REQUEST)).peekable();
-    let mut connection = Connection { hub: &hub, client, stream: &stream, lines, is_served: true };
+    let mut connection =
+        Connection { hub: &hub, client, stream: &stream, lines, is_served: true, crowding };
     let end = loop {
         if let Err(end) = connection.answer_next().await {
             break end;
@@ -82,6 +89,7 @@ impl Connection<'_> {
         match &request {
             Request::Hello { protocol, version } => self.is_served = serves(*protocol, version),
             Request::Shutdown { .. } | Request::Status => {}
+            _ if let Some(error) = &self.crowding => return Ok(Err(error.clone())),
             _ if self.is_served => {}
             _ => return Ok(Err(Error::new(Code::Incompatible, "this broker is too old or new"))),
         }
@@ -96,7 +104,8 @@ impl Connection<'_> {
         }
 
         let must_finish = request.must_finish();
-        let response = Dispatch { hub: self.hub, client: self.client, caller }.respond(request);
+        let response =
+            contain(Dispatch { hub: self.hub, client: self.client, caller }.respond(request));
         let response =
             if must_finish { response.await } else { self.unless_ended(response).await? };
         match response {
@@ -150,10 +159,8 @@ impl Connection<'_> {
     /// `echo REQUEST | socat` closes only its sending half, and still wants the reply. An empty
     /// write tells that from a client that has gone.
     async fn hung_up(&mut self) {
-        let has_more_to_say = matches!(Pin::new(&mut self.lines).peek().await, Some(Ok(_)));
-        if has_more_to_say {
-            return pending().await;
-        }
+        // A line that follows hides the end as well.
+        Pin::new(&mut self.lines).peek().await;
         while self.stream.write(&[]).await.is_ok() {
             tokio::time::sleep(HALF_CLOSED_CHECK).await;
         }

@@ -1,11 +1,13 @@
-//! Cutting a broker loose from the command that started it.
+//! Cutting a broker or a keeper loose from the command that started it.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::RawFd;
 
+use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
 use thatch_core::Error;
+use tokio::signal::unix::{SignalKind, signal};
 
 /// The one line that a detached broker writes to its starter, which so learns the cause of a
 /// failure and not only a timeout.
@@ -42,4 +44,13 @@ pub(crate) fn detach() -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// A signal that the starter ignored, as under `nohup`, would be ignored by every command too. One
+/// that has a handler is not.
+pub(crate) fn reclaim_signals() -> io::Result<()> {
+    use Signal as S;
+    let often_ignored =
+        [S::HUP, S::INT, S::QUIT, S::USR1, S::USR2, S::TSTP, S::TTIN, S::TTOU, S::XFSZ];
+    often_ignored.into_iter().try_for_each(|it| signal(SignalKind::from_raw(it.as_raw())).map(drop))
 }

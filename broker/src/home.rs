@@ -34,10 +34,14 @@ impl Home {
                 .and_then(|base| base.state_dir())
                 .map(|state| state.join("thatch")),
         };
-        dir.map(|dir| Self { dir }).ok_or_else(|| {
+        dir.map(Self::at).ok_or_else(|| {
             Error::new(Code::BrokerUnavailable, "there is no home directory to keep state in")
                 .hint("set THATCH_HOME to an absolute path")
         })
+    }
+
+    pub(crate) fn at(dir: PathBuf) -> Self {
+        Self { dir }
     }
 
     pub fn dir(&self) -> &Path {

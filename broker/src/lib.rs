@@ -21,6 +21,7 @@ mod log;
 mod oc;
 mod opencode;
 mod pane;
+mod panics;
 mod process;
 mod resolver;
 mod route;

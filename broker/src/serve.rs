@@ -12,15 +12,17 @@ use tokio::runtime;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::LocalSet;
 
-use crate::detach::{Startup, detach};
+use crate::detach::{Startup, detach, reclaim_signals};
 use crate::home::Home;
 use crate::hub::{Hub, now};
 use crate::journal::{Journal, Opened};
 use crate::listener::{Listener, Lock};
 use crate::{connection, log, resolver};
 
-/// How long requests in flight get to finish when the broker leaves.
-const FAREWELL: Duration = Duration::from_secs(2);
+/// How long requests and pushes in flight get to finish. Clients wait 10 s for a broker to leave.
+const FAREWELL: Duration = Duration::from_secs(8);
+/// And then its other threads.
+const LAST_MOMENT: Duration = Duration::from_secs(1);
 /// Each waiter and each running command takes one. This is the most that macOS allows.
 const DESCRIPTORS: u64 = 10_240;
 
@@ -38,7 +40,7 @@ pub fn serve(home: &Home, options: Options) -> Result<()> {
         log::start(home, !options.detach);
         let served = LocalSet::new().block_on(&runtime, run(home, &lock, options));
         // Running commands are killed, and the journal closed, before another broker can start.
-        runtime.shutdown_timeout(FAREWELL);
+        runtime.shutdown_timeout(LAST_MOMENT);
         drop(lock);
         served
     });
@@ -67,7 +69,8 @@ async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {
     let mut interrupt = signal(SignalKind::interrupt()).map_err(cannot_start)?;
     // tokio reaps a killed child only when it next wakes, and an idle broker otherwise never does.
     let _wake_to_reap = signal(SignalKind::child()).map_err(cannot_start)?;
-    let Opened { journal, saved, warning } = Journal::open(&home.journal(), now())?;
+    options.detach.then(reclaim_signals).transpose().map_err(cannot_start)?;
+    let Opened { journal, saved, warning } = Journal::open(home)?;
     let mut listener = Listener::bind(home, lock)?;
 
     let (version, pid, watches) = (protocol::version(), std::process::id(), saved.watches.len());
@@ -82,6 +85,9 @@ async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {
         Startup::Ready { warning }.report();
     }
 
+    // The other half is for commands, files and connections of its own.
+    let most_clients =
+        getrlimit(Resource::Nofile).current.map_or(DESCRIPTORS, |it| it.min(DESCRIPTORS)) / 2;
     let reason = loop {
         tokio::select! {
             biased;
@@ -89,7 +95,7 @@ async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {
             _ = terminate.recv() => hub.leave(Leaving::Stop),
             _ = interrupt.recv() => hub.leave(Leaving::Stop),
             client = listener.accept(home) => match client {
-                Some(stream) => hub.finish_before_leaving(connection::serve(Rc::clone(&hub), stream)),
+                Some(stream) => hub.finish_before_leaving(connection::serve(Rc::clone(&hub), stream, most_clients)),
                 None => hub.leave(Leaving::Homeless),
             },
         }
@@ -99,6 +105,7 @@ async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {
         tracing::info!(?reason, "broker leaving");
     }
     let _ = tokio::time::timeout(FAREWELL, hub.finished()).await;
+    hub.close_journal();
     Ok(())
 }
 

@@ -16,9 +16,6 @@ use crate::commands::Cli;
 
 const VARIABLE: &str = "THATCH_COMPLETE";
 const PATIENCE: Duration = Duration::from_secs(1);
-/// From `fpath` the file is the body of the first call, which must complete too.
-const ZSH_AUTOLOAD: &str =
-    "if [[ $funcstack[1] == _thatch ]]; then _clap_dynamic_completer_thatch; fi\n";
 
 /// If a script is asking, answers it and exits.
 pub fn answer_shell() {
@@ -32,8 +29,24 @@ pub fn script(shell: Shell) -> String {
             completer.write_registration(VARIABLE, "thatch", "thatch", "thatch", &mut script);
         written.expect("memory takes any write");
     }
-    String::from_utf8_lossy(&script).into_owned()
-        + if shell == Shell::Zsh { ZSH_AUTOLOAD } else { "" }
+    with_paths(shell, &String::from_utf8_lossy(&script))
+}
+
+/// Paths are left to the shell, which knows how to quote them, by `ValueHint::Other`.
+fn with_paths(shell: Shell, script: &str) -> String {
+    match shell {
+        Shell::Bash => script.replace("-o bashdefault", "-o bashdefault -o default"),
+        // From `fpath` the file is the body of the first call, which must complete too.
+        Shell::Zsh => {
+            script.replace("    fi\n}", "    else\n        _files\n    fi\n}")
+                + "if [[ $funcstack[1] == _thatch ]]; then _clap_dynamic_completer_thatch; fi\n"
+        }
+        Shell::Fish => {
+            let takes_paths = "'__fish_seen_subcommand_from file job command --dir'";
+            format!("{script}complete --command thatch --condition {takes_paths} --force-files\n")
+        }
+        _ => script.to_owned(),
+    }
 }
 
 pub fn watches() -> ArgValueCandidates {

@@ -225,6 +225,11 @@ impl Registry {
         self.store.unsaved()
     }
 
+    /// For a journal that has to be written again.
+    pub fn everything(&self) -> Saved {
+        self.store.everything()
+    }
+
     pub fn saved(&mut self) {
         self.store.mark_saved();
     }

@@ -18,6 +18,16 @@ pub struct Saved {
     pub last_fan: FanId,
 }
 
+impl Saved {
+    /// What writes all of it.
+    pub fn rows(&self) -> Vec<Change<'_>> {
+        let watches = self.watches.iter().map(|watch| Change::Watch(&watch.id, Some(watch)));
+        let events = self.events.iter().map(|event| Change::Event(event.id, Some(event)));
+        let recipients = self.recipients.iter().map(|it| Change::Recipient(&it.session, Some(it)));
+        watches.chain(events).chain(recipients).chain([Change::LastFan(self.last_fan)]).collect()
+    }
+}
+
 /// A row for the journal to write, or with None to delete.
 #[derive(Debug)]
 pub enum Change<'a> {
@@ -178,6 +188,15 @@ impl Store {
             Key::LastFan => Change::LastFan(self.last_fan),
         });
         changes.collect()
+    }
+
+    pub fn everything(&self) -> Saved {
+        Saved {
+            watches: self.watches().filter(|it| it.session.is_journalled()).cloned().collect(),
+            events: self.events().filter(|it| it.session.is_journalled()).cloned().collect(),
+            recipients: self.recipients().cloned().collect(),
+            last_fan: self.last_fan,
+        }
     }
 
     pub fn is_saved(&self) -> bool {

@@ -25,6 +25,10 @@ impl Registry {
         }
     }
 
+    pub fn clients(&self) -> usize {
+        self.clients.len()
+    }
+
     pub fn sessions(&self) -> Vec<SessionView> {
         let holding = self.store.sessions().map(|(id, _)| id);
         let routed =

@@ -4,7 +4,6 @@
 //! dies loses nothing, and meanwhile only those who wait for that very watch are offered the event.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem;
 
 use super::timers::Timer;
 use super::{Effect, Registry, Watch};
@@ -164,21 +163,18 @@ impl Registry {
         if stirred.is_empty() {
             return;
         }
-        for (client, waiter) in mem::take(&mut self.waiters) {
-            match stirred.contains(&waiter.session).then(|| self.offer(&waiter)).flatten() {
+        let concerned = self.waiters.iter().filter(|(_, waiter)| stirred.contains(&waiter.session));
+        for client in concerned.map(|(&client, _)| client).collect::<Vec<_>>() {
+            match self.offer(&self.waiters[&client]) {
                 // Nobody is told of what a crash could still take back.
                 Some(Ok(offer))
                     if !offer.events.iter().all(|event| self.store.has_saved(event)) =>
                 {
-                    self.store.stirred.insert(waiter.session.clone());
+                    self.store.stirred.insert(offer.session);
                 }
-                Some(answer) => {
-                    self.answer(client, answer);
-                    continue;
-                }
+                Some(answer) => self.answer(client, answer),
                 None => {}
             }
-            self.waiters.insert(client, waiter);
         }
     }
 

@@ -86,7 +86,7 @@ fn paths(calls: &[&ToolCall]) -> Vec<String> {
     let reads = calls.iter().filter(|call| call.name == "read");
     let mut seen = HashSet::new();
     let paths = edits.chain(reads).filter_map(|call| call.path());
-    paths.filter(|path| seen.insert(*path)).map(|path| quote::line(path, LONGEST_LINE)).collect()
+    paths.filter(|path| seen.insert(*path)).map(quote::word).collect()
 }
 
 fn list(items: &[String], shown: usize, separator: &str) -> String {

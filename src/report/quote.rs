@@ -12,7 +12,9 @@ fn is_visible(character: char) -> bool {
         character,
         '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
     );
-    !(character.is_control() || is_line_break(character) || reorders)
+    // A model reads these, and a person does not.
+    let hides = matches!(character, '\u{200b}' | '\u{e0000}'..='\u{e007f}');
+    !(character.is_control() || is_line_break(character) || reorders || hides)
 }
 
 /// Whether `text` is one line that shows as what it is.
@@ -81,7 +83,7 @@ mod tests {
 
     #[test]
     fn a_name_stays_one_quoted_line() {
-        assert_eq!(name("a\"\n- b\u{1b}[2J\u{202e}\\"), r#""a\" - b[2J\\""#);
+        assert_eq!(name("a\"\n- b\u{1b}[2J\u{202e}\u{e0041}\\"), r#""a\" - b[2J\\""#);
     }
 
     #[test]

@@ -60,26 +60,14 @@ pub struct Stamp {
     pub modified: (i64, i64),
 }
 
-/// How far the search has come.
+/// How far the search has come, and in which file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cursor {
+    pub stamp: Stamp,
     pub offset: u64,
     pub place: Place,
-    /// Of the bytes just before it. If they differ, the file was written anew.
-    pub trail: Digest,
-}
-
-/// What a search has to read.
-#[derive(Debug, PartialEq)]
-pub enum Plan<'a> {
-    /// Nothing: only note where the file ends.
-    Skip,
-    /// Nothing yet.
-    Wait,
-    Continue(&'a Cursor),
-    Restart,
-    /// What is left of the file that had this name, and then all of this one.
-    Rotate(u64, &'a Cursor),
+    /// Of the first and the last bytes before it. If they differ, the file was written anew.
+    pub sample: Digest,
 }
 
 impl Stamp {
@@ -91,25 +79,19 @@ impl Stamp {
     }
 }
 
-impl File {
+impl Cursor {
+    /// Whether the file that it is in has only grown, given that its sample is the same.
     /// `was_touched` if its time of access is no older than its content, as after `touch`.
-    pub fn plan(&self, stamp: Stamp, was_touched: bool, now: Time) -> Plan<'_> {
-        match &self.snapshot {
-            None if matches!(self.goal, Goal::Match { new: true, .. }) => Plan::Skip,
-            Some(Look { stamp: Some(last), cursor: Some(cursor), .. }) => {
-                let is_rewritten =
-                    stamp.size == last.size && stamp.modified != last.modified && !was_touched;
-                match () {
-                    () if stamp.inode != last.inode => Plan::Rotate(last.inode, cursor),
-                    () if stamp.size < last.size => Plan::Restart,
-                    () if !is_rewritten => Plan::Continue(cursor),
-                    () if stamp.is_at_rest(now) => Plan::Restart,
-                    // An append, too, changes the time before the size.
-                    () => Plan::Wait,
-                }
-            }
-            _ => Plan::Restart,
-        }
+    pub fn holds_for(&self, now: Stamp, was_touched: bool) -> bool {
+        let Stamp { size, modified, .. } = self.stamp;
+        now.size > size || (now.size == size && (now.modified == modified || was_touched))
+    }
+}
+
+impl File {
+    /// Whether what the file holds is yet to be set aside as old.
+    pub fn skips(&self) -> bool {
+        self.snapshot.is_none() && matches!(self.goal, Goal::Match { new: true, .. })
     }
 
     pub(super) fn diff(&mut self, look: Look) -> Vec<Finding> {
@@ -162,6 +144,16 @@ impl Behaviour for File {
             return Err(Error::new(Code::Usage, "the path is empty"));
         }
         self.path = caller.resolve(&self.path)?;
+        if ["/dev/fd", "/dev/stdin", "/proc/self"]
+            .iter()
+            .any(|own| self.path.as_path().starts_with(own))
+        {
+            return Err(Error::new(
+                Code::Usage,
+                "the broker cannot read this command's own streams",
+            )
+            .hint("send the output to a file, and wait for that"));
+        }
         Ok(())
     }
 

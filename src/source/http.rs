@@ -137,6 +137,7 @@ impl FromStr for Page {
         let has_scheme = text.split_once('/').is_some_and(|(start, _)| start.ends_with(':'));
         let url = match text {
             _ if has_scheme => Url::parse(text),
+            _ if text.parse::<u16>().is_ok() => Url::parse(&format!("http://localhost:{text}")),
             _ if text.starts_with(':') => Url::parse(&format!("http://localhost{text}")),
             _ => Url::parse(&format!("http://{text}")),
         };

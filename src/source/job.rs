@@ -89,7 +89,8 @@ impl Job {
             Some(Ending::Stopped) | None => (EventType::JobLost, Outcome::Unknown),
         };
         let story = match end {
-            None => "was lost, as in a reboot; how it ended is not known".to_owned(),
+            None => "was lost to a reboot, or its keeper was killed and it may still be running"
+                .to_owned(),
             // No broker was running then.
             Some(End { how, took, at }) if now.since(at) > BACKSTOP => {
                 format!("{how} after {}, {} ago", took.rough(), now.since(at).rough())

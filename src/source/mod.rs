@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::environment::Environment;
+use crate::environment::{Environment, OsText};
 use crate::event::{EventType, Outcome};
 use crate::github::names::{Link, Sha};
 use crate::github::sight::{Interest, Look};
@@ -141,6 +141,10 @@ impl Source {
             }
             _ => Ok(()),
         }
+    }
+
+    pub fn log(&self) -> Option<&OsText> {
+        if let Self::Job(job) = self { job.log.as_ref() } else { None }
     }
 
     pub fn as_run(&self) -> Option<&run::Run> {

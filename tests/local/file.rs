@@ -37,10 +37,14 @@ impl World {
 fn it_may_appear_below_parents_that_do_not_exist_yet_or_behind_a_link() {
     let world = unpolled();
     symlink("far/away", world.path("link")).unwrap();
-    let ids = ["a/b/c/flag", "link", "moved/flag"].map(|path| world.create(&["file", path]));
+    ["v1/old", "v2/flag"].into_iter().for_each(|path| world.touch(path));
+    symlink("v1", world.path("current")).and(symlink("v2", world.path("next"))).unwrap();
+    let ids = ["a/b/c/flag", "link", "moved/flag", "current/flag"]
+        .map(|path| world.create(&["file", path]));
     ids.iter().for_each(|id| assert_eq!(world.state_of(id), "active"));
     ["a/b/c/flag", "far/away", "staged/flag"].into_iter().for_each(|path| world.touch(path));
     world.rename("staged", "moved");
+    world.rename("next", "current");
     ids.iter().for_each(|id| assert_eq!(world.end_of(id, 0)["type"], "file_exists"));
 }
 
@@ -79,7 +83,8 @@ fn it_is_gone_with_its_directory_but_not_when_it_cannot_be_seen() {
     world.rename("run", "ran");
     assert_eq!(world.end_of(&id, 0)["type"], "file_gone");
     symlink("loop", world.path("loop")).unwrap();
-    world.run(&["until", "file", "loop", "--gone"]).code(3).stderr(contains("cannot read"));
+    assert!(!world.holds(&["file", "loop", "--gone"]));
+    world.run(&["until", "file", "loop/lock", "--gone"]).code(3).stderr(contains("cannot read"));
 }
 
 #[test]
@@ -134,15 +139,43 @@ fn new_skips_what_is_there_but_not_what_is_written_in_its_place() {
 }
 
 #[test]
+fn a_rewrite_that_keeps_its_last_lines_is_read_again() {
+    let (world, rest) = (unpolled(), "line\n".repeat(5000));
+    world.write("state", format!("starting\n{rest}"));
+    let id = world.create(&["file", "state", "--match", "finished"]);
+    world.run(&["broker", "stop"]).success();
+    world.write("state", format!("finished\n{rest}more\n"));
+    world.end_of(&id, 0);
+}
+
+#[test]
+fn old_lines_do_not_become_new_by_a_touch_or_a_move_and_back() {
+    let world = unpolled();
+    world.write("log", "ready\n");
+    let id = world.create(&["file", "log", "--match", "ready", "--new"]);
+    world.shell("touch log").success();
+    world.rename("log", "aside");
+    eventually("it is missed", || world.json(&["watch", "show", &id])["status"] == "not there yet");
+    world.rename("aside", "log");
+    world.append("log", "more\n");
+    world.await_size(&id, 11);
+}
+
+#[test]
 fn a_growing_log_is_read_once() {
     let world = unpolled();
-    world.write("log", "waiting\n".repeat(1000));
+    world.write("log", "waiting\n".repeat(2000));
     let id = world.create(&["file", "log", "--match", "ready"]);
     world.run(&["broker", "stop"]).success();
-    File::options().write(true).open(world.path("log")).unwrap().write_all_at(b"ready", 0).unwrap();
+    File::options()
+        .write(true)
+        .open(world.path("log"))
+        .unwrap()
+        .write_all_at(b"ready", 8000)
+        .unwrap();
     world.append("log", "more\n");
     world.run(&["session", "resume"]).success();
-    world.await_size(&id, 8005);
+    world.await_size(&id, 16005);
 }
 
 #[test]

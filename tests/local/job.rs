@@ -41,6 +41,26 @@ fn until_prints_the_log_and_a_signal_is_a_failure() {
 }
 
 #[test]
+fn its_log_is_whole_however_it_is_written() {
+    let world = unpolled();
+    let script = "echo one; echo two > /dev/stderr; yes | head -c 3000000
+        { until test -e go; do sleep 0.02; done; echo late; } &";
+    let log = world.run(&["until", "job", "--", script]).success().line();
+    let text = || fs::read_to_string(&log).unwrap();
+    assert_eq!((&text()[..10], text().len()), ("one\ntwo\ny\n", 3_000_008));
+    world.touch("go");
+    eventually("its child has written", || text().ends_with("late\n"));
+}
+
+#[test]
+fn it_ignores_no_signal_that_the_brokers_starter_did() {
+    let world = unpolled();
+    world.shell("trap '' HUP; thatch watch list").success();
+    world.run(&["until", "job", "--", "kill -HUP $$"]).code(1).stderr(contains("SIGHUP"));
+    world.run(&["until", "command", "--fail-on", "129", "--", "kill -HUP $$"]).code(1);
+}
+
+#[test]
 fn what_cannot_start_is_refused_and_leaves_nothing() {
     let world = unpolled();
     world.touch("plain");
@@ -101,8 +121,8 @@ fn one_that_is_lost_or_stopped_by_a_shutdown_is_unknown() {
 }
 
 #[test]
-fn its_whole_group_ends_with_its_watch() {
-    let stubborn = "(trap '' TERM; exec sleep 100) & echo $! > child; wait";
+fn all_that_it_started_ends_with_its_watch() {
+    let stubborn = "set -m; (trap '' TERM; exec sleep 100) & echo $! > child; wait";
     let ends: [fn(&World, &str); 4] = [
         |world, job| {
             let id = world.create(&["job", "--", job]);
@@ -113,7 +133,14 @@ fn its_whole_group_ends_with_its_watch() {
             let _killed_on_return = world.spawn(&["until", "job", "--", job]);
             world.pid_in("child");
         },
-        |world, job| drop(world.run(&["until", "job", "--timeout", "2s", "--", job]).code(124)),
+        |world, job| {
+            drop(
+                world
+                    .run(&["until", "job", "--timeout", "2s", "--", job])
+                    .code(124)
+                    .stdout(contains(".log")),
+            )
+        },
         |world, job| {
             let other = world.sleeper();
             let id = world.create(&["job", "--while-pid", &other.pid().to_string(), "--", job]);

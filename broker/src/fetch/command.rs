@@ -20,7 +20,7 @@ pub async fn attempt(command: &Command, errand: &Errand) -> Result<Attempt> {
 
     let clock = Instant::now();
     let finished = group.finish(limit.unwrap_or_default().into()).await;
-    let Finished { exit, stderr_tail } =
+    let Finished { exit, stderr_tail, .. } =
         finished.map_err(|cause| cannot_run(&command.words, cause))?;
     Ok(Attempt { exit, stderr_tail, took: clock.elapsed().into(), ..attempt })
 }

@@ -9,14 +9,14 @@ use rustix::fs::OFlags;
 use thatch_core::digest::Digest;
 use thatch_core::pattern::{Pattern, Place};
 use thatch_core::report::quote;
-use thatch_core::source::file::{Cursor, File, Goal, Look, Plan, Stamp};
+use thatch_core::source::file::{Cursor, File, Goal, Look, Stamp};
 use thatch_core::{Code, Error, Result};
 use tokio_util::sync::CancellationToken;
 
 use crate::{now, off_thread};
 
 const PIECE: usize = 64 << 10;
-const TRAIL: u64 = 256;
+const SAMPLE: u64 = 2 << 10;
 
 pub async fn look(file: &File) -> Result<Look> {
     let (file, abandoned) = (file.clone(), CancellationToken::new());
@@ -25,14 +25,19 @@ pub async fn look(file: &File) -> Result<Look> {
         let path = file.path.as_path();
         let look = match &file.goal {
             Goal::Match { pattern, .. } => Search { file: &file, pattern, abandoned }.look(),
-            _ => present(path.metadata())
-                .map(|found| Look { stamp: found.as_ref().map(stamp), ..Look::default() }),
+            // Some locks are links to nowhere.
+            Goal::Gone => unread(path.symlink_metadata()),
+            Goal::Exists | Goal::Changed => unread(path.metadata()),
         };
         look.map_err(|cause| {
             Error::new(Code::CannotRun, format!("cannot read {}: {cause}", quote::path(path)))
         })
     })
     .await
+}
+
+fn unread(found: io::Result<Metadata>) -> io::Result<Look> {
+    Ok(Look { stamp: present(found)?.as_ref().map(stamp), ..Look::default() })
 }
 
 struct Search<'a> {
@@ -43,30 +48,30 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn look(&self) -> io::Result<Look> {
-        let last = self.file.snapshot.clone().unwrap_or_default();
+        let last = self.file.snapshot.as_ref().and_then(|last| last.cursor.as_ref());
         let Some((handle, found)) = present(open(self.file.path.as_path()))? else {
-            let has_match = match last.stamp.zip(last.cursor) {
-                Some((stamp, cursor)) => self.finish_rotated(stamp.inode, &cursor),
-                None => false,
-            };
-            return Ok(Look { has_match, ..Look::default() });
+            // It may be moved back.
+            let moved = last.and_then(|cursor| self.read_renamed(cursor)).unwrap_or_default();
+            return Ok(Look { stamp: None, ..moved });
         };
-        let was_touched = (found.atime(), found.atime_nsec()) >= stamp(&found).modified;
-        let from = match self.file.plan(stamp(&found), was_touched, now()) {
-            Plan::Wait => return Ok(Look { is_undecided: true, ..last }),
-            Plan::Skip => {
-                let trail = trail(&handle, found.len())?;
-                let (place, trail) = (Place::after(&trail), Digest::of(&trail));
-                let cursor = Some(Cursor { offset: found.len(), place, trail });
-                return Ok(Look { stamp: Some(stamp(&found)), cursor, ..Look::default() });
-            }
-            Plan::Rotate(inode, cursor) if self.finish_rotated(inode, cursor) => {
-                return Ok(Look { has_match: true, ..last });
-            }
-            Plan::Continue(cursor) if fits(&handle, cursor)? => Some(cursor),
-            _ => None,
+        let stamp = stamp(&found);
+        if self.file.skips() {
+            let sample = sample(&handle, stamp.size)?;
+            let (place, sample) = (Place::after(&sample), Digest::of_bytes(&sample));
+            let cursor = Some(Cursor { stamp, offset: stamp.size, place, sample });
+            return Ok(Look { stamp: Some(stamp), cursor, ..Look::default() });
+        }
+        let (same, rotated) = match last {
+            Some(cursor) if cursor.stamp.inode == stamp.inode => (last, None),
+            _ => (None, last.and_then(|cursor| self.read_renamed(cursor))),
         };
-        self.read(&handle, stamp(&found), from)
+        if let Some(rotated) = rotated.filter(|look| look.has_match) {
+            return Ok(rotated);
+        }
+        let is_sampled = same.map_or(Ok(false), |cursor| fits(&handle, cursor))?;
+        let (was_touched, stamp) =
+            ((found.atime(), found.atime_nsec()) >= stamp.modified, settled(&handle)?);
+        self.read(&handle, stamp, same.filter(|it| is_sampled && it.holds_for(stamp, was_touched)))
     }
 
     /// Only up to the size that it had, however quickly it grows.
@@ -87,21 +92,21 @@ impl Search<'_> {
         let has_match = is_undecided && (is_whole || scanner.rest_matches_however_it_ends());
         let (unfinished, place) = scanner.unfinished();
         let offset = offset - unfinished as u64;
-        let cursor = Cursor { offset, place, trail: Digest::of(&trail(handle, offset)?) };
+        let cursor =
+            Cursor { stamp, offset, place, sample: Digest::of_bytes(&sample(handle, offset)?) };
         Ok(Look { cursor: Some(cursor), has_match, is_undecided, ..look })
     }
 
-    /// Whether the last lines of a log that was renamed, within its directory, match.
-    fn finish_rotated(&self, inode: u64, cursor: &Cursor) -> bool {
-        let finish = || {
-            let mut siblings = fs::read_dir(self.file.path.as_path().parent()?).ok()?.flatten();
-            let (handle, found) =
-                open(&siblings.find(|entry| entry.ino() == inode)?.path()).ok()?;
-            // The number of a deleted file is used again.
-            fits(&handle, cursor).ok()?.then_some(())?;
-            self.read(&handle, stamp(&found), Some(cursor)).ok()
-        };
-        finish().is_some_and(|look| look.has_match)
+    /// Reads on in a log that was renamed within its directory.
+    fn read_renamed(&self, cursor: &Cursor) -> Option<Look> {
+        let path = self.file.path.as_path();
+        let real = path.parent()?.join(path.read_link().unwrap_or_else(|_| path.to_owned()));
+        let mut siblings = fs::read_dir(real.parent()?).ok()?.flatten();
+        let (handle, found) =
+            open(&siblings.find(|it| it.ino() == cursor.stamp.inode)?.path()).ok()?;
+        // The number of a deleted file is used again.
+        fits(&handle, cursor).ok()?.then_some(())?;
+        self.read(&handle, stamp(&found), Some(cursor)).ok()
     }
 }
 
@@ -128,13 +133,24 @@ fn stamp(found: &Metadata) -> Stamp {
     Stamp { inode: found.ino(), size: found.len(), modified: (found.mtime(), found.mtime_nsec()) }
 }
 
-fn fits(handle: &Handle, cursor: &Cursor) -> io::Result<bool> {
-    Ok(Digest::of(&trail(handle, cursor.offset)?) == cursor.trail)
+/// An append changes the time before the size, and in between would pass for a rewrite. This seek
+/// takes the lock that its writer holds.
+fn settled(handle: &Handle) -> io::Result<Stamp> {
+    let _ = rustix::fs::seek(handle, rustix::fs::SeekFrom::Data(0));
+    handle.metadata().map(|found| stamp(&found))
 }
 
-fn trail(handle: &Handle, end: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = vec![0; end.min(TRAIL) as usize];
-    let read = handle.read_at(&mut bytes, end.saturating_sub(TRAIL))?;
-    bytes.truncate(read);
-    Ok(bytes)
+fn fits(handle: &Handle, cursor: &Cursor) -> io::Result<bool> {
+    Ok(Digest::of_bytes(&sample(handle, cursor.offset)?) == cursor.sample)
+}
+
+/// The first bytes, and the last before `end`.
+fn sample(handle: &Handle, end: u64) -> io::Result<Vec<u8>> {
+    let part = |start: u64| {
+        let mut bytes = vec![0; end.min(SAMPLE) as usize];
+        let read = handle.read_at(&mut bytes, start)?;
+        bytes.truncate(read);
+        io::Result::Ok(bytes)
+    };
+    Ok([part(0)?, part(end.saturating_sub(SAMPLE))?].concat())
 }

@@ -74,7 +74,7 @@ async fn search(mut body: Response, pattern: &Pattern, status: Status) -> reqwes
     let (mut scanner, mut size) = (pattern.scanner(Place::LineStart), 0);
     while let Some(piece) = body.chunk().await? {
         size += piece.len();
-        if scanner.feed(&piece) {
+        if scanner.feed(&piece) || scanner.rest_matches_however_it_ends() {
             return Ok(Answer::Right(status));
         }
         if size > LARGEST_BODY {

@@ -9,19 +9,24 @@ mod pid;
 mod port;
 mod run;
 
-use std::panic::AssertUnwindSafe;
 use std::rc::Rc;
 
 use futures_util::FutureExt;
 use thatch_core::registry::Errand;
 use thatch_core::source::{Reading, Source};
+use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
+use tokio::time::timeout;
 
 use crate::changes::Changes;
 use crate::home::Home;
 use crate::job::Jobs;
 use crate::opencode::{Service, Services};
+use crate::panics::contain;
 use crate::process::other;
+
+/// Past its time limit, a fetcher that keeps to it itself may still say what it saw.
+const LAST_WORD: Period = Period::millis(500);
 
 /// What fetches share.
 pub struct Fetchers {
@@ -40,7 +45,10 @@ impl Fetchers {
 
     /// Looks once. Dropping the future stops the look.
     pub async fn fetch(&self, errand: &Errand) -> Result<Reading> {
-        contain(self.look(errand)).await
+        let look = contain(self.look(errand));
+        let Some(limit) = errand.time_limit else { return look.await };
+        let timed_out = |_| Err(Error::new(Code::Timeout, "timed out in the first look"));
+        timeout((limit + LAST_WORD).into(), look).await.unwrap_or_else(timed_out)
     }
 
     /// Refuses a watch that depends on a process which cannot be seen from here.
@@ -50,6 +58,8 @@ impl Fetchers {
 
     /// The larger futures are boxed, so that each watch holds room for its own kind only.
     async fn look(&self, errand: &Errand) -> Result<Reading> {
+        #[cfg(test)]
+        crate::hub::tests::plant_bug(errand);
         Ok(match &errand.source {
             Source::Command(command) => Reading::Command(command::attempt(command, errand).await?),
             Source::Job(_) => Reading::Job(self.jobs.look(&errand.watch)?),
@@ -115,11 +125,4 @@ impl Fetchers {
     pub fn reconnect(&self) {
         self.opencode.reconnect();
     }
-}
-
-/// A bug in one fetcher fails one look, and no other watch.
-pub async fn contain<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| {
-        Err(Error::new(Code::Other, "thatch has a bug here").hint("thatch broker logs says where"))
-    })
 }

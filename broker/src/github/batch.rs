@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use serde_json::{Value, json};
 use thatch_core::github::pace;
 use thatch_core::github::quota::{Haste, Resource};
@@ -19,6 +20,7 @@ use super::graphql::Reply;
 use super::query::{self, Subject};
 use super::{Client, wire};
 use crate::now;
+use crate::panics::contain;
 
 /// Larger queries have been seen to time out.
 const LARGEST_BATCH: usize = 25;
@@ -127,7 +129,8 @@ impl Client {
                 Ok(pause) if pause > Period::ZERO => {
                     let _ = timeout(pause.into(), self.queue.arrivals.notified()).await;
                 }
-                _ => self.serve_batch(haste).await,
+                // Its readers learn that their read was abandoned.
+                _ => drop(contain(self.serve_batch(haste).map(Ok)).await),
             }
         }
         self.queue.is_served.set(false);

@@ -1,8 +1,10 @@
 //! Finding a caller's token: in their variables, or else from gh.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
+use std::rc::Rc;
 use std::time::Duration;
 
 use reqwest::header::HeaderValue;
@@ -33,9 +35,11 @@ pub enum Freshness {
 
 #[derive(Default)]
 pub struct Tokens {
-    /// Held while gh runs, so that many watches ask it once.
-    from_gh: Mutex<HashMap<Login, (Time, Token)>>,
+    from_gh: RefCell<HashMap<Login, Rc<Answer>>>,
 }
+
+/// When gh was last asked, and what it said. Held while it runs, so that many watches ask it once.
+type Answer = Mutex<(Time, Option<Token>)>;
 
 #[derive(PartialEq, Eq, Hash)]
 struct Login(Host, [Option<OsString>; 4]);
@@ -58,20 +62,21 @@ impl Tokens {
 
         let login =
             Login(search.login.clone(), LOGIN_VARIABLES.map(|name| env.get(name).map(Into::into)));
-        let mut from_gh = self.from_gh.lock().await;
-        match (from_gh.get(&login), freshness) {
-            (Some((_, token)), Freshness::Any) => return Ok(token.clone()),
-            (Some((read, token)), Freshness::Since(since)) if *read > since => {
-                return Ok(token.clone());
-            }
-            _ => {}
+        let (wanted, answer) =
+            (now(), Rc::clone(self.from_gh.borrow_mut().entry(login).or_default()));
+        let (asked, token) = &mut *answer.lock().await;
+        let is_fresh = match (&token, freshness) {
+            (Some(_), Freshness::Any) => true,
+            (Some(_), Freshness::Since(since)) => *asked > since,
+            // Those who waited for a failure share it.
+            (None, _) => *asked > wanted,
+        };
+        if !is_fresh {
+            let began = now();
+            *token = ask_gh(&search.login, env).await;
+            *asked = if token.is_some() { began } else { now() };
         }
-        let read = now();
-        let token = ask_gh(&search.login, env).await;
-        let token =
-            token.ok_or_else(|| unusable(format!("there is no token for {}", search.login)))?;
-        from_gh.insert(login, (read, token.clone()));
-        Ok(token)
+        token.clone().ok_or_else(|| unusable(format!("there is no token for {}", search.login)))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Jobs: starting each one's keeper, reading what that leaves, and clearing up.
 
 mod keeper;
+mod output;
 mod record;
 
 use std::io;

@@ -19,6 +19,7 @@ use super::{Fault, Service};
 
 /// Enough for a short run, or a page of `oc read`.
 const FIRST_PAGE: usize = 12;
+const MOST_PAGES: usize = 500;
 const LARGEST_PAGE: usize = 200;
 /// A rejection that says nothing stops the run, and leaves no record that it has stopped.
 const REJECTION: &str = "The request was declined. Go on without it, or say what you need.";
@@ -197,8 +198,8 @@ impl Service {
         let mut others: BTreeSet<_> = active.iter().filter(|other| *other != thread).collect();
         let (mut asks, mut parents) = (Vec::new(), vec![thread.clone()]);
         while let Some(parent) = parents.pop().filter(|_| !others.is_empty()) {
-            let children: Vec<Thread> =
-                self.data(self.get(&format!("session?parentID={parent}"))?).await?;
+            let path = format!("session?parentID={parent}");
+            let children: Vec<Thread> = self.pages(&path, LARGEST_PAGE, |_| false).await?;
             for child in children.into_iter().filter(|child| others.remove(&child.id)) {
                 asks.extend(self.own_asks(&child.id).await?);
                 parents.push(child.id);
@@ -229,8 +230,8 @@ impl Service {
         enough: impl Fn(&[T]) -> bool,
     ) -> Result<Vec<T>, Fault> {
         let (mut items, mut cursor) = (Vec::new(), None);
-        loop {
-            let request = self.get(&format!("{path}?limit={limit}"))?;
+        for _ in 0..MOST_PAGES {
+            let request = self.get(path)?.query(&[("limit", limit)]);
             let page: Page<Vec<T>> = self.json(request.query(&[("cursor", &cursor)])).await?;
             // The last page has a cursor too.
             cursor = page.cursor.next.filter(|_| page.data.len() == limit);
@@ -240,6 +241,7 @@ impl Service {
             }
             limit = LARGEST_PAGE;
         }
+        Err(Fault::InDoubt(format!("a list on OpenCode has over {MOST_PAGES} pages")))
     }
 
     async fn remove(&self, path: &str) -> Result<(), Fault> {

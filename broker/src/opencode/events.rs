@@ -25,7 +25,8 @@ const ENDINGS: [&str; 4] = [
     "session.deleted",
 ];
 /// These may name a subagent, and so concern any thread.
-const ASKS: [&str; 4] = ["permission.asked", "permission.replied", "form.created", "form.replied"];
+const ASKS: [&str; 5] =
+    ["permission.asked", "permission.replied", "form.created", "form.replied", "form.cancelled"];
 /// The stream has no replay, so after this every thread may have missed something.
 const CONNECTED: &str = "server.connected";
 

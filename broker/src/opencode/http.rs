@@ -103,6 +103,7 @@ fn refusal(status: StatusCode, body: &[u8]) -> Fault {
             .hint("with OPENCODE_URL, set OPENCODE_PASSWORD to that service's password")
             .into(),
         StatusCode::NOT_FOUND if !tag.is_empty() => refused(Code::NotFound).into(),
+        _ if status.is_server_error() => Fault::InDoubt(refused(Code::Unreachable).message),
         _ => refused(Code::Refused).into(),
     }
 }

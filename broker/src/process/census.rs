@@ -1,6 +1,6 @@
 //! Other processes, by name and command line. Their environments are never read.
 
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 use thatch_core::agent::Process;
 
 /// Those above this one, nearest first. Each is read only when it is asked for.
@@ -15,10 +15,27 @@ pub fn ancestors() -> impl Iterator<Item = Process> {
     })
 }
 
-pub(crate) fn named(name: &str) -> Vec<Process> {
-    let Ok(mut system) = System::new() else { return Vec::new() };
-    let only_names = ProcessRefreshKind::nothing().without_tasks();
+/// The others in this process's session that are running.
+pub(crate) fn session_members() -> Vec<rustix::process::Pid> {
+    let (own, Some(system)) = (Pid::from_u32(std::process::id()), everyone()) else {
+        return Vec::new();
+    };
+    let running = system.processes().values().filter(|it| it.status() != ProcessStatus::Zombie);
+    let members = running.filter(|it| it.pid() != own && it.session_id() == Some(own));
+    members
+        .filter_map(|it| rustix::process::Pid::from_raw(it.pid().as_u32().cast_signed()))
+        .collect()
+}
+
+fn everyone() -> Option<System> {
+    let (mut system, only_names) =
+        (System::new().ok()?, ProcessRefreshKind::nothing().without_tasks());
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, only_names);
+    Some(system)
+}
+
+pub(crate) fn named(name: &str) -> Vec<Process> {
+    let Some(mut system) = everyone() else { return Vec::new() };
     let pids: Vec<_> = system.processes_by_exact_name(name.as_ref()).map(|it| it.pid()).collect();
     // A zombie has no command line.
     let is_running = |process: &Process| !process.command.is_empty();

@@ -1,31 +1,34 @@
 //! A child, with a time limit that holds for all that it starts.
 
-use std::convert::Infallible;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use rustix::fs::Mode;
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use thatch_core::environment::Umask;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, ChildStderr, ChildStdout, Command};
+use tokio::io::AsyncWriteExt;
+use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
+
+use super::tail::Tail;
 
 /// Between SIGTERM, which lets a program remove its lock files, and SIGKILL.
 const KILL_GRACE: Duration = Duration::from_millis(200);
 /// Nothing announces that a group is empty.
 const GROUP_POLL: Duration = Duration::from_millis(10);
 const STDERR_TAIL: usize = 2000;
-const PIPE_CAPACITY: usize = 64 << 10;
+const LARGEST_STDOUT: usize = 64 << 20;
 
 pub struct Finished {
     /// As a shell reports it. None if it ran out of time.
     pub exit: Option<u8>,
-    /// Empty unless stderr was piped.
+    /// These are empty unless they were piped.
+    pub stdout: Vec<u8>,
     pub stderr_tail: String,
 }
 
@@ -42,35 +45,29 @@ impl Group {
         command.spawn().map(Self)
     }
 
-    pub fn stdout(&mut self) -> Option<ChildStdout> {
-        self.0.stdout.take()
-    }
-
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.0.wait().await
     }
 
-    /// Ends with the child, and does not wait for a grandchild that holds its stderr.
+    /// Ends with the child, and does not wait for a grandchild that holds its pipes.
     pub async fn finish(mut self, limit: Duration) -> io::Result<Finished> {
-        let (mut stderr, mut tail) = (self.0.stderr.take(), Vec::new());
+        let mut stdout = Tail::of(self.0.stdout.take(), LARGEST_STDOUT);
+        let mut stderr = Tail::of(self.0.stderr.take(), STDERR_TAIL);
         let status = tokio::select! {
             status = timeout(limit, self.0.wait()) => status.ok().transpose()?,
-            never = keep_tail(stderr.as_mut(), &mut tail) => match never {},
+            never = stdout.follow() => match never {},
+            never = stderr.follow() => match never {},
         };
         if status.is_none() {
-            self.terminate(KILL_GRACE).await;
-        }
-        if let Some(mut stderr) = stderr {
-            // The pipe does not block, and the runtime may not yet know that it is readable.
-            let mut rest = vec![0; PIPE_CAPACITY];
-            let read = rustix::io::read(&stderr, &mut rest).unwrap_or(0);
-            append(&mut tail, &rest[..read]);
-            // Closing it would kill a grandchild that writes to it.
-            tokio::spawn(async move { tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await });
+            self.terminate().await;
         }
         let exit = status.and_then(|status| status.code().or_else(|| Some(128 + status.signal()?)));
-        let stderr_tail = String::from_utf8_lossy(&tail).into_owned();
-        Ok(Finished { exit: exit.map(|exit| exit as u8), stderr_tail })
+        let (stdout, stderr_tail) =
+            (stdout.finish(), String::from_utf8_lossy(&stderr.finish()).into_owned());
+        if stdout.len() == LARGEST_STDOUT {
+            return Err(io::Error::other("it prints too much"));
+        }
+        Ok(Finished { exit: exit.map(|exit| exit as u8), stdout, stderr_tail })
     }
 
     /// As [`Self::finish`], with `input` on its stdin. It need not read it.
@@ -81,10 +78,10 @@ impl Group {
         self.finish(limit).await
     }
 
-    pub async fn terminate(&mut self, grace: Duration) {
+    async fn terminate(&mut self) {
         let group = self.id();
         signal(group, Signal::TERM);
-        let emptied = timeout(grace, async {
+        let emptied = timeout(KILL_GRACE, async {
             let _ = self.0.wait().await;
             while group.is_some_and(|group| test_kill_process_group(group).is_ok()) {
                 sleep(GROUP_POLL).await;
@@ -105,26 +102,24 @@ impl Group {
 impl Drop for Group {
     /// tokio reaps the child.
     fn drop(&mut self) {
-        signal(self.id(), Signal::KILL);
+        let Some(group) = self.id() else { return };
+        signal(Some(group), Signal::TERM);
+        // A runtime that is ending drops the task, and so kills at once.
+        let doomed = Doomed(group);
+        let kill = async move { sleep(KILL_GRACE).map(|()| drop(doomed)).await };
+        let _ = tokio::runtime::Handle::try_current().map(|runtime| runtime.spawn(kill));
+    }
+}
+
+struct Doomed(Pid);
+
+impl Drop for Doomed {
+    fn drop(&mut self) {
+        signal(Some(self.0), Signal::KILL);
     }
 }
 
 /// A failure means that nothing is left to signal: ESRCH, or on macOS EPERM for a lone zombie.
 fn signal(group: Option<Pid>, signal: Signal) {
     let _ = group.map(|group| kill_process_group(group, signal));
-}
-
-async fn keep_tail(stderr: Option<&mut ChildStderr>, tail: &mut Vec<u8>) -> Infallible {
-    if let Some(stderr) = stderr {
-        let mut chunk = vec![0; 8 << 10];
-        while let Ok(read @ 1..) = stderr.read(&mut chunk).await {
-            append(tail, &chunk[..read]);
-        }
-    }
-    std::future::pending().await
-}
-
-fn append(tail: &mut Vec<u8>, bytes: &[u8]) {
-    tail.extend(bytes);
-    tail.drain(..tail.len().saturating_sub(STDERR_TAIL));
 }

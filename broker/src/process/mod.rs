@@ -3,6 +3,7 @@
 pub mod census;
 mod group;
 pub mod other;
+mod tail;
 
 use std::ffi::OsStr;
 use std::io;
@@ -16,9 +17,7 @@ use thatch_core::command_line::CommandLine;
 use thatch_core::environment::{Environment, Umask};
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
-use tokio::io::AsyncReadExt;
 use tokio::process::Command;
-use tokio::time::timeout;
 
 pub use self::group::{Finished, Group};
 
@@ -91,13 +90,10 @@ pub async fn output(
     let found = find(program, env, dir).ok_or_else(|| failure("it is not on PATH".to_owned()))?;
     let mut command = command(&found, env, dir);
     command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut group =
+    let group =
         Group::spawn(&mut command, env.umask).map_err(|cause| failure(cause.to_string()))?;
-
-    let (stdout, mut printed) = (group.stdout(), Vec::new());
-    let read = async { timeout(limit, stdout?.read_to_end(&mut printed)).await.ok() };
-    match tokio::join!(group.finish(limit), read).0.map_err(|cause| failure(cause.to_string()))? {
-        Finished { exit: Some(0), .. } => Ok(String::from_utf8_lossy(&printed).into_owned()),
+    match group.finish(limit).await.map_err(|cause| failure(cause.to_string()))? {
+        Finished { exit: Some(0), stdout, .. } => Ok(String::from_utf8_lossy(&stdout).into_owned()),
         Finished { exit: None, .. } => Err(failure("it timed out".to_owned())),
         Finished { stderr_tail, .. } => Err(failure(stderr_tail)),
     }

@@ -69,7 +69,10 @@ fn page(man: &Man, command: &Command) -> io::Result<Vec<u8>> {
     let mut page = Vec::new();
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
-    man.render_synopsis_section(&mut page)?;
+    let usage = command.clone().render_usage().to_string();
+    let mut synopsis = Roff::new();
+    synopsis.control("SH", ["SYNOPSIS"]).text([roman(usage.trim_start_matches("Usage: "))]);
+    page.extend(synopsis.to_roff().into_bytes());
     man.render_options_section(&mut page)?;
     if command.has_subcommands() {
         man.render_subcommands_section(&mut page)?;
@@ -89,7 +92,7 @@ fn page(man: &Man, command: &Command) -> io::Result<Vec<u8>> {
     for example in examples.lines().skip(1) {
         roff.text([roman(example.trim())]);
     }
-    roff.control("fi", []).to_writer(&mut page)?;
+    page.extend(roff.control("fi", []).to_roff().into_bytes());
     Ok(page)
 }
 

@@ -61,7 +61,8 @@ fn await_outcome(
     loop {
         // Such a watch is journalled, and does not expire.
         let wake_up = if watch.spec.owns_work() {
-            client.wait(wait)?
+            let log = || watch.spec.log().map(ToString::to_string).unwrap_or_default();
+            client.wait(wait).inspect_err(|_| drop(client.ui.results(None::<()>, log)))?
         } else {
             let Some(reply) = client.try_call(&wait(None))? else { return Ok(None) };
             reply!(reply, Reply::WakeUp)?

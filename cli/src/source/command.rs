@@ -15,7 +15,7 @@ Examples:
   thatch watch create command --fail-on 2 --note 'then deploy' -- './status.sh staging'")]
 pub struct Args {
     /// Run it in this directory
-    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::Other)]
     cd: Option<PathBuf>,
 
     /// An exit code that means success; repeatable [default: 0]

@@ -12,6 +12,7 @@ Examples:
   thatch until file server.log --match 'listening on' --new")]
 pub struct Args {
     /// A file or a directory; its parents need not exist yet
+    #[arg(value_hint = clap::ValueHint::Other)]
     path: PathBuf,
 
     /// Wait for it to be written, replaced, created or deleted

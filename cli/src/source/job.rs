@@ -7,14 +7,14 @@ use thatch_core::source::job::Job;
 #[derive(clap::Args)]
 #[command(after_help = "\
 It runs in your directory and environment, with its output in a private log, whose path `until` \
-prints. It outlives the broker. Cancelling its watch, or ending `until`, ends its process group.
+prints. It outlives the broker. Cancelling its watch, or ending `until`, ends it, with all that it started.
 
 Examples:
   thatch watch create job --note 'fix whatever fails' -- cargo test --workspace
   log=$(thatch until job -- make release) || tail \"$log\"")]
 pub struct Args {
     /// Run it in this directory
-    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::Other)]
     cd: Option<PathBuf>,
 
     /// One word runs under `bash -c`; several run as they are. Put -- before them

@@ -4,19 +4,27 @@ use console::{Term, measure_text_width, style, truncate_str};
 use thatch_core::time::{Period, Time};
 
 const GUTTER: usize = 2;
+const NARROWEST: usize = 14;
 
-/// Aligned columns, less those with nothing in them. On a terminal, rows are cut to its width.
+/// Aligned columns, less those with nothing in them. On a terminal, the widest give way.
 pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let rows: Vec<_> = rows.collect();
     if rows.is_empty() {
         return String::new();
     }
-    let widths: [_; N] = std::array::from_fn(|column| {
+    let mut widths: [_; N] = std::array::from_fn(|column| {
         let widest = rows.iter().map(|row| width(&row[column])).max().filter(|&widest| widest > 0);
         widest.map(|widest| widest.max(header[column].len()) + GUTTER)
     });
     let header = header.map(|title| style(title).dim().to_string());
     let screen = Term::stdout().size_checked().map(|(_, columns)| usize::from(columns));
+
+    while screen.is_some_and(|screen| widths.iter().flatten().sum::<usize>() > screen + GUTTER) {
+        // The first column is an id, which is of use only whole.
+        let others = widths.iter_mut().flatten().skip(1);
+        let Some(widest) = others.max().filter(|widest| **widest > NARROWEST) else { break };
+        *widest -= 1;
+    }
 
     let mut table = String::new();
     for row in [&header].into_iter().chain(&rows) {
@@ -24,6 +32,11 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [Stri
         for (cell, column) in
             row.iter().zip(widths).filter_map(|(cell, column)| Some((cell, column?)))
         {
+            let cell = &*if screen.is_some() {
+                truncate_str(cell, column - GUTTER, "…")
+            } else {
+                cell.into()
+            };
             line += cell;
             line.extend(std::iter::repeat_n(' ', column - width(cell)));
         }

@@ -47,7 +47,7 @@ pub struct NewThread {
 #[derive(clap::Args)]
 pub struct Work {
     /// Where to work [default: here]
-    #[arg(long, value_hint = ValueHint::DirPath)]
+    #[arg(long, value_hint = ValueHint::Other)]
     pub dir: Option<PathBuf>,
 
     /// OpenCode's rules, as in '[{"action":"shell","resource":"*","effect":"ask"}]'

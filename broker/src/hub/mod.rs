@@ -1,7 +1,11 @@
 //! Drives the registry: tells it the time, commits what it changed, carries out what it asks for.
 
+#[cfg(test)]
+pub mod tests;
+
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::time::SystemTime;
 
@@ -12,6 +16,7 @@ use thatch_core::id::{ClientId, SessionId, WatchId};
 use thatch_core::protocol::reply::Progress;
 use thatch_core::protocol::request::Leaving;
 use thatch_core::registry::{Change, Effect, Errand, Registry};
+use thatch_core::source::Reading;
 use thatch_core::time::Time;
 use tokio::sync::{Notify, SetOnce, oneshot, watch};
 use tokio::task::spawn_local;
@@ -21,6 +26,7 @@ use crate::fetch::Fetchers;
 use crate::home::Home;
 use crate::journal::Journal;
 use crate::pane;
+use crate::panics::{bug, contain, or_abort};
 use crate::process::other;
 use crate::route::{self, Roots};
 
@@ -93,7 +99,17 @@ impl Hub {
     }
 
     pub fn examine_journal(&self) -> Result<()> {
-        self.commit().and_then(|()| self.state.borrow().journal.examine())
+        self.commit()?;
+        let State { registry, journal, .. } = &mut *self.state.borrow_mut();
+        journal.examine(|| registry.everything())
+    }
+
+    /// A journal that was deleted since the last commit is written again.
+    pub fn close_journal(&self) {
+        let State { registry, journal, .. } = &mut *self.state.borrow_mut();
+        if !journal.is_in_place() {
+            let _ = journal.commit(&[], || registry.everything());
+        }
     }
 
     /// Something happened. If the journal cannot take it now, it is kept and saved later.
@@ -157,8 +173,10 @@ impl Hub {
 
     fn apply<T>(&self, input: impl FnOnce(&mut Registry) -> T) -> T {
         let registry = &mut self.state.borrow_mut().registry;
-        registry.set_clock(now());
-        input(registry)
+        or_abort(|| {
+            registry.set_clock(now());
+            input(registry)
+        })
     }
 
     /// What an earlier step could not save is no reason to fail this one.
@@ -173,7 +191,7 @@ impl Hub {
         if changes.is_empty() {
             return Ok(());
         }
-        let committed = journal.commit(&changes);
+        let committed = journal.commit(&changes, || registry.everything());
         match &committed {
             Ok(()) => {
                 changes.iter().for_each(log_event);
@@ -188,7 +206,7 @@ impl Hub {
 
     fn finish_step(self: &Rc<Self>) {
         let mut state = self.state.borrow_mut();
-        for effect in state.registry.finish_step() {
+        for effect in or_abort(|| state.registry.finish_step()) {
             log_hand_over(&effect);
             self.carry_out(effect, &mut state);
         }
@@ -206,7 +224,7 @@ impl Hub {
                 let fetch = spawn_local(async move {
                     let reading = hub.fetchers.fetch(&errand).await;
                     hub.state.borrow_mut().fetches.remove(&id).map(AbortOnDropHandle::detach);
-                    hub.step(|registry| registry.fetched(&id, reading));
+                    hub.step(|registry| take_reading(registry, &id, reading));
                 });
                 state.fetches.insert(watch, AbortOnDropHandle::new(fetch));
             }
@@ -234,11 +252,11 @@ impl Hub {
                 let _ = state.answers.get(&client).map(|waiter| waiter.progress.send(progress));
             }
             Effect::Sense(to, doubt) => drop(spawn_local(async move {
-                let sensed = route::sense(&hub.fetchers.opencode, &to, doubt).await;
+                let sensed = contain(route::sense(&hub.fetchers.opencode, &to, doubt)).await;
                 hub.step(|registry| registry.sensed(&to.session, sensed));
             })),
             Effect::Push(to, wake_up) => self.finish_before_leaving(async move {
-                let pushed = route::push(&hub.fetchers.opencode, &to, &wake_up).await;
+                let pushed = contain(route::push(&hub.fetchers.opencode, &to, &wake_up)).await;
                 hub.step(|registry| registry.pushed(&to.session, pushed));
             }),
             Effect::Attend(session, None) => drop(state.attendants.remove(&session)),
@@ -284,6 +302,14 @@ impl Hub {
                 }
             }
         }
+    }
+}
+
+/// A diff works on a copy of its watch, so a bug in it, too, fails only one look.
+fn take_reading(registry: &mut Registry, id: &WatchId, reading: Result<Reading>) {
+    if catch_unwind(AssertUnwindSafe(|| registry.fetched(id, reading))).is_err() {
+        registry.undo();
+        registry.fetched(id, Err(bug()));
     }
 }
 

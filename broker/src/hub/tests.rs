@@ -1,0 +1,43 @@
+//! What no client can bring about.
+
+use thatch_core::protocol::reply::{Reply, WatchState};
+use thatch_core::source::Source;
+
+use super::*;
+use crate::dispatch::{Dispatch, Response};
+
+/// The fetcher of a file named `bug` panics, after its baseline.
+pub fn plant_bug(errand: &Errand) {
+    let Source::File(file) = &errand.source else { return };
+    assert!(file.snapshot.is_none() || !file.path.as_path().ends_with("bug"), "a planted bug");
+}
+
+#[tokio::test(flavor = "local")]
+async fn a_fetcher_that_panics_fails_its_own_watch_and_nothing_else() {
+    let dir = tempfile::tempdir().unwrap();
+    let home = Home::at(dir.path().to_owned());
+    let journal = Journal::open(&home).unwrap().journal;
+    let hub = Hub::start(Registry::restore(Default::default(), None, 1, now()), journal, home);
+    let create = async |name: &str| {
+        let source = serde_json::json!({"type": "file", "path": dir.path().join(name)});
+        let request = serde_json::json!({"op": "create", "source": source});
+        let (client, caller) = (hub.step(Registry::connect), Default::default());
+        let response = Dispatch { hub: &hub, client, caller }
+            .respond(serde_json::from_value(request).unwrap());
+        let Ok(Response::Now(Reply::Watch(watch))) = response.await else { panic!() };
+        watch.view
+    };
+    let becomes = async |watch: &thatch_core::protocol::reply::WatchView, state| {
+        let is_so =
+            || hub.ask(|it| it.show(&watch.session, &watch.id)).unwrap().view.state == state;
+        let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);
+        while !is_so() {
+            assert!(std::time::Instant::now() < deadline, "it never became {state}");
+            tokio::task::yield_now().await;
+        }
+    };
+    let (buggy, sound) = (create("bug").await, create("flag").await);
+    becomes(&buggy, WatchState::Failing).await;
+    std::fs::write(dir.path().join("flag"), "").unwrap();
+    becomes(&sound, WatchState::Ended).await;
+}

@@ -1,0 +1,148 @@
+//! The journal's tables. Each row is an id and a JSON body, and `PRAGMA user_version` is the format.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
+use rusqlite::{Connection, Transaction};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use thatch_core::registry::{Change, Saved};
+
+use super::fault::Fault;
+use crate::home::append_privately;
+
+pub const FORMAT: u32 = 1;
+const SCHEMA: &str = "
+    CREATE TABLE watches (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
+    CREATE TABLE events (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
+    CREATE TABLE sessions (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
+    CREATE TABLE counters (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;";
+
+pub struct Database(Connection);
+
+/// All that could be read.
+#[derive(Default)]
+pub struct Contents {
+    pub saved: Saved,
+    pub commits: u64,
+    /// Why the rest could not.
+    pub fault: Option<Fault>,
+}
+
+impl Database {
+    /// Until [`Self::take_over`], the files are left exactly as they were.
+    pub fn open(path: &Path) -> Result<Self, Fault> {
+        // SQLite would take an empty file for a new database, and discard its write-ahead log.
+        if append_privately(path)?.metadata()?.len() == 0 {
+            return Err(Fault::damaged("it is empty"));
+        }
+        let database = Self(Connection::open(path)?);
+        database.leave_untouched()?;
+        match database.0.pragma_query_value(None, "user_version", |row| row.get(0))? {
+            FORMAT => Ok(database),
+            0 => Err(Fault::damaged("it is not a journal")),
+            newer => Err(Fault::Newer(newer)),
+        }
+    }
+
+    /// Writes a whole one, in place of any file at `path`.
+    pub fn create(path: &Path, saved: &Saved, commits: u64) -> Result<(), Fault> {
+        let file = append_privately(path)?;
+        file.set_len(0)?;
+        let mut database = Self(Connection::open(path)?);
+        database.0.execute_batch(&format!(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+             {SCHEMA} PRAGMA user_version = {FORMAT};"
+        ))?;
+        database.commit(&saved.rows(), commits)?;
+        database.0.execute_batch("PRAGMA journal_mode = WAL")?;
+        drop(database);
+        Ok(fs::File::sync_all(&file)?)
+    }
+
+    /// Commits then survive the death of the process, with no fsync for each. Nothing is read
+    /// again, so a large cache would only cost memory.
+    pub fn take_over(&self) -> Result<(), Fault> {
+        self.0.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+        self.0.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -128;",
+        )?;
+        Ok(self.0.busy_timeout(Duration::from_millis(100))?)
+    }
+
+    /// Closing it will write nothing.
+    pub fn leave_untouched(&self) -> Result<(), Fault> {
+        Ok(self.0.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map(drop)?)
+    }
+
+    pub fn read(&self) -> Contents {
+        let mut fault = None;
+        let saved = Saved {
+            watches: self.rows("watches", &mut fault),
+            events: self.rows("events", &mut fault),
+            recipients: self.rows("sessions", &mut fault),
+            last_fan: self.rows("counters WHERE id = 'fan'", &mut fault).pop().unwrap_or_default(),
+        };
+        let commits = self.rows("counters WHERE id = 'commits'", &mut fault).pop().unwrap_or(0);
+        Contents { saved, commits, fault }
+    }
+
+    /// All of them or none.
+    pub fn commit(&mut self, changes: &[Change], commits: u64) -> Result<(), Fault> {
+        let all = self.0.transaction()?;
+        for change in changes {
+            match change {
+                Change::Watch(id, watch) => write(&all, "watches", id.as_str(), *watch),
+                Change::Event(id, event) => write(&all, "events", &id.to_string(), *event),
+                Change::Recipient(id, it) => write(&all, "sessions", id.as_str(), *it),
+                Change::LastFan(last) => write(&all, "counters", "fan", Some(last)),
+            }?;
+        }
+        write(&all, "counters", "commits", Some(&commits))?;
+        Ok(all.commit()?)
+    }
+
+    /// SQLite's own check, of what is on disk and not of its cache.
+    pub fn check(&self) -> Result<(), Fault> {
+        self.0.execute_batch("PRAGMA shrink_memory")?;
+        let verdict: String = self.0.pragma_query_value(None, "quick_check", |row| row.get(0))?;
+        if verdict == "ok" { Ok(()) } else { Err(Fault::damaged("it fails SQLite's own check")) }
+    }
+
+    /// Passes over a row that makes no sense, and stops at one that cannot be reached.
+    fn rows<T: DeserializeOwned>(&self, table: &str, fault: &mut Option<Fault>) -> Vec<T> {
+        let mut found = Vec::new();
+        let mut read = || {
+            let mut select = self.0.prepare(&format!("SELECT body FROM {table}"))?;
+            let mut rows = select.query([])?;
+            while let Some(row) = rows.next()? {
+                match serde_json::from_slice(row.get_ref(0)?.as_bytes().unwrap_or_default()) {
+                    Ok(row) => found.push(row),
+                    Err(cause) => _ = fault.get_or_insert(cause.into()),
+                }
+            }
+            Ok(())
+        };
+        if let Err(worse) = read() {
+            *fault = Some(worse);
+        }
+        found
+    }
+}
+
+fn write(
+    all: &Transaction,
+    table: &str,
+    id: &str,
+    row: Option<&impl Serialize>,
+) -> Result<(), Fault> {
+    match row.map(serde_json::to_string).transpose()? {
+        Some(body) => {
+            all.prepare_cached(&format!("REPLACE INTO {table} VALUES (?, ?)"))?.execute([id, &body])
+        }
+        None => all.prepare_cached(&format!("DELETE FROM {table} WHERE id = ?"))?.execute([id]),
+    }?;
+    Ok(())
+}

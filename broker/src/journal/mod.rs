@@ -1,0 +1,163 @@
+//! The registry's copy on disk. It is read once, when a broker starts, and coordinates nothing.
+//!
+//! A journal that is damaged is kept aside, and another is written from what can still be read, or
+//! under a running broker from the registry.
+
+mod database;
+mod fault;
+
+use std::fs::{self, File};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use thatch_core::Result;
+use thatch_core::registry::{Change, Saved};
+use thatch_core::report::{count, quote};
+
+use self::database::{Contents, Database};
+use self::fault::Fault;
+use crate::home::{FileIdentity, Home};
+use crate::now;
+
+pub struct Journal {
+    database: Database,
+    path: PathBuf,
+    commits: u64,
+    /// The number of commits once more. SQLite takes a lost write-ahead log for an empty one.
+    tally: File,
+    /// SQLite would go on writing to a file that was deleted.
+    files: [Option<FileIdentity>; 2],
+    /// While it stays the same, the directory is this broker's.
+    lock: (PathBuf, Option<FileIdentity>),
+}
+
+pub struct Opened {
+    pub journal: Journal,
+    pub saved: Saved,
+    /// Set if something may have been lost.
+    pub warning: Option<String>,
+}
+
+impl Journal {
+    pub fn open(home: &Home) -> Result<Opened> {
+        let path = home.journal();
+        Self::load(&path, home.lifetime_lock()).map_err(|fault| fault.explain("open", &path))
+    }
+
+    /// All of them or none. `everything` includes them.
+    pub fn commit(&mut self, changes: &[Change], everything: impl FnOnce() -> Saved) -> Result<()> {
+        let committed = match self.write(changes) {
+            Err(Fault::Damaged(cause)) if FileIdentity::of(&self.lock.0) == self.lock.1 => {
+                tracing::warn!("the journal was damaged ({cause}); writing it again");
+                self.rewrite(&everything())
+            }
+            written => written,
+        };
+        committed.map_err(|fault| fault.explain("write", &self.path))
+    }
+
+    /// Whether it takes a write, and is whole.
+    pub fn examine(&mut self, everything: impl FnOnce() -> Saved) -> Result<()> {
+        self.commit(&[], everything)?;
+        self.database.check().map_err(|fault| fault.explain("use", &self.path))
+    }
+
+    pub fn is_in_place(&self) -> bool {
+        identities(&self.path) == self.files && self.path.metadata().is_ok_and(|it| it.len() > 0)
+    }
+
+    fn write(&mut self, changes: &[Change]) -> Result<(), Fault> {
+        if !self.is_in_place() {
+            return Err(Fault::damaged("its file was deleted or replaced"));
+        }
+        self.database.commit(changes, self.commits + 1)?;
+        self.commits += 1;
+        // A tally that lags does no harm.
+        let _ = self.tally.write_all_at(&self.commits.to_le_bytes(), 0);
+        Ok(())
+    }
+
+    fn rewrite(&mut self, saved: &Saved) -> Result<(), Fault> {
+        self.database.leave_untouched()?;
+        replace(&self.path, saved, self.commits)?;
+        *self = Self::load(&self.path, self.lock.0.clone())?.journal;
+        Ok(())
+    }
+
+    fn load(path: &Path, lock: PathBuf) -> Result<Opened, Fault> {
+        let mut options = File::options();
+        let tally = options.read(true).write(true).create(true).mode(0o600);
+        let (tally, mut bytes) = (tally.open(path.with_extension("tally"))?, [0; 8]);
+        let tallied = tally.read_exact_at(&mut bytes, 0).map_or(0, |()| u64::from_le_bytes(bytes));
+
+        let is_new = !path.try_exists()? && !beside(path, "wal").exists() && tallied == 0;
+        if is_new {
+            replace(path, &Saved::default(), 0)?;
+        }
+        let (database, Contents { saved, commits, fault }) = read(path, tallied);
+        let (commits, mut warning) = (commits.max(tallied), None);
+        let database = match (database, fault) {
+            (Some(database), None) => database,
+            (damaged, Some(Fault::Damaged(cause))) => {
+                drop(damaged);
+                warning = Some(story(&cause, &saved, replace(path, &saved, commits)?));
+                Database::open(path)?
+            }
+            (_, fault) => return Err(fault.expect("a database is missing only for a fault")),
+        };
+        database.take_over()?;
+        let lock = (lock.clone(), FileIdentity::of(&lock));
+        let (path, files) = (path.to_owned(), identities(path));
+        Ok(Opened { journal: Self { database, path, commits, tally, files, lock }, saved, warning })
+    }
+}
+
+fn read(path: &Path, tallied: u64) -> (Option<Database>, Contents) {
+    let opened =
+        if path.exists() { Database::open(path) } else { Err(Fault::damaged("it is gone")) };
+    match opened {
+        Ok(database) => {
+            let mut contents = database.read();
+            let is_behind = contents.commits < tallied;
+            let loss = is_behind.then(|| Fault::damaged("its latest changes are missing"));
+            contents.fault = contents.fault.or(loss);
+            (Some(database), contents)
+        }
+        Err(fault) => (None, Contents { fault: Some(fault), ..Contents::default() }),
+    }
+}
+
+/// Returns where what was left of the old one is. A crash at any point leaves a whole journal, or
+/// one that is still seen to be damaged.
+fn replace(path: &Path, saved: &Saved, commits: u64) -> Result<Option<PathBuf>, Fault> {
+    let draft = path.with_extension("new");
+    Database::create(&draft, saved, commits)?;
+    let aside = path.with_extension(format!("damaged-{}.db", now().unix_millis()));
+    let mut kept = None;
+    for (old, new) in [(beside(path, "wal"), beside(&aside, "wal")), (path.to_owned(), aside)] {
+        if old.exists() {
+            fs::rename(old, kept.insert(new))?;
+        }
+    }
+    let _ = fs::remove_file(beside(path, "shm"));
+    fs::rename(draft, path)?;
+    Ok(kept)
+}
+
+fn story(cause: &str, saved: &Saved, kept: Option<PathBuf>) -> String {
+    let kept = kept.map(|kept| format!("; it is kept as {}", quote::path(&kept)));
+    format!(
+        "the journal was damaged ({cause}). All but {} and {} is lost{}",
+        count(saved.watches.len(), "watch"),
+        count(saved.events.len(), "unread event"),
+        kept.unwrap_or_default(),
+    )
+}
+
+fn beside(path: &Path, kind: &str) -> PathBuf {
+    path.with_extension(format!("db-{kind}"))
+}
+
+fn identities(path: &Path) -> [Option<FileIdentity>; 2] {
+    [FileIdentity::of(path), FileIdentity::of(&beside(path, "wal"))]
+}
