@@ -215,7 +215,7 @@ impl Default for SessionId {
 pub struct EventId(u64);
 
 impl EventId {
-    /// Counting from the clock keeps ids unique with no counter to save.
+    /// Counting from the clock keeps them apart from those of a journal that was deleted.
     pub(crate) fn next(self, now: crate::time::Time) -> Self {
         Self(self.0.saturating_add(1).max(now.unix_millis() << 8))
     }

@@ -16,6 +16,8 @@ pub mod pattern;
 pub mod prefix;
 pub mod process;
 pub mod protocol;
+#[cfg(test)]
+mod random_test;
 pub mod registry;
 pub mod report;
 pub mod route;

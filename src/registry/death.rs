@@ -22,7 +22,11 @@ impl Registry {
             && !self.waiters.values().any(|waiter| waiter.session == *session);
         is_dead.then(|| {
             self.tell_neighbours(session);
+            let live = self.store.holdings(session).live.clone();
             self.bury(session);
+            // It did not cancel them itself, so it has to hear of that if it comes back.
+            let ends = live.iter().filter_map(|id| self.store.watch(id)?.end.clone());
+            ends.collect::<Vec<_>>().into_iter().for_each(|end| self.store.put_event(end));
         })
     }
 

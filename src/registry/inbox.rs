@@ -2,7 +2,7 @@
 
 use super::{Registry, Watch};
 use crate::event::{Event, EventType, Outcome, WakeUp};
-use crate::id::{EventId, SessionId, ThreadId, WatchId};
+use crate::id::{SessionId, ThreadId, WatchId};
 use crate::report::count;
 use crate::source::{Behaviour, Finding};
 use crate::time::{Period, Time};
@@ -125,7 +125,7 @@ impl Registry {
             refusal,
         } = finding;
         Event {
-            id: self.next_event_id(),
+            id: self.store.next_event(session, self.now),
             session: session.clone(),
             watch: None,
             kind,
@@ -145,11 +145,6 @@ impl Registry {
             checks: (kind == EventType::CiVerdict || !checks.is_empty()).then_some(checks),
             refusal,
         }
-    }
-
-    fn next_event_id(&mut self) -> EventId {
-        self.last_event = self.last_event.next(self.now);
-        self.last_event
     }
 }
 

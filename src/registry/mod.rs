@@ -141,7 +141,6 @@ pub struct Registry {
     effects: Vec<Effect>,
     random: fastrand::Rng,
     last_client: ClientId,
-    last_event: EventId,
     idle_exit: Option<Period>,
     started: Time,
     now: Time,
@@ -152,8 +151,6 @@ pub struct Registry {
 impl Registry {
     /// Picks up where the journal left off. With `idle_exit`, asks to leave when idle that long.
     pub fn restore(saved: Saved, idle_exit: Option<Period>, seed: u64, now: Time) -> Self {
-        let ends = saved.watches.iter().filter_map(|watch| watch.end.as_ref());
-        let last_event = saved.events.iter().chain(ends).map(|event| event.id).max();
         let mut registry = Self {
             store: Store::restore(saved),
             timers: Timers::default(),
@@ -168,7 +165,6 @@ impl Registry {
             effects: Vec::new(),
             random: fastrand::Rng::with_seed(seed),
             last_client: ClientId(0),
-            last_event: last_event.unwrap_or_default(),
             idle_exit,
             started: now,
             now,

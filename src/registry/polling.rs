@@ -93,17 +93,11 @@ impl Registry {
         let had_last_look = started >= watch.deadline.max(self.grace_until);
         let had_last_look = poller.orphaned_by.as_ref().map_or(had_last_look, |(_, did)| *did)
             && !watch.source.is_undecided();
-        let is_reprieved = had_last_look
-            && saw_target
-            && watch.source.is_working()
-            && poller.orphaned_by.is_none();
-        if is_reprieved {
-            watch.deadline = self.now + watch.ttl.max(SHORTEST_REPRIEVE);
-            poller.is_overdue = false;
-        }
+        // The clock may have been set back.
+        poller.is_overdue &= self.now >= watch.deadline || poller.orphaned_by.is_some();
         self.record(watch, findings);
-        if had_last_look && !is_reprieved {
-            self.expire(id);
+        if had_last_look {
+            self.run_out(id, saw_target);
         }
         self.store.touch(id);
         self.await_next_look(id);
@@ -157,10 +151,11 @@ impl Registry {
             return;
         };
         poller.looking_since = None;
-        let next = match poller.look_again {
-            true => self.now,
-            false => watch.next_look(self.now, poller.last_look_took),
-        };
+        // Not by a timer, which a deadline could overtake.
+        if poller.look_again {
+            return self.nudge(id);
+        }
+        let next = watch.next_look(self.now, poller.last_look_took);
         self.timers.set(Timer::Poll(id.clone()), Some(next));
     }
 
@@ -182,7 +177,7 @@ impl Registry {
                 self.timers.set(Timer::Deadline(id.clone()), Some(self.grace_until));
             }
             Some(poller) if !poller.is_overdue => self.take_last_look(id, self.now + LAST_LOOK),
-            _ => self.expire(id),
+            _ => self.run_out(id, false),
         }
     }
 
@@ -193,20 +188,33 @@ impl Registry {
         self.nudge(id);
     }
 
-    fn expire(&mut self, id: &WatchId) {
-        let Some(watch) = self.store.live_watch(id).cloned() else { return };
-        if let Some((process, _)) = self.pollers.get(id).and_then(|it| it.orphaned_by.as_ref()) {
+    /// The last look is over, and did not end the watch.
+    fn run_out(&mut self, id: &WatchId, saw_target: bool) {
+        let Some(mut watch) = self.store.live_watch(id).cloned() else { return };
+        let Some(poller) = self.pollers.get_mut(id) else { return self.expire(watch) };
+        if let Some((process, _)) = &poller.orphaned_by {
             let (target, status) = (watch.source.target(), watch.source.status());
             let summary = format!("{process} ended while waiting for {target} ({status})");
             let failure =
                 watch.source.unresolved(EventType::WatchOrphaned, summary, Outcome::Failed);
-            return self.record(watch, vec![failure]);
+            self.record(watch, vec![failure]);
+        // An expiry would stop bound work, so not even a look that failed brings one.
+        } else if watch.source.is_bound_to_watch() || (saw_target && watch.source.is_working()) {
+            watch.deadline = watch.deadline.max(self.now + watch.ttl.max(SHORTEST_REPRIEVE));
+            poller.is_overdue = false;
+            self.store.put_watch(watch);
+            self.store.touch(id);
+        } else {
+            self.expire(watch);
         }
+    }
+
+    fn expire(&mut self, watch: Watch) {
         let lifetime = match watch.deadline.since(watch.created) {
             lifetime if lifetime < Period::minutes(1) => lifetime.to_string(),
             lifetime => count(lifetime.whole_minutes_up() as usize, "minute"),
         };
-        let how = match self.pollers.get(id).map(|poller| &poller.failure) {
+        let how = match self.pollers.get(&watch.id).map(|poller| &poller.failure) {
             None => format!("expired unchecked after {lifetime}, dormant since a broker restart"),
             Some(Some(failure)) => {
                 format!("expired after {lifetime}, unable to look: {}", failure.error)

@@ -179,10 +179,14 @@ impl Registry {
         let Some(id) = session.private_watch().filter(|id| self.owned(session, id).is_ok()) else {
             return;
         };
-        let work = self.errand(&id).filter(|errand| errand.source.owns_work());
-        self.effects.extend(work.map(Effect::StopWork));
         let events: Vec<_> = self.store.inbox(session).map(|event| event.id).collect();
         events.into_iter().for_each(|event| self.store.remove_event(event));
+        // Its end stays on record, so that a crash just now does not leave it running.
+        if self.store.watch(&id).is_some_and(|watch| watch.source.is_bound_to_watch()) {
+            return self.retire(&id, "abandoned", Outcome::Unknown);
+        }
+        let work = self.errand(&id).filter(|errand| errand.source.owns_work());
+        self.effects.extend(work.map(Effect::StopWork));
         self.store.remove_watch(&id);
         self.away.remove(session);
     }

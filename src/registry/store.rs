@@ -8,6 +8,7 @@ use std::mem;
 use super::{Recipient, Watch};
 use crate::event::Event;
 use crate::id::{EventId, FanId, SessionId, WatchId};
+use crate::time::Time;
 
 /// The contents of a journal.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,8 @@ pub struct Saved {
     pub events: Vec<Event>,
     pub recipients: Vec<Recipient>,
     pub last_fan: FanId,
+    /// The clock may be set back, and no id may be used twice.
+    pub last_event: EventId,
 }
 
 impl Saved {
@@ -24,7 +27,11 @@ impl Saved {
         let watches = self.watches.iter().map(|watch| Change::Watch(&watch.id, Some(watch)));
         let events = self.events.iter().map(|event| Change::Event(event.id, Some(event)));
         let recipients = self.recipients.iter().map(|it| Change::Recipient(&it.session, Some(it)));
-        watches.chain(events).chain(recipients).chain([Change::LastFan(self.last_fan)]).collect()
+        watches
+            .chain(events)
+            .chain(recipients)
+            .chain([Change::LastFan(self.last_fan), Change::LastEvent(self.last_event)])
+            .collect()
     }
 }
 
@@ -35,6 +42,7 @@ pub enum Change<'a> {
     Event(EventId, Option<&'a Event>),
     Recipient(&'a SessionId, Option<&'a Recipient>),
     LastFan(FanId),
+    LastEvent(EventId),
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +51,7 @@ enum Key {
     Event(EventId),
     Recipient(SessionId),
     LastFan,
+    LastEvent,
 }
 
 enum Undo {
@@ -72,6 +81,7 @@ pub(super) struct Store {
     sessions: BTreeMap<SessionId, Holdings>,
     unread: BTreeSet<(WatchId, EventId)>,
     last_fan: FanId,
+    last_event: EventId,
     unsaved: BTreeSet<Key>,
     undo: Vec<Undo>,
     /// Whether this step changed anything that the journal keeps.
@@ -83,7 +93,11 @@ pub(super) struct Store {
 
 impl Store {
     pub fn restore(saved: Saved) -> Self {
-        let mut store = Self { last_fan: saved.last_fan, ..Self::default() };
+        // A journal that was rescued may have lost its counters.
+        let ends = saved.watches.iter().filter_map(|watch| watch.end.as_ref());
+        let last_event =
+            saved.events.iter().chain(ends).fold(saved.last_event, |last, it| last.max(it.id));
+        let mut store = Self { last_fan: saved.last_fan, last_event, ..Self::default() };
         for watch in saved.watches {
             store.swap_watch(&watch.id.clone(), Some(Box::new(watch)));
         }
@@ -175,6 +189,14 @@ impl Store {
         self.last_fan
     }
 
+    pub fn next_event(&mut self, session: &SessionId, now: Time) -> EventId {
+        self.last_event = self.last_event.next(now);
+        if session.is_journalled() {
+            self.mark_unsaved(Key::LastEvent);
+        }
+        self.last_event
+    }
+
     /// Has the watch looked at when the step finishes, though it did not change.
     pub fn touch(&mut self, id: &WatchId) {
         self.touched.insert(id.clone());
@@ -186,6 +208,7 @@ impl Store {
             Key::Event(id) => Change::Event(*id, self.event(*id)),
             Key::Recipient(session) => Change::Recipient(session, self.recipient(session)),
             Key::LastFan => Change::LastFan(self.last_fan),
+            Key::LastEvent => Change::LastEvent(self.last_event),
         });
         changes.collect()
     }
@@ -196,6 +219,7 @@ impl Store {
             events: self.events().filter(|it| it.session.is_journalled()).cloned().collect(),
             recipients: self.recipients().cloned().collect(),
             last_fan: self.last_fan,
+            last_event: self.last_event,
         }
     }
 

@@ -83,9 +83,10 @@ impl Database {
             watches: self.rows("watches", &mut fault),
             events: self.rows("events", &mut fault),
             recipients: self.rows("sessions", &mut fault),
-            last_fan: self.rows("counters WHERE id = 'fan'", &mut fault).pop().unwrap_or_default(),
+            last_fan: self.counter("fan", &mut fault),
+            last_event: self.counter("event", &mut fault),
         };
-        let commits = self.rows("counters WHERE id = 'commits'", &mut fault).pop().unwrap_or(0);
+        let commits = self.counter("commits", &mut fault);
         Contents { saved, commits, fault }
     }
 
@@ -97,6 +98,7 @@ impl Database {
                 Change::Watch(id, watch) => write(&all, "watches", id.as_str(), *watch),
                 Change::Event(id, event) => write(&all, "events", &id.to_string(), *event),
                 Change::Recipient(id, it) => write(&all, "sessions", id.as_str(), *it),
+                Change::LastEvent(last) => write(&all, "counters", "event", Some(last)),
                 Change::LastFan(last) => write(&all, "counters", "fan", Some(last)),
             }?;
         }
@@ -109,6 +111,10 @@ impl Database {
         self.0.execute_batch("PRAGMA shrink_memory")?;
         let verdict: String = self.0.pragma_query_value(None, "quick_check", |row| row.get(0))?;
         if verdict == "ok" { Ok(()) } else { Err(Fault::damaged("it fails SQLite's own check")) }
+    }
+
+    fn counter<T: DeserializeOwned + Default>(&self, id: &str, fault: &mut Option<Fault>) -> T {
+        self.rows(&format!("counters WHERE id = '{id}'"), fault).pop().unwrap_or_default()
     }
 
     /// Passes over a row that makes no sense, and stops at one that cannot be reached.

@@ -9,7 +9,7 @@ fn an_hour_of_polls_slows_down_and_writes_nothing() {
     let gaps: Vec<_> = sim.looks.windows(2).map(|pair| pair[1].since(pair[0])).collect();
     assert_eq!((gaps[0], gaps[gaps.len() - 1]), (period("1s"), period("1m")));
     assert!(gaps.is_sorted());
-    assert_eq!(sim.commits, 1);
+    assert_eq!(sim.journal.commits, 1);
 }
 
 #[test]

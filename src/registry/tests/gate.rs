@@ -176,9 +176,9 @@ fn after_a_crash_in_mid_push_the_host_is_asked_and_a_repeat_has_the_same_id() {
 fn nothing_is_pushed_that_the_journal_lacks() {
     let mut sim = agent();
     sim.fire("safe");
-    sim.journal_is_full = true;
+    sim.journal.is_full = true;
     assert!(sim.host("1m", IDLE).is_empty());
-    sim.journal_is_full = false;
+    sim.journal.is_full = false;
     assert_eq!(sim.host("3s", IDLE).len(), 1);
 }
 
@@ -212,7 +212,7 @@ fn only_the_same_project_is_told_of_a_death() {
     sim.create(order());
     sim.fire("unheard");
     sim.host("7h", Err(gone("closed")));
-    let notices = sim.events.values().filter(|event| event.kind == EventType::SessionDied);
+    let notices = sim.journal.events.values().filter(|event| event.kind == EventType::SessionDied);
     assert_eq!(
         notices.map(|event| event.session.as_str()).collect::<Vec<_>>(),
         ["claude:neighbour"]

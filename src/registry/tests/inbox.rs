@@ -73,7 +73,7 @@ fn what_goes_unread_for_a_week_becomes_a_count() {
     sim.pass("30 days");
     let [count] = &sim.inbox()[..] else { panic!("{:?}", sim.inbox()) };
     assert_eq!(count.summary, "2 unread events dropped: they were 7 days old");
-    assert_eq!(sim.watches.len(), 0);
+    assert_eq!(sim.journal.watches.len(), 0);
 }
 
 #[test]

@@ -4,15 +4,18 @@
 mod deadlines;
 mod gate;
 mod inbox;
+mod journal;
 mod restarts;
 mod runs;
+mod simulation;
 mod waiting;
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::{Change, Effect, Recipient, Registry, Saved, Watch};
+use self::journal::Journal;
+use super::{Effect, Registry, Saved};
 use crate::event::{Event, EventType, WakeUp};
-use crate::id::{ClientId, EventId, SessionId, WatchId};
+use crate::id::{ClientId, SessionId, WatchId};
 use crate::protocol::reply::{WatchDetail, WatchState};
 use crate::protocol::request::{Caller, Create, Wait};
 use crate::source::command::{Attempt, Command};
@@ -34,11 +37,7 @@ struct Sim {
     caller: Caller,
     client: ClientId,
     source: Behaviour,
-    journal_is_full: bool,
-    watches: BTreeMap<WatchId, Watch>,
-    events: BTreeMap<EventId, Event>,
-    recipients: BTreeMap<SessionId, Recipient>,
-    commits: usize,
+    journal: Journal,
     /// When each look began.
     looks: Vec<Time>,
     answers: BTreeMap<ClientId, Result<WakeUp>>,
@@ -71,11 +70,7 @@ impl Sim {
             now: START,
             caller: Caller { dir: Some("/project".into()), ..Caller::default() },
             source: Behaviour::Exits(1),
-            journal_is_full: false,
-            watches: BTreeMap::new(),
-            events: BTreeMap::new(),
-            recipients: BTreeMap::new(),
-            commits: 0,
+            journal: Journal::default(),
             looks: Vec::new(),
             answers: BTreeMap::new(),
             effects: Vec::new(),
@@ -108,7 +103,7 @@ impl Sim {
         &mut self,
         input: impl FnOnce(&mut Registry, ClientId, &Caller) -> Result<T>,
     ) -> Result<T> {
-        let is_full = self.journal_is_full;
+        let is_full = self.journal.is_full;
         self.step(|registry, client, caller| match input(registry, client, caller) {
             Ok(_) if is_full && registry.step_needs_saving() => {
                 registry.undo();
@@ -135,34 +130,8 @@ impl Sim {
         }
     }
 
-    /// Rows go through JSON, so that a restart sees only what a real journal keeps.
     fn commit(&mut self) -> Vec<Effect> {
-        fn write<K: Ord, V: serde::Serialize + serde::de::DeserializeOwned>(
-            table: &mut BTreeMap<K, V>,
-            key: K,
-            row: Option<&V>,
-        ) {
-            match row {
-                Some(row) => {
-                    table.insert(key, serde_json::from_value(serde_json::json!(row)).unwrap())
-                }
-                None => table.remove(&key),
-            };
-        }
-        if !self.journal_is_full {
-            self.commits += usize::from(!self.registry.unsaved().is_empty());
-            for change in self.registry.unsaved() {
-                match change {
-                    Change::Watch(id, watch) => write(&mut self.watches, id.clone(), watch),
-                    Change::LastFan(_) => {}
-                    Change::Recipient(id, recipient) => {
-                        write(&mut self.recipients, id.clone(), recipient)
-                    }
-                    Change::Event(id, event) => write(&mut self.events, id, event),
-                }
-            }
-            self.registry.saved();
-        }
+        self.journal.commit(&mut self.registry);
         self.registry.finish_step()
     }
 
@@ -196,12 +165,7 @@ impl Sim {
     /// The broker is killed, and another starts after `downtime`.
     fn restart(&mut self, downtime: &str) {
         self.now = self.now + period(downtime);
-        let saved = Saved {
-            watches: self.watches.values().cloned().collect(),
-            events: self.events.values().cloned().collect(),
-            recipients: self.recipients.values().cloned().collect(),
-            ..Saved::default()
-        };
+        let saved = self.journal.read();
         self.registry =
             Registry::restore(saved, Some(period("10m")), self.now.unix_millis(), self.now);
         self.client = self.registry.connect();

@@ -68,7 +68,7 @@ fn a_request_that_cannot_be_saved_never_happened() {
     let mut sim = Sim::new();
     let kept = sim.create(order());
     let waiter = sim.wait(&[&kept], false);
-    sim.journal_is_full = true;
+    sim.journal.is_full = true;
     assert_eq!(sim.try_create(order()).unwrap_err().code, Code::Journal);
     let ending = sim.transact(|registry, _, caller| registry.end_session(&caller.session));
     assert_eq!(ending.unwrap_err().code, Code::Journal);
@@ -84,13 +84,16 @@ fn an_event_that_cannot_be_saved_is_told_once_it_is() {
     let mut sim = Sim::new();
     let id = sim.create(order());
     let waiter = sim.wait(&[&id], false);
-    (sim.journal_is_full, sim.source) = (true, Behaviour::Exits(0));
+    (sim.journal.is_full, sim.source) = (true, Behaviour::Exits(0));
     sim.pass("1h");
     assert_eq!(sim.answer(waiter), None);
 
-    sim.journal_is_full = false;
+    sim.journal.is_full = false;
     sim.pass("1s");
-    assert_eq!(sim.answer(waiter).unwrap().events, sim.events.into_values().collect::<Vec<_>>());
+    assert_eq!(
+        sim.answer(waiter).unwrap().events,
+        sim.journal.events.into_values().collect::<Vec<_>>()
+    );
 }
 
 #[test]
@@ -99,7 +102,7 @@ fn what_cannot_be_saved_holds_up_nothing_else() {
     let saved = sim.create(order_for("1s"));
     sim.create(order_for("1m"));
     sim.pass("2s");
-    sim.journal_is_full = true;
+    sim.journal.is_full = true;
     sim.pass("2m");
 
     assert_eq!(sim.inbox().len(), 1);
@@ -115,7 +118,7 @@ fn equal_environments_are_stored_once_and_never_saved() {
     let (first, second) = (sim.create(order()), sim.create(order()));
     let env = |id| sim.registry.errand(id).unwrap().env;
     assert!(std::sync::Arc::ptr_eq(&env(&first), &env(&second)));
-    assert!(!serde_json::json!(sim.watches).to_string().contains("hunter2"));
+    assert!(!serde_json::json!(sim.journal.watches).to_string().contains("hunter2"));
 
     let shared = std::sync::Arc::downgrade(&env(&first));
     sim.pass("8h");

@@ -31,7 +31,7 @@ fn every_waiter_on_an_id_gets_the_outcome_for_a_day() {
     assert_eq!(sim.collect(late).id, wake_up.id);
     sim.pass("1m");
     assert_eq!(sim.registry.show(&sim.session(), &id).unwrap_err().code, Code::NotFound);
-    assert_eq!(sim.watches.len(), 0);
+    assert_eq!(sim.journal.watches.len(), 0);
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn a_session_cannot_touch_what_is_anothers() {
 
     assert_eq!(cancel(&mut sim, &[&mine, &theirs]).unwrap_err().code, Code::NotFound);
     sim.step(|registry, _, caller| registry.acknowledge(&caller.session, &[event]));
-    assert_eq!((sim.state(&mine), sim.events.len()), (WatchState::Active, 1));
+    assert_eq!((sim.state(&mine), sim.journal.events.len()), (WatchState::Active, 1));
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn a_private_watch_is_never_saved_and_ends_with_its_client() {
     sim.pass("1s");
     sim.disconnect(sim.client);
     assert_eq!(
-        (sim.commits, sim.registry.sessions().len(), sim.registry.store.watches().count()),
+        (sim.journal.commits, sim.registry.sessions().len(), sim.registry.store.watches().count()),
         (0, 0, 0)
     );
 }
