@@ -5,28 +5,28 @@ use std::time::Duration;
 use crate::footprint::{context_switches, resident_mib};
 use crate::harness::World;
 use crate::pueue::Pueue;
-use crate::timing::{heading, race, row, run, time};
+use crate::timing::{heading, race, row, run, time, tool};
 
 const ROUNDS: usize = 400;
 const LARGE: usize = 1000;
 const CONDITION: [&str; 3] = ["test", "-f", "ready.flag"];
+/// At rest, like pueue's stashed tasks.
+pub const RESTING: &[&str] = &["command", "--poll", "1h", "--", "test", "-f", "ready.flag"];
+const FILE: &[&str] = &["file", "ready.flag"];
 
 /// About 3 kB of variables, like a developer's shell.
-fn world() -> World {
-    let world = World::with_defaults().with("THATCH_WATCH_MAX_PER_SESSION", "2000");
+pub fn world() -> World {
+    let world = World::with_defaults().with("THATCH_WATCH_MAX_PER_SESSION", "20000");
     (0..40).fold(world, |world, n| world.with(&format!("VARIABLE_{n}"), "x".repeat(64)))
 }
 
-fn thatch(world: &World, args: &[&str]) -> (f64, String) {
+pub fn thatch(world: &World, args: &[&str]) -> (f64, String) {
     run(world.command(world.bin().join("thatch")).args(args))
 }
 
-fn create(world: &World, flags: &[&str]) -> (f64, String) {
-    thatch(world, &[&["watch", "create", "command"], flags, &["--"], &CONDITION].concat())
+pub fn create(world: &World, source: &[&str]) -> (f64, String) {
+    thatch(world, &[&["watch", "create"], source].concat())
 }
-
-/// At rest, like pueue's stashed tasks.
-const RESTING: &[&str] = &["--poll", "1h"];
 
 fn fill(world: &World, pueue: &Pueue, entries: usize) {
     for _ in 0..entries {
@@ -44,55 +44,76 @@ pub fn measure() {
     fill(&small, &small_pueue, 1);
     fill(&large, &large_pueue, LARGE);
     footprint("1,000 entries", &large, &large_pueue);
-
-    for (size, world, pueue) in
-        [("1 entry", &small, &small_pueue), ("1,000 entries", &large, &large_pueue)]
-    {
-        list(size, world, pueue);
-    }
-    create_and_cancel([&small, &large], [&small_pueue, &large_pueue]);
+    differing_environments();
+    commands("1 entry", &small, &small_pueue, false);
+    commands("1,000 entries", &large, &large_pueue, false);
     [small_pueue, large_pueue].into_iter().for_each(Pueue::stop);
     first_command("1 entry", &small);
     first_command("1,000 entries", &large);
-    under_load(&small);
+    large_environment();
+
+    heading("pueue");
+    let built = world();
+    std::fs::remove_file(built.bin().join("thatch")).unwrap();
+    std::os::unix::fs::symlink(tool("CARGO_BUILD"), built.bin().join("thatch")).unwrap();
+    let pueue = Pueue::start(&built);
+    fill(&built, &pueue, 1);
+    commands("1 entry, above `/bin/true`", &built, &pueue, true);
+    pueue.stop();
 }
 
-fn list(size: &str, world: &World, pueue: &Pueue) {
-    for flags in [&[][..], &["--json"]] {
-        let [floor, ours, theirs] = race(
-            ROUNDS,
-            [
-                &mut || run(&mut world.command("/bin/true")).0,
-                &mut || thatch(world, &[&["watch", "list"], flags].concat()).0,
-                &mut || pueue.run(&[&["status"], flags].concat()).0,
-            ],
-        );
-        let name = format!("List{}, {size}", if flags.is_empty() { "" } else { " as JSON" });
-        row(&name, "ms", ours, theirs);
-        row(&format!("{name}, above `/bin/true`"), "ms", ours - floor, theirs - floor);
+fn commands(size: &str, world: &World, pueue: &Pueue, is_above_floor: bool) {
+    let compare = |name: &str, ours: &dyn Fn() -> f64, theirs: &dyn Fn() -> f64| {
+        let nothing = &mut || run(&mut world.command("/bin/true")).0;
+        let [floor, ours, theirs] = race(ROUNDS, [nothing, &mut || ours(), &mut || theirs()]);
+        let floor = if is_above_floor { floor } else { 0.0 };
+        row(&format!("{name}, {size}"), "ms", ours - floor, theirs - floor);
+    };
+    for (name, flags) in [("List", &[][..]), ("List as JSON", &["--json"])] {
+        let ours = || thatch(world, &[&["watch", "list"], flags].concat()).0;
+        compare(name, &ours, &|| pueue.run(&[&["status"], flags].concat()).0);
     }
-}
-
-fn create_and_cancel(worlds: [&World; 2], pueues: [&Pueue; 2]) {
     // Each round undoes itself, so that the number of entries holds.
-    let ours = |size: usize| {
-        let (created, id) = create(worlds[size], RESTING);
-        [created, thatch(worlds[size], &["watch", "cancel", &id]).0]
+    let ours = |source| {
+        let (created, id) = create(world, source);
+        [created, thatch(world, &["watch", "cancel", &id]).0]
     };
-    let theirs = |size: usize| {
-        let (added, id) = pueues[size].add(&CONDITION);
-        [added, pueues[size].run(&["remove", &id]).0]
+    let theirs = || {
+        let (added, id) = pueue.add(&CONDITION);
+        [added, pueue.run(&["remove", &id]).0]
     };
-    for (part, name) in ["Create", "Cancel"].into_iter().enumerate() {
-        let [ours_small, theirs_small, ours_large, theirs_large] = race(
-            ROUNDS / 2,
-            [&mut || ours(0)[part], &mut || theirs(0)[part], &mut || ours(1)[part], &mut || {
-                theirs(1)[part]
-            }],
-        );
-        row(&format!("{name}, 1 entry"), "ms", ours_small, theirs_small);
-        row(&format!("{name}, 1,000 entries"), "ms", ours_large, theirs_large);
+    compare("Create a file watch", &|| ours(FILE)[0], &|| theirs()[0]);
+    compare("Create a command watch", &|| ours(RESTING)[0], &|| theirs()[0]);
+    compare("Cancel", &|| ours(RESTING)[1], &|| theirs()[1]);
+}
+
+fn large_environment() {
+    let world =
+        (0..400).fold(world(), |world, n| world.with(&format!("MORE_{n}"), "y".repeat(140)));
+    let pueue = Pueue::start(&world);
+    fill(&world, &pueue, 7);
+    commands("7 entries and 60 kB of variables", &world, &pueue, false);
+    pueue.stop();
+}
+
+fn differing_environments() {
+    let world = world();
+    let pueue = Pueue::start(&world);
+    for shell in (0..LARGE).map(|number| number.to_string()) {
+        run(world
+            .command("thatch")
+            .env("SHELL_ID", &shell)
+            .args(["watch", "create"])
+            .args(RESTING));
+        run(pueue
+            .command()
+            .env("SHELL_ID", &shell)
+            .args(["add", "--stashed", "--"])
+            .args(CONDITION));
     }
+    let [ours, theirs] = [world.broker_pid().unwrap(), pueue.daemon.pid()].map(resident_mib);
+    row("Memory, 1,000 entries with differing environments", "MiB", ours, theirs);
+    pueue.stop();
 }
 
 fn first_command(size: &str, world: &World) {
@@ -112,21 +133,6 @@ fn first_command(size: &str, world: &World) {
     );
     row(&format!("Start and list, {size}"), "ms", ours, theirs);
 }
-
-/// pueue has nothing like it, so the comparison is with thatch at rest.
-fn under_load(resting: &World) {
-    let busy = world();
-    (0..LARGE).for_each(|_| drop(create(&busy, &[])));
-    let cycle = |world: &World| {
-        let (created, id) = create(world, RESTING);
-        thatch(world, &["watch", "cancel", &id]);
-        created
-    };
-    let [loaded, alone] = race(ROUNDS / 2, [&mut || cycle(&busy), &mut || cycle(resting)]);
-    heading("thatch at rest");
-    row("Create, while 1,000 new watches poll", "ms", loaded, alone);
-}
-
 fn footprint(size: &str, world: &World, pueue: &Pueue) {
     const WINDOW: Duration = Duration::from_secs(10);
     let daemons = [world.broker_pid().unwrap(), pueue.daemon.pid()];

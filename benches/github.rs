@@ -1,6 +1,5 @@
 //! Waiting for CI on the simulator, beside `gh pr checks --watch`. Both have their default settings.
 
-use std::path::PathBuf;
 use std::process::{Child, Stdio};
 use std::thread;
 use std::time::{Duration, SystemTime};
@@ -10,7 +9,7 @@ use serde_json::json;
 use crate::footprint::{proportional_mib, resident_mib};
 use crate::harness::World;
 use crate::harness::github::{Account, Simulator};
-use crate::timing::{heading, row};
+use crate::timing::{heading, row, tool};
 
 const TRIALS: usize = 20;
 /// gh's interval. The trials' ends are spread evenly over it.
@@ -62,10 +61,9 @@ impl User {
     }
 
     fn wait_for(&self, number: usize) -> Child {
-        let gh = PathBuf::from(std::env::var_os("THATCH_BENCH_GH").expect("run scripts/bench"));
         let (program, args) = match self.waiter {
             Waiter::Thatch => (self.world.bin().join("thatch"), ["until", "ci", "--pr"]),
-            Waiter::Gh => (gh, ["pr", "checks", "--watch"]),
+            Waiter::Gh => (tool("GH"), ["pr", "checks", "--watch"]),
         };
         let mut command = self.world.command(program);
         command.args(args).arg(number.to_string()).stdout(Stdio::null()).stderr(Stdio::null());

@@ -8,8 +8,10 @@ mod github;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../tests/harness/mod.rs"]
 mod harness;
+mod local;
 mod opencode;
 mod pueue;
+mod scale;
 mod timing;
 mod wake;
 
@@ -17,6 +19,8 @@ fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (name, measure) in [
         ("broker", broker::measure as fn()),
+        ("local", local::measure),
+        ("scale", scale::measure),
         ("opencode", opencode::measure),
         ("wake", wake::measure),
         ("github", github::measure),

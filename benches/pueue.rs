@@ -2,11 +2,10 @@
 
 use std::fs::{self, DirEntry};
 use std::os::unix::fs::FileTypeExt;
-use std::path::PathBuf;
 use std::process::Command;
 
 use crate::harness::{Background, World};
-use crate::timing::run;
+use crate::timing::{run, tool};
 
 pub struct Pueue<'a> {
     world: &'a World,
@@ -14,8 +13,7 @@ pub struct Pueue<'a> {
 }
 
 fn command(world: &World, program: &str) -> Command {
-    let dir = std::env::var_os("THATCH_BENCH_PUEUE").expect("run the benchmark with scripts/bench");
-    let mut command = world.command(PathBuf::from(dir).join(program));
+    let mut command = world.command(tool("PUEUE").join(program));
     command.env("XDG_RUNTIME_DIR", world.home());
     command
 }
@@ -37,8 +35,12 @@ impl<'a> Pueue<'a> {
         Self { world, daemon }
     }
 
+    pub fn command(&self) -> Command {
+        command(self.world, "pueue")
+    }
+
     pub fn run(&self, args: &[&str]) -> (f64, String) {
-        run(command(self.world, "pueue").args(args))
+        run(self.command().args(args))
     }
 
     /// A task that is stored and not run.

@@ -1,5 +1,6 @@
 //! Timing, and the table that it is printed in.
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Instant;
 
@@ -8,6 +9,15 @@ pub type Contender<'a> = &'a mut dyn FnMut() -> f64;
 
 /// The median of each. They take turns, so that a busy moment costs all of them alike.
 pub fn race<const N: usize>(rounds: usize, contenders: [Contender; N]) -> [f64; N] {
+    take_turns(rounds, contenders).map(|mut times| median(&mut times))
+}
+
+/// As [`race`], for delays that are spread evenly over an interval.
+pub fn mean<const N: usize>(rounds: usize, contenders: [Contender; N]) -> [f64; N] {
+    take_turns(rounds, contenders).map(|times| times.iter().sum::<f64>() / rounds as f64)
+}
+
+fn take_turns<const N: usize>(rounds: usize, contenders: [Contender; N]) -> [Vec<f64>; N] {
     let warm_up = rounds / 10;
     let mut times = [const { Vec::new() }; N];
     for round in 0..warm_up + rounds {
@@ -15,12 +25,21 @@ pub fn race<const N: usize>(rounds: usize, contenders: [Contender; N]) -> [f64; 
             times[turn].push(contenders[turn]());
         }
     }
-    times.map(|mut times| median(&mut times[warm_up..]))
+    times.map(|mut times| times.split_off(warm_up))
 }
 
 pub fn median(values: &mut [f64]) -> f64 {
+    percentile(values, 50)
+}
+
+pub fn percentile(values: &mut [f64], percent: usize) -> f64 {
     values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    values[values.len() * percent / 100]
+}
+
+/// Where `scripts/bench` found it.
+pub fn tool(name: &str) -> PathBuf {
+    std::env::var_os(format!("THATCH_BENCH_{name}")).expect("run scripts/bench").into()
 }
 
 pub fn time<T>(work: impl FnOnce() -> T) -> (f64, T) {
@@ -42,7 +61,11 @@ pub fn run(command: &mut Command) -> (f64, String) {
 }
 
 pub fn heading(peer: &str) {
-    println!("\n| | thatch | {peer} | {peer} ÷ thatch |\n|---|--:|--:|--:|");
+    heading_of(["thatch", peer]);
+}
+
+pub fn heading_of([first, second]: [&str; 2]) {
+    println!("\n| | {first} | {second} | {second} ÷ {first} |\n|---|--:|--:|--:|");
 }
 
 pub fn row(name: &str, unit: &str, thatch: f64, peer: f64) {

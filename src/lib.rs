@@ -8,6 +8,8 @@ pub mod command_line;
 pub mod digest;
 pub mod environment;
 pub mod event;
+#[cfg(test)]
+mod fuzz;
 pub mod github;
 pub mod id;
 pub mod loopback;

@@ -16,14 +16,14 @@ fn brokers_started(world: &World) -> usize {
 }
 
 #[test]
-fn fifty_cold_clients_start_one_broker() {
+fn two_hundred_cold_clients_start_one_broker() {
     let world = World::new().with("THATCH_WATCH_POLL_SECONDS", "3600");
     let clients: Vec<_> =
-        (0..50).map(|_| world.spawn(&["watch", "create", "command", "--", "false"])).collect();
+        (0..200).map(|_| world.spawn(&["watch", "create", "command", "--", "false"])).collect();
     clients.into_iter().for_each(|client| drop(client.finish().success()));
     assert_eq!(
         (brokers_started(&world), world.json(&["broker", "status"])["active"].take()),
-        (1, json!(50))
+        (1, json!(200))
     );
 }
 

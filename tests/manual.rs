@@ -56,7 +56,7 @@ fn every_example_works() {
         world.script(world.bin().join("notify-send"), "");
         world.script(
             world.bin().join("gh"),
-            &format!("echo \"$*\" > asked; until test -s merged; do sleep 0.1; done"),
+            "echo \"$*\" > asked; until test -s merged; do sleep 0.1; done",
         );
         let green = json!({"test": "success"});
         github.play(json!([

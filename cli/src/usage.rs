@@ -1,7 +1,10 @@
 //! Mistakes on the command line, in the form of every other error.
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use thatch_core::report::quote;
 use thatch_core::{Code, Error};
+
+const LONGEST_VALUE: usize = 80;
 
 /// For a command line that did not parse.
 pub fn asks_for_json() -> bool {
@@ -17,7 +20,12 @@ pub fn explain(mistake: &clap::Error) -> Error {
     }
     let text = mistake.to_string();
     let mut paragraphs = text.trim_start_matches("error: ").split("\n\n").map(str::trim);
-    let error = Error::new(Code::Usage, paragraphs.next().unwrap_or_default());
+    let mut message = paragraphs.next().unwrap_or_default().to_owned();
+    // A long value would crowd out what is wrong with it.
+    if let Some(ContextValue::String(value)) = mistake.get(ContextKind::InvalidValue) {
+        message = message.replacen(value, &quote::line(value, LONGEST_VALUE), 1);
+    }
+    let error = Error::new(Code::Usage, message);
     let tips = paragraphs.flat_map(str::lines).filter_map(|line| line.trim().strip_prefix("tip: "));
     // Clap takes a negative number for a flag, and its tip would make it the command.
     let is_negative = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit());

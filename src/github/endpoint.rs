@@ -121,8 +121,8 @@ impl TryFrom<String> for Api {
             Error::new(Code::Usage, format!("{VARIABLE} {cause}"))
                 .hint("it looks like https://github.example.com/api/v3")
         };
-        let url = Url::parse(text.trim_end_matches('/'))
-            .map_err(|cause| refuse(&format!("is no URL: {cause}")))?;
+        let mut url = Url::parse(&text).map_err(|cause| refuse(&format!("is no URL: {cause}")))?;
+        url.set_path(url.clone().path().trim_end_matches('/'));
         match url.scheme() {
             _ if !url.username().is_empty() || url.password().is_some() => {
                 Err(refuse("holds a user or password"))

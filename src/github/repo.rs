@@ -113,7 +113,7 @@ fn split(text: &str, default_host: &Host) -> Option<(Repo, Vec<String>)> {
     };
     let mut parts = path.split('/').filter(|part| !part.is_empty());
     let (owner, name) = (parts.next()?, parts.next()?);
-    let name = name.strip_suffix(".git").unwrap_or(name);
+    let name = name.trim_end_matches(".git");
     let is_tame = |part: &str| {
         part.bytes().any(|byte| byte != b'.')
             && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))

@@ -6,6 +6,7 @@ use crate::Code;
 use crate::event::EventType;
 use crate::id::SessionId;
 use crate::report::{count, list, quote};
+use crate::route::Route;
 use crate::source::Finding;
 
 const FAILURES_BEFORE_DEATH: u32 = 5;
@@ -34,7 +35,10 @@ impl Registry {
     pub(super) fn bury(&mut self, session: &SessionId) {
         // They are all its own, so none is refused.
         let _ = self.end_session(session);
-        self.store.remove_recipient(session);
+        // What it was doing and what it was handed still hold, should it come back.
+        self.change_recipient(session, |it| {
+            (it.host, it.chosen, it.has_had_relay) = (Route::None, None, false);
+        });
     }
 
     /// The notice is an event in each one's inbox, so it keeps for those that are busy.

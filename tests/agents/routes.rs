@@ -147,5 +147,5 @@ fn the_project_hears_once_of_a_session_that_died() {
     });
     assert!(got.contains("\"pi:gone\" no longer answers, so its 1 watch was CANCELLED"), "{got}");
     assert_eq!(world.state_of(&lost), "gone");
-    assert_eq!(world.json(&[&["inbox", "--count"], &dead[..]].concat())["pending"], 1);
+    assert_eq!(world.json(&[&["inbox", "--count"], &dead[..]].concat())["pending"], 2);
 }

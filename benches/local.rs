@@ -1,0 +1,133 @@
+//! How soon a waiter learns of a job's end, a file or a port.
+
+use std::fs::{self, File};
+use std::net::TcpListener;
+use std::process::{Child, Command, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
+
+use crate::footprint::resident_mib;
+use crate::harness::World;
+use crate::pueue::Pueue;
+use crate::timing::{heading, mean, race, row, run, time, tool};
+
+const ROUNDS: usize = 24;
+/// It ends when the pipe is closed.
+const JOB: [&str; 2] = ["cat", "gate"];
+
+pub fn measure() {
+    let world = World::with_defaults();
+    world.run(&["broker", "start"]).success();
+    jobs(&world);
+    conditions(&world);
+}
+
+/// From the cause to the waiter's exit. The cause falls anywhere in a peer's interval.
+fn delay<T>(waiter: &mut Command, spread: u64, cause: impl FnOnce(&Child) -> T) -> f64 {
+    let mut waiter = waiter.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    sleep(Duration::from_millis(spread / 2 + fastrand::u64(..spread)));
+    let held = cause(&waiter);
+    let (millis, status) = time(|| waiter.wait().unwrap());
+    drop(held);
+    assert!(status.success());
+    millis
+}
+
+fn jobs(world: &World) {
+    let gate = world.path("gate");
+    rustix::fs::mkfifoat(rustix::fs::CWD, &gate, rustix::fs::Mode::RWXU).unwrap();
+    let end = |waiter: &mut Command, spread| {
+        let pipe = File::create(&gate).unwrap();
+        delay(waiter, spread, |_| drop(pipe))
+    };
+    let thatch = || world.command(world.bin().join("thatch"));
+    let mut ours = || {
+        let id = run(thatch().args(["watch", "create", "job", "--"]).args(JOB)).1;
+        end(thatch().args(["watch", "wait", &id]), 40)
+    };
+    let spooler = || {
+        let mut tsp = world.command(tool("TSP"));
+        tsp.env("TS_SOCKET", world.path("spooler")).env("TMPDIR", world.home());
+        tsp
+    };
+    let mut floor = || {
+        let id = run(spooler().args(JOB)).1;
+        end(spooler().args(["-w", &id]), 40)
+    };
+    let pueue = Pueue::start(world);
+    let mut theirs = || {
+        let id = pueue.run(&[&["add", "--print-task-id", "--"][..], &JOB].concat()).1;
+        end(pueue.command().args(["wait", &id]), 2000)
+    };
+    let [ours_beside_pueue, theirs] = race(ROUNDS, [&mut ours, &mut theirs]);
+    let [ours, floor] = race(ROUNDS * 4, [&mut ours, &mut floor]);
+    heading("pueue");
+    row("From a job's end to its waiter's exit", "ms", ours_beside_pueue, theirs);
+    heading("task-spooler");
+    row("From a job's end to its waiter's exit", "ms", ours, floor);
+    run(spooler().arg("-K"));
+    pueue.stop();
+}
+
+fn conditions(world: &World) {
+    let command = |words: &[&str]| {
+        let mut command = match words[0] {
+            "wait-on" => world.command(std::env::var_os("THATCH_TEST_NODE").unwrap()),
+            "inotifywait" => world.command(tool("INOTIFYWAIT")),
+            program => world.command(program),
+        };
+        command.args((words[0] == "wait-on").then(|| tool("WAIT_ON"))).args(&words[1..]);
+        command
+    };
+    let file = |words: &[&str]| {
+        let _ = fs::remove_file(world.path("flag"));
+        delay(&mut command(words), 1000, |_| world.touch("flag"))
+    };
+    let port = |words: &[&str]| {
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let words: Vec<_> =
+            words.iter().map(|word| word.replace("PORT", &address.port().to_string())).collect();
+        let words: Vec<_> = words.iter().map(String::as_str).collect();
+        delay(&mut command(&words), 1000, |_| TcpListener::bind(address).unwrap())
+    };
+    let (until_file, wait_on_file) = (["thatch", "until", "file", "flag"], ["wait-on", "flag"]);
+    let [ours, wait_on, inotify, looping] = mean(
+        ROUNDS,
+        [
+            &mut || file(&until_file),
+            &mut || file(&wait_on_file),
+            &mut || file(&["inotifywait", "-e", "create", "."]),
+            &mut || file(&["bash", "-c", "until test -e flag; do sleep 1; done"]),
+        ],
+    );
+    let [our_port, wait_on_port, looping_port] = mean(
+        ROUNDS,
+        [
+            &mut || port(&["thatch", "until", "port", "PORT"]),
+            &mut || port(&["wait-on", "tcp:127.0.0.1:PORT"]),
+            &mut || port(&["bash", "-c", "until (: </dev/tcp/127.0.0.1/PORT); do sleep 1; done"]),
+        ],
+    );
+    let memory = |words: &[&str], helper: Option<u32>| {
+        let (_, mut mib) = (fs::remove_file(world.path("flag")), 0.0);
+        delay(&mut command(words), 2000, |waiter| {
+            mib = helper.into_iter().chain([waiter.id()]).map(resident_mib).sum();
+            world.touch("flag");
+        });
+        mib
+    };
+    heading("wait-on");
+    row("A file noticed, mean", "ms", ours, wait_on);
+    row("A port noticed, mean", "ms", our_port, wait_on_port);
+    row(
+        "Memory of a waiter, with its broker",
+        "MiB",
+        memory(&until_file, world.broker_pid()),
+        memory(&wait_on_file, None),
+    );
+    heading("inotifywait");
+    row("A file noticed, mean", "ms", ours, inotify);
+    heading("a `sleep 1` loop");
+    row("A file noticed, mean", "ms", ours, looping);
+    row("A port noticed, mean", "ms", our_port, looping_port);
+}

@@ -1,0 +1,175 @@
+//! Promises 1 to 3 while the broker is killed again and again.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+
+use crate::harness::github::Fake;
+use crate::harness::opencode::{Kind, OpenCode};
+use crate::harness::{Printed, World, eventually, eventually_some};
+
+const USUAL_KILLS: usize = 40;
+const SOURCES: [&str; 4] = ["command", "job", "ci", "run"];
+/// One write for each hand-over: its id, its outcome and its text.
+const ROUTE: &str = r#"set -f; echo $THATCH_WAKE_ID $THATCH_OUTCOME $(cat) >> "$0""#;
+
+/// One session, which makes watches of one source and hears of them in one way.
+struct Client<'a> {
+    world: &'a World,
+    source: &'a str,
+    session: String,
+    is_pushed: bool,
+    github: Fake,
+    /// How often each event was taken, or each wake-up pushed.
+    deliveries: BTreeMap<String, usize>,
+    promised: usize,
+}
+
+#[test]
+fn nothing_is_lost_or_false_however_often_the_broker_is_killed() {
+    let kills = std::env::var("THATCH_TEST_ROUNDS").map_or(USUAL_KILLS, |it| it.parse().unwrap());
+    let world = World::new().with("OC_DEBOUNCE_MS", "0").with("OC_BACKSTOP_MS", "100");
+    let _opencode = OpenCode::start(Kind::Fake, &world);
+    let is_over = AtomicBool::new(false);
+    let clients: Vec<_> = thread::scope(|scope| {
+        let (world, is_over) = (&world, &is_over);
+        let start = |(source, is_pushed)| {
+            scope.spawn(move || Client::new(world, source, is_pushed).work(is_over))
+        };
+        let clients: Vec<_> =
+            SOURCES.into_iter().flat_map(|it| [(it, false), (it, true)]).map(start).collect();
+        let is_well = |_: &usize| clients.iter().all(|client| !client.is_finished());
+        (0..kills).take_while(is_well).for_each(|_| kill(world));
+        is_over.store(true, Ordering::Relaxed);
+        clients.into_iter().map(|client| client.join().unwrap()).collect()
+    });
+
+    println!("\n{kills} kills");
+    for client in clients {
+        let repeats: usize = client.deliveries.values().map(|times| times - 1).sum();
+        println!("{}: {} watches, none lost, {repeats} repeated", client.session, client.promised);
+        // A waiter acknowledges to the next broker. A route cannot, so each crash may repeat one.
+        assert!(repeats <= if client.is_pushed { kills } else { 0 }, "{}", client.session);
+    }
+}
+
+/// At a random moment of its life, and then perhaps another as it starts.
+fn kill(world: &World) {
+    let pid = eventually_some("a broker is running", || world.broker_pid());
+    thread::sleep(Duration::from_micros(fastrand::u64(..150_000)));
+    let _ = kill_process(Pid::from_raw(pid as i32).unwrap(), Signal::KILL);
+    if fastrand::u8(..4) == 0 {
+        let _killed_on_return = world.spawn(&["broker"]);
+        thread::sleep(Duration::from_micros(fastrand::u64(..20_000)));
+    }
+}
+
+impl<'a> Client<'a> {
+    fn new(world: &'a World, source: &'a str, is_pushed: bool) -> Self {
+        let session = format!("{source}-{}", if is_pushed { "pushed" } else { "waiting" });
+        let (github, deliveries) = (Fake::start("token"), BTreeMap::new());
+        Self { world, source, session, is_pushed, github, deliveries, promised: 0 }
+    }
+
+    fn work(mut self, is_over: &AtomicBool) -> Self {
+        let session = self.session.clone();
+        if self.is_pushed {
+            let route = ["session", "route", "command", "--", "sh", "-c", ROUTE, &session];
+            eventually("the route is set", || self.ask(&route).is_some());
+        }
+        for round in (0..).take_while(|&round| round < 2 || !is_over.load(Ordering::Relaxed)) {
+            let (name, is_good) = (format!("{session}.{round}"), fastrand::bool());
+            // A create that got no answer promised nothing, though it may have been carried out.
+            let Some(id) = self.create(&name, is_good) else { continue };
+            self.promised += 1;
+            let outcome = if self.is_pushed { self.await_push(&id) } else { self.take(&id) };
+            assert_eq!(outcome, if is_good { "succeeded" } else { "failed" }, "{name}");
+        }
+        for round in 0..self.promised {
+            let runs = fs::read_to_string(self.world.path(&format!("{session}.{round}.ran")));
+            assert!(runs.unwrap_or_default().len() <= 1, "a job ran twice");
+        }
+        self.count_pushes();
+        self
+    }
+
+    /// None if thatch could not do it.
+    fn ask(&self, args: &[&str]) -> Option<Value> {
+        let mut command =
+            self.world.thatch(&[&["--json", "--session", &self.session], args].concat());
+        let run = command.env("GITHUB_API_URL", &self.github.url).env("GH_TOKEN", "token").assert();
+        assert!(run.get_output().status.code().is_some(), "{} hangs in {args:?}", self.session);
+        run.json_lines().pop()
+    }
+
+    /// Returns the id of a watch that will end so.
+    fn create(&self, name: &str, is_good: bool) -> Option<String> {
+        let exit = if is_good { 0 } else { 2 };
+        let check = format!("test -e {name} || exit 1; exit {exit}");
+        let job = format!("echo >> {name}.ran; sleep 0.0{}; exit {exit}", fastrand::u8(..10));
+        let watch = |args: &[&str]| self.ask(&[&["watch", "create"], args].concat());
+        self.github.set_status("PENDING");
+        let created = match self.source {
+            "command" => watch(&["command", "--fail-on", "2", "--", &check]),
+            "job" => watch(&["job", "--", &job]),
+            "ci" => watch(&["ci", "--pr", "acme/app#7", "--settle", "0"]),
+            _ => self
+                .ask(&["oc", "open", if is_good { "hello" } else { "@fail" }])
+                .map(|it| it["watch"].clone()),
+        };
+        self.world.touch(name);
+        self.github.set_status(if is_good { "SUCCESS" } else { "FAILURE" });
+        // What may have been made unanswered would report the next round's CI, or nothing.
+        if created.is_none() {
+            eventually("the session is cleared", || self.ask(&["session", "end"]).is_some());
+        }
+        Some(created?["id"].as_str().unwrap().to_owned())
+    }
+
+    /// From the inbox, so that only what was never acknowledged can come.
+    fn take(&mut self, id: &str) -> String {
+        eventually_some(&format!("{id} of {} is delivered", self.session), || {
+            let wake_up = self.ask(&["watch", "wait"])?;
+            let events = wake_up["events"].as_array().unwrap();
+            events
+                .iter()
+                .for_each(|it| *self.deliveries.entry(it["id"].to_string()).or_default() += 1);
+            let own = events.iter().find(|event| event["watch"] == id)?;
+            Some(own["outcome"].as_str().unwrap().to_owned())
+        })
+    }
+
+    fn await_push(&self, id: &str) -> String {
+        eventually_some(&format!("{id} of {} is pushed", self.session), || {
+            // Any call re-arms what a crash left dormant.
+            let watch = self.ask(&["watch", "show", id])?;
+            let name =
+                watch["target"].as_str().unwrap().split(' ').find(|it| it.starts_with("ses_"));
+            let is_pushed = self.pushes().iter().any(|push| push.contains(name.unwrap_or(id)));
+            Some(watch["outcome"].as_str().filter(|_| is_pushed)?.to_owned())
+        })
+    }
+
+    /// A hand-over that the crash cut short is none.
+    fn pushes(&self) -> Vec<String> {
+        let lines = fs::read_to_string(self.world.path(&self.session)).unwrap_or_default();
+        lines.lines().filter(|line| line.contains("[thatch wake_")).map(Into::into).collect()
+    }
+
+    /// A repeat has the id of the first, so that its receiver can tell.
+    fn count_pushes(&mut self) {
+        let mut first_ids = BTreeMap::new();
+        for push in self.pushes() {
+            let id = push.split(' ').next().unwrap().to_owned();
+            for watch in push.split("watch show ").skip(1).map(|rest| rest[..14].to_owned()) {
+                assert_eq!(*first_ids.entry(watch).or_insert(id.clone()), id, "{push}");
+            }
+            *self.deliveries.entry(id).or_default() += 1;
+        }
+    }
+}
