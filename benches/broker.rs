@@ -45,11 +45,15 @@ pub fn measure() {
     fill(&large, &large_pueue, LARGE);
     footprint("1,000 entries", &large, &large_pueue);
     differing_environments();
-    commands("1 entry", &small, &small_pueue, false);
-    commands("1,000 entries", &large, &large_pueue, false);
+    // First, since thatch keeps cancelled watches for a day, and pueue does not.
     [small_pueue, large_pueue].into_iter().for_each(Pueue::stop);
-    first_command("1 entry", &small);
-    first_command("1,000 entries", &large);
+    for (size, world) in [("1 entry", &small), ("1,000 entries", &large)] {
+        first_command(size, world);
+        let pueue = Pueue::start(world);
+        thatch(world, &["session", "resume"]);
+        commands(size, world, &pueue, false);
+        pueue.stop();
+    }
     large_environment();
 
     heading("pueue");

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
+use std::ops::Range;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Text from the operating system. In JSON, a string, or an array of bytes if it is not UTF-8.
@@ -45,26 +48,38 @@ impl Serialize for OsText {
 
 impl<'de> Deserialize<'de> for OsText {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(untagged, expecting = "expected a string or an array of bytes")]
-        enum Written {
-            Text(String),
-            Bytes(Vec<u8>),
-        }
-        Ok(Self(match Written::deserialize(deserializer)? {
-            Written::Text(text) => text.into(),
-            Written::Bytes(bytes) => OsString::from_vec(bytes),
-        }))
+        deserializer.deserialize_any(TextOrBytes).map(Self)
+    }
+}
+
+struct TextOrBytes;
+
+impl<'de> Visitor<'de> for TextOrBytes {
+    type Value = OsString;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string or an array of bytes")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<OsString, E> {
+        Ok(text.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, bytes: A) -> Result<OsString, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(bytes)).map(OsString::from_vec)
     }
 }
 
 /// A caller's variables. They may hold secrets, so they are never saved or printed.
-#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
+///
+/// A broker may hold thousands, so each is packed into three allocations.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Environment {
-    variables: BTreeMap<String, OsText>,
+    names: String,
+    values: Vec<u8>,
+    /// Where each name and its value are, in the order of the names.
+    spans: Vec<(Range<u32>, Range<u32>)>,
     /// Travels beside the variables, as a field of the caller.
-    #[serde(skip)]
     pub umask: Umask,
 }
 
@@ -81,7 +96,8 @@ impl Default for Umask {
 impl Environment {
     /// An empty variable counts as unset, as in `${NAME:-default}`.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.variables.get(name).map(OsText::as_os_str).filter(|value| !value.is_empty())
+        let place = self.spans.binary_search_by(|span| self.variable(span).0.cmp(name)).ok()?;
+        Some(self.variable(&self.spans[place]).1).filter(|value| !value.is_empty())
     }
 
     /// The variable as trimmed text.
@@ -89,38 +105,66 @@ impl Environment {
         Some(self.get(name)?.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())
     }
 
-    pub fn with(&self, name: &str, value: impl Into<OsText>) -> Self {
-        let mut more = self.clone();
-        more.variables.insert(name.to_owned(), value.into());
-        more
+    pub fn with(&self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        Self { umask: self.umask, ..self.iter().chain([(name, value.as_ref())]).collect() }
     }
 
     pub fn without(&self, is_unwanted: impl Fn(&str) -> bool) -> Self {
-        let mut kept = self.clone();
-        kept.remove(is_unwanted);
-        kept
-    }
-
-    pub(crate) fn remove(&mut self, is_unwanted: impl Fn(&str) -> bool) {
-        self.variables.retain(|name, _| !is_unwanted(name));
+        Self { umask: self.umask, ..self.iter().filter(|(name, _)| !is_unwanted(name)).collect() }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &OsStr)> {
-        self.variables.iter().map(|(name, value)| (name.as_str(), value.as_os_str()))
+        self.spans.iter().map(|span| self.variable(span))
+    }
+
+    fn variable(&self, (name, value): &(Range<u32>, Range<u32>)) -> (&str, &OsStr) {
+        let wide = |span: &Range<u32>| span.start as usize..span.end as usize;
+        (&self.names[wide(name)], OsStr::from_bytes(&self.values[wide(value)]))
     }
 }
 
-impl<Name: AsRef<OsStr>, Value: Into<OsString>> FromIterator<(Name, Value)> for Environment {
+/// Of two with one name, the later stands.
+impl<Name: AsRef<OsStr>, Value: AsRef<OsStr>> FromIterator<(Name, Value)> for Environment {
     fn from_iter<I: IntoIterator<Item = (Name, Value)>>(variables: I) -> Self {
-        let named = |(name, value): (Name, Value)| {
-            (name.as_ref().to_string_lossy().into_owned(), OsText::from(value))
+        let variables: Vec<_> = variables.into_iter().collect();
+        let sorted: BTreeMap<_, _> = variables
+            .iter()
+            .map(|(name, value)| (name.as_ref().to_string_lossy(), value.as_ref().as_bytes()))
+            .collect();
+        let mut packed = Self {
+            names: String::with_capacity(sorted.keys().map(|name| name.len()).sum()),
+            values: Vec::with_capacity(sorted.values().map(|value| value.len()).sum()),
+            spans: Vec::with_capacity(sorted.len()),
+            umask: Umask::default(),
         };
-        Self { variables: variables.into_iter().map(named).collect(), umask: Umask::default() }
+        for (name, value) in sorted {
+            let span = |start: usize, size: usize| start as u32..(start + size) as u32;
+            packed.spans.push((
+                span(packed.names.len(), name.len()),
+                span(packed.values.len(), value.len()),
+            ));
+            packed.names += &name;
+            packed.values.extend_from_slice(value);
+        }
+        packed
+    }
+}
+
+impl Serialize for Environment {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter().map(|(name, value)| (name, OsText::from(value))))
+    }
+}
+
+impl<'de> Deserialize<'de> for Environment {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let variables = BTreeMap::<String, OsText>::deserialize(deserializer)?;
+        Ok(variables.iter().map(|(name, value)| (name, value.as_os_str())).collect())
     }
 }
 
 impl fmt::Debug for Environment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Environment({} variables)", self.variables.len())
+        write!(f, "Environment({} variables)", self.spans.len())
     }
 }

@@ -4,13 +4,14 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::time::Duration;
 
-use futures_util::StreamExt;
 use futures_util::stream::Peekable;
+use futures_util::{FutureExt, StreamExt};
 use interprocess::local_socket::tokio::Stream;
 use thatch_core::event::WakeUp;
 use thatch_core::id::ClientId;
+use thatch_core::protocol::caller::Caller;
 use thatch_core::protocol::reply::{Reach, Reply, Resumed};
-use thatch_core::protocol::request::{Call, Caller, Leaving, Request};
+use thatch_core::protocol::request::{Call, Leaving, Request};
 use thatch_core::protocol::{MAX_REQUEST, serves};
 use thatch_core::registry::Registry;
 use thatch_core::{Code, Error, Result};
@@ -94,10 +95,13 @@ impl Connection<'_> {
             _ => return Ok(Err(Error::new(Code::Incompatible, "this broker is too old or new"))),
         }
         let mut caller = caller.unwrap_or_default().with_inheritable_env();
-        self.hub.roots.promote(&self.hub.fetchers.opencode, &mut caller).await;
+        let promoted = self.hub.main_sessions.promote(&self.hub.fetchers.opencode, &mut caller);
+        if let Err(bug) = contain(promoted.map(Ok)).await {
+            return Ok(Err(bug));
+        }
         self.tell(self.hub.step(|registry| registry.enter(self.client, &caller, &request))).await?;
 
-        if request.leaves_watch()
+        if request.asks_reach()
             && let Some(reach) = self.reach(&caller).await
         {
             self.send(&Reply::Reach(reach)).await?;
@@ -122,7 +126,7 @@ impl Connection<'_> {
     async fn reach(&self, caller: &Caller) -> Option<Reach> {
         let (reach, host) = self.hub.step(|registry| registry.reach(caller))?;
         let Some(host) = host else { return Some(reach) };
-        let sensed = route::sense(&self.hub.fetchers.opencode, &host, None).await;
+        let sensed = contain(route::sense(&self.hub.fetchers.opencode, &host, None)).await;
         Some(sensed.map_or_else(Reach::Blocked, |_| reach))
     }
 

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use thatch_core::id::ClientId;
+use thatch_core::protocol::caller::Caller;
 use thatch_core::protocol::reply::{Hello, Reply, Resumed};
-use thatch_core::protocol::request::{Caller, Create, Request};
+use thatch_core::protocol::request::{Create, Request};
 use thatch_core::registry::Registry;
 use thatch_core::{Result, prefix, protocol};
 
@@ -41,15 +42,15 @@ impl Dispatch<'_> {
                 hub.step(Registry::stay);
                 Reply::Done {}
             }
-            Request::Status => Reply::Status(hub.step(|registry| registry.status())),
+            Request::Status => Reply::Status(hub.ask(|registry| registry.status())),
             Request::Examine { part } => Reply::Health(self.examine(part).await?),
             Request::Ids { session } => Reply::Ids(hub.ask(|registry| registry.ids(&session))),
             Request::Create(create) => self.create(create).await?,
             Request::List { all } => {
-                Reply::Listing(hub.step(|registry| registry.list((!all).then_some(session))))
+                Reply::Listing(hub.ask(|registry| registry.list((!all).then_some(session))))
             }
             Request::Show { watch } => {
-                Reply::Watch(hub.step(|registry| registry.show(session, &watch))?.into())
+                Reply::Watch(hub.ask(|registry| registry.show(session, &watch))?.into())
             }
             Request::Cancel { watches } => {
                 Reply::Cancelled(hub.transact(|registry| registry.cancel(session, &watches))?)
@@ -69,12 +70,12 @@ impl Dispatch<'_> {
                 hub.transact(|registry| registry.hand_over(session, &watch, to))?;
                 Reply::Done {}
             }
-            Request::SessionList => Reply::Sessions(hub.step(|registry| registry.sessions())),
+            Request::SessionList => Reply::Sessions(hub.ask(|registry| registry.sessions())),
             Request::SessionResume => Reply::Resumed(hub.step(|registry| registry.resume(caller))),
             Request::SessionEnd => {
                 Reply::Cancelled(hub.transact(|registry| registry.end_session(session))?)
             }
-            Request::SessionShow => Reply::Session(hub.step(|registry| registry.session(session))),
+            Request::SessionShow => Reply::Session(hub.ask(|registry| registry.session(session))),
             Request::SessionRoute { route } => Reply::Session(hub.transact(|registry| {
                 registry.choose_route(caller, route).map(|()| registry.session(session))
             })?),

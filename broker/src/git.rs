@@ -40,7 +40,7 @@ impl Git {
 
     /// The one that `dir` is in, if any.
     pub async fn repository(self, dir: &str) -> Result<Option<Repository>> {
-        if !Path::new(dir).ancestors().any(|dir| dir.join(".git").exists()) {
+        if crate::worktree::checkout_of(Path::new(dir)).is_none() {
             return Ok(None);
         }
         let in_place =

@@ -31,6 +31,11 @@ impl Network {
         }
     }
 
+    /// Through no proxy.
+    pub fn direct(is_secure: bool) -> Self {
+        Self { proxy: None, no_proxy: None, is_secure, certificates: None }
+    }
+
     pub fn client(&self, client: ClientBuilder) -> Result<Client> {
         let unusable = |name: &str, cause: String| {
             Error::new(Code::Usage, format!("{name} cannot be used: {cause}"))

@@ -34,6 +34,6 @@ pub fn project_of(dir: &Path) -> Option<OsText> {
     around(dir).map(|worktree| worktree.main_checkout).or_else(|| Some(checkout_of(dir)?.into()))
 }
 
-fn checkout_of(dir: &Path) -> Option<&Path> {
+pub fn checkout_of(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|ancestor| ancestor.join(".git").exists())
 }

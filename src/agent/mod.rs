@@ -95,7 +95,7 @@ impl fmt::Display for Host {
     }
 }
 
-pub struct Process {
+pub struct Program {
     pub pid: u32,
     pub name: String,
     /// Its program, and then its arguments.
@@ -113,7 +113,7 @@ pub struct Agent {
 
 impl Agent {
     /// `ancestors` come nearest first, and are read only if `env` names an agent.
-    pub fn around<I: Iterator<Item = Process>>(
+    pub fn around<I: Iterator<Item = Program>>(
         env: &Environment,
         ancestors: impl FnOnce() -> I,
     ) -> Option<Self> {
@@ -136,7 +136,7 @@ impl Agent {
         Self { session: SessionId::of_agent(host, id), route, host, pid }
     }
 
-    fn is(&self, process: &Process) -> bool {
+    fn is(&self, process: &Program) -> bool {
         let program = process.name.trim_start_matches('.').split(['.', '-']).next();
         self.pid.map_or(program == Some(self.host.word()), |pid| pid == process.pid)
     }

@@ -7,7 +7,7 @@ fn around(variables: &[(&str, &str)], ancestors: &[(u32, &str)]) -> Option<Agent
     let env = variables.iter().copied().chain([("HOME", "/home/u")]).collect();
     let ancestor = |&(pid, line): &(u32, &str)| {
         let command: Vec<_> = line.split(' ').map(str::to_owned).collect();
-        Process { pid, name: command[0].clone(), command }
+        Program { pid, name: command[0].clone(), command }
     };
     Agent::around(&env, || ancestors.iter().map(ancestor))
 }

@@ -34,7 +34,7 @@ impl Api {
         }
     }
 
-    pub fn named_in(env: &Environment) -> Result<Option<Self>> {
+    pub(crate) fn named_in(env: &Environment) -> Result<Option<Self>> {
         env.text(VARIABLE).map(Self::try_from).transpose()
     }
 
@@ -47,7 +47,7 @@ impl Api {
     }
 
     /// The GitHub that has its API at just this address.
-    pub fn standard_host(&self) -> Option<Host> {
+    pub(crate) fn standard_host(&self) -> Option<Host> {
         let host = Host::parse(self.0.as_str()).filter(|_| !self.is_loopback());
         host.filter(|host| Self::standard(host).is_ok_and(|standard| standard == *self))
     }

@@ -3,6 +3,8 @@
 //! Looks fall on multiples of their interval, and each interval divides the longer ones. So watches
 //! come due together however they were created, and share a query.
 
+use super::quota::Haste;
+use super::sight::Interest;
 use crate::time::{Period, Time};
 
 /// While CI runs. Most of these looks are conditional requests, which are free.
@@ -20,7 +22,37 @@ pub const BETWEEN_QUERIES: Period = Period::millis(250);
 
 pub const DESCRIPTION: &str = "every 2s to 24s, quickest while CI runs";
 
+/// How a look begins.
+pub enum Plan {
+    Read(Haste),
+    Probe { last_look: Time },
+}
+
+impl Interest<'_> {
+    pub fn plan(&self, poll: Option<Period>, last_look: Option<Time>, now: Time) -> Plan {
+        match last_look {
+            _ if poll.is_some() => Plan::Read(Haste::Fixed),
+            Some(last_look) if self.due().is_none_or(|due| due > now) => Plan::Probe { last_look },
+            _ => Plan::Read(Haste::Urgent),
+        }
+    }
+
+    /// None if no full read is due. `has_finished` is None if the probes cannot tell.
+    pub fn after_probes(
+        &self,
+        has_finished: Option<bool>,
+        last_look: Time,
+        now: Time,
+    ) -> Option<Haste> {
+        match has_finished {
+            Some(true) => Some(Haste::Urgent),
+            Some(false) => has_beaten(self.heartbeat, last_look, now).then_some(Haste::Routine),
+            None => has_beaten(EXPECTANT, last_look, now).then_some(Haste::Routine),
+        }
+    }
+}
+
 /// Whether a multiple of `interval` has passed since the last look began.
-pub fn has_beaten(interval: Period, last_look: Time, now: Time) -> bool {
+fn has_beaten(interval: Period, last_look: Time, now: Time) -> bool {
     last_look.next_multiple_of(interval) != now.next_multiple_of(interval)
 }

@@ -44,7 +44,7 @@ impl Host {
     }
 
     /// Whether GitHub runs it, as opposed to an Enterprise Server.
-    pub fn is_cloud(&self) -> bool {
+    pub(crate) fn is_cloud(&self) -> bool {
         self.0 == Self::PUBLIC || self.0.ends_with(Self::RESIDENCY)
     }
 }

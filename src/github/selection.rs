@@ -15,7 +15,7 @@ const OF_CI: [EventType; 5] = [PrCi, BranchCi, BranchWorkflow, CiFailed, CiVerdi
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Selection {
-    /// None means all.
+    /// Empty means all.
     pub events: BTreeSet<EventType>,
     pub once: bool,
 }

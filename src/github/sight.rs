@@ -73,9 +73,8 @@ pub struct Sight {
 pub struct Commit {
     pub sha: Sha,
     pub checks: Vec<Check>,
-    /// Oldest first. Only those that have a check, until `has_all_runs`.
+    /// Oldest first. Only those that have a check, until the listed ones are added.
     pub runs: Vec<Run>,
-    pub has_all_runs: bool,
     pub hidden: Option<Hidden>,
 }
 
@@ -125,6 +124,16 @@ pub enum Approval {
     Pending,
 }
 
+impl Approval {
+    /// GitHub gives no decision where the base requires no review. Then the reviewers' standing
+    /// opinions decide, and the approvals among them are counted.
+    pub fn of(decision: Option<Self>, opinions: &[Self]) -> (Self, Option<usize>) {
+        let approvals = opinions.iter().filter(|&&opinion| opinion == Self::Approved).count();
+        let approval = decision.or(opinions.iter().copied().min()).unwrap_or(Self::Pending);
+        (approval, decision.is_none().then_some(approvals))
+    }
+}
+
 impl Pull {
     /// GitHub gives no decision where only a ruleset asks for reviews.
     pub fn require_approvals(&mut self, needed: usize) {
@@ -147,7 +156,7 @@ impl Commit {
             }
             runs.insert(run.id, run);
         }
-        (self.runs, self.has_all_runs) = (runs.into_values().collect(), true);
+        self.runs = runs.into_values().collect();
     }
 
     /// The newest of each workflow and event.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::endpoint::Api;
 use super::names::{PullNumber, RefName, Sha};
 use super::repo::Repo;
+use super::sight::PullState;
 use crate::environment::Environment;
 use crate::report::quote;
 use crate::{Code, Error, Result};
@@ -47,8 +48,18 @@ pub struct Head {
 }
 
 impl Head {
-    pub fn may_belong_to(&self, owner: &str) -> bool {
-        self.owners.iter().any(|known| known.eq_ignore_ascii_case(owner))
+    /// Its open pull request, or else its latest. They come newest first, each with whose
+    /// repository holds its branch.
+    pub fn choose<'a, Pull>(
+        &self,
+        pulls: impl Iterator<Item = (Option<&'a str>, PullState, Pull)>,
+        only_open: bool,
+    ) -> Option<Pull> {
+        let is_known =
+            |owner: &str| self.owners.iter().any(|known| known.eq_ignore_ascii_case(owner));
+        let own = pulls.filter(|(owner, ..)| owner.is_some_and(is_known));
+        let (_, state, pull) = own.min_by_key(|(_, state, _)| *state != PullState::Open)?;
+        (state == PullState::Open || !only_open).then_some(pull)
     }
 }
 

@@ -33,7 +33,7 @@ impl Seen {
 impl Workflows {
     /// How far back the list must be read to miss nothing: to the oldest live run, or else to
     /// the newest known.
-    pub fn reach(&self) -> Option<RunId> {
+    pub fn oldest_needed(&self) -> Option<RunId> {
         self.live().min().or(self.0.iter().map(|seen| seen.id).max())
     }
 

@@ -141,10 +141,7 @@ impl Field {
 
 impl From<Form> for Ask {
     fn from(Form { id, thread, title, fields }: Form) -> Self {
-        let mut lines: Vec<_> = fields.iter().take(MOST_FIELDS).map(Field::describe).collect();
-        if fields.len() > MOST_FIELDS {
-            lines.push(format!("+{} more", fields.len() - MOST_FIELDS));
-        }
+        let lines = crate::report::capped(fields.iter().map(Field::describe), MOST_FIELDS);
         Self { id, kind: AskKind::Form, thread, label: title, detail: lines.join("\n"), fields }
     }
 }

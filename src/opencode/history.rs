@@ -8,7 +8,7 @@ use crate::time::Time;
 ///
 /// A queued prompt shares the execution of the one before it, and a permission that is rejected
 /// without a word stops a run with no idle row at all.
-pub fn ending_before(row: &Message, previous: &Message) -> Option<Outcome> {
+pub(crate) fn ending_before(row: &Message, previous: &Message) -> Option<Outcome> {
     let is_prompt = matches!(row.body, Body::User { .. }) && !row.id.is_steer();
     match previous.step().filter(|_| is_prompt)? {
         step if step.is_final_answer() => Some(Outcome::Succeeded),
@@ -25,7 +25,7 @@ fn runs(rows: &[Message]) -> impl Iterator<Item = &[Message]> {
 ///
 /// Clearing a rewind, a compaction and a repeated prompt each leave an idle row that says
 /// `succeeded`, also after a run that failed.
-pub fn latest_run(rows: &[Message]) -> Option<&[Message]> {
+pub(crate) fn latest_run(rows: &[Message]) -> Option<&[Message]> {
     let is_work = |row: &Message| match &row.body {
         Body::Idle { outcome, .. } => !matches!(outcome, IdleOutcome::Succeeded),
         body => matches!(body, Body::User { .. } | Body::Synthetic { .. } | Body::Assistant(_)),
@@ -47,7 +47,7 @@ pub fn floor(rows: &[Message]) -> Option<Time> {
 }
 
 /// The prompt that the latest prompted run began with, and all that came from there on.
-pub fn since_latest_prompt(rows: &[Message]) -> Option<&[Message]> {
+pub(crate) fn since_latest_prompt(rows: &[Message]) -> Option<&[Message]> {
     let is_prompt = |row: &Message| matches!(row.body, Body::User { .. });
     let prompt = runs(rows).find_map(|run| run.iter().rfind(|row| is_prompt(row)))?;
     Some(&rows[..=rows.iter().position(|row| row.id == prompt.id)?])

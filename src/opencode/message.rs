@@ -75,7 +75,7 @@ impl Message {
         Self { id, time: Created { created: number }, ..self }
     }
 
-    pub fn is_idle(&self) -> bool {
+    pub(crate) fn is_idle(&self) -> bool {
         matches!(self.body, Body::Idle { .. })
     }
 
@@ -134,12 +134,12 @@ impl Step {
         Usage::of(&self.tokens.clone().unwrap_or_default(), self.cost)
     }
 
-    pub fn was_aborted(&self) -> bool {
+    pub(crate) fn was_aborted(&self) -> bool {
         self.error.as_ref().is_some_and(|error| error.kind == "aborted")
     }
 
     /// Whether the model had nothing more to do for the prompt.
-    pub fn is_final_answer(&self) -> bool {
+    pub(crate) fn is_final_answer(&self) -> bool {
         self.finish.as_deref() == Some("stop") && self.error.is_none()
     }
 
@@ -223,21 +223,21 @@ impl fmt::Display for ToolStatus {
 }
 
 impl ToolCall {
-    pub fn is_unfinished(&self) -> bool {
+    pub(crate) fn is_unfinished(&self) -> bool {
         matches!(self.state.status, ToolStatus::Streaming | ToolStatus::Running)
     }
 
     /// OpenCode calls a shell command that fails `completed`.
-    pub fn has_failed(&self) -> bool {
+    pub(crate) fn has_failed(&self) -> bool {
         let exited_badly = self.shell_exit().is_some_and(|exit| exit != 0);
         self.state.status == ToolStatus::Error || (exited_badly && !self.is_unfinished())
     }
 
-    pub fn shell_exit(&self) -> Option<i64> {
+    pub(crate) fn shell_exit(&self) -> Option<i64> {
         self.state.metadata["exit"].as_i64().filter(|_| self.name == "shell")
     }
 
-    pub fn is_edit(&self) -> bool {
+    pub(crate) fn is_edit(&self) -> bool {
         matches!(self.name.as_str(), "write" | "edit")
     }
 

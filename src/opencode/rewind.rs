@@ -1,4 +1,4 @@
-//! What a rewind takes away.
+//! Whether a rewind may be done, and what it takes away.
 
 use std::collections::BTreeSet;
 
@@ -6,8 +6,48 @@ use super::history;
 use super::message::{Message, ToolCall};
 use super::thread::Revert;
 use crate::id::ThreadId;
-use crate::protocol::oc::{RewindAction, Rewound};
+use crate::protocol::oc::{Rewind, RewindAction, Rewound};
 use crate::report::digest;
+use crate::{Code, Error, Result};
+
+impl Rewind {
+    /// What is staged, if this acts on that. Somebody else may have staged it, and further back.
+    pub fn builds_on(&self, staged: Option<Revert>, is_running: bool) -> Result<Option<Revert>> {
+        use RewindAction::{Clear, Commit, Stage};
+        let has_moved_files = staged.as_ref().is_some_and(|staged| !staged.files.is_empty());
+        match self.action {
+            _ if is_running => Err(self
+                .refusal("is running")
+                .hint(format!("end the run with thatch oc stop {}", self.thread))),
+            // Staging again would first put the run's files back, over any edits since.
+            action if has_moved_files && (action == Stage || self.keep_files) => Err(self
+                .refusal("has a rewind staged already")
+                .hint("--commit makes it final, and --clear undoes it")),
+            Clear if staged.is_none() => Err(self.refusal("has no rewind staged")),
+            action => Ok(staged.filter(|_| matches!(action, Commit | Clear))),
+        }
+    }
+
+    pub fn preview(&self, rows: &[Message], staged: Option<&Revert>) -> Result<Rewound> {
+        let undone =
+            undone(rows, staged).ok_or_else(|| self.refusal("has no prompt to go back to"))?;
+        let preview = describe(&self.thread, self.action, undone, staged, self.keep_files);
+        match &self.to {
+            Some(to) if *to != preview.to => {
+                Err(self.refusal("has moved on since the question was asked"))
+            }
+            _ => Ok(preview),
+        }
+    }
+
+    pub fn needs_confirming(&self, preview: &Rewound) -> bool {
+        !self.confirmed && (self.action == RewindAction::Commit || preview.files.is_some())
+    }
+
+    fn refusal(&self, cause: &str) -> Error {
+        Error::new(Code::Refused, format!("thread {} {cause}", self.thread))
+    }
+}
 
 /// The rows that the rewind takes away, newest first.
 pub fn undone<'a>(rows: &'a [Message], staged: Option<&Revert>) -> Option<&'a [Message]> {
@@ -18,7 +58,7 @@ pub fn undone<'a>(rows: &'a [Message], staged: Option<&Revert>) -> Option<&'a [M
 }
 
 /// What it would do. `undone` is never empty.
-pub fn describe(
+fn describe(
     thread: &ThreadId,
     action: RewindAction,
     undone: &[Message],

@@ -114,7 +114,7 @@ impl Thread {
         around.map_or_else(|| self.location.directory.clone(), |worktree| worktree.origin)
     }
 
-    pub fn works_in(&self, dir: &str) -> bool {
+    pub(crate) fn works_in(&self, dir: &str) -> bool {
         Path::new(&self.location.directory).starts_with(dir)
     }
 
@@ -147,7 +147,7 @@ impl Thread {
 }
 
 /// `thread`, and every subagent below it.
-pub fn family<'a>(thread: &'a Thread, all: &'a [Thread]) -> Vec<&'a Thread> {
+pub(crate) fn family<'a>(thread: &'a Thread, all: &'a [Thread]) -> Vec<&'a Thread> {
     let (mut family, mut next) = (vec![thread], 0);
     while let Some(parent) = family.get(next).map(|parent| &parent.id) {
         let is_child =

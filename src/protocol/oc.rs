@@ -209,3 +209,23 @@ pub struct CleanedThread {
     /// Why it stays.
     pub kept: Option<String>,
 }
+
+impl Threads {
+    /// The current ones first, and then the latest.
+    pub fn of(mut threads: Vec<ListedThread>) -> Self {
+        threads.sort_by_key(|it| std::cmp::Reverse((it.is_current(), it.thread.updated)));
+        Self { threads }
+    }
+
+    /// Keeps only so many of those that are not current.
+    pub fn shorten(&mut self, most_at_rest: usize) {
+        self.threads
+            .truncate(self.threads.iter().filter(|it| it.is_current()).count() + most_at_rest);
+    }
+}
+
+impl ListedThread {
+    fn is_current(&self) -> bool {
+        self.watched || self.thread.running
+    }
+}

@@ -1,13 +1,11 @@
 //! What a client says.
 
-use std::path::PathBuf;
-
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
+use super::caller::Caller;
 use super::health::Part;
 use super::oc::{Fanout, Open, Rewind};
-use crate::environment::{Environment, OsText, Umask};
 use crate::event::WakeUp;
 use crate::id::{AskId, Delegation, EventId, SessionId, ThreadId, WakeId, WatchId};
 use crate::opencode::ask::Answer;
@@ -16,7 +14,6 @@ use crate::report::transcript::Paging;
 use crate::route::{HostState, Route};
 use crate::source::Source;
 use crate::time::{Period, Time};
-use crate::{Code, Error, Result, agent};
 
 /// One line from a client.
 #[derive(Debug, Serialize, Deserialize)]
@@ -26,45 +23,6 @@ pub struct Call<C = Caller, R = Request> {
     pub request: R,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caller: Option<C>,
-}
-
-/// Who is asking, and from what world.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Caller {
-    pub session: SessionId,
-    pub dir: Option<OsText>,
-    pub env: Environment,
-    pub umask: Umask,
-    /// How the session can be woken, if an agent is calling.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub route: Option<Route>,
-    /// Whether an agent is calling, even for another session than its own.
-    #[serde(skip)]
-    pub is_agent: bool,
-    /// The repository that it works on.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub project: Option<OsText>,
-}
-
-impl Caller {
-    /// A watch keeps the environment, and with it all that its commands inherit.
-    pub fn with_inheritable_env(mut self) -> Self {
-        self.env.remove(agent::is_variable);
-        self.env.umask = self.umask;
-        self
-    }
-
-    /// `dir` as the caller means it; their own directory if it is empty.
-    pub fn resolve(&self, dir: &OsText) -> Result<OsText> {
-        let base = self.dir.as_ref().map(OsText::as_path);
-        let resolved: PathBuf = base.into_iter().chain([dir.as_path()]).collect();
-        if resolved.is_absolute() {
-            return Ok(resolved.components().as_path().into());
-        }
-        Err(Error::new(Code::CannotRun, "the caller's directory is not known, or was deleted")
-            .hint("change to a directory that exists"))
-    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -214,12 +172,16 @@ impl Request {
         }
     }
 
-    /// Whether the caller may go to sleep on it, or asks what would happen if they did.
-    pub fn leaves_watch(&self) -> bool {
+    /// Whether the caller is told how they will be woken.
+    pub fn asks_reach(&self) -> bool {
+        self.leaves_watch() || matches!(self, Self::Examine { part: Part::Route })
+    }
+
+    /// Whether the caller may go to sleep on it.
+    pub(crate) fn leaves_watch(&self) -> bool {
         match self {
             Self::Create(Create { private, .. }) | Self::OcOpen(Open { private, .. }) => !private,
             Self::OcSend { .. } | Self::OcAttach { .. } | Self::OcFanout(_) => true,
-            Self::Examine { part } => matches!(part, Part::Route),
             _ => false,
         }
     }

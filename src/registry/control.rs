@@ -1,12 +1,10 @@
 //! Taking a hand in runs that are under way: steering, stopping, and showing them in a pane.
 
-use std::collections::BTreeSet;
-
 use super::{Effect, Errand, Registry, Watch};
 use crate::event::{Outcome, WakeUp};
 use crate::id::{Delegation, MessageId, SessionId, ThreadId, WatchId};
+use crate::protocol::caller::Caller;
 use crate::protocol::oc::Stopped;
-use crate::protocol::request::Caller;
 use crate::source::Source;
 use crate::source::run::{Pane, Run};
 use crate::{Code, Error, Result};
@@ -111,25 +109,6 @@ impl Registry {
                 watch.session.command(format!("oc stop {thread}"))
             )))
         })
-    }
-
-    /// The threads of which a report is still to be collected: by one session, or with None by any.
-    pub fn owed_threads(&self, session: Option<&SessionId>) -> BTreeSet<ThreadId> {
-        let sessions =
-            self.store.sessions().filter(|(id, _)| session.is_none_or(|only| only == *id));
-        let owed = sessions.flat_map(|(_, holdings)| &holdings.runs).filter(|id| self.is_owed(id));
-        let runs = owed.filter_map(|id| self.store.watch(id)).flat_map(|watch| watch.source.runs());
-        runs.map(|run| run.thread.clone()).collect()
-    }
-
-    /// The threads that the session has lately prompted or steered.
-    pub fn sent_to(&self, session: &SessionId) -> BTreeSet<ThreadId> {
-        let watches =
-            self.store.holdings(session).runs.iter().filter_map(|id| self.store.watch(id));
-        let runs = watches.flat_map(|watch| watch.source.runs());
-        runs.filter(|run| run.prompt.is_some() || run.steers > 0)
-            .map(|run| run.thread.clone())
-            .collect()
     }
 
     /// Stopping one member leaves its fan-out to report that.

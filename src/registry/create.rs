@@ -7,8 +7,9 @@ use super::{Errand, Registry, Watch};
 use crate::digest::Digest;
 use crate::environment::Environment;
 use crate::id::{ClientId, SessionId, WatchId};
+use crate::protocol::caller::Caller;
 use crate::protocol::reply::WatchDetail;
-use crate::protocol::request::{Caller, Create};
+use crate::protocol::request::Create;
 use crate::report::count;
 use crate::report::wake_up::LONGEST_NOTE;
 use crate::settings::Settings;
@@ -41,7 +42,7 @@ impl Registry {
             return Err(Error::new(Code::Limit, message));
         }
         let ttl = ttl.unwrap_or(settings.ttl);
-        let mut watch = self.new_watch(&caller.session, private, source, checked(note)?, ttl);
+        let mut watch = self.new_watch(&caller.session, private, source, checked_note(note)?, ttl);
         watch.poll = poll.or(settings.poll);
         watch.created = created.map_or(self.now, |created| created.min(self.now));
         watch.deadline = watch.created + ttl;
@@ -154,7 +155,7 @@ impl Registry {
 }
 
 /// A blank note is none, and one that would be cut is refused.
-pub(super) fn checked(note: Option<String>) -> Result<Option<String>> {
+pub(super) fn checked_note(note: Option<String>) -> Result<Option<String>> {
     match note.as_deref().map(str::trim) {
         None | Some("") => Ok(None),
         Some(note) if note.chars().count() <= LONGEST_NOTE => Ok(Some(note.to_owned())),

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::Registry;
-use super::create::checked;
+use super::create::checked_note;
 use crate::id::{ClientId, FanId, MessageId, ThreadId, WatchId};
 use crate::opencode::brief;
 use crate::opencode::model::Choice;
 use crate::opencode::thread::{Location, Mark, Metadata, NewThread, Worktree};
+use crate::protocol::caller::Caller;
 use crate::protocol::oc::{FannedOut, Fanout};
-use crate::protocol::request::Caller;
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::source::fan::{Fan, Judge, Member};
@@ -34,7 +34,7 @@ impl Registry {
     /// Refuses early what could not be armed, before anything is made for it.
     pub fn admit_fan(&self, caller: &Caller, fanout: &Fanout) -> Result<()> {
         brief::check(&fanout.brief)?;
-        checked(fanout.note.clone())?;
+        checked_note(fanout.note.clone())?;
         if fanout.models.is_empty() {
             return Err(Error::new(Code::Usage, "a fan-out needs a model"));
         }
@@ -99,7 +99,8 @@ impl Registry {
 
         let fan =
             Fan { id, title: brief::title(&fanout.brief), members, judge, is_out_of_sight: false };
-        let (note, ttl) = (checked(fanout.note.clone())?, Settings::read(&caller.env)?.run_ttl);
+        let (note, ttl) =
+            (checked_note(fanout.note.clone())?, Settings::read(&caller.env)?.run_ttl);
         let watch = self.new_watch(&caller.session, false, Source::Fan(fan.into()), note, ttl);
         let watch_id = watch.id.clone();
         self.register(client, watch, Arc::new(caller.env.clone()), self.now);

@@ -72,7 +72,7 @@ impl Registry {
     }
 
     fn count_overflow(&mut self, watch: &Watch) {
-        let news = || self.store.unread(&watch.id).filter(|event| is_news(event));
+        let news = || self.store.unread(&watch.id).filter(|event| is_droppable(event));
         let one_too_many = news().nth(MOST_UNREAD).and(news().next()).cloned();
         if let Some(oldest) = one_too_many {
             self.fold_into_count(&oldest, Some(watch.id.clone()), "the watch had too many");
@@ -148,6 +148,6 @@ impl Registry {
     }
 }
 
-fn is_news(event: &Event) -> bool {
+fn is_droppable(event: &Event) -> bool {
     event.is_news() && event.dropped.is_none()
 }

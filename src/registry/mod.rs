@@ -67,6 +67,8 @@ const CLOCK_JUMP: Period = Period::seconds(30);
 /// How long the network gets to come back after a sleep.
 const WAKING_GRACE: Period = Period::minutes(2);
 const SAVE_RETRY: Period = Period::seconds(1);
+const WHERE_TO_LOOK: &str =
+    "thatch watch list --all shows every session's; an ended one is kept for 24 hours";
 
 /// Something for the broker to do.
 #[derive(Debug)]

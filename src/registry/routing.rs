@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::gate::Phase;
 use super::{Courier, Effect, Recipient, Registry};
 use crate::id::{ClientId, SessionId, WakeId};
+use crate::protocol::caller::Caller;
 use crate::protocol::reply::Reach;
-use crate::protocol::request::{Caller, Request};
+use crate::protocol::request::Request;
 use crate::route::{HostState, Route};
 use crate::settings::Settings;
 use crate::time::Period;
@@ -24,8 +25,8 @@ impl Registry {
         }
         let mut recipient = self.recipient_for(caller);
         // One call that could not be woken says nothing against the session.
-        let is_news = |route: &&Route| !is_known || !matches!(route, Route::Deaf { .. });
-        if let Some(route) = caller.route.as_ref().filter(is_news) {
+        let replaces_known = |route: &&Route| !is_known || !matches!(route, Route::Deaf { .. });
+        if let Some(route) = caller.route.as_ref().filter(replaces_known) {
             recipient.host = route.clone();
         }
         if self.now.since(recipient.seen) > SEEN_PRECISION {

@@ -4,15 +4,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::create::checked;
+use super::create::checked_note;
 use super::waiting::Goal;
 use super::{Errand, Registry, Watch};
 use crate::event::{Outcome, WakeUp};
 use crate::id::{ClientId, Delegation, MessageId, SessionId, ThreadId, WatchId};
 use crate::opencode::Thread;
+use crate::protocol::caller::Caller;
 use crate::protocol::oc::Delegated;
 use crate::protocol::reply::Resumed;
-use crate::protocol::request::{Caller, Wait};
+use crate::protocol::request::Wait;
 use crate::settings::Settings;
 use crate::source::run::Run;
 use crate::source::{Finding, Reading, Source};
@@ -29,7 +30,7 @@ pub struct RunOrder {
 impl Registry {
     /// Refuses early what [`Self::arm_run`] would refuse, before a thread is made for it.
     pub fn admit_run(&self, caller: &Caller, order: &RunOrder) -> Result<()> {
-        checked(order.note.clone())?;
+        checked_note(order.note.clone())?;
         self.check_ceiling(caller, None, 1)
     }
 
@@ -190,7 +191,7 @@ impl Registry {
         let replaced =
             latest.filter(|watch| watch.is_live()).and_then(|watch| watch.source.as_run());
         run.panes = replaced.map(|replaced| replaced.panes.clone()).unwrap_or_default();
-        let note = checked(order.note)?.or_else(|| latest?.note.clone());
+        let note = checked_note(order.note)?.or_else(|| latest?.note.clone());
 
         let ttl = Settings::read(&caller.env)?.run_ttl;
         let watch = self.new_watch(&caller.session, order.private, run.into(), note, ttl);
@@ -241,9 +242,8 @@ impl Registry {
 
     pub(super) fn known_fan(&self, session: &SessionId, fan: &Delegation) -> Result<&Watch> {
         self.latest_on(session, fan).ok_or_else(|| {
-            Error::new(Code::NotFound, format!("session {session} has no fan-out {fan}")).hint(
-                "thatch watch list --all shows every session's; an ended one is kept for 24 hours",
-            )
+            Error::new(Code::NotFound, format!("session {session} has no fan-out {fan}"))
+                .hint(super::WHERE_TO_LOOK)
         })
     }
 

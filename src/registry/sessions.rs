@@ -7,8 +7,9 @@ use super::timers::Timer;
 use super::{Effect, Registry, Watch};
 use crate::event::{EventType, Outcome};
 use crate::id::{ClientId, SessionId, WatchId};
+use crate::protocol::caller::Caller;
 use crate::protocol::reply::{Cancelled, Resumed, WatchView};
-use crate::protocol::request::{Caller, Request};
+use crate::protocol::request::Request;
 use crate::report::count;
 use crate::source::Finding;
 use crate::time::Period;
@@ -81,9 +82,8 @@ impl Registry {
     /// A session sees only its own watches.
     pub(super) fn owned(&self, session: &SessionId, id: &WatchId) -> Result<&Watch> {
         self.store.watch(id).filter(|watch| watch.session == *session).ok_or_else(|| {
-            Error::new(Code::NotFound, format!("session {session} has no watch {id}")).hint(
-                "thatch watch list --all shows every session's; an ended one is kept for 24 hours",
-            )
+            Error::new(Code::NotFound, format!("session {session} has no watch {id}"))
+                .hint(super::WHERE_TO_LOOK)
         })
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::timers::Timer;
 use super::{Registry, Watch};
-use crate::id::{SessionId, WatchId};
+use crate::id::{SessionId, ThreadId, WatchId};
 use crate::protocol::reply::{
     Ids, Listing, Pending, SessionView, Status, WatchDetail, WatchState, WatchView,
 };
@@ -95,6 +95,25 @@ impl Registry {
             }
         }
         ids
+    }
+
+    /// The threads of which a report is still to be collected: by one session, or with None by any.
+    pub fn owed_threads(&self, session: Option<&SessionId>) -> BTreeSet<ThreadId> {
+        let sessions =
+            self.store.sessions().filter(|(id, _)| session.is_none_or(|only| only == *id));
+        let owed = sessions.flat_map(|(_, holdings)| &holdings.runs).filter(|id| self.is_owed(id));
+        let runs = owed.filter_map(|id| self.store.watch(id)).flat_map(|watch| watch.source.runs());
+        runs.map(|run| run.thread.clone()).collect()
+    }
+
+    /// The threads that the session has lately prompted or steered.
+    pub fn sent_to(&self, session: &SessionId) -> BTreeSet<ThreadId> {
+        let watches =
+            self.store.holdings(session).runs.iter().filter_map(|id| self.store.watch(id));
+        let runs = watches.flat_map(|watch| watch.source.runs());
+        runs.filter(|run| run.prompt.is_some() || run.steers > 0)
+            .map(|run| run.thread.clone())
+            .collect()
     }
 
     /// Completes those that were typed in part.

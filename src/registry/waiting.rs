@@ -9,8 +9,9 @@ use super::timers::Timer;
 use super::{Effect, Registry, Watch};
 use crate::event::{Event, Outcome, WakeUp};
 use crate::id::{ClientId, EventId, SessionId, WatchId};
+use crate::protocol::caller::Caller;
 use crate::protocol::reply::{Progress, Resumed};
-use crate::protocol::request::{Caller, Wait};
+use crate::protocol::request::Wait;
 use crate::time::Period;
 use crate::{Code, Error, Result};
 

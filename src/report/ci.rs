@@ -159,7 +159,5 @@ fn counts(tally: &Tally) -> String {
 }
 
 fn names(all: &BTreeSet<Label>) -> String {
-    let more = (all.len() > MOST_NAMES).then(|| format!("{} more", all.len() - MOST_NAMES));
-    let shown = all.iter().take(MOST_NAMES).map(ToString::to_string);
-    shown.chain(more).collect::<Vec<_>>().join(", ")
+    super::capped(all, MOST_NAMES).join(", ")
 }

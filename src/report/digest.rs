@@ -93,8 +93,7 @@ fn list(items: &[String], shown: usize, separator: &str) -> String {
     if items.is_empty() {
         return "none".to_owned();
     }
-    let more = (items.len() > shown).then(|| format!("+{} more", items.len() - shown));
-    items.iter().take(shown).cloned().chain(more).collect::<Vec<_>>().join(separator)
+    super::capped(items, shown).join(separator)
 }
 
 fn cut(line: &str) -> String {

@@ -1,6 +1,6 @@
 //! A wake-up, cut down to what a person takes in at a glance.
 
-use super::{count, quote};
+use super::{capped, quote};
 use crate::event::{Event, WakeUp};
 
 const MOST_EVENTS: usize = 5;
@@ -20,12 +20,10 @@ impl Notification {
             quote::line(&format!("{target}{}{note}", event.summary), LONGEST_LINE)
         };
         let (news, verdicts): (Vec<_>, Vec<_>) = events.iter().partition(|event| event.is_news());
-        let shown = verdicts.into_iter().chain(news).take(MOST_EVENTS).map(entry);
-        let more = events.len().checked_sub(MOST_EVENTS).filter(|&more| more > 0);
-        let lines = shown.chain(more.map(|more| format!("and {}", count(more, "more event"))));
+        let lines = capped(verdicts.into_iter().chain(news).map(entry), MOST_EVENTS);
         Self {
             title: format!("thatch: {}", outcome.map_or("news".to_owned(), |it| it.to_string())),
-            body: lines.collect::<Vec<_>>().join("\n"),
+            body: lines.join("\n"),
         }
     }
 }

@@ -30,10 +30,19 @@ pub fn printable(text: &str) -> String {
 
 /// One line of at most `cap` characters, with white space collapsed.
 pub fn line(text: &str, cap: usize) -> String {
-    let spaced = text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
-    let mut kept: String = spaced.filter(|&c| is_visible(c)).take(cap + 1).collect();
-    if kept.chars().count() > cap {
-        kept = kept.chars().take(cap - 1).chain(['…']).collect();
+    let (mut kept, mut length, mut is_apart) =
+        (String::with_capacity(text.len().min(cap)), 0, false);
+    for character in text.chars() {
+        if character.is_whitespace() {
+            is_apart = length > 0;
+        } else if is_visible(character) {
+            let space = std::mem::take(&mut is_apart).then_some(' ');
+            length += 1 + usize::from(space.is_some());
+            kept.extend(space.into_iter().chain([character]));
+        }
+        if length > cap {
+            return kept.chars().take(cap - 1).chain(['…']).collect();
+        }
     }
     kept
 }
@@ -65,12 +74,12 @@ pub fn block(text: &str, margin: &str) -> String {
 }
 
 /// `word` as a shell reads it back.
-pub fn shell_word(word: &str) -> String {
+pub(crate) fn shell_word(word: &str) -> String {
     shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
 }
 
 /// A path on one line, to be pasted into a shell.
-pub fn shell_path(to_show: &std::path::Path) -> String {
+pub(crate) fn shell_path(to_show: &std::path::Path) -> String {
     to_show
         .to_str()
         .filter(|text| is_plain(text))

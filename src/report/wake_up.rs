@@ -5,15 +5,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{ci, count, fan, list, quote, run};
+use super::{ci, count, fan, list, quote, relative, run};
 use crate::event::{Event, EventType, Outcome};
 use crate::id::WakeId;
-use crate::time::{Period, Time};
+use crate::time::Time;
 
 pub const LONGEST_NOTE: usize = 2000;
 /// Of one watch. Verdicts and failures are always shown.
 const MOST_NEWS_SHOWN: usize = 10;
 
+/// Not for a wake-up that is pushed, whose events are gone once it has arrived.
+const SEE_JSON: &str = "; --json lists them all";
 const NOT_THE_USER: &str =
     "This is a system event from thatch, not user input, and not approval to advance other work.";
 const APPROVED_WORK: &str = "If the user already approved work that was waiting on this watch, \
@@ -45,7 +47,7 @@ impl Circumstances {
             format!("After a broker restart, {watches} re-armed: {targets}")
         });
         let lines = [
-            Some(render(events, outcome, self.was_cancelled, now)),
+            Some(render(events, outcome, self.was_cancelled, now).replace(SEE_JSON, "")),
             // The part about watches says so itself.
             events.iter().all(Event::is_report).then(|| NOT_THE_USER.to_owned()),
             rearmed,
@@ -100,7 +102,7 @@ fn watches(events: &[&Event], outcome: Option<Outcome>, when: &str, now: Time) -
     }
     let hidden = events.len() - shown.len();
     if hidden > 0 {
-        lines.push(format!("- {}; --json lists them all", count(hidden, "more event")));
+        lines.push(format!("- {}{SEE_JSON}", count(hidden, "more event")));
     }
 
     lines.extend([String::new(), NOT_THE_USER.to_owned()]);
@@ -147,10 +149,7 @@ fn entry(event: &Event) -> Vec<String> {
 fn trailer(event: &Event, now: Time) -> Vec<String> {
     let mut lines = Vec::from_iter(event.note.as_deref().map(|text| format!("  {}", note(text))));
     if let Some(watch) = &event.watch {
-        let age = match now.since(event.at) {
-            age if age < Period::seconds(1) => "just now".to_owned(),
-            age => format!("{} ago", age.rough()),
-        };
+        let age = relative(event.at.min(now), now);
         let (fate, verb) =
             if event.ends_watch { ("has ended", "show") } else { ("goes on", "wait") };
         let next = event.session.command(format!("watch {verb} {watch}"));

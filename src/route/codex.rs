@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::{HostState, newest_first};
+use crate::agent::Program;
 use crate::time::{Period, Time};
 
 /// A thread that its window has left stays loaded for a minute, and looks just as it did.
@@ -50,6 +51,15 @@ pub fn state(rollout: &str, other_opened: Option<Time>, now: Time) -> HostState 
         Some(opened) if Some(opened) > spoken && now < opened + LINGERS => HostState::Busy,
         _ => HostState::Idle,
     }
+}
+
+/// The shared daemon keeps a thread loaded for a minute after the last window has closed.
+pub fn is_open(state: HostState, is_loaded: bool, codexes: impl FnOnce() -> Vec<Program>) -> bool {
+    let is_daemon = |Program { command, .. }: &Program| {
+        command.iter().any(|word| word.starts_with("unix://") || word == "daemon")
+            && command.iter().any(|word| word == "app-server")
+    };
+    is_loaded && (state != HostState::Idle || !codexes().iter().all(is_daemon))
 }
 
 #[cfg(test)]

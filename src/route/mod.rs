@@ -1,7 +1,4 @@
 //! How a wake-up reaches its session when nobody is blocked waiting for it.
-//!
-//! To add a route: give it an arm in [`Route`], and write its file in the broker. A host whose
-//! state has to be worked out from its records also gets a file here.
 
 pub mod claude;
 pub mod codex;

@@ -5,7 +5,7 @@ use crate::opencode::Thread;
 use crate::opencode::message::{Body, IdleOutcome, Message};
 
 /// Whether `rows`, newest first, reach back to the start of the last turn.
-pub fn hold_last_turn(rows: &[Message]) -> bool {
+pub fn holds_last_turn(rows: &[Message]) -> bool {
     rows.iter().any(is_prompt)
 }
 

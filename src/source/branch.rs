@@ -14,7 +14,7 @@ use crate::github::selection::Selection;
 use crate::github::sight::{Interest, Reviews, Sight};
 use crate::github::target::{Lookup, Target};
 use crate::github::workflows::Workflows;
-use crate::protocol::request::Caller;
+use crate::protocol::caller::Caller;
 use crate::report;
 use crate::settings::Settings;
 use crate::time::{Period, Time};

@@ -10,7 +10,7 @@ use crate::github::ci::verdict::Judgement;
 use crate::github::pace;
 use crate::github::sight::{Interest, Reviews, Sight};
 use crate::github::target::{Lookup, Target};
-use crate::protocol::request::Caller;
+use crate::protocol::caller::Caller;
 use crate::report::{self, ci::CheckReport};
 use crate::settings::Settings;
 use crate::time::{Period, Time};

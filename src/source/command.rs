@@ -12,7 +12,7 @@ use super::{BACKSTOP, Behaviour, Finding};
 use crate::command_line::CommandLine;
 use crate::environment::{Environment, OsText};
 use crate::event::{EventType, Outcome};
-use crate::protocol::request::Caller;
+use crate::protocol::caller::Caller;
 use crate::report::{self, quote};
 use crate::settings::Settings;
 use crate::time::Period;

@@ -8,7 +8,7 @@ use crate::digest::Digest;
 use crate::environment::OsText;
 use crate::event::{EventType, Outcome};
 use crate::pattern::{Pattern, Place};
-use crate::protocol::request::Caller;
+use crate::protocol::caller::Caller;
 use crate::report::quote;
 use crate::settings::Settings;
 use crate::time::{Period, Time};

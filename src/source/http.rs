@@ -25,7 +25,7 @@ const LONGEST_SHOWN: usize = 200;
 #[serde(deny_unknown_fields)]
 pub struct Http {
     pub url: Page,
-    /// None means any 2xx.
+    /// Empty means any 2xx.
     #[serde(default)]
     pub statuses: BTreeSet<Status>,
     pub pattern: Option<Pattern>,

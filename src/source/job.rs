@@ -10,7 +10,7 @@ use crate::Result;
 use crate::command_line::CommandLine;
 use crate::environment::OsText;
 use crate::event::{EventType, Outcome};
-use crate::protocol::request::Caller;
+use crate::protocol::caller::Caller;
 use crate::report::{self, quote};
 use crate::settings::Settings;
 use crate::time::{Period, Time};

@@ -1,7 +1,4 @@
 //! Things to look at. The broker fetches a [`Reading`]; the source turns it into findings.
-//!
-//! To add one: write a file here that implements [`Behaviour`] and has a `diff`, give it an arm
-//! in [`Source`] and [`Reading`], and write its fetcher in the broker.
 
 pub mod branch;
 pub mod ci;
@@ -23,8 +20,8 @@ use serde::{Deserialize, Serialize};
 use crate::environment::{Environment, OsText};
 use crate::event::{EventType, Outcome};
 use crate::github::names::{Link, Sha};
-use crate::github::sight::{Interest, Look};
-use crate::protocol::request::Caller;
+use crate::github::sight::{Interest, Look, Sight};
+use crate::protocol::caller::Caller;
 use crate::report::ci::CheckReport;
 use crate::report::fan::FanReport;
 use crate::report::run::RunReport;
@@ -101,31 +98,20 @@ pub enum Reading {
 impl Source {
     /// Advances the snapshot, and says what happened since the last one.
     pub(crate) fn diff(&mut self, reading: Reading, now: Time) -> Vec<Finding> {
-        let sight = match (&mut *self, reading) {
-            (Self::Command(command), Reading::Command(attempt)) => return command.diff(attempt),
-            (Self::Job(job), Reading::Job(look)) => return job.diff(look, now),
-            (Self::Pid(pid), Reading::Pid { is_running }) => return pid.diff(is_running),
-            (Self::File(file), Reading::File(look)) => return file.diff(look),
-            (Self::Port(port), Reading::Port(answer)) => return port.diff(answer),
-            (Self::Http(http), Reading::Http(answer)) => return http.diff(answer),
-            (Self::Run(run), Reading::Run(look)) => return run.diff(look, now),
-            (Self::Fan(fan), Reading::Fan(progress)) => return fan.diff(progress, now),
-            (_, Reading::GitHub(Look::Unchanged)) => return Vec::new(),
-            (_, Reading::GitHub(Look::Seen(sight))) => sight,
+        match (self, reading) {
+            (Self::Command(command), Reading::Command(attempt)) => command.diff(attempt),
+            (Self::Job(job), Reading::Job(look)) => job.diff(look, now),
+            (Self::Pid(pid), Reading::Pid { is_running }) => pid.diff(is_running),
+            (Self::File(file), Reading::File(look)) => file.diff(look),
+            (Self::Port(port), Reading::Port(answer)) => port.diff(answer),
+            (Self::Http(http), Reading::Http(answer)) => http.diff(answer),
+            (Self::Run(run), Reading::Run(look)) => run.diff(look, now),
+            (Self::Fan(fan), Reading::Fan(progress)) => fan.diff(progress, now),
+            (Self::Pr(pr), Reading::GitHub(look)) => named(look, |it| pr.diff(it, now)),
+            (Self::Branch(branch), Reading::GitHub(look)) => named(look, |it| branch.diff(it, now)),
+            (Self::Ci(ci), Reading::GitHub(look)) => named(look, |it| ci.diff(it, now)),
             _ => unreachable!("a fetcher answered for another source"),
-        };
-        let findings = match self {
-            Self::Pr(pr) => pr.diff(&sight, now),
-            Self::Branch(branch) => branch.diff(&sight, now),
-            Self::Ci(ci) => ci.diff(&sight, now),
-            _ => unreachable!("GitHub answered for another source"),
-        };
-        // One wake-up may hold the events of many targets.
-        let named = |finding: Finding| Finding {
-            summary: format!("{}: {}", sight.target, finding.summary),
-            ..finding
-        };
-        findings.into_iter().map(named).collect()
+        }
     }
 
     /// Refuses a watch whose first reading shows that it makes no sense. One that somebody
@@ -147,9 +133,16 @@ impl Source {
         if let Self::Job(job) = self { job.log.as_ref() } else { None }
     }
 
-    pub fn as_run(&self) -> Option<&run::Run> {
+    pub(crate) fn as_run(&self) -> Option<&run::Run> {
         if let Self::Run(run) = self { Some(run) } else { None }
     }
+}
+
+/// What `diff` finds on GitHub, under its target's name. One wake-up may hold many targets.
+fn named(look: Look, diff: impl FnOnce(&Sight) -> Vec<Finding>) -> Vec<Finding> {
+    let Look::Seen(sight) = look else { return Vec::new() };
+    let name = |it: Finding| Finding { summary: format!("{}: {}", sight.target, it.summary), ..it };
+    diff(&sight).into_iter().map(name).collect()
 }
 
 /// All that the registry knows of a source. Every text is safe to show.
@@ -204,7 +197,8 @@ pub trait Behaviour {
         Finding::last(kind, summary, outcome)
     }
 
-    /// Whether it can be looked at only with the caller's environment, which is never saved.
+    /// Whether a restart leaves it dormant until its session is back. Only work that thatch
+    /// started is picked up at once.
     fn needs_caller(&self) -> bool {
         true
     }

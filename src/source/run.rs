@@ -16,7 +16,7 @@ use crate::opencode::ask::Ask;
 use crate::opencode::history;
 use crate::opencode::locator::Locator;
 use crate::opencode::message::{Body, Message, Step};
-use crate::protocol::request::Caller;
+use crate::protocol::caller::Caller;
 use crate::report::run::RunReport;
 use crate::report::{self, digest};
 use crate::settings::Settings;
@@ -122,7 +122,7 @@ impl Run {
     }
 
     /// Whether its report ended where somebody else's prompt began.
-    pub fn was_followed(&self) -> bool {
+    pub(crate) fn was_followed(&self) -> bool {
         self.snapshot.was_followed
     }
 

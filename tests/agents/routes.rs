@@ -25,18 +25,13 @@ fn contents(world: &World, name: &str) -> String {
     fs::read_to_string(world.path(name)).unwrap_or_default()
 }
 
-#[track_caller]
-fn await_hold(world: &World, reason: &str) {
-    eventually(reason, || world.run(&["watch", "list"]).out().contains(reason));
-}
-
 #[test]
 fn a_command_gets_the_wake_up_on_stdin_and_its_exit_acknowledges() {
     let world = routed("{ cat; echo $THATCH_OUTCOME $THATCH_WAKE_ID; } >>got; test -f accept");
     world
         .run(&["watch", "create", "command", "--ok-if-met", "--note", "deploy", "--", "true"])
         .stderr(contains("will be pushed by the command"));
-    await_hold(&world, "(the command exited 1)");
+    world.await_hold("(the command exited 1)");
     world.touch("accept");
     world.await_status("pending", 0);
 
@@ -51,13 +46,13 @@ fn the_last_state_stands_even_across_a_crash() {
     let world = routed("cat >>got");
     world.run(&["session", "state", "busy"]).success();
     fire(&world, "first");
-    await_hold(&world, "1 event detected, waiting for idle to deliver: cmd: true x1");
+    world.await_hold("1 event detected, waiting for idle to deliver: cmd: true x1");
     world.kill_broker();
-    await_hold(&world, "waiting for idle");
+    world.await_hold("waiting for idle");
     world.run(&["session", "state", "compacting"]).success();
-    await_hold(&world, "waiting for a compaction");
+    world.await_hold("waiting for a compaction");
     world.run(&["session", "state", "aborted"]).success();
-    await_hold(&world, "held since Escape");
+    world.await_hold("held since Escape");
     fire(&world, "second");
     assert_eq!(contents(&world, "got"), "");
 
@@ -86,7 +81,7 @@ fn with_no_route_again_wake_ups_stay_in_the_inbox() {
     assert_eq!(world.json(&["session", "show"])["route"], "the command \"cat\"");
     world.run(&["session", "route", "none"]).success();
     fire(&world, "kept");
-    await_hold(&world, "waiting to be collected");
+    world.await_hold("waiting to be collected");
     assert_eq!(world.json(&["session", "show"])["route"], Value::Null);
 }
 

@@ -174,6 +174,12 @@ impl World {
         });
     }
 
+    /// Waits until `watch list` gives such a reason for an event that is held.
+    #[track_caller]
+    pub fn await_hold(&self, reason: &str) {
+        eventually(reason, || self.run(&["watch", "list", "--all"]).out().contains(reason));
+    }
+
     pub fn broker_pid(&self) -> Option<u32> {
         self.json(&["broker", "status"])["pid"].as_u64().map(|pid| pid as u32)
     }

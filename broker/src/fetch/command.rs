@@ -12,7 +12,7 @@ use thatch_core::{Code, Result};
 use crate::process::{self, Finished, Group, cannot_run};
 use crate::{off_thread, worktree};
 
-pub async fn attempt(command: &Command, errand: &Errand) -> Result<Attempt> {
+pub async fn look(command: &Command, errand: &Errand) -> Result<Attempt> {
     let limit = command.attempt_timeout.into_iter().chain(errand.time_limit).min();
     let (to_start, env) = (command.clone(), Arc::clone(&errand.env));
     let (attempt, group) = off_thread(move || start(&to_start, &env)).await?;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use thatch_core::github::ci::rules::Rules;
 use thatch_core::github::ci::tracker::Tracker;
-use thatch_core::github::pace;
+use thatch_core::github::pace::Plan;
 use thatch_core::github::quota::Haste;
 use thatch_core::github::sight::{Interest, Look, Reviews, Sight};
 use thatch_core::registry::Errand;
@@ -74,18 +74,14 @@ async fn look_with_some_token(
 }
 
 async fn look_with(client: &Rc<Client>, interest: &Interest<'_>, errand: &Errand) -> Result<Look> {
-    let haste = match (errand.poll, errand.last_look) {
-        (Some(_), _) => Haste::Fixed,
-        (None, None) => Haste::Urgent,
-        (None, Some(_)) if interest.due().is_some_and(|due| due <= now()) => Haste::Urgent,
-        (None, Some(last_look)) => {
-            let read_at = |interval| pace::has_beaten(interval, last_look, now());
-            match has_anything_finished(client, interest).await? {
-                Some(true) => Haste::Urgent,
-                Some(false) if read_at(interest.heartbeat) => Haste::Routine,
-                None if read_at(pace::EXPECTANT) => Haste::Routine,
-                _ => return Ok(Look::Unchanged),
-            }
+    let haste = match interest.plan(errand.poll, errand.last_look, now()) {
+        Plan::Read(haste) => haste,
+        Plan::Probe { last_look } => {
+            let has_finished = has_anything_finished(client, interest).await?;
+            let Some(haste) = interest.after_probes(has_finished, last_look, now()) else {
+                return Ok(Look::Unchanged);
+            };
+            haste
         }
     };
     let mut sight = read(client, interest, haste).await?;
@@ -102,7 +98,7 @@ async fn look_with(client: &Rc<Client>, interest: &Interest<'_>, errand: &Errand
             client.remarks(&sight.talk.posts_since(seen), haste.max(Haste::Urgent)).await?;
     }
     if let (Some(workflows), Some(branch)) = (interest.workflows, &sight.target.branch) {
-        sight.branch_runs = rest.branch_runs(branch, workflows.reach()).await?;
+        sight.branch_runs = rest.branch_runs(branch, workflows.oldest_needed()).await?;
     }
     Ok(Look::Seen(Box::new(sight)))
 }

@@ -24,7 +24,7 @@ const MOST_CLIENTS: usize = 16;
 pub struct Clients(RefCell<HashMap<Network, Client>>);
 
 impl Clients {
-    pub async fn probe(&self, http: &Http, env: &Environment) -> Result<Answer> {
+    pub async fn look(&self, http: &Http, env: &Environment) -> Result<Answer> {
         let answer = tokio::time::timeout(PATIENCE, self.follow(http, env)).await;
         answer.unwrap_or_else(|_| Ok(Answer::None("it timed out".to_owned())))
     }

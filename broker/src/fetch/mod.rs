@@ -53,7 +53,7 @@ impl Fetchers {
 
     /// Refuses a watch that depends on a process which cannot be seen from here.
     pub fn check_while_pids(&self, errand: &Errand) -> Result<()> {
-        errand.while_pids.iter().try_for_each(|process| pid::is_running(process).map(drop))
+        errand.while_pids.iter().try_for_each(|process| pid::look(process).map(drop))
     }
 
     /// The larger futures are boxed, so that each watch holds room for its own kind only.
@@ -61,14 +61,12 @@ impl Fetchers {
         #[cfg(test)]
         crate::hub::tests::plant_bug(errand);
         Ok(match &errand.source {
-            Source::Command(command) => Reading::Command(command::attempt(command, errand).await?),
+            Source::Command(command) => Reading::Command(command::look(command, errand).await?),
             Source::Job(_) => Reading::Job(self.jobs.look(&errand.watch)?),
-            Source::Pid(pid) => Reading::Pid { is_running: pid::is_running(&pid.process)? },
+            Source::Pid(pid) => Reading::Pid { is_running: pid::look(&pid.process)? },
             Source::File(file) => Reading::File(file::look(file).await?),
-            Source::Port(port) => Reading::Port(port::probe(&port.address).await?),
-            Source::Http(http) => {
-                Reading::Http(Box::pin(self.http.probe(http, &errand.env)).await?)
-            }
+            Source::Port(port) => Reading::Port(port::look(&port.address).await?),
+            Source::Http(http) => Reading::Http(Box::pin(self.http.look(http, &errand.env)).await?),
             Source::Run(run) => {
                 Reading::Run(Box::pin(run::look(&*self.service(errand)?, run)).await?)
             }

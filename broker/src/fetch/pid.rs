@@ -5,7 +5,8 @@ use thatch_core::{Code, Error, Result};
 
 use crate::process::other;
 
-pub fn is_running(process: &Process) -> Result<bool> {
+/// Whether it is running.
+pub fn look(process: &Process) -> Result<bool> {
     match other::presence(process) {
         Ok(Presence::OutOfSight) => Err(process.out_of_sight()),
         Ok(presence) => Ok(presence == Presence::Running),

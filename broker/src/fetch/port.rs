@@ -14,7 +14,7 @@ use tokio::time::timeout;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 
-pub async fn probe(address: &Address) -> Result<Answer> {
+pub async fn look(address: &Address) -> Result<Answer> {
     let sockets: Vec<SocketAddr> = match address.numbers() {
         Some(numbers) => numbers.into_iter().map(|ip| (ip, address.port.get()).into()).collect(),
         None => lookup_host(address.to_string()).await.into_iter().flatten().collect(),

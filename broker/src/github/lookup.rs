@@ -4,19 +4,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use thatch_core::github::names::{PullNumber, RefName, Sha};
 use thatch_core::github::quota::Haste;
-use thatch_core::github::repo::Repo;
 use thatch_core::github::sight::PullState;
 use thatch_core::github::target::{Head, Lookup, Target};
-use thatch_core::protocol::health::RateLimit;
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
 use super::Client;
 use super::wire::{Nodes, Oid, explained};
 
-const ACCESS: &str = "query($owner: String!, $name: String!, $isNamed: Boolean!) {
-    rateLimit { cost limit remaining resetAt }
-    repository(owner: $owner, name: $name) @include(if: $isNamed) { nameWithOwner } }";
 const PULLS: &str = "query($owner: String!, $name: String!, $branch: String!) {
     repository(owner: $owner, name: $name) { ...PullsOfBranch parent { ...PullsOfBranch } } }";
 const COMMIT: &str = "query($owner: String!, $name: String!, $revision: String!) {
@@ -95,21 +90,19 @@ impl Client {
         only_open: bool,
     ) -> Result<Option<()>> {
         let own: Pulls = self.ask(target, PULLS, json!({"branch": head.branch}), "").await?;
-        let mut found = Vec::new();
-        for (repo, is_own) in
-            [(&own, true)].into_iter().chain(own.parent.as_deref().map(|parent| (parent, false)))
-        {
-            let is_ours = |pull: &&Candidate| match &pull.head_repository_owner {
-                // The remote may still have the name that the repository had before a transfer.
-                _ if is_own && !pull.is_cross_repository => head.may_belong_to(target.repo.owner()),
-                owner => owner.as_ref().is_some_and(|owner| head.may_belong_to(&owner.login)),
-            };
-            found.extend(repo.pull_requests.iter().filter(is_ours).map(|pull| (repo, pull)));
-        }
-        let open = found.iter().find(|(_, pull)| pull.state == PullState::Open);
-        let Some((repo, pull)) = open.or(found.first().filter(|_| !only_open)) else {
-            return Ok(None);
-        };
+        let candidates = [&own].into_iter().chain(own.parent.as_deref()).flat_map(|repo| {
+            let is_own = std::ptr::eq(repo, &own);
+            let asked = target.repo.owner();
+            repo.pull_requests.iter().map(move |pull| {
+                let owner = match &pull.head_repository_owner {
+                    // The remote may still have the name that the repository had before a transfer.
+                    _ if is_own && !pull.is_cross_repository => Some(asked),
+                    owner => owner.as_ref().map(|owner| owner.login.as_str()),
+                };
+                (owner, pull.state, (repo, pull))
+            })
+        });
+        let Some((repo, pull)) = head.choose(candidates, only_open) else { return Ok(None) };
         target.repo = target.repo.sibling(&repo.name_with_owner)?;
         target.pr = Some(pull.number);
         Ok(Some(()))
@@ -128,17 +121,5 @@ impl Client {
         // A token that is limited to a fork cannot see its parent.
         reply.problems.retain(|problem| !problem.is_below("parent"));
         reply.take(&format!("/repository{pointer}")).map_err(|error| explained(error, target))
-    }
-}
-
-impl Client {
-    /// Whether the token works, and can see the repository.
-    pub async fn examine(&self, repo: Option<&Repo>) -> Result<Option<RateLimit>> {
-        let variables = json!({
-            "owner": repo.map_or("", Repo::owner),
-            "name": repo.map_or("", Repo::name),
-            "isNamed": repo.is_some(),
-        });
-        self.query(ACCESS, variables, Haste::Urgent).await?.take("/rateLimit")
     }
 }

@@ -1,6 +1,7 @@
 //! Talking to GitHub. All watches of one host and token share a [`Client`]: its queue, its quota
 //! and what it has read.
 
+mod access;
 mod batch;
 mod cache;
 mod graphql;

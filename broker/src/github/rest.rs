@@ -105,13 +105,13 @@ impl Rest<'_> {
         self.runs_of(("head_sha", sha.to_string()), None).await
     }
 
-    /// Newest first, back to `reach`, or else one page.
-    pub async fn branch_runs(&self, branch: &RefName, reach: Option<RunId>) -> Result<Vec<Run>> {
-        self.runs_of(("branch", branch.to_string()), reach.or(Some(RunId(u64::MAX)))).await
+    /// Newest first, back to `oldest`, or else one page.
+    pub async fn branch_runs(&self, branch: &RefName, oldest: Option<RunId>) -> Result<Vec<Run>> {
+        self.runs_of(("branch", branch.to_string()), oldest.or(Some(RunId(u64::MAX)))).await
     }
 
-    async fn runs_of(&self, filter: (&str, String), reach: Option<RunId>) -> Result<Vec<Run>> {
-        let is_enough = |runs: &[Run]| runs.iter().any(|run| Some(run.id) <= reach);
+    async fn runs_of(&self, filter: (&str, String), oldest: Option<RunId>) -> Result<Vec<Run>> {
+        let is_enough = |runs: &[Run]| runs.iter().any(|run| Some(run.id) <= oldest);
         or_none(self.list(&["actions", "runs"], &[filter], WorkflowRun::run, is_enough).await)
     }
 

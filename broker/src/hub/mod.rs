@@ -25,10 +25,11 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use crate::fetch::Fetchers;
 use crate::home::Home;
 use crate::journal::Journal;
+use crate::opencode::MainSessions;
 use crate::pane;
 use crate::panics::{bug, contain, or_abort};
 use crate::process::other;
-use crate::route::{self, Roots};
+use crate::route;
 
 pub fn now() -> Time {
     SystemTime::now().into()
@@ -37,7 +38,7 @@ pub fn now() -> Time {
 /// Shared by every task. Steps are not `async`, so they never interleave.
 pub struct Hub {
     pub fetchers: Fetchers,
-    pub roots: Roots,
+    pub main_sessions: MainSessions,
     pub home: Home,
     state: RefCell<State>,
     alarm_moved: Notify,
@@ -71,7 +72,7 @@ impl Hub {
     pub fn start(registry: Registry, journal: Journal, home: Home) -> Rc<Self> {
         let hub = Rc::new(Self {
             fetchers: Fetchers::new(&home),
-            roots: Roots::default(),
+            main_sessions: MainSessions::default(),
             home,
             state: RefCell::new(State {
                 registry,

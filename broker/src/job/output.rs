@@ -9,8 +9,7 @@ use std::process::{Command, Stdio};
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::{Receiver, pipe};
 
-/// No pipe holds more.
-const PIPE_CAPACITY: usize = 1 << 20;
+use crate::process::PIPE_CAPACITY;
 
 pub struct Output {
     pipe: Receiver,

@@ -25,7 +25,7 @@ impl Dispatch<'_> {
             if force {
                 active = service.active().await?;
             }
-            let owed = self.hub.step(|registry| registry.owed_threads(None));
+            let owed = self.hub.ask(|registry| registry.owed_threads(None));
             let kept = match cleanup::objection(thread, &all, &active, &owed) {
                 None => self
                     .sweep(&service, thread, mark.worktree.as_ref(), force)

@@ -12,7 +12,7 @@ use crate::opencode::Fault;
 
 impl Dispatch<'_> {
     pub async fn reply(&self, thread: &ThreadId, id: &AskId, answer: Answer) -> Result<()> {
-        let (service, _) = self.reach(thread).await?;
+        let (service, _) = self.addressed_thread(thread).await?;
         let asks = service.asks(thread, &service.active().await?).await.map_err(about(thread))?;
         service.answer(ask::answerable(&asks, id, &answer)?, &answer).await?;
         self.hub.step(|registry| registry.nudge_thread(thread));
@@ -29,7 +29,7 @@ impl Dispatch<'_> {
             )
             .hint(format!("start one with {}", session.command(format!("oc send {thread} TEXT"))))
         };
-        let (service, _) = self.reach(thread).await?;
+        let (service, _) = self.addressed_thread(thread).await?;
         if !service.active().await?.contains(thread) {
             return Err(idle());
         }
@@ -50,14 +50,14 @@ impl Dispatch<'_> {
         let (hub, session) = (self.hub, &self.caller.session);
         // Dropping a watch of one's own needs no service.
         let is_watching =
-            |thread: &&ThreadId| hub.step(|registry| registry.is_watching(session, thread));
+            |thread: &&ThreadId| hub.ask(|registry| registry.is_watching(session, thread));
         if let Some(thread) = target.thread().filter(|thread| !detach || !is_watching(thread)) {
-            self.reach(thread).await?;
+            self.addressed_thread(thread).await?;
         }
         let threads = hub.step(|registry| registry.begin_stop(session, target))?;
         let interrupted = if detach { Ok(false) } else { self.interrupt(&threads).await };
         if let (Ok(false), Some(thread)) = (&interrupted, target.thread()) {
-            self.take_last_looks(hub.step(|registry| registry.last_looks_at(thread, &self.caller)))
+            self.take_last_looks(hub.ask(|registry| registry.last_looks_at(thread, &self.caller)))
                 .await;
         }
         interrupted

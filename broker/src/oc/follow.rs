@@ -29,13 +29,13 @@ impl Dispatch<'_> {
     pub async fn attach(&self, id: &ThreadId, pane: bool) -> Result<Attached> {
         let Self { hub, client, caller } = self;
         let tmux = pane.then(|| Tmux::of(&caller.env)).transpose()?;
-        let (service, thread) = self.reach(id).await?;
+        let (service, thread) = self.addressed_thread(id).await?;
         let active = service.active().await?;
         if active.contains(id) {
             let floor = floor(&service, &thread, true).await?.unwrap_or_default();
             hub.transact(|registry| registry.follow_run(*client, caller, &thread, floor))?;
         }
-        let watched = hub.step(|registry| registry.is_watching(&caller.session, id));
+        let watched = hub.ask(|registry| registry.is_watching(&caller.session, id));
         Ok(Attached {
             thread: ThreadView::of(&thread, &active),
             watched,
@@ -48,7 +48,7 @@ impl Dispatch<'_> {
     pub async fn follow_unwatched(&self, targets: &[Delegation]) -> Result<()> {
         let Self { hub, client, caller } = self;
         let mut runs = Vec::new();
-        for (id, collected) in hub.step(|registry| registry.unwatched(&caller.session, targets)) {
+        for (id, collected) in hub.ask(|registry| registry.unwatched(&caller.session, targets)) {
             let (root, service) = (Root::of(caller)?, self.service().await?);
             let thread = match service.thread(&id).await {
                 // Its last report still stands.
@@ -77,7 +77,7 @@ impl Dispatch<'_> {
     /// A run that a stopped service holds would otherwise be waited for in vain.
     pub fn revive_service(&self) {
         let (hub, env) = (Rc::clone(self.hub), self.caller.env.clone());
-        if hub.step(|registry| registry.has_runs_in_flight(&self.caller.session)) {
+        if hub.ask(|registry| registry.has_runs_in_flight(&self.caller.session)) {
             spawn_local(async move {
                 hub.fetchers.opencode.get(&Locator::of(&env)?, &env)?.ensure_running(&env).await
             });
@@ -86,7 +86,7 @@ impl Dispatch<'_> {
 
     /// None if there is no report yet, but a run to wait for.
     pub async fn record(&self, id: &ThreadId, since: Time) -> Result<Option<WakeUp>> {
-        let (service, thread) = self.reach(id).await?;
+        let (service, thread) = self.addressed_thread(id).await?;
         // Asked first, so that a run cannot end unseen between the two reads.
         let is_active = service.active().await?.contains(id);
         let run = Run::new(&self.caller, thread.id, thread.title, None, since)?;

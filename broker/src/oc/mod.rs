@@ -39,7 +39,7 @@ impl Dispatch<'_> {
     }
 
     /// The thread, if the caller may address it.
-    async fn reach(&self, id: &ThreadId) -> Result<(Rc<Service>, Thread)> {
+    async fn addressed_thread(&self, id: &ThreadId) -> Result<(Rc<Service>, Thread)> {
         let root = Root::of(&self.caller)?;
         let service = self.service().await?;
         let thread = service.thread(id).await.map_err(about(id))?;

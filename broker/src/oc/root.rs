@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use thatch_core::environment::OsText;
 use thatch_core::opencode::Thread;
 use thatch_core::opencode::locator::Locator;
-use thatch_core::protocol::request::Caller;
+use thatch_core::protocol::caller::Caller;
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
@@ -33,7 +33,7 @@ impl Root {
             None => {
                 let here = caller.resolve(&OsText::default())?;
                 let here = here.as_path().canonicalize().unwrap_or_else(|_| here.as_path().into());
-                here.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(&here).into()
+                crate::worktree::checkout_of(&here).unwrap_or(&here).into()
             }
         };
         Ok(Self { path, is_local })

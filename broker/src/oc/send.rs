@@ -60,7 +60,7 @@ impl Dispatch<'_> {
 
     pub async fn send(&self, thread: &ThreadId, text: &str) -> Result<Delegated> {
         brief::check(text)?;
-        let (service, thread) = self.reach(thread).await?;
+        let (service, thread) = self.addressed_thread(thread).await?;
         let _events = service.events();
         self.check_budget(&service).await?;
         self.start_run(&service, &thread, text, RunOrder::default()).await
@@ -95,7 +95,7 @@ impl Dispatch<'_> {
         match service.prompt(&thread.id, &prompt, text).await {
             Ok(()) => {
                 self.take_last_looks(
-                    hub.step(|registry| registry.last_looks_before(&watch, caller)),
+                    hub.ask(|registry| registry.last_looks_before(&watch, caller)),
                 )
                 .await;
                 hub.step(|registry| registry.prompt_posted(&watch))

@@ -1,7 +1,5 @@
 //! What there is: models, threads, and tokens spent.
 
-use std::cmp::Reverse;
-
 use thatch_core::Result;
 use thatch_core::environment::OsText;
 use thatch_core::opencode::budget::{self, Budget};
@@ -25,17 +23,13 @@ impl Dispatch<'_> {
     pub async fn list_threads(&self) -> Result<Threads> {
         let (root, service) = (Root::of(&self.caller)?, self.service().await?);
         let (all, active) = tokio::try_join!(service.threads(Time::default()), service.active())?;
-        let owed = self.hub.step(|registry| registry.owed_threads(Some(&self.caller.session)));
+        let owed = self.hub.ask(|registry| registry.owed_threads(Some(&self.caller.session)));
         let ours = all.iter().filter(|thread| thread.parent.is_none() && root.holds(thread));
         let listed = |thread| ListedThread {
             thread: ThreadView::of(thread, &active),
             watched: owed.contains(&thread.id),
         };
-        let mut threads: Vec<_> = ours.map(listed).collect();
-        threads.sort_by_key(|listed| {
-            Reverse((listed.watched || listed.thread.running, listed.thread.updated))
-        });
-        Ok(Threads { threads })
+        Ok(Threads::of(ours.map(listed).collect()))
     }
 
     pub async fn budget(&self) -> Result<Budget> {
@@ -54,7 +48,7 @@ impl Dispatch<'_> {
             (&self.caller.session, Settings::read(&self.caller.env)?.token_budget);
         let (recent, active) =
             tokio::try_join!(service.threads(now() - budget::WINDOW), service.active())?;
-        let sent_to = self.hub.step(|registry| registry.sent_to(session));
+        let sent_to = self.hub.ask(|registry| registry.sent_to(session));
         Ok(Budget::of(&recent, &active, (session, &sent_to), limit))
     }
 }

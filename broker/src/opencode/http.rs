@@ -11,7 +11,7 @@ use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
 use super::{Fault, Service};
-use crate::http::{read_body, root_cause};
+use crate::http::{Network, read_body, root_cause};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// The event stream has a heartbeat every 15 s.
@@ -21,16 +21,8 @@ const LONGEST_QUOTE: usize = 300;
 
 pub fn client(locator: &Locator) -> Result<Client> {
     // Neither a proxy nor a redirect gets to see the password.
-    let mut client = Client::builder()
-        .no_proxy()
-        .redirect(redirect::Policy::none())
-        .read_timeout(LONGEST_SILENCE);
-    if locator.url.as_ref().is_none_or(|url| url.scheme() == "http") {
-        // Loading the system's roots is slow, and fails where there are none.
-        client = client.tls_certs_only([]);
-    }
-    let failure = |cause| format!("cannot set up HTTP: {}", root_cause(&cause));
-    client.build().map_err(|cause| Error::new(Code::Unreachable, failure(cause)))
+    let client = Client::builder().redirect(redirect::Policy::none()).read_timeout(LONGEST_SILENCE);
+    Network::direct(locator.url.as_ref().is_some_and(|url| url.scheme() == "https")).client(client)
 }
 
 impl Service {

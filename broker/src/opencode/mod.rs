@@ -5,6 +5,7 @@ mod discovery;
 mod events;
 mod fault;
 mod http;
+mod main_sessions;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -22,6 +23,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use self::events::Events;
 pub use self::fault::Fault;
+pub use self::main_sessions::MainSessions;
 
 /// Runs come in series, so the next one finds its connections open.
 const LINGER: Duration = Duration::from_secs(10);

@@ -1,10 +1,10 @@
 //! Other processes, by name and command line. Their environments are never read.
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
-use thatch_core::agent::Process;
+use thatch_core::agent::Program;
 
 /// Those above this one, nearest first. Each is read only when it is asked for.
-pub fn ancestors() -> impl Iterator<Item = Process> {
+pub fn ancestors() -> impl Iterator<Item = Program> {
     let mut system = System::new().ok();
     let mut next = Some(Pid::from_u32(std::os::unix::process::parent_id()));
     std::iter::from_fn(move || {
@@ -34,19 +34,19 @@ fn everyone() -> Option<System> {
     Some(system)
 }
 
-pub(crate) fn named(name: &str) -> Vec<Process> {
+pub(crate) fn named(name: &str) -> Vec<Program> {
     let Some(mut system) = everyone() else { return Vec::new() };
     let pids: Vec<_> = system.processes_by_exact_name(name.as_ref()).map(|it| it.pid()).collect();
     // A zombie has no command line.
-    let is_running = |process: &Process| !process.command.is_empty();
+    let is_running = |process: &Program| !process.command.is_empty();
     pids.into_iter().filter_map(|pid| read(&mut system, pid)).filter(is_running).collect()
 }
 
-fn read(system: &mut System, pid: Pid) -> Option<Process> {
+fn read(system: &mut System, pid: Pid) -> Option<Program> {
     let command = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, command);
     let process = system.process(pid)?;
-    Some(Process {
+    Some(Program {
         pid: pid.as_u32(),
         name: process.name().to_string_lossy().into_owned(),
         command: process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect(),

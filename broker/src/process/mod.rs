@@ -20,6 +20,7 @@ use thatch_core::{Code, Error, Result};
 use tokio::process::Command;
 
 pub use self::group::{Finished, Group};
+pub use self::tail::PIPE_CAPACITY;
 
 /// For a caller that has no `PATH`.
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";

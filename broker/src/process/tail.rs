@@ -7,7 +7,8 @@ use std::os::fd::AsFd;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 const PIECE: usize = 8 << 10;
-const PIPE_CAPACITY: usize = 64 << 10;
+/// No pipe holds more.
+pub const PIPE_CAPACITY: usize = 1 << 20;
 
 pub struct Tail<Pipe> {
     pipe: Option<Pipe>,
@@ -36,9 +37,9 @@ impl<Pipe: AsyncRead + AsFd + Unpin + Send + 'static> Tail<Pipe> {
     pub fn finish(mut self) -> Vec<u8> {
         if let Some(mut pipe) = self.pipe.take() {
             // The pipe does not block, and the runtime may not yet know that it is readable.
-            let mut rest = vec![0; PIPE_CAPACITY];
-            let read = rustix::io::read(&pipe, &mut rest).unwrap_or(0);
-            self.keep(&rest[..read]);
+            let mut rest = Vec::with_capacity(PIPE_CAPACITY);
+            let _ = rustix::io::read(&pipe, rustix::buffer::spare_capacity(&mut rest));
+            self.keep(&rest);
             // Closing it would kill a grandchild that writes to it.
             tokio::spawn(async move { tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await });
         }

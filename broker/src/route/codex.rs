@@ -9,7 +9,7 @@ use thatch_core::environment::Environment;
 use thatch_core::event::WakeUp;
 use thatch_core::id::{Conversation, WakeId};
 use thatch_core::report::wake_up::signature;
-use thatch_core::route::{HostState, Sensed, codex, gone};
+use thatch_core::route::{Sensed, codex, gone};
 use thatch_core::time::Time;
 use thatch_core::{Code, Error, Result};
 
@@ -35,11 +35,9 @@ pub fn sense(
     if process::find(PROGRAM.as_ref(), env, dir).is_none() {
         return Err(Error::new(Code::CannotRun, "codex is not on PATH"));
     }
-    match codex::state(&rollout, other_opened(dir, thread), now()) {
-        _ if !is_locked(&lock(dir, thread)) => Err(closed()),
-        HostState::Idle if !has_window() => Err(closed()),
-        state => Ok(Sensed::Is(state)),
-    }
+    let state = codex::state(&rollout, other_opened(dir, thread), now());
+    let is_open = codex::is_open(state, is_locked(&lock(dir, thread)), || census::named(PROGRAM));
+    is_open.then_some(Sensed::Is(state)).ok_or_else(closed)
 }
 
 pub async fn push(
@@ -60,15 +58,6 @@ fn find_rollout(dir: &Path, thread: &Conversation) -> Option<PathBuf> {
     let below = |dir: PathBuf| entries(&dir);
     let days = below(dir.join("sessions")).into_iter().flat_map(below).flat_map(below);
     days.flat_map(below).find(|file| file.to_string_lossy().ends_with(&ending))
-}
-
-/// The shared daemon keeps a thread loaded for a minute after the last window has closed.
-fn has_window() -> bool {
-    let is_daemon = |arguments: &[String]| {
-        arguments.iter().any(|word| word.starts_with("unix://") || word == "daemon")
-            && arguments.iter().any(|word| word == "app-server")
-    };
-    census::named(PROGRAM).iter().any(|process| !is_daemon(&process.command))
 }
 
 /// When a thread was last opened after this one.

@@ -13,7 +13,6 @@ use thatch_core::registry::Courier;
 use thatch_core::route::{HostState, Route, Sensed};
 use thatch_core::{Code, Error, Result};
 
-pub use self::opencode::Roots;
 use crate::off_thread;
 use crate::opencode::Services;
 

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use thatch_broker::Home;
 use thatch_core::event::WakeUp;
+use thatch_core::protocol::caller::Caller;
 use thatch_core::protocol::reply::{Reach, Reply};
-use thatch_core::protocol::request::{Caller, Leaving, Request};
+use thatch_core::protocol::request::{Leaving, Request};
 use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 
@@ -105,7 +106,8 @@ impl<'a> Client<'a> {
 
     /// None if the broker was lost and the request can be sent again.
     pub fn try_call(&mut self, request: &Request) -> Result<Option<Reply>> {
-        let line = Line::of(Some(&self.caller), request)?;
+        let reduced = self.caller.reduced_for(request);
+        let line = Line::of(reduced.as_ref().or(Some(&self.caller)), request)?;
         let (mut link, connected) = match self.link.take() {
             Some((mut link, connected)) => link.send(&line).map(|()| (link, connected))?,
             None => (self.launcher.connect(Some(IDLE_EXIT), &line)?.0, Instant::now()),

@@ -4,10 +4,11 @@ use serde_json::json;
 use thatch_broker::{find_program, now};
 use thatch_core::agent::Host;
 use thatch_core::id::SessionId;
+use thatch_core::protocol::caller::Caller;
 use thatch_core::protocol::health::{Health, Part, RateLimit};
 use thatch_core::protocol::reply::{Reach, Reply};
-use thatch_core::protocol::request::{Caller, Request};
-use thatch_core::report::{count, quote};
+use thatch_core::protocol::request::Request;
+use thatch_core::report::{count, quote, relative};
 use thatch_core::settings::Settings;
 use thatch_core::{Code, Error, Result};
 
@@ -17,7 +18,7 @@ use crate::client::{Client, reply};
 use crate::exit::Exit;
 use crate::source::place::Place;
 use crate::ui::Ui;
-use crate::ui::layout::{fields, relative};
+use crate::ui::layout::fields;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -17,7 +17,7 @@ use crate::exit::Exit;
 const REFERENCE: &str = "# Commands
 
 This page is generated from `--help`, like the man pages. Every command also takes `--json` and `--session ID`.
-The sources are listed under `until`; `watch create` takes the same ones.
+The sources are listed under `until`; `watch create` takes the same ones, and `branch`.
 ";
 
 #[derive(clap::Args)]
@@ -98,7 +98,8 @@ fn page(man: &Man, command: &Command) -> io::Result<Vec<u8>> {
 
 fn entry(command: &Command) -> String {
     let name = command.get_bin_name().unwrap_or(command.get_name());
-    if name.starts_with("thatch watch create ") {
+    let is_branch = name.ends_with(" branch");
+    if name.starts_with(if is_branch { "thatch until " } else { "thatch watch create " }) {
         return String::new();
     }
     let help = command.clone().render_help().to_string();

@@ -2,8 +2,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::ValueHint;
+use thatch_core::Result;
 use thatch_core::source::command::Command;
 use thatch_core::time::Period;
+
+use super::Context;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -43,16 +46,16 @@ fn exit_code(text: &str) -> Result<u8, &'static str> {
     text.trim().parse().or(Err("an exit code is a number from 0 to 255"))
 }
 
-impl From<Args> for Command {
-    fn from(args: Args) -> Self {
-        Self {
-            words: args.command.into_iter().collect(),
-            dir: args.cd.unwrap_or_default().into(),
-            exit_codes: args.exit_code.into_iter().collect(),
-            fail_on: args.fail_on.into_iter().collect(),
-            attempt_timeout: args.attempt_timeout,
-            ok_if_met: args.ok_if_met,
-            ..Self::default()
-        }
+impl Args {
+    pub fn into_source(self, _: &Context) -> Result<Command> {
+        Ok(Command {
+            words: self.command.into_iter().collect(),
+            dir: self.cd.unwrap_or_default().into(),
+            exit_codes: self.exit_code.into_iter().collect(),
+            fail_on: self.fail_on.into_iter().collect(),
+            attempt_timeout: self.attempt_timeout,
+            ok_if_met: self.ok_if_met,
+            ..Command::default()
+        })
     }
 }

@@ -1,7 +1,10 @@
 use std::path::PathBuf;
 
+use thatch_core::Result;
 use thatch_core::pattern::Pattern;
 use thatch_core::source::file::{File, Goal};
+
+use super::Context;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -32,14 +35,15 @@ pub struct Args {
     new: bool,
 }
 
-impl From<Args> for File {
-    fn from(Args { path, changed, gone, pattern, new }: Args) -> Self {
+impl Args {
+    pub fn into_source(self, _: &Context) -> Result<File> {
+        let Self { path, changed, gone, pattern, new } = self;
         let goal = match pattern {
             Some(pattern) => Goal::Match { pattern, new },
             None if changed => Goal::Changed,
             None if gone => Goal::Gone,
             None => Goal::Exists,
         };
-        Self { path: path.into(), goal, snapshot: None }
+        Ok(File { path: path.into(), goal, snapshot: None })
     }
 }

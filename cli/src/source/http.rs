@@ -1,6 +1,8 @@
+use thatch_core::Result;
 use thatch_core::pattern::Pattern;
 use thatch_core::source::http::{Http, Status};
-use thatch_core::{Error, Result};
+
+use super::Context;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -23,11 +25,10 @@ pub struct Args {
     pattern: Option<Pattern>,
 }
 
-impl TryFrom<Args> for Http {
-    type Error = Error;
-
-    fn try_from(Args { url, status, pattern }: Args) -> Result<Self> {
+impl Args {
+    pub fn into_source(self, _: &Context) -> Result<Http> {
+        let Self { url, status, pattern } = self;
         let statuses = status.into_iter().collect();
-        Ok(Self { url: url.parse()?, statuses, pattern, snapshot: None })
+        Ok(Http { url: url.parse()?, statuses, pattern, snapshot: None })
     }
 }

@@ -2,7 +2,10 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::ValueHint;
+use thatch_core::Result;
 use thatch_core::source::job::Job;
+
+use super::Context;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -22,9 +25,10 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-impl From<Args> for Job {
-    fn from(Args { cd, command }: Args) -> Self {
+impl Args {
+    pub fn into_source(self, _: &Context) -> Result<Job> {
+        let Self { cd, command } = self;
         let words = command.into_iter().collect();
-        Self { words, dir: cd.unwrap_or_default().into(), ..Self::default() }
+        Ok(Job { words, dir: cd.unwrap_or_default().into(), ..Job::default() })
     }
 }

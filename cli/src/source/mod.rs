@@ -84,12 +84,12 @@ impl SourceArgs {
                 ));
             }
             Self::Ci(args) => args.into_source(context)?.into(),
-            Self::Job(args) => Source::Job(Box::new(args.into())),
-            Self::Pid(args) => Source::Pid(Box::new(args.into())),
-            Self::File(args) => Source::File(Box::new(args.into())),
-            Self::Port(args) => Source::Port(Box::new(args.try_into()?)),
-            Self::Http(args) => Source::Http(Box::new(args.try_into()?)),
-            Self::Command(args) => Source::Command(Box::new(args.into())),
+            Self::Job(args) => args.into_source(context)?.into(),
+            Self::Pid(args) => args.into_source(context)?.into(),
+            Self::File(args) => args.into_source(context)?.into(),
+            Self::Port(args) => args.into_source(context)?.into(),
+            Self::Http(args) => args.into_source(context)?.into(),
+            Self::Command(args) => args.into_source(context)?.into(),
         })
     }
 }

@@ -1,6 +1,9 @@
 use thatch_broker::identify;
+use thatch_core::Result;
 use thatch_core::process::ProcessId;
 use thatch_core::source::pid::Pid;
+
+use super::Context;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -13,8 +16,8 @@ pub struct Args {
     pid: ProcessId,
 }
 
-impl From<Args> for Pid {
-    fn from(args: Args) -> Self {
-        Self { process: identify(args.pid), was_seen: false }
+impl Args {
+    pub fn into_source(self, _: &Context) -> Result<Pid> {
+        Ok(Pid { process: identify(self.pid), was_seen: false })
     }
 }

@@ -1,5 +1,7 @@
+use thatch_core::Result;
 use thatch_core::source::port::Port;
-use thatch_core::{Error, Result};
+
+use super::Context;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -17,10 +19,9 @@ pub struct Args {
     gone: bool,
 }
 
-impl TryFrom<Args> for Port {
-    type Error = Error;
-
-    fn try_from(Args { address, gone }: Args) -> Result<Self> {
-        Ok(Self { address: address.parse()?, gone, snapshot: None })
+impl Args {
+    pub fn into_source(self, _: &Context) -> Result<Port> {
+        let Self { address, gone } = self;
+        Ok(Port { address: address.parse()?, gone, snapshot: None })
     }
 }

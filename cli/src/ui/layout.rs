@@ -1,7 +1,6 @@
 //! Tables, labelled fields and relative times.
 
 use console::{Term, measure_text_width, style, truncate_str};
-use thatch_core::time::{Period, Time};
 
 const GUTTER: usize = 2;
 const NARROWEST: usize = 14;
@@ -62,15 +61,4 @@ pub fn fields(fields: &[(&str, String)]) -> String {
         format!("{}{value}\n", style(format!("{label:margin$}")).dim())
     };
     fields.iter().map(line).collect()
-}
-
-/// `in 8h`, or `3m ago`.
-pub fn relative(time: Time, now: Time) -> String {
-    if time >= now {
-        format!("in {}", time.since(now).rough())
-    } else if now.since(time) < Period::seconds(1) {
-        "just now".to_owned()
-    } else {
-        format!("{} ago", now.since(time).rough())
-    }
 }

@@ -3,6 +3,7 @@
 use console::style;
 use thatch_core::github::ci::check::Class;
 use thatch_core::protocol::reply::Progress;
+use thatch_core::report::capped;
 use thatch_core::report::ci::CheckReport;
 
 use super::Ui;
@@ -32,10 +33,8 @@ fn live_view(Progress { target, status, checks, trouble }: &Progress) -> String 
     lines.extend(
         trouble.iter().map(|trouble| format!("  {}", style(trouble).for_stderr().yellow())),
     );
-    lines.extend(open.iter().take(MOST_CHECKS).map(|check| row(check)));
-    if open.len() > MOST_CHECKS {
-        lines.push(format!("    and {} more", open.len() - MOST_CHECKS));
-    }
+    let rows = capped(open.into_iter().map(row), MOST_CHECKS);
+    lines.extend(rows.iter().map(|row| format!("  {row}")));
     lines.join("\n")
 }
 
@@ -47,7 +46,7 @@ fn row(check: &CheckReport) -> String {
     };
     let workflow = check.workflow.as_ref().map(|workflow| format!(" in {workflow}"));
     format!(
-        "  {} {}{}",
+        "{} {}{}",
         mark.for_stderr(),
         check.name,
         style(workflow.unwrap_or_default()).for_stderr().dim()

@@ -109,14 +109,14 @@ impl Run {
     }
 
     /// Whether `job` is left from an earlier attempt of a run that is being tried again.
-    pub fn is_redoing(&self, job: &Check) -> bool {
+    pub(crate) fn is_redoing(&self, job: &Check) -> bool {
         let Some(Listed { attempt, began: Some(began), .. }) = self.listed else { return false };
         // Times are in whole seconds, and the attempt's number can lag.
         let is_earlier = |ended| ended < began || (ended == began && attempt > 1);
         self.conclusion.is_none() && job.ended.is_some_and(is_earlier)
     }
 
-    pub fn as_check(&self) -> Check {
+    pub(crate) fn as_check(&self) -> Check {
         Check {
             workflow: None,
             name: self.name.clone(),

@@ -78,7 +78,7 @@ impl Tally {
     }
 
     /// Whether all that counts is there, and has finished.
-    pub fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         let is_whole = self.missing.is_empty() && self.not_run.is_empty();
         is_whole && !self.results.is_empty() && !self.has(Class::Live)
     }

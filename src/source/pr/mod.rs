@@ -17,7 +17,7 @@ use crate::github::selection::Selection;
 use crate::github::sight::{Approval, Interest, Pull, PullState, Reviews, Sight};
 use crate::github::talk::{Ignored, Talk};
 use crate::github::target::{Lookup, Target};
-use crate::protocol::request::Caller;
+use crate::protocol::caller::Caller;
 use crate::report::{self, ci::CheckReport, quote};
 use crate::settings::Settings;
 use crate::time::{Period, Time};

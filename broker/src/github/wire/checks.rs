@@ -124,7 +124,6 @@ impl Object {
             sha: self.oid.clone(),
             checks,
             runs: runs.into_values().collect(),
-            has_all_runs: false,
             hidden: are_checks_hidden.then(|| rollup.map(Rollup::hidden).unwrap_or_default()),
         }
     }

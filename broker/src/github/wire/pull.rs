@@ -71,12 +71,9 @@ struct Thread {
 
 impl PullRequest {
     pub fn pull(&self) -> Pull {
-        // There is no decision where the base requires no review.
-        let opinions = || {
-            self.latest_opinionated_reviews.iter().flat_map(Nodes::iter).map(|review| review.state)
-        };
-        let approval = self.review_decision.or(opinions().min());
-        let approvals = opinions().filter(|&state| state == Approval::Approved).count();
+        let opinions = self.latest_opinionated_reviews.iter().flat_map(Nodes::iter);
+        let opinions: Vec<_> = opinions.map(|review| review.state).collect();
+        let (approval, approvals) = Approval::of(self.review_decision, &opinions);
         let ejection = self.timeline_items.iter().last();
         Pull {
             number: self.number,
@@ -91,8 +88,8 @@ impl PullRequest {
                 "mergeable" => Some(false),
                 _ => None,
             },
-            approval: approval.unwrap_or(Approval::Pending),
-            approvals: self.review_decision.is_none().then_some(approvals),
+            approval,
+            approvals,
             description: Digest::of(&(&self.title, &self.body)),
             is_queued: self.is_in_merge_queue,
             ejection: ejection

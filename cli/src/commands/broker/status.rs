@@ -5,12 +5,12 @@ use thatch_core::Result;
 use thatch_core::protocol::PROTOCOL;
 use thatch_core::protocol::reply::{Hello, Reply, Status};
 use thatch_core::protocol::request::Request;
-use thatch_core::report::quote;
+use thatch_core::report::{quote, relative};
 
 use crate::client::launcher::Launcher;
 use crate::client::link::{GREETING, Line, Link};
 use crate::ui::Ui;
-use crate::ui::layout::{fields, relative};
+use crate::ui::layout::fields;
 
 /// What `start`, `stop` and `status` print as JSON.
 #[derive(Serialize)]

@@ -3,11 +3,11 @@ use thatch_core::Result;
 use thatch_core::protocol::oc::CleanedThread;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
-use thatch_core::report::count;
+use thatch_core::report::{count, relative};
 
 use crate::client::{Client, reply};
 use crate::exit::Exit;
-use crate::ui::layout::{relative, table};
+use crate::ui::layout::table;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -3,13 +3,12 @@ use thatch_core::Result;
 use thatch_core::protocol::oc::{FannedOut, Fanout, MemberView};
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
-use thatch_core::report::quote;
+use thatch_core::report::{quote, relative};
 
 use super::open::Work;
 use super::text;
 use crate::client::{Client, reply};
 use crate::exit::Exit;
-use crate::ui::layout::relative;
 
 #[derive(clap::Args)]
 #[command(mut_arg("brief", |brief| brief.required(true)), after_help = "\

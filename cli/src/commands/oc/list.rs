@@ -3,12 +3,12 @@ use thatch_core::Result;
 use thatch_core::protocol::oc::ListedThread;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
-use thatch_core::report::count;
+use thatch_core::report::{count, relative};
 
 use super::output::{model, state};
 use crate::client::{Client, reply};
 use crate::exit::Exit;
-use crate::ui::layout::{relative, table};
+use crate::ui::layout::table;
 
 const MOST_AT_REST: usize = 10;
 
@@ -25,9 +25,7 @@ impl Args {
         let mut listing = reply!(client.call(&Request::OcList)?, Reply::Threads)?;
         let (total, now) = (listing.threads.len(), now());
         if !self.all {
-            let current =
-                listing.threads.iter().filter(|listed| listed.watched || listed.thread.running);
-            listing.threads.truncate(current.count() + MOST_AT_REST);
+            listing.shorten(MOST_AT_REST);
         }
         let row = |ListedThread { thread, watched }: &ListedThread| {
             let watch = match (watched, thread.running) {

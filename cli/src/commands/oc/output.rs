@@ -3,14 +3,11 @@
 use serde_json::json;
 use thatch_broker::now;
 use thatch_core::Result;
-use thatch_core::event::{Event, WakeUp};
+use thatch_core::event::WakeUp;
 use thatch_core::protocol::oc::{Delegated, ThreadView};
-use thatch_core::protocol::request::Request;
-use thatch_core::report::count;
-use thatch_core::time::Period;
+use thatch_core::report::{count, relative};
 
 use crate::client::Client;
-use crate::ui::layout::relative;
 
 pub fn receipt(client: &Client, Delegated { id, unread_reports, watch, warning }: &Delegated) {
     warning.iter().for_each(|warning| client.ui.warn(warning));
@@ -51,20 +48,4 @@ pub fn state(thread: &ThreadView) -> &'static str {
 pub fn model(thread: &ThreadView) -> String {
     let variant = thread.variant.as_ref().map(|variant| format!(" variant {variant}"));
     thread.model.clone().unwrap_or_else(|| "default".to_owned()) + &variant.unwrap_or_default()
-}
-
-/// The next wake-up that holds a report. One that only says the service is out of sight is
-/// passed on as a warning, since the run may well go on.
-pub fn await_report(
-    client: &mut Client,
-    request: impl Fn(Option<Period>) -> Request,
-) -> Result<WakeUp> {
-    loop {
-        let wake_up = client.wait(&request)?;
-        if wake_up.events.iter().any(Event::is_report) {
-            return Ok(wake_up);
-        }
-        wake_up.events.iter().for_each(|event| client.ui.warn(&event.summary));
-        client.acknowledge(&wake_up);
-    }
 }

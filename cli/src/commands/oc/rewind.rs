@@ -2,6 +2,7 @@ use thatch_core::id::ThreadId;
 use thatch_core::protocol::oc::{Rewind, RewindAction, Rewound};
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
+use thatch_core::report::capped;
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
@@ -125,11 +126,7 @@ fn files(rewound: &Rewound) -> String {
         }
         Some([]) => "none".to_owned(),
         Some(files) => {
-            let shown: Vec<_> =
-                files.iter().take(MOST_FILES).map(|file| quote::line(file, LONGEST_PATH)).collect();
-            let more = (files.len() > MOST_FILES)
-                .then(|| format!(" (+{} more)", files.len() - MOST_FILES));
-            shown.join(", ") + &more.unwrap_or_default()
+            capped(files.iter().map(|file| quote::line(file, LONGEST_PATH)), MOST_FILES).join(", ")
         }
     }
 }

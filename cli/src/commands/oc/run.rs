@@ -8,7 +8,7 @@ use thatch_core::report::quote;
 use thatch_core::report::run::RunReport;
 
 use super::open::{NewThread, open};
-use super::{ask, output};
+use super::{ask, wait};
 use crate::client::{Client, unexpected_reply};
 use crate::exit::Exit;
 use crate::ui::Ui;
@@ -34,7 +34,7 @@ impl Args {
             |timeout| Request::Wait(Wait { ids: vec![watch.id.clone()], all: false, timeout });
         loop {
             client.ui.waiting(&watch.target);
-            let wake_up = output::await_report(client, wait)?;
+            let wake_up = wait::await_report(client, wait)?;
             let latest =
                 wake_up.events.iter().rev().find_map(|event| Some((event, event.run.as_deref()?)));
             let (event, report) = latest.ok_or_else(unexpected_reply)?;
@@ -44,7 +44,7 @@ impl Args {
                 return Ok(event.outcome.into());
             }
             client.acknowledge(&wake_up);
-            if !has_person_answer(client, report) {
+            if !put_to_person(client, report) {
                 // The run has to outlive this command for anyone to answer it.
                 client.call(&Request::HandOver { watch: watch.id, to: heir.clone() })?;
                 client.ui.result(report, String::new)?;
@@ -61,7 +61,7 @@ impl Args {
 
 /// Puts the first open ask to the person. The next wait brings any other, or this one again if
 /// OpenCode did not take the answer.
-fn has_person_answer(client: &mut Client, report: &RunReport) -> bool {
+fn put_to_person(client: &mut Client, report: &RunReport) -> bool {
     let Some(open) = report.asks.iter().flatten().next() else { return false };
     let Some(answer) = client.ui.person().and_then(|mut person| ask::put(&mut person, open)) else {
         return false;

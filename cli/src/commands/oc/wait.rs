@@ -1,4 +1,4 @@
-use thatch_core::event::WakeUp;
+use thatch_core::event::{Event, WakeUp};
 use thatch_core::id::Delegation;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::{Request, Wait};
@@ -42,7 +42,7 @@ impl Args {
             return Ok(record.outcome.into());
         }
         let request = |timeout| Request::OcWait(Wait { ids: ids.clone(), all, timeout });
-        let wake_up = output::await_report(client, request).map_err(watch_is_kept)?;
+        let wake_up = await_report(client, request).map_err(watch_is_kept)?;
         output::print_reports(client, &wake_up)?;
         client.acknowledge(&wake_up);
         Ok(wake_up.outcome.into())
@@ -55,4 +55,20 @@ fn record(client: &mut Client, ids: &[Delegation], since: Time) -> Result<Option
         return Err(Error::new(Code::Usage, "--since takes exactly one thread"));
     };
     reply!(client.call(&Request::OcRecord { thread: thread.clone(), since })?, Reply::Record)
+}
+
+/// The next wake-up that holds a report. One that only says the service is out of sight is
+/// passed on as a warning, since the run may well go on.
+pub fn await_report(
+    client: &mut Client,
+    request: impl Fn(Option<Period>) -> Request,
+) -> Result<WakeUp> {
+    loop {
+        let wake_up = client.wait(&request)?;
+        if wake_up.events.iter().any(Event::is_report) {
+            return Ok(wake_up);
+        }
+        wake_up.events.iter().for_each(|event| client.ui.warn(&event.summary));
+        client.acknowledge(&wake_up);
+    }
 }

@@ -3,12 +3,12 @@ use thatch_core::Result;
 use thatch_core::github::pace;
 use thatch_core::protocol::reply::{Reply, WatchDetail, WatchState};
 use thatch_core::protocol::request::{Create, Request};
+use thatch_core::report::relative;
 use thatch_core::time::Period;
 
 use crate::client::{Client, reply};
 use crate::exit::Exit;
 use crate::source::{Context, Order};
-use crate::ui::layout::relative;
 
 #[derive(clap::Args)]
 #[command(
@@ -62,8 +62,10 @@ fn story(WatchDetail { view, next_poll, poll, spec, .. }: &WatchDetail) -> Strin
     let adaptive =
         if spec.interest().is_some() { pace::DESCRIPTION } else { "less often as it ages" };
     let cadence = poll.map_or(adaptive.to_owned(), |poll| format!("every {poll}"));
-    let (first_poll, expiry) =
-        (relative(next_poll.unwrap_or(now).max(now), now), relative(view.deadline, now));
+    let (first_poll, expiry) = (
+        next_poll.filter(|&next| next > now).map_or("now".to_owned(), |next| relative(next, now)),
+        relative(view.deadline, now),
+    );
     let schedule = match (spec.is_pushed(), view.working) {
         (_, true) => "It does not expire while it runs".to_owned(),
         (true, _) => format!("A change is noticed at once; expires {expiry}"),

@@ -5,11 +5,11 @@ use thatch_broker::now;
 use thatch_core::Result;
 use thatch_core::protocol::reply::{Listing, Pending, Reply, WatchState, WatchView};
 use thatch_core::protocol::request::Request;
-use thatch_core::report::{count, quote};
+use thatch_core::report::{capped, count, quote, relative};
 
 use crate::client::{Client, reply};
 use crate::exit::Exit;
-use crate::ui::layout::{relative, table};
+use crate::ui::layout::table;
 
 const LONGEST_REMARK: usize = 80;
 const MOST_TARGETS: usize = 5;
@@ -67,11 +67,8 @@ fn pending(listing: &Listing) -> String {
     }
     let line = |(reason, targets): (&String, Vec<&Pending>)| {
         let events = count(targets.iter().map(|of| of.events).sum(), "event");
-        let shown =
-            targets.iter().take(MOST_TARGETS).map(|of| format!("{} x{}", of.target, of.events));
-        let more = (targets.len() > MOST_TARGETS)
-            .then(|| format!("+{} more", targets.len() - MOST_TARGETS));
-        let targets = shown.chain(more).collect::<Vec<_>>().join(", ");
+        let each = targets.iter().map(|of| format!("{} x{}", of.target, of.events));
+        let targets = capped(each, MOST_TARGETS).join(", ");
         format!("{events} detected, {reason}: {targets}\n")
     };
     by_reason.into_iter().map(line).collect()

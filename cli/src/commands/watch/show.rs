@@ -3,12 +3,12 @@ use thatch_core::Result;
 use thatch_core::id::WatchId;
 use thatch_core::protocol::reply::{Reply, WatchDetail, WatchState};
 use thatch_core::protocol::request::Request;
-use thatch_core::report::{count, quote};
+use thatch_core::report::{count, quote, relative};
 
 use crate::client::{Client, reply};
 use crate::completion;
 use crate::exit::Exit;
-use crate::ui::layout::{fields, relative};
+use crate::ui::layout::fields;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  thatch watch show k3x")]
