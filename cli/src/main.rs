@@ -11,9 +11,10 @@ mod source;
 mod ui;
 mod usage;
 
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 
 use self::commands::Cli;
 use self::exit::Exit;
@@ -21,7 +22,7 @@ use self::ui::Ui;
 
 fn main() -> ExitCode {
     completion::answer_shell();
-    let (ui, result) = match Cli::try_parse() {
+    let (ui, result) = match parse() {
         Ok(cli) => {
             let ui = Ui::new(cli.json);
             let result = cli.run(&ui);
@@ -34,4 +35,10 @@ fn main() -> ExitCode {
         Exit::from(&error)
     });
     ExitCode::from(exit as u8)
+}
+
+/// Freeing the tree of commands would take a fifth of a command's instructions.
+fn parse() -> Result<Cli, clap::Error> {
+    let mut tree = ManuallyDrop::new(Cli::command());
+    Cli::from_arg_matches_mut(&mut tree.try_get_matches_from_mut(std::env::args_os())?)
 }

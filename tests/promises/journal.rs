@@ -156,7 +156,28 @@ fn a_journal_of_a_newer_format_is_left_untouched() {
     assert_eq!(fs::read(world.state().join("journal.db")).unwrap(), before);
 }
 
-/// The fixture stands for journals in users' hands. Never edit it: migrate.
+/// The fixtures stand for journals in users' hands. Never edit one: migrate.
+#[test]
+fn a_journal_of_format_1_keeps_every_kind_of_watch_with_its_snapshot() {
+    let world = World::new();
+    fs::create_dir_all(world.state()).unwrap();
+    let database = journal(&world);
+    database.execute_batch(include_str!("../fixtures/journal-1-sources.sql")).unwrap();
+    let mut rows = database.prepare("SELECT body FROM watches").unwrap();
+    let rows: Vec<String> =
+        rows.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect();
+    assert_eq!(rows.len(), 8);
+    let mut socket = world.socket();
+    for watch in rows.iter().map(|row| serde_json::from_str::<serde_json::Value>(row).unwrap()) {
+        assert_eq!(
+            socket.ask(json!({"op": "show", "watch": watch["id"]}))["watch"]["spec"],
+            watch["source"]
+        );
+    }
+    world.run(&["session", "show"]).stdout(contains("the command \"false\""));
+    world.run(&["inbox"]).stdout(contains("job_failure"));
+}
+
 #[test]
 fn a_journal_of_format_1_opens_whole() {
     let world = World::new();
