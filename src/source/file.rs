@@ -55,6 +55,9 @@ pub struct Look {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stamp {
     pub inode: u64,
+    /// The number of a deleted file is used again. None where the file system does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub born: Option<std::time::Duration>,
     pub size: u64,
     /// Seconds and nanoseconds.
     pub modified: (i64, i64),
@@ -71,6 +74,10 @@ pub struct Cursor {
 }
 
 impl Stamp {
+    pub fn is_of_same_file(&self, other: &Self) -> bool {
+        (self.inode, self.born) == (other.inode, other.born)
+    }
+
     pub fn is_at_rest(&self, now: Time) -> bool {
         let (seconds, nanoseconds) = self.modified;
         let millis = seconds.saturating_mul(1000).saturating_add(nanoseconds / 1_000_000);

@@ -162,6 +162,18 @@ fn old_lines_do_not_become_new_by_a_touch_or_a_move_and_back() {
 }
 
 #[test]
+fn another_file_that_gets_the_inode_of_a_deleted_one_is_not_taken_for_it() {
+    let world = World::new();
+    world.touch("log");
+    let id = world.create(&["file", "log", "--match", "ready"]);
+    world.run(&["broker", "stop"]).success();
+    fs::remove_file(world.path("log")).unwrap();
+    (0..20).for_each(|other| world.write(other.to_string(), "ready\n"));
+    world.run(&["session", "resume"]).success();
+    eventually("it is missed", || world.json(&["watch", "show", &id])["status"] == "not there yet");
+}
+
+#[test]
 fn a_growing_log_is_read_once() {
     let world = unpolled();
     world.write("log", "waiting\n".repeat(2000));

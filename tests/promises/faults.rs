@@ -11,6 +11,7 @@ use futures_util::stream;
 use predicates::str::contains;
 use serde_json::json;
 
+use crate::harness::github::Fake;
 use crate::harness::{Printed, World, eventually, server};
 
 /// Less than any flood, and more than the broker needs. In KiB.
@@ -142,4 +143,13 @@ fn a_stop_lets_a_push_in_flight_finish() {
     eventually("it is handed over", || world.path("pushed").exists());
     world.run(&["broker", "stop"]).success();
     world.run(&["inbox", "--count"]).stdout("0\n");
+}
+
+#[test]
+fn a_watch_that_has_used_up_the_quota_starves_no_other_request() {
+    let github = Fake::start("token");
+    let world = World::new().on_github(&github.url, "token").with("GH_REPO", "acme/app");
+    world.create(&["pr", "7", "--poll", "1ms"]);
+    eventually("its allowance is spent", || github.requests().len() > 1134);
+    world.run(&["doctor"]).success();
 }

@@ -49,6 +49,7 @@ fn no_token_password_or_variable_is_stored_or_shown() {
         .with("SECRET", "MARK-variable")
         .with("CLAUDE_CODE_MESSAGING_TOKEN", "MARK-agent")
         .with("OC_DEBOUNCE_MS", "0")
+        .with("THATCH_WATCH_POLL_SECONDS", "0.5")
         .with("THATCH_SESSION", "all");
     world.write("data", "key=MARK-line\n");
     let shown = world.shell(EVERYTHING).out();

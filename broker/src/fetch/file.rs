@@ -4,6 +4,7 @@ use std::fs::{self, File as Handle, Metadata};
 use std::io;
 use std::os::unix::fs::{DirEntryExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
+use std::time::UNIX_EPOCH;
 
 use rustix::fs::OFlags;
 use thatch_core::digest::Digest;
@@ -62,7 +63,7 @@ impl Search<'_> {
             return Ok(Look { stamp: Some(stamp), cursor, ..Look::default() });
         }
         let (same, rotated) = match last {
-            Some(cursor) if cursor.stamp.inode == stamp.inode => (last, None),
+            Some(cursor) if cursor.stamp.is_of_same_file(&stamp) => (last, None),
             _ => (None, last.and_then(|cursor| self.read_renamed(cursor))),
         };
         if let Some(rotated) = rotated.filter(|look| look.has_match) {
@@ -104,8 +105,10 @@ impl Search<'_> {
         let mut siblings = fs::read_dir(real.parent()?).ok()?.flatten();
         let (handle, found) =
             open(&siblings.find(|it| it.ino() == cursor.stamp.inode)?.path()).ok()?;
-        // The number of a deleted file is used again.
-        fits(&handle, cursor).ok()?.then_some(())?;
+        // With nothing read yet, any file would fit.
+        let is_known = cursor.stamp.born.is_some() || cursor.offset > 0;
+        (is_known && cursor.stamp.is_of_same_file(&stamp(&found)) && fits(&handle, cursor).ok()?)
+            .then_some(())?;
         self.read(&handle, stamp(&found), Some(cursor)).ok()
     }
 }
@@ -117,6 +120,10 @@ fn open(path: &Path) -> io::Result<(Handle, Metadata)> {
     }
     let handle =
         Handle::options().read(true).custom_flags(OFlags::NONBLOCK.bits() as i32).open(path)?;
+    // Its time of access tells a `touch` from a rewrite, also to other watches. Only its owner can
+    // ask for that to be left alone.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fcntl_setfl(&handle, OFlags::NOATIME);
     handle.metadata().map(|found| (handle, found))
 }
 
@@ -130,7 +137,13 @@ fn present<T>(found: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 fn stamp(found: &Metadata) -> Stamp {
-    Stamp { inode: found.ino(), size: found.len(), modified: (found.mtime(), found.mtime_nsec()) }
+    let born = found.created().ok().and_then(|born| born.duration_since(UNIX_EPOCH).ok());
+    Stamp {
+        inode: found.ino(),
+        born,
+        size: found.len(),
+        modified: (found.mtime(), found.mtime_nsec()),
+    }
 }
 
 /// An append changes the time before the size, and in between would pass for a rewrite. This seek

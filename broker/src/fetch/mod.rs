@@ -103,7 +103,7 @@ impl Fetchers {
 
     pub async fn stop_work(&self, errand: &Errand) {
         if let Source::Job(_) = errand.source {
-            self.jobs.stop(&errand.watch);
+            self.jobs.stop(&errand.watch).await;
         }
         for run in errand.source.runs() {
             let stop = async { Ok::<_, Error>(self.service(errand)?.stop(&run.thread).await?) };

@@ -56,13 +56,16 @@ pub(super) struct Turn<'a> {
 
 impl Client {
     pub(super) async fn turn(&self, resource: Resource, haste: Haste) -> Result<Turn<'_>> {
+        let (mut only_one, mut was_passed_over) = (self.turn.lock().await, false);
         loop {
-            let only_one = self.turn.lock().await;
             match self.pause_before(resource, haste)? {
                 Period::ZERO => return Ok(Turn { client: self, resource, _only_one: only_one }),
+                // A watch with a fixed interval would otherwise take every turn.
+                pause if was_passed_over => sleep(pause.into()).await,
                 pause => {
                     drop(only_one);
                     sleep(pause.into()).await;
+                    (only_one, was_passed_over) = (self.turn.lock().await, true);
                 }
             }
         }

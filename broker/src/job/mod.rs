@@ -29,6 +29,7 @@ use crate::process::other;
 use crate::{now, off_thread};
 
 const BETWEEN_SWEEPS: Period = Period::hours(1);
+const STOP_RETRY: Period = Period::millis(250);
 
 pub struct Jobs {
     dir: PathBuf,
@@ -85,8 +86,15 @@ impl Jobs {
         }
     }
 
-    pub fn stop(&self, id: &WatchId) {
-        if let Ok(Some(keeper)) = self.keeper(id) {
+    /// With no descriptor to spare, it keeps trying.
+    pub async fn stop(&self, id: &WatchId) {
+        let keeper = loop {
+            match self.keeper(id) {
+                Ok(keeper) => break keeper,
+                Err(_) => tokio::time::sleep(STOP_RETRY.into()).await,
+            }
+        };
+        if let Some(keeper) = keeper {
             let _ = kill_process(other::pid(keeper.id), Signal::TERM);
         }
     }

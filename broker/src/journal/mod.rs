@@ -90,6 +90,11 @@ impl Journal {
         let (tally, mut bytes) = (tally.open(path.with_extension("tally"))?, [0; 8]);
         let tallied = tally.read_exact_at(&mut bytes, 0).map_or(0, |()| u64::from_le_bytes(bytes));
 
+        // The last broker died while it put a whole draft in place.
+        let draft = path.with_extension("new");
+        if !path.exists() && tallied > 0 && read(&draft, tallied).1.fault.is_none() {
+            fs::rename(draft, path)?;
+        }
         let is_new = !path.try_exists()? && !beside(path, "wal").exists() && tallied == 0;
         if is_new {
             replace(path, &Saved::default(), 0)?;
