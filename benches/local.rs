@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::footprint::resident_mib;
+use crate::footprint::{proportional_mib, resident_mib};
 use crate::harness::World;
 use crate::pueue::Pueue;
 use crate::timing::{heading, mean, race, row, run, time, tool};
@@ -69,26 +69,27 @@ fn jobs(world: &World) {
     pueue.stop();
 }
 
-fn conditions(world: &World) {
-    let command = |words: &[&str]| {
-        let mut command = match words[0] {
-            "wait-on" => world.command(std::env::var_os("THATCH_TEST_NODE").unwrap()),
-            "inotifywait" => world.command(tool("INOTIFYWAIT")),
-            program => world.command(program),
-        };
-        command.args((words[0] == "wait-on").then(|| tool("WAIT_ON"))).args(&words[1..]);
-        command
+fn command(world: &World, words: &[&str]) -> Command {
+    let mut command = match words[0] {
+        "wait-on" => world.command(std::env::var_os("THATCH_TEST_NODE").unwrap()),
+        "inotifywait" => world.command(tool("INOTIFYWAIT")),
+        program => world.command(program),
     };
+    command.args((words[0] == "wait-on").then(|| tool("WAIT_ON"))).args(&words[1..]);
+    command
+}
+
+fn conditions(world: &World) {
     let file = |words: &[&str]| {
         let _ = fs::remove_file(world.path("flag"));
-        delay(&mut command(words), 1000, |_| world.touch("flag"))
+        delay(&mut command(world, words), 1000, |_| world.touch("flag"))
     };
     let port = |words: &[&str]| {
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let words: Vec<_> =
             words.iter().map(|word| word.replace("PORT", &address.port().to_string())).collect();
         let words: Vec<_> = words.iter().map(String::as_str).collect();
-        delay(&mut command(&words), 1000, |_| TcpListener::bind(address).unwrap())
+        delay(&mut command(world, &words), 1000, |_| TcpListener::bind(address).unwrap())
     };
     let (until_file, wait_on_file) = (["thatch", "until", "file", "flag"], ["wait-on", "flag"]);
     let [ours, wait_on, inotify, looping] = mean(
@@ -108,26 +109,30 @@ fn conditions(world: &World) {
             &mut || port(&["bash", "-c", "until (: </dev/tcp/127.0.0.1/PORT); do sleep 1; done"]),
         ],
     );
-    let memory = |words: &[&str], helper: Option<u32>| {
-        let (_, mut mib) = (fs::remove_file(world.path("flag")), 0.0);
-        delay(&mut command(words), 2000, |waiter| {
-            mib = helper.into_iter().chain([waiter.id()]).map(resident_mib).sum();
-            world.touch("flag");
-        });
-        mib
-    };
     heading("wait-on");
     row("A file noticed, mean", "ms", ours, wait_on);
     row("A port noticed, mean", "ms", our_port, wait_on_port);
-    row(
-        "Memory of a waiter, with its broker",
-        "MiB",
-        memory(&until_file, world.broker_pid()),
-        memory(&wait_on_file, None),
-    );
     heading("inotifywait");
     row("A file noticed, mean", "ms", ours, inotify);
     heading("a `sleep 1` loop");
     row("A file noticed, mean", "ms", ours, looping);
     row("A port noticed, mean", "ms", our_port, looping_port);
+}
+
+/// Of one waiter, which for thatch starts a broker that counts too.
+pub fn measure_memory() {
+    let of = |words: &[&str]| {
+        let (world, mut mib) = (World::with_defaults(), [0.0; 2]);
+        delay(&mut command(&world, words), 4000, |waiter| {
+            let processes: Vec<_> = world.broker_pid().into_iter().chain([waiter.id()]).collect();
+            mib =
+                [proportional_mib, resident_mib].map(|of| processes.iter().copied().map(of).sum());
+            world.touch("flag");
+        });
+        mib
+    };
+    let (ours, theirs) = (of(&["thatch", "until", "file", "flag"]), of(&["wait-on", "flag"]));
+    heading("wait-on");
+    row("Memory of a waiter", "MiB", ours[0], theirs[0]);
+    row("Resident sets summed", "MiB", ours[1], theirs[1]);
 }

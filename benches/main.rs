@@ -20,6 +20,7 @@ fn main() {
     for (name, measure) in [
         ("broker", broker::measure as fn()),
         ("local", local::measure),
+        ("memory", local::measure_memory),
         ("scale", scale::measure),
         ("opencode", opencode::measure),
         ("wake", wake::measure),
