@@ -7,7 +7,6 @@ mod record;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::Arc;
 
 use rustix::process::{Signal, kill_process};
 use thatch_core::environment::Environment;
@@ -51,13 +50,11 @@ impl Jobs {
             umask: env.umask,
             record: (&record).into(),
         };
-        let started = async {
-            let paths = Arc::new((log.clone(), record));
-            instruct(off_thread(move || spawn_keeper(&paths.0, &paths.1)).await?, &order).await
-        };
+        let keeper = off_thread(move || spawn_keeper(&log, &record));
+        let started = async { instruct(keeper.await?, &order).await };
         let error = match started.await {
             Ok(Startup::Ready { .. }) => {
-                return Ok(Look { log: log.into(), stage: Stage::Running });
+                return Ok(Look { log: self.log(id).into(), stage: Stage::Running });
             }
             Ok(Startup::Failed(error)) => error,
             Err(cause) => Error::new(Code::CannotRun, format!("cannot start the job: {cause}")),
@@ -107,7 +104,7 @@ impl Jobs {
                 file.file_name().to_str()?.strip_suffix(".log")?.parse::<WatchId>().ok()
             });
             let (old, kept): (Vec<_>, Vec<_>) =
-                logs.partition(|id| self.is_old(id) && !is_known(id));
+                logs.partition(|id| !is_known(id) && self.is_old(id));
             old.iter().for_each(|id| self.remove(id));
             if kept.is_empty() {
                 self.started.notified().await;

@@ -75,7 +75,7 @@ impl Stage {
     /// Waits until `watch list` gives such a reason for an event that is held.
     #[track_caller]
     pub fn await_hold(&self, reason: &str) {
-        eventually(&format!("an event is {reason}"), || self.listing().contains(reason));
+        self.world.await_hold(reason);
     }
 
     /// Starts something that makes a request, which the model leaves unanswered.
