@@ -9,6 +9,25 @@ const host: { isInteractive: boolean; state: State; relay?: Relay } = {
   state: "idle",
 };
 
+// Escape in a hook kills each process that descends from the hook's code, even one that starts
+// later. So hooks leave their calls to a loop that descends from the session's start.
+const errands: (() => void)[] = [];
+let announceErrand = (): void => {};
+
+async function runErrands(): Promise<never> {
+  for (;;) {
+    for (const errand of errands.splice(0)) errand();
+    await new Promise<void>((resolve) => (announceErrand = resolve));
+  }
+}
+
+function outsideHooks(task: () => Promise<void>): Promise<void> {
+  return new Promise((resolve) => {
+    errands.push(() => resolve(task()));
+    announceErrand();
+  });
+}
+
 async function run($: EngineInterface, args: string[], signal: AbortSignal): Promise<string> {
   const child = $.process.spawn({ argv: ["thatch", ...args] });
   const stop = (): void => void child.return({ code: null, signal: null });
@@ -40,7 +59,10 @@ async function wasInterrupted($: EngineInterface): Promise<boolean> {
 
 async function report($: EngineInterface, state: State): Promise<void> {
   host.state = state;
-  if (!host.isInteractive) return;
+  if (host.isInteractive) await outsideHooks(() => tell($, state));
+}
+
+async function tell($: EngineInterface, state: State): Promise<void> {
   // After /clear the process goes on under another id, with no new start.
   const session = `claude:${await $.session.id()}`;
   host.relay ??= openRelay(
@@ -55,6 +77,7 @@ export const register = (on: On): void => {
   on("session.start", async ($, event, next) => {
     const started = await next(event);
     host.isInteractive = event.isInteractive;
+    void runErrands();
     void report($, "idle");
     return started;
   });

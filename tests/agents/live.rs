@@ -10,7 +10,7 @@ use predicates::str::contains;
 use crate::harness::agents::terminal::*;
 use crate::harness::agents::{Host, OpenCode1, OpenCode2, Stage};
 use crate::harness::github::Fake;
-use crate::harness::{Printed, eventually};
+use crate::harness::{Printed, binary, eventually};
 
 const PROMISE: &str = "You will be woken in a new turn";
 const BUSY: &str = "waiting for idle";
@@ -122,10 +122,7 @@ fn again_as_nobody(test: &str) {
     let tests = std::env::current_exe().unwrap();
     let install = || assert_cmd::Command::new("install");
     install().arg("-dm755").args([root, &bin]).assert().success();
-    install()
-        .args([&tests, &claude, Path::new(env!("CARGO_BIN_EXE_thatch")), &bin])
-        .assert()
-        .success();
+    install().args([&tests, &claude, &binary().into(), &bin]).assert().success();
 
     let mut again = Command::new(bin.join(tests.file_name().unwrap()));
     again.args(["--ignored", test]).uid(NOBODY).gid(NOBODY).current_dir(root).env("TMPDIR", "/tmp");

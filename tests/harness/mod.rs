@@ -18,7 +18,7 @@ use serde_json::Value;
 pub use self::process::{Background, is_alive, signal};
 pub use self::socket::Socket;
 pub use self::terminal::Terminal;
-pub use self::world::World;
+pub use self::world::{World, binary};
 
 /// Far longer than anything should take. It only keeps a broken test from hanging.
 pub const PATIENCE: Duration = Duration::from_secs(60);

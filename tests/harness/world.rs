@@ -16,7 +16,7 @@ use tempfile::TempDir;
 use super::{Background, PATIENCE, Printed, Socket, eventually, eventually_some, is_alive, signal};
 
 /// The one that Cargo built for these tests, unless another is named.
-fn binary() -> OsString {
+pub fn binary() -> OsString {
     std::env::var_os("THATCH_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_thatch").into())
 }
 
