@@ -39,7 +39,7 @@ pub struct Tokens {
 }
 
 /// When gh was last asked, and what it said. Held while it runs, so that many watches ask it once.
-type Answer = Mutex<(Time, Option<Token>)>;
+type Answer = Mutex<Option<(Time, Result<Token>)>>;
 
 #[derive(PartialEq, Eq, Hash)]
 struct Login(Host, [Option<OsString>; 4]);
@@ -64,19 +64,22 @@ impl Tokens {
             Login(search.login.clone(), LOGIN_VARIABLES.map(|name| env.get(name).map(Into::into)));
         let (wanted, answer) =
             (now(), Rc::clone(self.from_gh.borrow_mut().entry(login).or_default()));
-        let (asked, token) = &mut *answer.lock().await;
-        let is_fresh = match (&token, freshness) {
-            (Some(_), Freshness::Any) => true,
-            (Some(_), Freshness::Since(since)) => *asked > since,
+        let mut answer = answer.lock().await;
+        let is_fresh = |(asked, token): &&(Time, Result<Token>)| match (token, freshness) {
+            (Ok(_), Freshness::Any) => true,
+            (Ok(_), Freshness::Since(since)) => *asked > since,
             // Those who waited for a failure share it.
-            (None, _) => *asked > wanted,
+            (Err(_), _) => *asked > wanted,
         };
-        if !is_fresh {
-            let began = now();
-            *token = ask_gh(&search.login, env).await;
-            *asked = if token.is_some() { began } else { now() };
+        if let Some((_, token)) = answer.as_ref().filter(is_fresh) {
+            return token.clone();
         }
-        token.clone().ok_or_else(|| unusable(format!("there is no token for {}", search.login)))
+        let began = now();
+        let token = ask_gh(&search.login, env).await.and_then(|token| {
+            token.ok_or_else(|| unusable(format!("there is no token for {}", search.login)))
+        });
+        *answer = Some((if token.is_ok() { began } else { now() }, token.clone()));
+        token
     }
 }
 
@@ -90,9 +93,14 @@ impl Token {
     }
 }
 
-async fn ask_gh(host: &Host, env: &Environment) -> Option<Token> {
+/// A gh that hangs or is killed has not said that there is none, so that is no refusal.
+async fn ask_gh(host: &Host, env: &Environment) -> Result<Option<Token>> {
     let env = env.without(TokenSearch::is_token_variable);
     let arguments = ["auth", "token", "--hostname", &host.to_string()];
-    let printed = process::output("gh".as_ref(), &arguments, &env, Path::new("/"), GH_LIMIT).await;
-    Token::new(printed.ok()?.trim())
+    let answer = process::answer("gh".as_ref(), &arguments, &env, Path::new("/"), GH_LIMIT).await;
+    let answer = answer.map_err(|cause| {
+        Error::new(Code::CannotRun, format!("cannot ask for a token: {cause}"))
+            .hint("see what gh auth status says, or set a token variable")
+    })?;
+    Ok(answer.ok().and_then(|printed| Token::new(printed.trim())))
 }

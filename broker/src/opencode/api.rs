@@ -15,6 +15,7 @@ use thatch_core::opencode::model::Model;
 use thatch_core::opencode::thread::{NewThread, Revert};
 use thatch_core::time::Time;
 
+use super::discovery::once_started;
 use super::{Fault, Service};
 
 /// Enough for a short run, or a page of `oc read`.
@@ -38,8 +39,11 @@ struct Cursor {
 
 impl Service {
     pub async fn models(&self, directory: &str) -> Result<Vec<Model>, Fault> {
-        let request = self.get("model")?.query(&[("location[directory]", directory)]);
-        Ok(self.data::<Vec<Model>>(request).await?.into_iter().filter(Model::is_enabled).collect())
+        let list = || async {
+            let request = self.get("model")?.query(&[("location[directory]", directory)]);
+            self.data::<Vec<Model>>(request).await
+        };
+        Ok(once_started(list).await?.into_iter().filter(Model::is_enabled).collect())
     }
 
     pub async fn create_thread(&self, thread: &NewThread) -> Result<Thread, Fault> {

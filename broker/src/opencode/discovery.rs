@@ -2,21 +2,20 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Duration;
-use thatch_core::protocol::health::Health;
 
 use reqwest::{Method, Url};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use thatch_core::environment::Environment;
 use thatch_core::loopback::is_loopback;
+use thatch_core::protocol::health::Health;
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 use tokio::time::{Instant, sleep};
 
 use super::{Fault, Service};
-use crate::process::{self, Group};
+use crate::process;
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 const START_POLL: Duration = Duration::from_millis(50);
@@ -46,20 +45,17 @@ impl Service {
         if self.is_streaming() {
             return Ok(());
         }
-        let deadline = Instant::now() + START_LIMIT;
-        let mut may_start = self.access.locator.url.is_none();
-        loop {
-            match self.greet().await {
-                Err(Fault::Down(_)) if may_start => {
-                    let _only_starter = self.starting.lock().await;
-                    if let Err(Fault::Down(_)) = self.greet().await {
-                        start(env).await?;
-                    }
-                    may_start = false;
+        let greet = || once_started(|| self.greet());
+        match greet().await {
+            Err(Fault::Down(_)) if self.access.locator.url.is_none() => {
+                let only_starter = self.starting.lock().await;
+                if let Err(Fault::Down(_)) = self.greet().await {
+                    start(env).await?;
                 }
-                Err(Fault::Starting) if Instant::now() < deadline => sleep(START_POLL).await,
-                greeted => return Ok(greeted?),
+                drop(only_starter);
+                Ok(greet().await?)
             }
+            greeted => Ok(greeted?),
         }
     }
 
@@ -86,6 +82,19 @@ impl Service {
                 .hint(HOW_TO_GET_IT)
                 .into()
         })
+    }
+}
+
+/// Asks again for as long as the service says that it is starting.
+pub(super) async fn once_started<T, Asked: Future<Output = Result<T, Fault>>>(
+    ask: impl Fn() -> Asked,
+) -> Result<T, Fault> {
+    let deadline = Instant::now() + START_LIMIT;
+    loop {
+        match ask().await {
+            Err(Fault::Starting) if Instant::now() < deadline => sleep(START_POLL).await,
+            answer => return answer,
+        }
     }
 }
 
@@ -117,18 +126,11 @@ fn program(env: &Environment) -> Result<PathBuf> {
 }
 
 async fn start(env: &Environment) -> Result<()> {
-    let failure = |cause: String| Error::new(Code::Unreachable, cause).hint(HOW_TO_GET_IT);
-    let mut command = process::command(&program(env)?, env, Path::new("/"));
+    let (program, words) = (program(env)?, ["service", "start"]);
     tracing::info!("starting OpenCode");
-    command.args(["service", "start"]).stderr(Stdio::piped());
-    let cause =
-        match async { Group::spawn(&mut command, env.umask)?.finish(START_LIMIT).await }.await {
-            Ok(finished) => match finished.exit {
-                Some(0) => return Ok(()),
-                Some(exit) => format!("it exited {exit}: {}", finished.stderr_tail),
-                None => "it timed out".to_owned(),
-            },
-            Err(cause) => cause.to_string(),
-        };
-    Err(failure(format!("opencode service start failed: {cause}")))
+    let started = process::output(program.as_ref(), &words, env, Path::new("/"), START_LIMIT).await;
+    started.map(drop).map_err(|cause| {
+        Error::new(Code::Unreachable, format!("cannot start OpenCode's service: {cause}"))
+            .hint(HOW_TO_GET_IT)
+    })
 }

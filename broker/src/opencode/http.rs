@@ -80,9 +80,10 @@ fn refusal(status: StatusCode, body: &[u8]) -> Fault {
         #[serde(rename = "_tag")]
         tag: String,
         code: String,
+        service: String,
         message: String,
     }
-    let Refusal { tag, code, message } = serde_json::from_slice(body).unwrap_or_default();
+    let Refusal { tag, code, service, message } = serde_json::from_slice(body).unwrap_or_default();
     let refused = |code| {
         let said = Some(message.trim()).filter(|message| !message.is_empty());
         let said = said.map(|message| format!(": {}", quote::line(message, LONGEST_QUOTE)));
@@ -91,6 +92,8 @@ fn refusal(status: StatusCode, body: &[u8]) -> Fault {
     match status {
         _ if tag == "SessionNotFoundError" => Fault::ThreadGone,
         _ if code == "service_starting" => Fault::Starting,
+        // It waits 5 s for a directory's plugins, which may have to be installed.
+        StatusCode::SERVICE_UNAVAILABLE if service == "plugin" => Fault::Starting,
         StatusCode::UNAUTHORIZED => refused(Code::Unauthorized)
             .hint("with OPENCODE_URL, set OPENCODE_PASSWORD to that service's password")
             .into(),

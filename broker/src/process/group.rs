@@ -21,6 +21,8 @@ use super::tail::Tail;
 const KILL_GRACE: Duration = Duration::from_millis(200);
 /// Nothing announces that a group is empty.
 const GROUP_POLL: Duration = Duration::from_millis(10);
+/// A shell adds this to the number of the signal that killed a command.
+pub(super) const SIGNALLED: u8 = 128;
 const STDERR_TAIL: usize = 2000;
 const LARGEST_STDOUT: usize = 64 << 20;
 
@@ -61,13 +63,15 @@ impl Group {
         if status.is_none() {
             self.terminate().await;
         }
-        let exit = status.and_then(|status| status.code().or_else(|| Some(128 + status.signal()?)));
+        let exit = status.and_then(|status| {
+            status.code().map(|code| code as u8).or(status.signal().map(|it| SIGNALLED + it as u8))
+        });
         let (stdout, stderr_tail) =
             (stdout.finish(), String::from_utf8_lossy(&stderr.finish()).into_owned());
         if stdout.len() == LARGEST_STDOUT {
             return Err(io::Error::other("it prints too much"));
         }
-        Ok(Finished { exit: exit.map(|exit| exit as u8), stdout, stderr_tail })
+        Ok(Finished { exit, stdout, stderr_tail })
     }
 
     /// As [`Self::finish`], with `input` on its stdin. It need not read it.

@@ -6,6 +6,7 @@ pub mod other;
 mod tail;
 
 use std::ffi::OsStr;
+use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -19,6 +20,7 @@ use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 use tokio::process::Command;
 
+use self::group::SIGNALLED;
 pub use self::group::{Finished, Group};
 pub use self::tail::PIPE_CAPACITY;
 
@@ -86,17 +88,31 @@ pub async fn output(
     dir: &Path,
     limit: Duration,
 ) -> Result<String> {
+    answer(program, arguments, env, dir, limit).await?
+}
+
+/// As [`output`]. The inner error is a no that would be the same next time: the helper is missing,
+/// or chose its exit code. After the outer one, nothing is known.
+pub async fn answer(
+    program: &OsStr,
+    arguments: &[impl AsRef<OsStr>],
+    env: &Environment,
+    dir: &Path,
+    limit: Duration,
+) -> Result<Result<String>> {
     let name = Path::new(program).file_name().unwrap_or(program).display();
-    let failure = |cause: String| Error::new(Code::CannotRun, format!("{name} failed: {cause}"));
-    let found = find(program, env, dir).ok_or_else(|| failure("it is not on PATH".to_owned()))?;
+    let failure = |cause: &dyn Display| Error::new(Code::CannotRun, format!("{name} {cause}"));
+    let Some(found) = find(program, env, dir) else { return Ok(Err(failure(&"is not on PATH"))) };
     let mut command = command(&found, env, dir);
     command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let group =
-        Group::spawn(&mut command, env.umask).map_err(|cause| failure(cause.to_string()))?;
-    match group.finish(limit).await.map_err(|cause| failure(cause.to_string()))? {
-        Finished { exit: Some(0), stdout, .. } => Ok(String::from_utf8_lossy(&stdout).into_owned()),
-        Finished { exit: None, .. } => Err(failure("it timed out".to_owned())),
-        Finished { stderr_tail, .. } => Err(failure(stderr_tail)),
+    let finished = async { Group::spawn(&mut command, env.umask)?.finish(limit).await };
+    let Finished { exit, stdout, stderr_tail } =
+        finished.await.map_err(|cause| failure(&format!("cannot run: {cause}")))?;
+    match exit {
+        Some(0) => Ok(Ok(String::from_utf8_lossy(&stdout).into_owned())),
+        Some(exit @ ..=SIGNALLED) => Ok(Err(failure(&format!("exited {exit}: {stderr_tail}")))),
+        Some(exit) => Err(failure(&format!("was killed by signal {}", exit - SIGNALLED))),
+        None => Err(failure(&"timed out")),
     }
 }
 
