@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::RawFd;
 
+use nix::sys::signal::SigSet;
 use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
 use thatch_core::Error;
@@ -29,6 +30,8 @@ impl Startup {
 /// Must come before anything opens a file.
 pub(crate) fn detach() -> io::Result<()> {
     rustix::process::setsid()?;
+    // A signal that the starter had blocked would reach neither this process nor its children.
+    SigSet::empty().thread_set_mask()?;
     // Whoever reads a pipe that we inherited, such as `make`, would wait for it to close.
     let names = fs::read_dir("/dev/fd")?.map(|entry| Ok(entry?.file_name()));
     for name in names.collect::<io::Result<Vec<_>>>()? {
