@@ -152,8 +152,11 @@ fn trailer(event: &Event, now: Time) -> Vec<String> {
         let age = relative(event.at.min(now), now);
         let (fate, verb) =
             if event.ends_watch { ("has ended", "show") } else { ("goes on", "wait") };
-        let next = event.session.command(format!("watch {verb} {watch}"));
-        lines.push(format!("  {age}; the watch {fate}; next: {next}"));
+        // A private watch goes with its command.
+        let next = Some(&event.session).filter(|session| !session.is_private());
+        let next =
+            next.map(|it| format!("; next: {}", it.command(format!("watch {verb} {watch}"))));
+        lines.push(format!("  {age}; the watch {fate}{}", next.unwrap_or_default()));
     }
     lines
 }

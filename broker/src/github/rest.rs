@@ -21,8 +21,8 @@ use super::wire::{State, Status};
 use crate::now;
 
 const PAGE: usize = 100;
-/// GitHub gives no more than 1,000 runs of a filtered list.
-const MOST_PAGES: usize = 10;
+/// GitHub gives no more than this many runs of a filtered list.
+const MOST_ITEMS: usize = 1000;
 /// Beyond this many, probes would crowd GitHub's limit on requests, and a shared query is cheaper.
 const MOST_PROBES: usize = 8;
 
@@ -111,7 +111,9 @@ impl Rest<'_> {
     }
 
     async fn runs_of(&self, filter: (&str, String), oldest: Option<RunId>) -> Result<Vec<Run>> {
-        let is_enough = |runs: &[Run]| runs.iter().any(|run| Some(run.id) <= oldest);
+        let is_enough = |runs: &[Run]| {
+            runs.len() >= MOST_ITEMS || runs.iter().any(|run| Some(run.id) <= oldest)
+        };
         or_none(self.list(&["actions", "runs"], &[filter], WorkflowRun::run, is_enough).await)
     }
 
@@ -181,16 +183,16 @@ impl Rest<'_> {
         is_enough: impl Fn(&[Item]) -> bool,
     ) -> Result<Vec<Item>> {
         let mut items = Vec::new();
-        for page in 1..=MOST_PAGES {
+        for page in 1..=MOST_ITEMS / PAGE {
             let paging = [("per_page", PAGE.to_string()), ("page", page.to_string())];
             let url = self.url(path, &[filter, &paging].concat());
             let list: Rc<List<T>> = self.client.get(url, self.terms).await?;
             items.extend(list.items().iter().map(&convert));
             if list.items().len() < PAGE || is_enough(&items) {
-                break;
+                return Ok(items);
             }
         }
-        Ok(items)
+        Err(Error::new(Code::Limit, "a list on GitHub has 1,000 items or more"))
     }
 }
 

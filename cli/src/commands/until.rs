@@ -13,6 +13,7 @@ use crate::source::{Context, Order};
 #[command(
     next_help_heading = "Waiting",
     arg_required_else_help = true,
+    mut_subcommand("branch", |branch| branch.hide(true)),
     after_help = "\
 Examples:
   sha=$(thatch until ci) && gh pr merge --match-head-commit \"$sha\"

@@ -145,6 +145,13 @@ impl Behaviour for Pr {
             return Err(Error::new(Code::Usage, "a watch for a state reports nothing else")
                 .hint("leave out --events, or --state"));
         }
+        if self.state.is_some() && self.ignored != Ignored::default() {
+            return Err(Error::new(
+                Code::Usage,
+                "a pull request's state goes by everyone's reviews",
+            )
+            .hint("leave out --ignore-author and --ignore-bots, which only skip events"));
+        }
         self.selection.check(&EVENTS)?;
         self.target.prepare(&caller.env).and(self.rules.prepare(&caller.env))
     }
