@@ -132,13 +132,3 @@ pub(crate) fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::new(Code::BrokerUnavailable, format!("cannot use {}: {cause}", quote::path(path)))
         .hint("set THATCH_HOME to a directory of your own that you can write")
 }
-
-/// Tells a file from a later one of the same name.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct FileIdentity(u64, u64);
-
-impl FileIdentity {
-    pub fn of(path: &Path) -> Option<Self> {
-        path.metadata().ok().map(|found| Self(found.dev(), found.ino()))
-    }
-}

@@ -1,8 +1,8 @@
-//! The socket, and the lock that makes this broker the only one.
+//! The socket, which is bound again if it is deleted.
 
-use std::fs::{self, File, Permissions, TryLockError};
+use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,10 +11,12 @@ use interprocess::local_socket::tokio::{Listener as Socket, Stream};
 use interprocess::local_socket::traits::StreamCommon;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions};
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
-use thatch_core::{Code, Error, Result};
+use thatch_core::Result;
 use tokio::sync::Notify;
 
-use crate::home::{FileIdentity, Home, make_private_dir, unusable};
+use crate::home::{Home, make_private_dir, unusable};
+use crate::landmark::Landmark;
+use crate::lock::Lock;
 
 /// Lets `rm -r` finish, so that a new socket does not make it fail.
 const SETTLE: Duration = Duration::from_millis(100);
@@ -25,40 +27,11 @@ pub fn is_same_user(stream: &impl StreamCommon) -> bool {
     peer == Some(rustix::process::geteuid().as_raw())
 }
 
-/// Held for the broker's whole life. The kernel frees it however that ends.
-pub struct Lock {
-    _file: File,
-    path: PathBuf,
-    identity: Option<FileIdentity>,
-}
-
-impl Lock {
-    pub fn acquire(home: &Home) -> Result<Self> {
-        let path = home.lifetime_lock();
-        let file = home.open_lock(&path)?;
-        // A client that asks whether a broker is alive holds the lock for a moment.
-        for _ in 0..40 {
-            match file.try_lock() {
-                Ok(()) => return Ok(Self { _file: file, identity: FileIdentity::of(&path), path }),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
-                Err(TryLockError::Error(cause)) => return Err(unusable(&path, cause)),
-            }
-        }
-        Err(Error::new(Code::BrokerUnavailable, "a broker is already running")
-            .hint("thatch broker status shows it, and thatch broker stop ends it"))
-    }
-
-    /// A lock on a deleted file keeps nobody out.
-    fn is_in_place(&self) -> bool {
-        FileIdentity::of(&self.path) == self.identity
-    }
-}
-
 pub struct Listener<'a> {
     lock: &'a Lock,
     socket: Socket,
-    path: PathBuf,
-    identity: Option<FileIdentity>,
+    /// None once it is known to be gone, since the next file may get its number.
+    file: Option<Landmark>,
     removals: Arc<Notify>,
     _watcher: Option<RecommendedWatcher>,
 }
@@ -81,8 +54,7 @@ impl<'a> Listener<'a> {
             fs::set_permissions(&path, Permissions::from_mode(0o600)).map(|()| socket)
         };
         let socket = bind().map_err(|cause| unusable(&path, cause))?;
-        let identity = FileIdentity::of(&path);
-        Ok(Self { lock, socket, path, identity, removals, _watcher: watcher.ok() })
+        Ok(Self { lock, socket, file: Some(Landmark::at(path)), removals, _watcher: watcher.ok() })
     }
 
     /// The next client of this user. None once the state directory is no longer ours.
@@ -101,27 +73,25 @@ impl<'a> Listener<'a> {
     }
 
     async fn repair(&mut self, home: &Home) -> Option<()> {
-        if self.is_in_place() && self.lock.is_in_place() {
+        if self.own_file().is_some() && self.lock.file.is_in_place() {
             return Some(());
         }
         tokio::time::sleep(SETTLE).await;
-        self.lock.is_in_place().then_some(())?;
+        self.lock.file.is_in_place().then_some(())?;
         tracing::warn!("the socket was deleted; binding it again");
-        self.identity = None;
+        self.file = None;
         *self = Self::bind(home, self.lock).inspect_err(|error| tracing::error!("{error}")).ok()?;
         Some(())
     }
 
-    fn is_in_place(&self) -> bool {
-        self.identity.is_some() && FileIdentity::of(&self.path) == self.identity
+    fn own_file(&self) -> Option<&Path> {
+        self.file.as_ref().filter(|file| file.is_in_place()).map(Landmark::path)
     }
 }
 
 impl Drop for Listener<'_> {
     fn drop(&mut self) {
-        if self.is_in_place() {
-            let _ = fs::remove_file(&self.path);
-        }
+        let _ = self.own_file().map(fs::remove_file);
     }
 }
 

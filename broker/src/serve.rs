@@ -16,7 +16,8 @@ use crate::detach::{Startup, detach, reclaim_signals};
 use crate::home::Home;
 use crate::hub::{Hub, now};
 use crate::journal::{Journal, Opened};
-use crate::listener::{Listener, Lock};
+use crate::listener::Listener;
+use crate::lock::Lock;
 use crate::{connection, log, resolver};
 
 /// How long requests and pushes in flight get to finish. Clients wait 10 s for a broker to leave.
@@ -70,7 +71,7 @@ async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {
     // tokio reaps a killed child only when it next wakes, and an idle broker otherwise never does.
     let _wake_to_reap = signal(SignalKind::child()).map_err(cannot_start)?;
     options.detach.then(reclaim_signals).transpose().map_err(cannot_start)?;
-    let Opened { journal, saved, warning } = Journal::open(home)?;
+    let Opened { journal, saved, warning } = Journal::open(home, lock)?;
     let mut listener = Listener::bind(home, lock)?;
 
     let (version, pid, watches) = (protocol::version(), std::process::id(), saved.watches.len());

@@ -1,6 +1,7 @@
 //! What the `pr`, `branch` and `ci` sources share: GitHub's names and data, the CI verdict, and
 //! how fast a token may be spent.
 
+pub mod batching;
 pub mod checkout;
 pub mod ci;
 pub mod endpoint;

@@ -17,8 +17,6 @@ pub const AWAITED: Period = Period::seconds(12);
 pub const HEARTBEAT: Period = Period::seconds(24);
 /// The same, when only the verdict matters and conditional requests will notice its coming.
 pub const SLOW_HEARTBEAT: Period = Period::seconds(48);
-/// From one query to the next, so that a burst of new watches shares a few.
-pub const BETWEEN_QUERIES: Period = Period::millis(250);
 
 pub const DESCRIPTION: &str = "every 2s to 24s, quickest while CI runs";
 

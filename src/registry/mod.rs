@@ -23,6 +23,7 @@ mod polling;
 mod recipient;
 mod routing;
 mod runs;
+mod saved;
 mod sessions;
 mod store;
 #[cfg(test)]
@@ -44,8 +45,8 @@ use self::gate::Gate;
 use self::polling::Poller;
 pub use self::recipient::Recipient;
 pub use self::runs::RunOrder;
+pub use self::saved::{Change, Saved};
 use self::store::Store;
-pub use self::store::{Change, Saved};
 use self::timers::{Timer, Timers};
 use self::waiting::Waiter;
 pub use self::watch::Watch;

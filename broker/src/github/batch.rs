@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use serde_json::{Value, json};
-use thatch_core::github::pace;
+use thatch_core::github::batching::Batching;
 use thatch_core::github::quota::{Haste, Resource};
 use thatch_core::github::sight::Sight;
 use thatch_core::time::{Period, Time};
@@ -22,8 +22,6 @@ use super::{Client, wire};
 use crate::now;
 use crate::panics::contain;
 
-/// Larger queries have been seen to time out.
-const LARGEST_BATCH: usize = 25;
 /// Lets the watches that came due together all join.
 const GATHERING: Duration = Duration::from_millis(3);
 
@@ -45,9 +43,7 @@ pub(super) struct Queue {
     waiting: RefCell<VecDeque<Order>>,
     arrivals: Notify,
     is_served: Cell<bool>,
-    last_asked: Cell<Time>,
-    /// How far below the largest a batch must stay, since one was too much for GitHub.
-    shrinkage: Cell<usize>,
+    batching: RefCell<Batching>,
 }
 
 struct Order {
@@ -70,29 +66,14 @@ impl Queue {
         waiting.iter().map(|order| order.haste).max()
     }
 
-    /// How long others may still join, after a query that has only just gone.
     fn gathering(&self, haste: Haste) -> Period {
-        let is_full = self.waiting.borrow().len() >= LARGEST_BATCH;
-        let left = (self.last_asked.get() + pace::BETWEEN_QUERIES).since(now());
-        // The clock may have been set back.
-        let is_over = is_full || haste == Haste::Fixed || left > pace::BETWEEN_QUERIES;
-        if is_over { Period::ZERO } else { left }
+        self.batching.borrow().gathering(self.waiting.borrow().len(), haste, now())
     }
 
     fn take_batch(&self) -> Vec<Order> {
-        self.last_asked.set(now());
         let mut waiting = self.waiting.borrow_mut();
-        let size = waiting.len().min(LARGEST_BATCH - self.shrinkage.get());
+        let size = self.batching.borrow_mut().send(waiting.len(), now());
         waiting.drain(..size).collect()
-    }
-
-    /// Halves after a failure, and grows back one at a time.
-    fn resize_after(&self, size: usize, reply: &Result<Reply>) {
-        self.shrinkage.set(match reply {
-            Err(error) if error.code == Code::Unreachable && size > 1 => LARGEST_BATCH - size / 2,
-            Err(_) => self.shrinkage.get(),
-            Ok(_) => self.shrinkage.get().saturating_sub(1),
-        });
     }
 }
 
@@ -144,7 +125,7 @@ impl Client {
         let reply = match turn {
             Ok(turn) => {
                 let reply = self.query_in(turn, &query, variables).await;
-                self.queue.resize_after(orders.len(), &reply);
+                self.queue.batching.borrow_mut().answered(orders.len(), reply.as_ref().err());
                 reply
             }
             Err(hold) => Err(hold),

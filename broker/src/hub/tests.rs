@@ -1,6 +1,7 @@
 //! What no client can bring about.
 
 use thatch_core::protocol::reply::{Reply, WatchState};
+use thatch_core::registry::Errand;
 use thatch_core::source::Source;
 
 use super::*;
@@ -16,7 +17,8 @@ pub fn plant_bug(errand: &Errand) {
 async fn a_fetcher_that_panics_fails_its_own_watch_and_nothing_else() {
     let dir = tempfile::tempdir().unwrap();
     let home = Home::at(dir.path().to_owned());
-    let journal = Journal::open(&home).unwrap().journal;
+    let lock = crate::lock::Lock::acquire(&home).unwrap();
+    let journal = Journal::open(&home, &lock).unwrap().journal;
     let hub = Hub::start(Registry::restore(Default::default(), None, 1, now()), journal, home);
     let create = async |name: &str| {
         let source = serde_json::json!({"type": "file", "path": dir.path().join(name)});

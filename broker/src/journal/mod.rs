@@ -16,19 +16,21 @@ use thatch_core::report::{count, quote};
 
 use self::database::{Contents, Database};
 use self::fault::Fault;
-use crate::home::{FileIdentity, Home};
+use crate::home::Home;
+use crate::landmark::Landmark;
+use crate::lock::Lock;
 use crate::now;
 
 pub struct Journal {
     database: Database,
-    path: PathBuf,
     commits: u64,
     /// The number of commits once more. SQLite takes a lost write-ahead log for an empty one.
     tally: File,
     /// SQLite would go on writing to a file that was deleted.
-    files: [Option<FileIdentity>; 2],
-    /// While it stays the same, the directory is this broker's.
-    lock: (PathBuf, Option<FileIdentity>),
+    file: Landmark,
+    log: Landmark,
+    /// Without it, the directory may be another broker's.
+    lock: Landmark,
 }
 
 pub struct Opened {
@@ -39,31 +41,31 @@ pub struct Opened {
 }
 
 impl Journal {
-    pub fn open(home: &Home) -> Result<Opened> {
+    pub fn open(home: &Home, lock: &Lock) -> Result<Opened> {
         let path = home.journal();
-        Self::load(&path, home.lifetime_lock()).map_err(|fault| fault.explain("open", &path))
+        Self::load(&path, lock.file.clone()).map_err(|fault| fault.explain("open", &path))
     }
 
     /// All of them or none. `everything` includes them.
     pub fn commit(&mut self, changes: &[Change], everything: impl FnOnce() -> Saved) -> Result<()> {
         let committed = match self.write(changes) {
-            Err(Fault::Damaged(cause)) if FileIdentity::of(&self.lock.0) == self.lock.1 => {
+            Err(Fault::Damaged(cause)) if self.lock.is_in_place() => {
                 tracing::warn!("the journal was damaged ({cause}); writing it again");
                 self.rewrite(&everything())
             }
             written => written,
         };
-        committed.map_err(|fault| fault.explain("write", &self.path))
+        committed.map_err(|fault| fault.explain("write", self.file.path()))
     }
 
     /// Whether it takes a write, and is whole.
     pub fn examine(&mut self, everything: impl FnOnce() -> Saved) -> Result<()> {
         self.commit(&[], everything)?;
-        self.database.check().map_err(|fault| fault.explain("use", &self.path))
+        self.database.check().map_err(|fault| fault.explain("use", self.file.path()))
     }
 
     pub fn is_in_place(&self) -> bool {
-        identities(&self.path) == self.files && self.path.metadata().is_ok_and(|it| it.len() > 0)
+        self.file.find().is_some_and(|found| found.len() > 0) && self.log.is_in_place()
     }
 
     fn write(&mut self, changes: &[Change]) -> Result<(), Fault> {
@@ -79,12 +81,12 @@ impl Journal {
 
     fn rewrite(&mut self, saved: &Saved) -> Result<(), Fault> {
         self.database.leave_untouched()?;
-        replace(&self.path, saved, self.commits)?;
-        *self = Self::load(&self.path, self.lock.0.clone())?.journal;
+        replace(self.file.path(), saved, self.commits)?;
+        *self = Self::load(self.file.path(), self.lock.clone())?.journal;
         Ok(())
     }
 
-    fn load(path: &Path, lock: PathBuf) -> Result<Opened, Fault> {
+    fn load(path: &Path, lock: Landmark) -> Result<Opened, Fault> {
         let mut options = File::options();
         let tally = options.read(true).write(true).create(true).mode(0o600);
         let (tally, mut bytes) = (tally.open(path.with_extension("tally"))?, [0; 8]);
@@ -111,9 +113,8 @@ impl Journal {
             (_, fault) => return Err(fault.expect("a database is missing only for a fault")),
         };
         database.take_over()?;
-        let lock = (lock.clone(), FileIdentity::of(&lock));
-        let (path, files) = (path.to_owned(), identities(path));
-        Ok(Opened { journal: Self { database, path, commits, tally, files, lock }, saved, warning })
+        let [file, log] = [path.to_owned(), beside(path, "wal")].map(Landmark::at);
+        Ok(Opened { journal: Self { database, commits, tally, file, log, lock }, saved, warning })
     }
 }
 
@@ -161,8 +162,4 @@ fn story(cause: &str, saved: &Saved, kept: Option<PathBuf>) -> String {
 
 fn beside(path: &Path, kind: &str) -> PathBuf {
     path.with_extension(format!("db-{kind}"))
-}
-
-fn identities(path: &Path) -> [Option<FileIdentity>; 2] {
-    [FileIdentity::of(path), FileIdentity::of(&beside(path, "wal"))]
 }
