@@ -24,7 +24,7 @@ pub fn measure() {
     let mut world = World::with_defaults();
     let opencode = OpenCode::start(Kind::Real, &world);
     opencode.install_in(&mut world);
-    let commit = "git -c user.name=n -c user.email=e commit -q --allow-empty -m first";
+    let commit = "git commit -q --allow-empty -m first";
     world.shell(&format!("git init -q {REPOSITORY} && cd {REPOSITORY} && {commit}")).success();
     world.touch(&format!("{PLAIN}/file"));
     let stage = Stage { world, opencode };

@@ -10,6 +10,7 @@ fn each_mistake_gets_its_cause_and_its_exit_code() {
     for (command, code, cause) in [
         ("thatch wach", 2, "unrecognized subcommand 'wach'"),
         ("thatch until command", 2, "<COMMAND>"),
+        (r"thatch until file x --match '\p{L}'", 2, "Unicode property not found"),
         ("thatch until command -- ''", 2, "the command is empty"),
         (
             "thatch until command --timeout soon -- true",

@@ -9,7 +9,7 @@ use predicates::str::contains;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::harness::{Printed, Socket, World, eventually, is_alive, signal};
+use crate::harness::{Printed, Socket, World, eventually, eventually_some, is_alive, signal};
 
 fn brokers_started(world: &World) -> usize {
     world.run(&["broker", "logs"]).out().matches("broker started").count()
@@ -67,7 +67,10 @@ fn a_broker_whose_directory_is_deleted_leaves_and_until_goes_on() {
     let until = world.spawn(&["until", "command", "--", "test -f x"]);
     world.await_status("waiters", 1);
     let pid = world.broker_pid().unwrap();
+    // Or on a busy machine, it could bind its socket again half-way through.
+    signal(pid, Signal::STOP);
     fs::remove_dir_all(world.state()).unwrap();
+    signal(pid, Signal::CONT);
     eventually("the broker leaves", || !is_alive(pid));
     world.touch("x");
     until.finish().success();
@@ -212,9 +215,14 @@ fn a_broker_in_the_foreground_leaves_on_sigterm_or_when_idle() {
 #[test]
 fn broker_start_keeps_a_broker_that_would_have_left() {
     let world = World::new();
-    let broker = world.spawn(&["broker", "--idle-exit", "1s"]);
-    let holder = crate::harness::eventually_some("it listens", || {
-        std::os::unix::net::UnixStream::connect(world.state().join("broker.sock")).ok()
+    let (broker, holder) = eventually_some("a broker is caught before it leaves", || {
+        let broker = world.spawn(&["broker", "--idle-exit", "1s"]);
+        let connect =
+            || std::os::unix::net::UnixStream::connect(world.state().join("broker.sock")).ok();
+        let holder = eventually_some("it listens, or has left", || {
+            connect().map(Some).or((!is_alive(broker.pid())).then_some(None))
+        })?;
+        (world.broker_pid() == Some(broker.pid())).then_some((broker, holder))
     });
     world.run(&["broker", "start"]).success();
     drop(holder);

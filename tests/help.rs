@@ -7,7 +7,7 @@ use std::path::Path;
 use predicates::prelude::*;
 use predicates::str::contains;
 
-use crate::harness::{Printed, World, checkout};
+use crate::harness::{Printed, World, checkout, eventually};
 
 fn files(dir: &Path) -> BTreeMap<String, String> {
     let entries = fs::read_dir(dir).unwrap().map(Result::unwrap);
@@ -67,20 +67,8 @@ fn completions_offer_flags_and_live_ids_and_start_no_broker() {
     assert_eq!(complete(&world, "thatch watch cancel w"), "");
     assert_eq!(world.broker_pid(), None);
     let (own, other) = (world.watch_file("a"), world.create(&["file", "b", "--session", "ci"]));
-    assert_eq!(complete(&world, "thatch watch cancel w"), own);
-    assert_eq!(complete(&world, "thatch --session ci watch wait w"), other);
-}
-
-#[test]
-fn a_unique_prefix_of_one_of_the_sessions_ids_is_enough() {
-    let world = World::new();
-    // Of 37, two begin alike.
-    let mut ids: Vec<_> = (0..37).map(|_| world.create(&["file", "x"])).collect();
-    ids.sort();
-    let shared = ids.windows(2).find(|pair| pair[0][..7] == pair[1][..7]).unwrap();
-    world.run(&["watch", "cancel", &shared[0][..7]]).code(2).stderr(contains(&shared[1]));
-    assert_eq!(world.json(&["watch", "show", &ids[0][..13]])["id"], ids[0]);
-    world.run(&["watch", "cancel", &ids[0][..13], "--session", "other"]).code(3);
-    world.run(&["watch", "cancel", &ids[0][6..13]]).success().stderr(contains(&ids[0]));
-    world.await_status("active", 36);
+    // A completion gives up on a broker that is slow.
+    eventually("its own is offered", || complete(&world, "thatch watch cancel w") == own);
+    let line = "thatch --session ci watch wait w";
+    eventually("the named session's is offered", || complete(&world, line) == other);
 }

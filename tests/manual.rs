@@ -28,6 +28,10 @@ fn the_output_that_is_shown_is_real() {
         let (typed, shown): (Vec<_>, Vec<_>) =
             block.lines().partition(|line| line.starts_with("$ "));
         let script: String = typed.iter().map(|line| format!("{}\n", &line[2..])).collect();
+        // The reader's second is enough for a wait to begin, and a busy machine's may not be.
+        let begun = r#"until [[ $(thatch broker status --json) == *'"waiters":1'* || ! -d $HOME ]]
+            do sleep 0.05; done;"#;
+        let script = script.replace("(sleep 1;", &format!("({begun}"));
         let world = World::with_defaults();
         let printed = world.shell(&format!("exec 2>&1\n{script}")).line();
         let printed = printed
@@ -56,7 +60,7 @@ fn every_example_works() {
         world.script(world.bin().join("notify-send"), "");
         world.script(
             world.bin().join("gh"),
-            "echo \"$*\" > asked; until test -s merged; do sleep 0.1; done",
+            "echo \"$*\" > asked; until test -s merged || test ! -e work; do sleep 0.1; done",
         );
         let green = json!({"test": "success"});
         github.play(json!([
@@ -74,8 +78,7 @@ fn every_example_works() {
         if script.contains("gh pr merge") {
             let asked = || fs::read_to_string(world.path("asked")).unwrap_or_default();
             eventually("the judged commit is merged", || asked().contains(&sha));
-            let merge =
-                "git -c user.name=n -c user.email=e commit-tree HEAD^{tree} -p HEAD -m merge";
+            let merge = "git commit-tree HEAD^{tree} -p HEAD -m merge";
             let merge = world.shell(merge).success().line();
             github.play(json!([
                 {"do": "merge", "commit": merge},

@@ -85,8 +85,13 @@ fn a_dormant_watch_runs_again_in_the_environment_of_whoever_resumes_it() {
 fn a_named_session_is_told_what_was_rearmed_and_what_expired_unchecked() {
     let world = World::new();
     let long = world.watch(&["--session", "agent", "--", "false"]);
-    let short = world.watch(&["--session", "agent", "--ttl", "3s", "--", "false"]);
+    let short = world.watch(&["--session", "agent", "--ttl", "1h", "--", "false"]);
+    let deadline = world.json(&["watch", "show", &short, "--session", "agent"])["deadline"].take();
     world.run(&["broker", "stop"]).success();
+    let backdate = "UPDATE watches SET body = replace(body, ?, '2020-01-01T00:00:00Z')";
+    let journal = rusqlite::Connection::open(world.state().join("journal.db")).unwrap();
+    journal.execute(backdate, [deadline.as_str()]).unwrap();
+    drop(journal);
     world.run(&["broker", "start"]).success();
     world.await_status("pending", 1);
     let notice = contains(format!("re-armed:\n  {long}"))

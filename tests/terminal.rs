@@ -1,12 +1,14 @@
 //! What a person at a terminal sees, and a pipe does not.
 
-use crate::harness::{Terminal, World};
+use predicates::Predicate;
+
+use crate::harness::{Terminal, World, eventually, matches};
 
 #[test]
 fn a_wait_shows_a_spinner_with_the_time_and_then_its_outcome_in_colour() {
     let world = World::new();
     let terminal = Terminal::run(&world, &["until", "command", "--", "test -f x"]);
-    terminal.await_text("00:00:01");
+    eventually("its clock runs", || matches(r"00:00:(0[1-9]|[1-5]\d)").eval(&terminal.text()));
     world.touch("x");
     let (_, shown) = terminal.finish();
     assert!(shown.contains("\u{1b}[32m\u{1b}[1msucceeded"), "{shown:?}");

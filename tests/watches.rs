@@ -1,10 +1,10 @@
 //! `watch`, `until` and `inbox`.
 
 use predicates::prelude::*;
-use predicates::str::{contains, is_match, starts_with};
+use predicates::str::{contains, starts_with};
 use serde_json::json;
 
-use crate::harness::{Printed, World, eventually};
+use crate::harness::{Printed, World, eventually, matches};
 
 #[test]
 fn until_waits_for_the_condition_and_leaves_nothing_behind() {
@@ -12,14 +12,11 @@ fn until_waits_for_the_condition_and_leaves_nothing_behind() {
     let until = world.spawn(&["until", "command", "--", "test", "-f", "ready.flag"]);
     world.await_status("waiters", 1);
     world.touch("ready.flag");
-    until.finish().success().stdout("").stderr(
-        is_match(
-            r#"^Waiting for cmd: test -f ready.flag \(last exit 1\)
+    until.finish().success().stdout("").stderr(matches(
+        r#"^Waiting for cmd: test -f ready.flag \(last exit 1\)
 succeeded: "test -f ready.flag" exited 0 after \d+\.\ds
 $"#,
-        )
-        .unwrap(),
-    );
+    ));
     world.await_status("pending", 0);
     assert!(!world.stored().contains("ready.flag"));
 }
@@ -41,7 +38,7 @@ fn a_watch_is_created_listed_shown_and_collected() {
     let world = World::with_defaults();
     world.script("healthy.sh", "test -f up");
     let create = ["watch", "create", "command", "--note", "then deploy", "--", "./healthy.sh"];
-    let created = world.run(&create).success().stdout(is_match("^watch_[0-9a-z]{8}\n$").unwrap());
+    let created = world.run(&create).success().stdout(matches("^watch_[0-9a-z]{8}\n$"));
     let id = created.line();
     created.stderr(starts_with("Watching cmd: ./healthy.sh (last exit 1)\nFirst poll ").and(
         contains(format!("expires in 8h.\nCollect its wake-up with: thatch watch wait {id}\n")),
@@ -164,4 +161,18 @@ fn a_wait_on_several_does_not_return_one_that_was_collected() {
     let (first, second) = (world.watch(&["--ok-if-met", "--", "true"]), world.watch_file("x"));
     world.run(&["watch", "wait", &first, &second]).success();
     world.run(&["watch", "wait", &first, &second, "--timeout", "0"]).code(124);
+}
+
+#[test]
+fn a_unique_prefix_of_one_of_the_sessions_ids_is_enough() {
+    let world = World::new();
+    // Of 37, two begin alike.
+    let mut ids: Vec<_> = (0..37).map(|_| world.create(&["file", "x"])).collect();
+    ids.sort();
+    let shared = ids.windows(2).find(|pair| pair[0][..7] == pair[1][..7]).unwrap();
+    world.run(&["watch", "cancel", &shared[0][..7]]).code(2).stderr(contains(&shared[1]));
+    assert_eq!(world.json(&["watch", "show", &ids[0][..13]])["id"], ids[0]);
+    world.run(&["watch", "cancel", &ids[0][..13], "--session", "other"]).code(3);
+    world.run(&["watch", "cancel", &ids[0][6..13]]).success().stderr(contains(&ids[0]));
+    world.await_status("active", 36);
 }

@@ -10,11 +10,10 @@ use predicates::str::contains;
 use crate::harness::agents::terminal::*;
 use crate::harness::agents::{Host, OpenCode1, OpenCode2, Stage};
 use crate::harness::github::Fake;
-use crate::harness::{Printed, binary, eventually};
+use crate::harness::{NOBODY, Printed, binary, eventually, install_for_anyone};
 
 const PROMISE: &str = "You will be woken in a new turn";
 const BUSY: &str = "waiting for idle";
-const NOBODY: u32 = 65534;
 
 /// The route counts every Codex window on the machine.
 static ONE_CODEX: Mutex<()> = Mutex::new(());
@@ -65,7 +64,10 @@ fn keeps_the_promises(stage: &Stage, host: &dyn Host, compacting: &str) {
     stage.leave_watch(host, "two");
     stage.leave_watch(host, "two");
     assert_eq!(world.json(&["broker", "status"])["active"], 2, "a repeat made another watch");
+    stage.stall(|| host.say("meanwhile"));
     ["one", "two"].into_iter().for_each(|name| world.touch(name));
+    world.await_status("pending", 2);
+    model.hold(false);
     stage.await_wake(host, "two");
 
     let collect = "w=$(thatch watch create command --ok-if-met -- true); thatch watch wait $w";
@@ -114,15 +116,12 @@ fn is_told_to_wait(stage: &Stage, agent: &str, cause: &str) {
     assert!(receipt.contains("thatch watch wait watch_"), "{receipt}");
 }
 
-/// From copies of the programs, since the checkout may be in a directory that only root can enter.
 fn again_as_nobody(test: &str) {
     let copies = tempfile::tempdir_in("/tmp").unwrap();
     let (root, bin) = (copies.path(), copies.path().join("bin"));
     let claude = Path::new(&std::env::var_os("THATCH_TEST_AGENTS").unwrap()).join("bin/claude");
     let tests = std::env::current_exe().unwrap();
-    let install = || assert_cmd::Command::new("install");
-    install().arg("-dm755").args([root, &bin]).assert().success();
-    install().args([&tests, &claude, &binary().into(), &bin]).assert().success();
+    install_for_anyone(&[&tests, &claude, binary().as_ref()], &bin);
 
     let mut again = Command::new(bin.join(tests.file_name().unwrap()));
     again.args(["--ignored", test]).uid(NOBODY).gid(NOBODY).current_dir(root).env("TMPDIR", "/tmp");

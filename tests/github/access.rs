@@ -76,6 +76,25 @@ fn a_refusal_is_told_only_if_a_fresh_token_does_not_cure_it() {
 }
 
 #[test]
+fn a_gh_that_is_killed_is_no_refusal() {
+    let github = Fake::start("old");
+    let world = without_token(&github);
+    let login = world.path("login");
+    world.write(&login, "echo old");
+    world.script(world.bin().join("gh"), &format!(". {}", login.display()));
+    let id = world.create(&CREATE[2..]);
+
+    world.write(&login, "kill -9 $$");
+    github.accept_only("new");
+    eventually("the watch says why it cannot look", || {
+        world.json(&["watch", "show", &id])["status"].to_string().contains("killed by signal 9")
+    });
+    world.write(&login, "echo new");
+    eventually("it sees again", || world.state_of(&id) == "active");
+    world.run(&["inbox", "--count"]).stdout("0\n");
+}
+
+#[test]
 fn a_redirect_to_another_host_is_not_followed() {
     let (github, elsewhere) = (Fake::start("token"), Fake::start("token"));
     let world = World::new().on_github(&github.url, "token");

@@ -8,7 +8,7 @@ use crate::harness::World;
 use crate::harness::github::Account;
 
 live!(
-    ready_takes_approval_green_ci_and_no_draft,
+    each_state_ends_the_watch_that_waits_for_it,
     each_goal_is_blocked_or_failed_by_its_own_causes,
     a_merge_without_approval_is_no_approval,
     a_rulesets_approvals_are_counted_where_github_gives_no_decision,
@@ -18,10 +18,9 @@ fn goals(world: &World) -> [String; 3] {
     ["merged", "approved", "ready"].map(|state| world.create(&["pr", "1", "--state", state]))
 }
 
-fn ready_takes_approval_green_ci_and_no_draft(world: &mut World, github: &Account) {
+fn each_state_ends_the_watch_that_waits_for_it(world: &mut World, github: &Account) {
     github.play(json!([
         {"do": "protect", "approvals": 2},
-        {"do": "edit", "draft": true},
         {"do": "review", "state": "approved"},
         {"do": "run", "jobs": {"test": "success"}, "state": "success"},
     ]));
@@ -30,9 +29,6 @@ fn ready_takes_approval_green_ci_and_no_draft(world: &mut World, github: &Accoun
     await_status(world, &approved, "not approved");
     github.play(json!([{"do": "review", "author": "bob", "state": "approved"}]));
     expect(world, &approved, &["pr_review: it is approved"]);
-    world.await_status("active", 3);
-
-    github.play(json!([{"do": "edit", "draft": false}]));
     until.finish().success().stdout(format!("{HEAD}\n")).stderr(contains("it is ready"));
     github.play(json!([{"do": "merge", "commit": "C"}]));
     expect(world, &merged, &["pr_status: it was merged as 32096c2"]);

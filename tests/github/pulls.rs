@@ -216,7 +216,7 @@ fn faults_end_nothing_and_lose_nothing(world: &mut World, github: &Account) {
     github.play(json!([{"do": "heal"}]));
     expect(world, &id, &["pr_comment: alice commented"]);
 
-    github.play(json!([{"do": "secondary_limit", "seconds": 600, "status": 429}]));
+    github.play(json!([{"do": "secondary_limit", "seconds": 629, "status": 429}]));
     await_status(world, &id, "rate limit");
     let asked = github.requests().len();
     world.run(&["watch", "create", "pr", "1"]).code(3).stderr(contains("try again in 10m"));

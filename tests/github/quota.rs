@@ -12,6 +12,7 @@ live!(
     live_ci_is_probed_for_free_until_something_ends,
     a_small_limit_stretches_the_interval,
     a_burst_of_new_waiters_shares_queries,
+    a_list_too_long_to_read_gives_no_verdict,
     doctor_shows_the_quota_and_whether_the_repository_is_seen,
 );
 
@@ -107,4 +108,14 @@ fn doctor_shows_the_quota_and_whether_the_repository_is_seen(world: &mut World, 
     world.run(&["doctor"]).code(1).stdout(contains("the token can see the repository"));
     world.set("GH_REPO", "");
     world.run(&["doctor"]).success().stdout(contains("the token works on github.com"));
+}
+
+fn a_list_too_long_to_read_gives_no_verdict(world: &mut World, github: &Account) {
+    github.play(json!([
+        {"do": "fine_grained"},
+        {"do": "run", "state": "success"},
+        {"do": "job", "count": 1001, "state": "success"},
+    ]));
+    let until = world.run(&["until", "ci", "--pr", "1", "--settle", "0"]);
+    until.code(3).stderr(contains("1,000 items or more"));
 }

@@ -107,6 +107,7 @@ fn what_makes_no_sense_is_refused_before_github_is_asked() {
         ("watch create branch main --events pr_ci", "no event \"pr_ci\""),
         ("watch create ci --pr 7 --events ci_verdict", "only pr and branch"),
         ("watch create pr 7 --state ready --events pr_ci", "reports nothing else"),
+        ("until pr 7 --state approved --ignore-bots", "goes by everyone's reviews"),
         ("watch create pr seven", "not a number"),
         ("watch create pr", "give its number or URL"),
         ("watch create pr 7 --repo app", "not OWNER/NAME"),

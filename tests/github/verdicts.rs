@@ -1,7 +1,6 @@
 //! Plays each file of `verdicts/`. The simulator's README has the format.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::time::SystemTime;
 use std::{fs, thread};
 
@@ -9,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::harness::github::Simulator;
-use crate::harness::{Printed, World};
+use crate::harness::{Printed, World, checkout};
 
 const DEFAULTS: [[&str; 2]; 5] = [
     ["--repo", "acme/app"],
@@ -38,7 +37,7 @@ struct Scenario {
 #[test]
 #[ignore = "needs the GitHub simulator: run scripts/live"]
 fn live_every_scenario_gets_its_verdict() {
-    let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/github/verdicts");
+    let dir = checkout().join("tests/github/verdicts");
     let files: Vec<_> = fs::read_dir(dir).unwrap().map(|file| file.unwrap().path()).collect();
     assert!(!files.is_empty());
     let simulator = Simulator::start();

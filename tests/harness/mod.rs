@@ -1,6 +1,7 @@
 //! What every end-to-end test, and the benchmark, is built from.
 
 pub mod agents;
+mod chat;
 pub mod github;
 pub mod opencode;
 mod process;
@@ -13,9 +14,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use assert_cmd::assert::Assert;
+use predicates::Predicate;
+use regex::Regex;
 use serde_json::Value;
 
-pub use self::process::{Background, is_alive, signal};
+pub use self::process::{
+    Background, NOBODY, heed_interrupts, install_for_anyone, is_alive, signal,
+};
 pub use self::socket::Socket;
 pub use self::terminal::Terminal;
 pub use self::world::{World, binary};
@@ -43,6 +48,11 @@ pub fn eventually_some<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     eventually_some(what, || holds().then_some(()));
+}
+
+pub fn matches(pattern: &str) -> impl Predicate<str> + use<> {
+    let regex = Regex::new(pattern).unwrap();
+    predicates::function::function(move |text: &str| regex.is_match(text))
 }
 
 /// What a finished command printed.

@@ -2,12 +2,22 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
 
 use assert_cmd::assert::Assert;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
 use super::eventually_some;
+
+pub const NOBODY: u32 = 65_534;
+
+/// Copies programs into a new `bin`, since the checkout may be where only root can enter.
+pub fn install_for_anyone(programs: &[&Path], bin: &Path) {
+    let install = || assert_cmd::Command::new("install");
+    install().arg("-dm755").args([bin.parent().unwrap(), bin]).assert().success();
+    install().args(programs).arg(bin).assert().success();
+}
 
 pub fn signal(pid: u32, signal: Signal) {
     kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
@@ -63,4 +73,12 @@ fn contents(mut file: &File) -> Vec<u8> {
     file.rewind().unwrap();
     file.read_to_end(&mut bytes).unwrap();
     bytes
+}
+
+/// For the commands that this process starts. A shell has its background jobs ignore Ctrl-C.
+pub fn heed_interrupts() {
+    use nix::sys::signal::{SIGINT, SigHandler, signal};
+    #[expect(unsafe_code, reason = "setting what a signal does has no safe form")]
+    // SAFETY: the default action runs no code of ours.
+    unsafe { signal(SIGINT, SigHandler::SigDfl) }.unwrap();
 }

@@ -3,7 +3,8 @@
 use std::net::SocketAddr;
 
 use axum::serve::ListenerExt;
-use tokio::net::TcpListener;
+use reqwest::blocking::Client;
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::{Builder, Runtime};
 
 pub fn runtime() -> Runtime {
@@ -16,4 +17,18 @@ pub fn serve(runtime: &Runtime, router: axum::Router) -> SocketAddr {
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     runtime.spawn(async { axum::serve(listener, router).await });
     address
+}
+
+/// It refuses connections until it listens, and no other test can take its port.
+pub fn reserve(address: &str) -> Option<(TcpSocket, SocketAddr)> {
+    let address: SocketAddr = address.parse().unwrap();
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }.ok()?;
+    socket.bind(address).ok()?;
+    let address = socket.local_addr().unwrap();
+    Some((socket, address))
+}
+
+/// It takes no proxy from the developer's environment.
+pub fn client() -> Client {
+    Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
 }

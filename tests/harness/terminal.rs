@@ -70,7 +70,7 @@ impl Terminal {
         (status.code().unwrap(), self.text())
     }
 
-    fn text(&self) -> String {
+    pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.shown.lock().unwrap()).into_owned()
     }
 }

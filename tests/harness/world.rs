@@ -51,6 +51,7 @@ impl World {
         }
         let path = format!("{0}/bin:{0}/tools", root.display());
         let home = root.join("home");
+        fs::write(home.join(".gitconfig"), "[user]\nname = n\nemail = e").unwrap();
         Self { root, env: BTreeMap::new(), _directory: directory }
             .with("HOME", home)
             .with("PATH", path)
@@ -105,9 +106,11 @@ impl World {
 
     /// The process id that a command writes to `name`, once it has.
     pub fn pid_in(&self, name: &str) -> u32 {
-        eventually_some("a pid is written", || {
-            fs::read_to_string(self.path(name)).ok()?.trim().parse().ok()
-        })
+        eventually_some("a pid is written", || self.pid_so_far_in(name))
+    }
+
+    pub fn pid_so_far_in(&self, name: &str) -> Option<u32> {
+        fs::read_to_string(self.path(name)).ok()?.trim().parse().ok()
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
@@ -195,12 +198,16 @@ impl World {
         Socket::new(UnixStream::connect(self.state().join("broker.sock")).unwrap())
     }
 
-    /// Every byte that the broker keeps on disk.
+    /// Every byte that thatch keeps on disk, but for the output of jobs.
     pub fn stored(&self) -> String {
-        let files = fs::read_dir(self.state())
-            .unwrap()
-            .filter_map(|file| fs::read(file.unwrap().path()).ok());
-        String::from_utf8_lossy(&files.collect::<Vec<_>>().concat()).into_owned()
+        let files =
+            |dir: PathBuf| fs::read_dir(dir).into_iter().flatten().map(|it| it.unwrap().path());
+        let records =
+            files(self.state().join("jobs")).filter(|it| it.extension().unwrap() != "log");
+        let contents = files(self.state()).chain(records).filter_map(|file| fs::read(file).ok());
+        let bytes = contents.collect::<Vec<_>>().concat();
+        assert!(!bytes.is_empty());
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 }
 

@@ -8,7 +8,7 @@ use predicates::prelude::*;
 use predicates::str::contains;
 use rustix::process::Signal;
 
-use crate::harness::{Printed, World, eventually, is_alive, signal};
+use crate::harness::{Printed, World, eventually, eventually_some, is_alive, signal};
 
 fn create(world: &World, args: &[&str]) -> assert_cmd::assert::Assert {
     world.run(&[&["watch", "create", "command"], args].concat())
@@ -123,18 +123,11 @@ fn output_is_never_delivered_and_never_blocks() {
 fn a_timeout_kills_the_whole_group_and_is_no_match() {
     let world = World::new();
     let dies_happy = "trap 'exit 0' TERM; (trap '' TERM; exec sleep 1000) & echo $! > child; wait";
-    let id = world.watch(&[
-        "--attempt-timeout",
-        "1s",
-        "--poll",
-        "1h",
-        "--exit-code",
-        "0,124",
-        "--",
-        dies_happy,
-    ]);
-    assert_eq!(world.json(&["watch", "show", &id])["status"], "last exit 124");
-    let child = world.pid_in("child");
+    let flags = ["--attempt-timeout=1s", "--poll=1h", "--exit-code=0,124", "--", dies_happy];
+    let child = eventually_some("a run gets as far as its child", || {
+        assert_eq!(world.json(&["watch", "show", &world.watch(&flags)])["status"], "last exit 124");
+        world.pid_so_far_in("child")
+    });
     eventually("the grandchild is dead", || !is_alive(child));
 }
 

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::time::{Duration, SystemTime};
 
+use nix::sys::signal::SigSet;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rustix::process::Signal;
@@ -38,17 +39,21 @@ fn until_prints_the_log_and_a_signal_is_a_failure() {
     let world = unpolled();
     world.shell("cat \"$(thatch until job -- 'echo built')\"").success().stdout("built\n");
     world.run(&["until", "job", "--", "kill -9 $$"]).code(1).stderr(contains("signal 9 (SIGKILL)"));
+    // Its watch is gone, so no command could show it.
+    let text = world.json(&["until", "job", "--", "true"])["text"].to_string();
+    assert!(text.contains("the watch has ended") && !text.contains("next:"), "{text}");
 }
 
 #[test]
 fn its_log_is_whole_however_it_is_written() {
     let world = unpolled();
     let script = "echo one; echo two > /dev/stderr; yes | head -c 3000000
-        { until test -e go; do sleep 0.02; done; echo late; } &";
+        { while test -e hold; do sleep 0.02; done; echo late; } &";
+    world.touch("hold");
     let log = world.run(&["until", "job", "--", script]).success().line();
     let text = || fs::read_to_string(&log).unwrap();
     assert_eq!((&text()[..10], text().len()), ("one\ntwo\ny\n", 3_000_008));
-    world.touch("go");
+    fs::remove_file(world.path("hold")).unwrap();
     eventually("its child has written", || text().ends_with("late\n"));
 }
 
@@ -58,6 +63,15 @@ fn it_ignores_no_signal_that_the_brokers_starter_did() {
     world.shell("trap '' HUP; thatch watch list").success();
     world.run(&["until", "job", "--", "kill -HUP $$"]).code(1).stderr(contains("SIGHUP"));
     world.run(&["until", "command", "--fail-on", "129", "--", "kill -HUP $$"]).code(1);
+}
+
+#[test]
+fn it_blocks_no_signal_that_the_brokers_starter_did() {
+    let world = unpolled();
+    SigSet::all().thread_block().unwrap();
+    world.run(&["broker", "start"]).success();
+    SigSet::all().thread_unblock().unwrap();
+    world.run(&["until", "job", "--", "kill $$"]).code(1).stderr(contains("SIGTERM"));
 }
 
 #[test]
@@ -134,12 +148,10 @@ fn all_that_it_started_ends_with_its_watch() {
             world.pid_in("child");
         },
         |world, job| {
-            drop(
-                world
-                    .run(&["until", "job", "--timeout", "2s", "--", job])
-                    .code(124)
-                    .stdout(contains(".log")),
-            )
+            eventually("a job gets as far as its child", || {
+                let until = world.run(&["until", "job", "--timeout", "2s", "--", job]).code(124);
+                until.out().contains(".log") && world.pid_so_far_in("child").is_some()
+            });
         },
         |world, job| {
             let other = world.sleeper();

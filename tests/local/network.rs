@@ -1,7 +1,6 @@
 //! `port` and `http`.
 
 use std::convert::Infallible;
-use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
@@ -13,18 +12,9 @@ use axum::routing::get;
 use futures_util::{StreamExt, stream};
 use predicates::prelude::*;
 use predicates::str::contains;
-use tokio::net::TcpSocket;
 
+use crate::harness::server::reserve;
 use crate::harness::{Printed, World, server};
-
-/// It refuses connections until it listens, and no other test can take its port.
-fn reserve(address: &str) -> Option<(TcpSocket, SocketAddr)> {
-    let address: SocketAddr = address.parse().unwrap();
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }.ok()?;
-    socket.bind(address).ok()?;
-    let address = socket.local_addr().unwrap();
-    Some((socket, address))
-}
 
 #[test]
 fn localhost_opens_and_closes_over_ipv4_or_ipv6() {

@@ -5,7 +5,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::unpolled;
-use crate::harness::signal;
+use crate::harness::{Background, signal};
 
 #[test]
 fn a_process_has_ended_even_before_its_parent_reaps_it() {
@@ -56,9 +56,12 @@ fn a_process_that_meets_the_condition_as_it_ends_has_not_failed() {
     let world = unpolled();
     for condition in ["command -- test -s out", "file out --match '^done$'"] {
         world.touch("out");
-        let script = format!(
-            "{{ sleep 0.1; printf done > out; }} & thatch until --while-pid $! {condition}"
-        );
-        world.shell(&script).success();
+        let writer = "while test -e hold; do sleep 0.02; done; printf done > out";
+        world.touch("hold");
+        let script = format!("{{ {writer}; }} & thatch until --while-pid $! {condition}");
+        let until = Background::start(world.command("bash").args(["-c", &script]));
+        world.await_status("waiters", 1);
+        std::fs::remove_file(world.path("hold")).unwrap();
+        until.finish().success();
     }
 }

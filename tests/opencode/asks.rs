@@ -1,10 +1,9 @@
-use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::json;
 
 use super::{ASK_FOR_SHELL, USE_SHELL, open};
 use crate::harness::opencode::OpenCode;
-use crate::harness::{Printed, Terminal, World, eventually};
+use crate::harness::{Printed, Terminal, World, eventually, matches};
 
 scenarios!(
     run_exits_4_and_leaves_the_thread_answerable,
@@ -41,11 +40,14 @@ fn run_exits_4_and_leaves_the_thread_answerable(world: &mut World, _: &OpenCode)
     world.run(&["oc", "reply", &thread, &ask, "once"]).code(3).stderr(contains("no open ask"));
 }
 
-fn a_form_is_answered_by_key(world: &mut World, _: &OpenCode) {
+fn ask_for_a_colour() -> String {
     let options = ["Red", "Blue"].map(|label| json!({"label": label, "description": label}));
-    let input =
-        json!({"questions": [{"header": "Colour", "question": "Which?", "options": options}]});
-    let thread = open(world, &format!("@tool question {input}"));
+    let question = json!({"header": "Colour", "question": "Which?", "options": options});
+    format!("@tool question {}", json!({"questions": [question]}))
+}
+
+fn a_form_is_answered_by_key(world: &mut World, _: &OpenCode) {
+    let thread = open(world, &ask_for_a_colour());
     let field = r#"> q0 (string: "Red" | "Blue") Colour: Which?"#;
     world.run(&["oc", "wait", &thread]).code(4).stdout(contains(field));
 
@@ -62,9 +64,7 @@ fn a_form_is_answered_by_key(world: &mut World, _: &OpenCode) {
         ])
         .success();
     world.run(&["oc", "wait", &thread]).success();
-    world
-        .run(&["oc", "read", &thread, "--full"])
-        .stdout(predicate::str::is_match("result=.*Blue").unwrap());
+    world.run(&["oc", "read", &thread, "--full"]).stdout(matches("result=.*Blue"));
 }
 
 fn a_rejection_lets_the_run_go_on(world: &mut World, _: &OpenCode) {
@@ -91,10 +91,7 @@ fn a_run_that_stops_with_no_idle_row_is_interrupted(world: &mut World, opencode:
 }
 
 fn run_on_a_terminal_asks_the_person(world: &mut World, _: &OpenCode) {
-    let options = ["Red", "Blue"].map(|label| json!({"label": label, "description": label}));
-    let form =
-        json!({"questions": [{"header": "Colour", "question": "Which?", "options": options}]});
-    let brief = format!("@tool question {form}\n{USE_SHELL}\\e[2J");
+    let brief = format!("{}\n{USE_SHELL}\\e[2J", ask_for_a_colour());
     let run = || Terminal::run(world, &["oc", "run", "--permissions", ASK_FOR_SHELL, &brief]);
 
     let mut terminal = run();

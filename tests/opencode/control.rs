@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{only_report, open, their_thread};
 use crate::harness::opencode::OpenCode;
-use crate::harness::{Printed, World, eventually, signal};
+use crate::harness::{Printed, World, eventually, heed_interrupts, signal};
 
 scenarios!(
     a_steer_joins_the_run_and_is_counted,
@@ -143,6 +143,7 @@ fn since_reads_the_record_and_collects_nothing(world: &mut World, opencode: &Ope
 
 fn ctrl_c_interrupts_run_and_leaves_a_waited_run_alone(world: &mut World, opencode: &OpenCode) {
     let waited = held(world, opencode);
+    heed_interrupts();
     let commands = [world.spawn(&["oc", "wait", &waited]), world.spawn(&["oc", "run", "@hold"])];
     opencode.await_holds(2);
     world.await_status("waiters", 2);

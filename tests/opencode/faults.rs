@@ -78,7 +78,7 @@ fn a_later_run_does_not_lend_its_outcome(world: &mut World, opencode: &OpenCode)
 fn a_deleted_thread_is_unknown(world: &mut World, opencode: &OpenCode) {
     let thread = open(world, "@hold");
     world.run(&["broker", "stop"]).success();
-    opencode.call(Method::DELETE, &format!("session/{thread}"), None);
+    opencode.api.call(Method::DELETE, &format!("session/{thread}"), None);
     world.run(&["oc", "wait", &thread]).code(5).stdout(contains("error: the thread was deleted"));
     for command in [&["read", &thread][..], &["send", &thread, "hi"]] {
         world
@@ -89,14 +89,17 @@ fn a_deleted_thread_is_unknown(world: &mut World, opencode: &OpenCode) {
 }
 
 fn a_working_run_outlives_its_deadline(world: &mut World, opencode: &OpenCode) {
+    // A run that the service has not begun by its deadline would expire.
+    let thread = open(world, "@hold at last");
+    opencode.await_holds(1);
+    world.run(&["oc", "stop", "--detach", &thread]).success();
     world.set("OC_WATCH_TTL_S", "1");
-    let opened = world.json(&["oc", "open", "@hold at last"]);
-    let show = ["watch", "show", opened["watch"]["id"].as_str().unwrap()];
-    eventually("the deadline moves", || {
-        world.json(&show)["deadline"] != opened["watch"]["deadline"]
-    });
+    world.run(&["oc", "attach", &thread]).success();
+    let watch = world.json(&["watch", "list"])["watches"][0].take();
+    let show = ["watch", "show", watch["id"].as_str().unwrap()];
+    eventually("the deadline moves", || world.json(&show)["deadline"] != watch["deadline"]);
     opencode.release();
-    world.run(&["oc", "wait", opened["id"].as_str().unwrap()]).success();
+    world.run(&["oc", "wait", &thread]).success().stdout(contains("> at last"));
 }
 
 fn a_run_that_is_out_of_sight_at_its_deadline_expires(world: &mut World, opencode: &OpenCode) {

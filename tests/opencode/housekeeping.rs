@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::fanout::fan_out;
 use super::{WRITE, only_report, open, their_thread};
 use crate::harness::opencode::{API_KEY, OpenCode};
-use crate::harness::{Printed, World};
+use crate::harness::{Printed, World, matches};
 
 scenarios!(
     a_thread_outside_the_root_cannot_be_made_or_addressed,
@@ -99,9 +99,7 @@ fn clean_deletes_only_what_thatch_made_and_nobody_needs(world: &mut World, openc
     world.await_status("pending", 1);
     let running = open(world, "@hold");
     opencode.await_holds(1);
-    world
-        .run(&["oc", "list"])
-        .stdout(predicate::str::is_match(format!("TITLE\n{running} +running, watched")).unwrap());
+    world.run(&["oc", "list"]).stdout(matches(&format!("TITLE\n{running} +running, watched")));
 
     let dry = world.run(&["oc", "clean"]).success().stdout(contains(&theirs).not());
     dry.stdout(contains("kept: it is running"))
@@ -121,11 +119,10 @@ fn clean_keeps_a_worktree_until_its_work_is_merged(world: &mut World, opencode: 
     world.run(&["oc", "wait", "fan_1"]).success();
     let [worked, idled] = [0, 1].map(|place| fan["members"][place]["worktree"].as_str().unwrap());
     let clean = || world.run(&["oc", "clean", "--force"]).success();
-    let git = "git -c user.name=n -c user.email=e";
 
     clean().stdout(contains("kept: its worktree holds uncommitted changes"));
     assert!(!Path::new(idled).exists());
-    world.shell(&format!("cd {worked} && git add . && {git} commit -qm work")).success();
+    world.shell(&format!("cd {worked} && git add . && git commit -qm work")).success();
     clean().stdout(contains("kept: its worktree holds commits that are not merged"));
     world.shell("git merge -q thatch/fan_1/1-stub-two").success();
     clean().stdout(contains("deleted, with its worktree"));
@@ -138,7 +135,7 @@ fn clean_keeps_a_worktree_until_its_work_is_merged(world: &mut World, opencode: 
 fn clean_sees_what_git_status_does_not(world: &mut World, _: &OpenCode) {
     let head = world.check_out("main", &[]);
     let add_submodule = format!("git update-index --add --cacheinfo 160000,{head},lib");
-    let commit = "git -c user.name=n -c user.email=e commit -qm detached";
+    let commit = "git commit -qm detached";
     world.shell(&format!("git checkout -q --detach && {add_submodule} && {commit}")).success();
     world.touch("gone/file");
     let fan = fan_out(world, &["--json", "--dir", "gone", "hello"]).json();

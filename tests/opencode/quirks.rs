@@ -77,7 +77,7 @@ fn a_run_that_the_service_resumes_after_a_kill_is_reported_once(
 fn a_thread_that_is_deleted_in_mid_run_is_no_success(world: &mut World, opencode: &OpenCode) {
     let thread = open(world, "@hold");
     opencode.await_holds(1);
-    opencode.call(Method::DELETE, &format!("session/{thread}"), None);
+    opencode.api.call(Method::DELETE, &format!("session/{thread}"), None);
     // The service interrupts it first, and that may be what is seen.
     let exit = world.run(&["oc", "wait", &thread]).get_output().status.code().unwrap();
     let report = only_report(world, &thread, exit);

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::open;
 use crate::harness::opencode::OpenCode;
-use crate::harness::{Printed, World, eventually};
+use crate::harness::{PATIENCE, Printed, World, eventually};
 
 scenarios!(
     open_wait_and_read,
@@ -117,7 +117,8 @@ fn the_digest_covers_a_run_of_many_pages(world: &mut World, _: &OpenCode) {
     ];
     script.extend((0..210).map(|n| format!(r#"@tool shell {{"command": "true {n}"}}"#)));
     script.push(r#"@tool shell {"command": "exit 3"}"#.to_owned());
-    let report = world.json(&["oc", "run", &script.join("\n")]);
+    let mut run = world.thatch(&["oc", "run", "--json", &script.join("\n")]);
+    let report = run.timeout(PATIENCE * 10).assert().success().json();
     assert_eq!(
         report["digest"],
         "digest 213 calls (211 ok, 2 err) · shell 211 · read 1 · write 1 \

@@ -1,26 +1,21 @@
-use std::net::TcpListener;
-
 use predicates::prelude::*;
 use predicates::str::contains;
 
 use super::open;
 use crate::harness::opencode::{API_KEY, OpenCode};
+use crate::harness::server::reserve;
 use crate::harness::{Printed, World};
 
 scenarios!(
     a_service_that_is_down_is_started,
     a_wait_starts_the_service_that_holds_its_run,
     bad_input_is_refused_before_anything_is_made,
+    plugins_that_are_slow_to_load_are_waited_for,
     a_wrong_password_is_refused,
     a_password_from_the_caller_is_never_stored,
     the_recorded_password_goes_only_to_the_recorded_service,
     a_web_page_is_not_opencode,
 );
-
-/// A loopback address at which nothing listens.
-fn dead_url() -> String {
-    format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
-}
 
 fn a_service_that_is_down_is_started(world: &mut World, opencode: &OpenCode) {
     opencode.install_in(world);
@@ -59,6 +54,11 @@ fn bad_input_is_refused_before_anything_is_made(world: &mut World, opencode: &Op
     );
 }
 
+fn plugins_that_are_slow_to_load_are_waited_for(world: &mut World, opencode: &OpenCode) {
+    opencode.wire.delay_plugins();
+    world.run(&["oc", "run", "--model", "stub/two", "@say ready"]).success().stdout("ready\n");
+}
+
 fn a_wrong_password_is_refused(world: &mut World, opencode: &OpenCode) {
     world.set("OPENCODE_URL", &opencode.url);
     world.set("OPENCODE_PASSWORD", "wrong");
@@ -95,9 +95,10 @@ fn with_no_opencode_the_error_says_how_to_get_it() {
     let hint = contains("opencode is not on PATH\nhint: install OpenCode 2");
     world.run(&["oc", "run", "hi"]).code(3).stderr(hint.clone());
     // As a service that was killed leaves it.
+    let (_held, dead) = reserve("127.0.0.1:0").unwrap();
     world.write(
         world.home().join(".local/state/opencode/service.json"),
-        format!(r#"{{"url": "{}"}}"#, dead_url()),
+        format!(r#"{{"url": "http://{dead}"}}"#),
     );
     world.run(&["oc", "run", "hi"]).code(3).stderr(hint);
 }
@@ -106,12 +107,13 @@ fn with_no_opencode_the_error_says_how_to_get_it() {
 fn a_start_that_fails_says_why() {
     let world = World::new();
     world.script(world.bin().join("opencode"), "echo port in use >&2; exit 1");
-    world.run(&["oc", "run", "hi"]).code(3).stderr(contains("it exited 1: port in use"));
+    world.run(&["oc", "run", "hi"]).code(3).stderr(contains("opencode exited 1: port in use"));
 }
 
 #[test]
 fn a_service_that_was_named_is_never_started() {
-    let world = World::new().with("OPENCODE_URL", dead_url());
+    let (_held, dead) = reserve("127.0.0.1:0").unwrap();
+    let world = World::new().with("OPENCODE_URL", format!("http://{dead}"));
     world.script(world.bin().join("opencode"), &format!("> {}", world.path("started").display()));
     let refusal = world.run(&["oc", "run", "hi"]).code(3);
     assert!(refusal.err().contains("does not answer: Connection refused"), "{}", refusal.err());

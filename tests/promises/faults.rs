@@ -150,6 +150,9 @@ fn a_watch_that_has_used_up_the_quota_starves_no_other_request() {
     let github = Fake::start("token");
     let world = World::new().on_github(&github.url, "token").with("GH_REPO", "acme/app");
     world.create(&["pr", "7", "--poll", "1ms"]);
-    eventually("its allowance is spent", || github.requests().len() > 1134);
+    // A quarter of 5,000 an hour, less the reserve.
+    for spent in (35..=1135).step_by(100) {
+        eventually("it spends its allowance", || github.requests().len() >= spent);
+    }
     world.run(&["doctor"]).success();
 }

@@ -59,7 +59,7 @@ fn past_its_connections_the_broker_refuses_work_and_can_still_be_stopped() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn watches_that_come_and_go_leave_no_descriptor_thread_or_kernel_watch() {
+fn watches_that_come_and_go_leave_no_descriptor_or_kernel_watch() {
     let world = World::new();
     let mut socket = world.socket();
     let (sleeper, broker) = (world.sleeper(), world.broker_pid().unwrap());

@@ -6,13 +6,9 @@ mod limits;
 mod secrets;
 mod soak;
 
-use std::fs;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
 
-use crate::harness::{Background, World, eventually};
-
-const NOBODY: u32 = 65_534;
+use crate::harness::{Background, NOBODY, World, eventually, install_for_anyone};
 
 impl World {
     /// A broker in the foreground, after `setup` has run in its shell.
@@ -28,14 +24,11 @@ impl World {
         let mut command = self.command(self.shared_copy());
         if rustix::process::geteuid().is_root() {
             let owner = format!("{NOBODY}:{NOBODY}");
-            assert!(
-                Command::new("chown")
-                    .args(["-Rh", &owner])
-                    .arg(self.home())
-                    .status()
-                    .unwrap()
-                    .success()
-            );
+            assert_cmd::Command::new("chown")
+                .args(["-Rh", &owner])
+                .arg(self.home())
+                .assert()
+                .success();
             command.uid(NOBODY).gid(NOBODY);
         }
         assert_cmd::Command::from_std(command).args(args).assert()
@@ -43,18 +36,9 @@ impl World {
 
     /// Of the binary, where any user can run it.
     fn shared_copy(&self) -> std::path::PathBuf {
-        use std::os::unix::fs::PermissionsExt;
-        let copy = self.bin().join("shared");
+        let copy = self.home().with_file_name("shared").join("thatch");
         if !copy.exists() {
-            assert!(
-                Command::new("cp")
-                    .arg(self.bin().join("thatch"))
-                    .arg(&copy)
-                    .status()
-                    .unwrap()
-                    .success()
-            );
-            fs::set_permissions(self.home().join(".."), fs::Permissions::from_mode(0o755)).unwrap();
+            install_for_anyone(&[&self.bin().join("thatch")], copy.parent().unwrap());
         }
         copy
     }

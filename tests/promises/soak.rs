@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
@@ -44,8 +45,10 @@ fn nothing_is_lost_or_false_however_often_the_broker_is_killed() {
         let clients: Vec<_> =
             SOURCES.into_iter().flat_map(|it| [(it, false), (it, true)]).map(start).collect();
         let is_well = |_: &usize| clients.iter().all(|client| !client.is_finished());
-        (0..kills).take_while(is_well).for_each(|_| kill(world));
+        let killer = || (0..kills).take_while(is_well).for_each(|_| kill(world));
+        let killed = panic::catch_unwind(AssertUnwindSafe(killer));
         is_over.store(true, Ordering::Relaxed);
+        killed.unwrap();
         clients.into_iter().map(|client| client.join().unwrap()).collect()
     });
 
@@ -82,15 +85,19 @@ impl<'a> Client<'a> {
             let route = ["session", "route", "command", "--", "sh", "-c", ROUTE, &session];
             eventually("the route is set", || self.ask(&route).is_some());
         }
-        for round in (0..).take_while(|&round| round < 2 || !is_over.load(Ordering::Relaxed)) {
-            let (name, is_good) = (format!("{session}.{round}"), fastrand::bool());
+        let mut rounds = 0;
+        while self.promised < 2 || !is_over.load(Ordering::Relaxed) {
             // A create that got no answer promised nothing, though it may have been carried out.
-            let Some(id) = self.create(&name, is_good) else { continue };
+            let (id, is_good) = eventually_some(&format!("{session} gets a watch"), || {
+                let (name, is_good) = (format!("{session}.{rounds}"), fastrand::bool());
+                rounds += 1;
+                Some((self.create(&name, is_good)?, is_good))
+            });
             self.promised += 1;
             let outcome = if self.is_pushed { self.await_push(&id) } else { self.take(&id) };
-            assert_eq!(outcome, if is_good { "succeeded" } else { "failed" }, "{name}");
+            assert_eq!(outcome, if is_good { "succeeded" } else { "failed" }, "{id} of {session}");
         }
-        for round in 0..self.promised {
+        for round in 0..rounds {
             let runs = fs::read_to_string(self.world.path(&format!("{session}.{round}.ran")));
             assert!(runs.unwrap_or_default().len() <= 1, "a job ran twice");
         }

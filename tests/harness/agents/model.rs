@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 use tokio::sync::watch;
 
-use crate::harness::server;
+use crate::harness::{chat, server};
 
 #[derive(Clone, Debug)]
 pub struct Sent {
@@ -112,11 +112,13 @@ async fn answer(State(shared): State<Arc<Shared>>, uri: Uri, Json(body): Json<Va
     let frames = match uri.path() {
         "/v1/messages" => messages(&id, &text, call),
         "/v1/responses" => responses(&id, &text, call),
-        _ => completions(&id, &text, call),
+        _ => {
+            vec![call.map_or(chat::saying(&text), |(tool, input)| chat::calling(&id, tool, &input))]
+        }
     };
     let frame = |data: &Value| match data["type"].as_str() {
         Some(kind) => format!("event: {kind}\ndata: {data}\n\n"),
-        None => format!("data: {data}\n\ndata: [DONE]\n\n"),
+        None => chat::stream(data),
     };
     let stream: String = frames.iter().map(frame).collect();
     ([("content-type", "text/event-stream")], stream).into_response()
@@ -174,16 +176,4 @@ fn responses(id: &str, text: &str, call: Call) -> Vec<Value> {
         json!({"type": "response.output_item.done", "item": item}),
         json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
     ]
-}
-
-fn completions(id: &str, text: &str, call: Call) -> Vec<Value> {
-    let (delta, finish) = match call {
-        Some((name, input)) => {
-            let function = json!({"name": name, "arguments": input});
-            let call = json!({"index": 0, "id": id, "type": "function", "function": function});
-            (json!({"tool_calls": [call]}), "tool_calls")
-        }
-        None => (json!({"content": text}), "stop"),
-    };
-    vec![json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]})]
 }

@@ -3,42 +3,11 @@
 use std::net::TcpListener;
 
 use reqwest::Method;
-use reqwest::blocking::{Client, RequestBuilder};
 use serde_json::{Value, json};
 
 use super::{Host, Stage};
-use crate::harness::opencode::Real;
+use crate::harness::opencode::{Api, Real};
 use crate::harness::{Background, eventually};
-
-struct Api {
-    base: String,
-    password: String,
-    client: Client,
-}
-
-impl Api {
-    fn new(base: String, password: String) -> Self {
-        Self {
-            base,
-            password,
-            client: Client::builder().no_proxy().tls_certs_only([]).build().unwrap(),
-        }
-    }
-
-    fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        let request = self.client.request(method, format!("{}/{path}", self.base));
-        request.basic_auth("opencode", Some(&self.password))
-    }
-
-    fn call(&self, method: Method, path: &str, body: Option<Value>) -> Value {
-        let request = body.iter().fold(self.request(method, path), RequestBuilder::json);
-        request.send().unwrap().error_for_status().unwrap().json().unwrap_or_default()
-    }
-
-    fn post(&self, path: &str, body: Value) -> Value {
-        self.call(Method::POST, path, Some(body))
-    }
-}
 
 pub struct OpenCode2 {
     pub session: String,

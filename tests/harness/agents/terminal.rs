@@ -90,6 +90,7 @@ pub fn prepare_codex(Stage { world, model }: &mut Stage, sandbox: &str) -> Codex
         check_for_update_on_startup = false
         approval_policy = "never"
         sandbox_mode = "{sandbox}"
+        sandbox_workspace_write.exclude_slash_tmp = true
         web_search = "disabled"
         allow_login_shell = false
         analytics.enabled = false

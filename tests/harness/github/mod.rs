@@ -16,7 +16,7 @@ impl World {
     pub fn check_out(&self, branch: &str, remotes: &[(&str, &str)]) -> String {
         let git = |args: &[&str]| {
             let mut git = assert_cmd::Command::from_std(self.command("git"));
-            git.args(["-c", "user.name=n", "-c", "user.email=e"]).args(args).assert().success()
+            git.args(args).assert().success()
         };
         git(&["init", "-q", "-b", branch]);
         git(&["commit", "-q", "--allow-empty", "-m", "first"]);

@@ -1,13 +1,13 @@
 //! Runs `tests/github/simulator`, whose README lists the steps.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use reqwest::blocking::Client;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::harness::{Background, eventually_some};
+use crate::harness::{Background, checkout, eventually_some, server};
 
 pub struct Simulator {
     pub url: String,
@@ -29,7 +29,7 @@ impl Simulator {
         let home = tempfile::tempdir_in("/tmp").unwrap();
         let mut node = Command::new(named("THATCH_TEST_NODE"));
         node.env_clear().env("THATCH_TEST_MODULES", named("THATCH_TEST_MODULES"));
-        node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/github/simulator/sim.mjs"));
+        node.arg(checkout().join("tests/github/simulator/sim.mjs"));
         let process = Background::start(node.arg("--unix").arg(home.path().join("socket")));
         let url = eventually_some("the simulator listens", || {
             process.out_so_far().strip_suffix('\n').map(str::to_owned)
@@ -44,7 +44,7 @@ impl Simulator {
     }
 
     pub fn account(&self, token: &str) -> Account {
-        let client = Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+        let client = server::client();
         Account { url: self.url.clone(), token: token.to_owned(), client }
     }
 }

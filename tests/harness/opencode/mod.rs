@@ -3,6 +3,7 @@
 //! Both play the scripts of [`script`], and thatch reaches both through a [`Wire`], so that one
 //! scenario runs against either.
 
+mod api;
 mod fake;
 mod model;
 mod real;
@@ -13,11 +14,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use reqwest::Method;
-use reqwest::blocking::Client;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
+pub use self::api::Api;
 pub use self::real::Real;
 use self::script::Gate;
 pub use self::wire::Wire;
@@ -39,8 +40,8 @@ pub struct OpenCode {
     pub wire: Wire,
     /// The file that tells thatch where the service is.
     pub state_file: PathBuf,
+    pub api: Api,
     gate: Gate,
-    client: Client,
     real: Option<Real>,
     _runtime: Runtime,
 }
@@ -61,11 +62,11 @@ impl OpenCode {
         };
         let opencode = Self {
             url: format!("http://{address}"),
+            api: Api::new(format!("http://{address}/api"), password.clone()),
             password,
             wire: Wire::start(&runtime, address),
             state_file: world.home().join(".local/state/opencode/service.json"),
             gate,
-            client: Client::builder().no_proxy().tls_certs_only([]).build().unwrap(),
             real,
             _runtime: runtime,
         };
@@ -112,23 +113,12 @@ impl OpenCode {
         self.gate.open();
     }
 
-    /// As another client of the service would. `path` is below `/api`.
-    pub fn call(&self, method: Method, path: &str, body: Option<Value>) -> Value {
-        let mut request = self.client.request(method, format!("{}/api/{path}", self.url));
-        request = request.basic_auth("opencode", Some(&self.password));
-        if let Some(body) = body {
-            request = request.json(&body);
-        }
-        let text = request.send().unwrap().error_for_status().unwrap().text().unwrap();
-        serde_json::from_str(&text).unwrap_or_default()
-    }
-
     pub fn get(&self, path: &str) -> Value {
-        self.call(Method::GET, path, None)["data"].take()
+        self.api.call(Method::GET, path, None)["data"].take()
     }
 
     pub fn post(&self, path: &str, body: Value) -> Value {
-        self.call(Method::POST, path, Some(body))["data"].take()
+        self.api.post(path, body)["data"].take()
     }
 
     pub fn threads(&self) -> Vec<Value> {

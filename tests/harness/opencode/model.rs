@@ -7,6 +7,7 @@ use axum::{Json, Router, routing};
 use serde_json::{Value, json};
 
 use super::script::{Gate, Reply, play};
+use crate::harness::chat;
 
 pub fn router(gate: Gate) -> Router {
     let router = Router::new().route("/v1/chat/completions", routing::post(complete));
@@ -24,17 +25,10 @@ async fn complete(State(gate): State<Gate>, Json(request): Json<Value>) -> Respo
         text(&messages[newest])
     };
 
-    let (delta, finish) = match play(&prompt, request["model"].as_str().unwrap(), played, &gate)
-        .await
-    {
-        Reply::Say(text) => (json!({"content": text}), "stop"),
+    let chunk = match play(&prompt, request["model"].as_str().unwrap(), played, &gate).await {
+        Reply::Say(text) => chat::saying(&text),
         Reply::Tool(name, input) => {
-            let function = json!({"name": name, "arguments": input.to_string()});
-            let id = format!("call_{}", messages.len());
-            (
-                json!({"tool_calls": [{"index": 0, "id": id, "type": "function", "function": function}]}),
-                "tool_calls",
-            )
+            chat::calling(&format!("call_{}", messages.len()), &name, &input.to_string())
         }
         Reply::Refuse { status, code, retry_after } => {
             let error = json!({"error": {"message": format!("scripted {status}"), "type": code, "code": code}});
@@ -42,11 +36,7 @@ async fn complete(State(gate): State<Gate>, Json(request): Json<Value>) -> Respo
             return (StatusCode::from_u16(status).unwrap(), headers, Json(error)).into_response();
         }
     };
-    let usage = json!({"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110});
-    let chunk =
-        json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish}], "usage": usage});
-    ([("content-type", "text/event-stream")], format!("data: {chunk}\n\ndata: [DONE]\n\n"))
-        .into_response()
+    ([("content-type", "text/event-stream")], chat::stream(&chunk)).into_response()
 }
 
 fn text(message: &Value) -> String {

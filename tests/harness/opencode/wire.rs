@@ -20,6 +20,7 @@ struct State {
     streams_are_cut: watch::Sender<bool>,
     streams_opened: AtomicUsize,
     loses_prompt_replies: AtomicBool,
+    delays_plugins: AtomicBool,
 }
 
 impl Wire {
@@ -52,7 +53,17 @@ impl Wire {
     pub fn lose_prompt_replies(&self) {
         self.state.loses_prompt_replies.store(true, SeqCst);
     }
+
+    /// The next list of models is refused, as it is when a directory's plugins take over 5 s.
+    pub fn delay_plugins(&self) {
+        self.state.delays_plugins.store(true, SeqCst);
+    }
 }
+
+const PLUGINS_ARE_LOADING: &str = r#"HTTP/1.1 503 Service Unavailable
+connection: close
+
+{"message": "Location plugins did not finish activating", "service": "plugin"}"#;
 
 async fn carry(mut client: TcpStream, service: SocketAddr, state: Arc<State>) -> io::Result<()> {
     let mut service = TcpStream::connect(service).await?;
@@ -71,6 +82,9 @@ async fn carry(mut client: TcpStream, service: SocketAddr, state: Arc<State>) ->
                 if head.ends_with(" HTTP/1.1") {
                     (is_stream, is_prompt) = (head.contains("/api/event"), head.contains("/prompt"));
                     state.streams_opened.fetch_add(is_stream.into(), SeqCst);
+                }
+                if head.contains("/api/model") && state.delays_plugins.swap(false, SeqCst) {
+                    return client.write_all(PLUGINS_ARE_LOADING.as_bytes()).await;
                 }
                 service.write_all(request).await?;
             }
