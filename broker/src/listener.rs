@@ -1,5 +1,6 @@
 //! The socket, which is bound again if it is deleted.
 
+use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -43,7 +44,7 @@ impl<'a> Listener<'a> {
         make_private_dir(dir)?;
 
         let removals = Arc::new(Notify::new());
-        let watcher = watch_removals([home.dir(), dir], Arc::clone(&removals))
+        let watcher = watch_removals([home.dir(), dir].into(), Arc::clone(&removals))
             .inspect_err(|cause| tracing::warn!("a deleted socket will go unnoticed: {cause}"));
 
         let bind = || {
@@ -96,7 +97,10 @@ impl Drop for Listener<'_> {
 }
 
 /// The kernel says when a file goes, so an idle broker need not wake to check.
-fn watch_removals(dirs: [&Path; 2], removals: Arc<Notify>) -> notify::Result<RecommendedWatcher> {
+fn watch_removals(
+    dirs: BTreeSet<&Path>,
+    removals: Arc<Notify>,
+) -> notify::Result<RecommendedWatcher> {
     let kinds = EventKindMask::REMOVE | EventKindMask::MODIFY_NAME;
     let config = notify::Config::default().with_event_kinds(kinds);
     let mut watcher = RecommendedWatcher::new(move |_| removals.notify_one(), config)?;

@@ -115,10 +115,10 @@ impl<'a> Launcher<'a> {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut broker = command.spawn().map_err(|cause| failure(&cause))?;
 
-        let report =
-            broker.stdout.take().and_then(|pipe| BufReader::new(pipe).lines().next()?.ok());
+        let pipe = broker.stdout.take();
         // A waiter can outlive its broker, and should not keep it as a zombie.
         thread::spawn(move || broker.wait());
+        let report = pipe.and_then(|pipe| BufReader::new(pipe).lines().next()?.ok());
         match report.and_then(|line| serde_json::from_str(&line).ok()) {
             Some(Startup::Ready { warning }) => warning.iter().for_each(|text| self.ui.warn(text)),
             // One that was started by hand won the race.
