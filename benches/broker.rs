@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use serde_json::json;
+
 use crate::footprint::{context_switches, resident_mib};
 use crate::harness::World;
 use crate::pueue::Pueue;
-use crate::timing::{heading, race, row, run, time, tool};
+use crate::timing::{Contender, heading, heading_of, race, row, run, time, tool};
 
 const ROUNDS: usize = 400;
 const LARGE: usize = 1000;
@@ -64,6 +66,7 @@ pub fn measure() {
     fill(&built, &pueue, 1);
     commands("1 entry, above `/bin/true`", &built, &pueue, true);
     pueue.stop();
+    floors();
 }
 
 fn commands(size: &str, world: &World, pueue: &Pueue, is_above_floor: bool) {
@@ -89,6 +92,41 @@ fn commands(size: &str, world: &World, pueue: &Pueue, is_above_floor: bool) {
     compare("Create a file watch", &|| ours(FILE)[0], &|| theirs()[0]);
     compare("Create a command watch", &|| ours(RESTING)[0], &|| theirs()[0]);
     compare("Cancel", &|| ours(RESTING)[1], &|| theirs()[1]);
+}
+
+/// Parts of a command that no quicker broker would remove, and then the broker's own.
+fn floors() {
+    heading_of(["part", "pueue"]);
+    let world = world();
+    let pueue = Pueue::start(&world);
+    fill(&world, &pueue, 1);
+    let status = &mut || pueue.run(&["status"]).0;
+    let add = &mut || {
+        let (added, id) = pueue.add(&CONDITION);
+        pueue.run(&["remove", &id]);
+        added
+    };
+    let compare = |name: &str, part: Contender, whole: Contender| {
+        let [part, whole] = race(ROUNDS, [part, whole]);
+        row(name, "ms", part, whole);
+    };
+    let start = || thatch(&world, &["--version"]).0;
+    let check = || time(|| world.command(CONDITION[0]).args(&CONDITION[1..]).output().unwrap()).0;
+    compare("`/bin/true`, beside a list", &mut || run(&mut world.command("/bin/true")).0, status);
+    compare("`thatch --version`, beside a list", &mut || start(), status);
+    compare("That and the watched command, beside an add", &mut || start() + check(), add);
+
+    let mut socket = world.socket();
+    let list = &mut || time(|| socket.ask(json!({"op": "list"}))).0;
+    compare("A list on an open socket, beside a list", list, status);
+    let create = json!({"op": "create", "source": {"type": "file", "path": world.path("flag")}});
+    let create = &mut || {
+        let (created, reply) = time(|| socket.ask(create.clone()));
+        socket.ask(json!({"op": "cancel", "watches": [reply["watch"]["id"].as_str().unwrap()]}));
+        created
+    };
+    compare("A file watch saved on an open socket, beside an add", create, add);
+    pueue.stop();
 }
 
 fn large_environment() {

@@ -44,13 +44,16 @@ pub fn measure() {
         );
         row(name, "ms", ours, floor);
     }
-    let [ours, floor] = race(
-        10,
-        [&mut || at_once(|| stage.run("thatch", REPOSITORY, &line)), &mut || {
-            at_once(|| stage.over_http(REPOSITORY, &line))
-        }],
+    let [ours, floor, same_work] = race(
+        30,
+        [
+            &mut || at_once(|| stage.run("thatch", REPOSITORY, &line)),
+            &mut || at_once(|| stage.over_http(REPOSITORY, &line)),
+            &mut || at_once(|| stage.over_http_with_a_process_and_asks(&line)),
+        ],
     );
     row(&format!("{AT_ONCE} runs at once"), "ms", ours, floor);
+    row("The same, if HTTP too starts a process and reads open asks", "ms", ours, same_work);
     stage.settle_to_waiter();
 
     // In races of their own, since a start of `opencode` leaves the machine busy for a while.
@@ -97,6 +100,18 @@ impl Stage {
 
     fn over_http(&self, dir: &str, brief: &str) -> f64 {
         time(|| self.prompt_and_read(&self.new_thread(dir), brief)).0
+    }
+
+    /// What any command would have to do for a whole report.
+    fn over_http_with_a_process_and_asks(&self, brief: &str) -> f64 {
+        let work = || {
+            run(&mut self.world.command("/bin/true"));
+            let thread = self.new_thread(REPOSITORY);
+            self.prompt_and_read(&thread, brief);
+            ["permission", "form"]
+                .map(|asks| self.opencode.get(&format!("session/{thread}/{asks}")))
+        };
+        time(work).0
     }
 
     /// From the time on the idle row, which is that of the event, to having the answer.
