@@ -111,7 +111,9 @@ fn floors() {
         row(name, "ms", part, whole);
     };
     let start = || thatch(&world, &["--version"]).0;
-    let check = || time(|| world.command(CONDITION[0]).args(&CONDITION[1..]).output().unwrap()).0;
+    // By its path, or it would be started in a slower way than thatch's.
+    let check =
+        || time(|| world.command("/usr/bin/test").args(&CONDITION[1..]).output().unwrap()).0;
     compare("`/bin/true`, beside a list", &mut || run(&mut world.command("/bin/true")).0, status);
     compare("`thatch --version`, beside a list", &mut || start(), status);
     compare("That and the watched command, beside an add", &mut || start() + check(), add);

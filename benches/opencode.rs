@@ -23,10 +23,10 @@ struct Stage {
 pub fn measure() {
     let mut world = World::with_defaults();
     let opencode = OpenCode::start(Kind::Real, &world);
-    opencode.install_in(&mut world);
     let commit = "git commit -q --allow-empty -m first";
     world.shell(&format!("git init -q {REPOSITORY} && cd {REPOSITORY} && {commit}")).success();
     world.touch(&format!("{PLAIN}/file"));
+    opencode.install_in(&mut world);
     let stage = Stage { world, opencode };
 
     let line = "\n@say hello\n".to_owned();

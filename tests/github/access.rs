@@ -79,17 +79,19 @@ fn a_refusal_is_told_only_if_a_fresh_token_does_not_cure_it() {
 fn a_gh_that_is_killed_is_no_refusal() {
     let github = Fake::start("old");
     let world = without_token(&github);
-    let login = world.path("login");
-    world.write(&login, "echo old");
-    world.script(world.bin().join("gh"), &format!(". {}", login.display()));
+    let (login, doom) = (world.path("login"), world.path("doom"));
+    let gh = format!("test -e {} && kill -9 $$; cat {}", doom.display(), login.display());
+    world.write("login", "old");
+    world.script(world.bin().join("gh"), &gh);
     let id = world.create(&CREATE[2..]);
 
-    world.write(&login, "kill -9 $$");
+    world.touch("doom");
+    world.write("login", "new");
     github.accept_only("new");
     eventually("the watch says why it cannot look", || {
         world.json(&["watch", "show", &id])["status"].to_string().contains("killed by signal 9")
     });
-    world.write(&login, "echo new");
+    std::fs::remove_file(doom).unwrap();
     eventually("it sees again", || world.state_of(&id) == "active");
     world.run(&["inbox", "--count"]).stdout("0\n");
 }
