@@ -1,6 +1,7 @@
 //! Serving a stand-in on loopback, beside the test.
 
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use axum::serve::ListenerExt;
 use reqwest::blocking::Client;
@@ -28,7 +29,13 @@ pub fn reserve(address: &str) -> Option<(TcpSocket, SocketAddr)> {
     Some((socket, address))
 }
 
-/// It takes no proxy from the developer's environment.
+/// It takes no proxy from the developer's environment, and reuses no connection that OpenCode is
+/// about to close.
 pub fn client() -> Client {
-    Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
+    Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .pool_idle_timeout(Duration::from_secs(3))
+        .build()
+        .unwrap()
 }

@@ -213,6 +213,10 @@ impl World {
 
 impl Drop for World {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            let listing = self.thatch(&["watch", "list", "--all"]).current_dir("/").output();
+            listing.iter().for_each(|it| eprintln!("{}", String::from_utf8_lossy(&it.stdout)));
+        }
         // A broker that this misses still leaves, when its directory goes.
         let _ = self.thatch(&["broker", "stop"]).current_dir("/").output();
     }

@@ -2,9 +2,9 @@ use predicates::prelude::*;
 use predicates::str::contains;
 
 use super::open;
-use crate::harness::opencode::{API_KEY, OpenCode};
+use crate::harness::opencode::{API_KEY, Kind, OpenCode};
 use crate::harness::server::reserve;
-use crate::harness::{Printed, World};
+use crate::harness::{Printed, World, eventually};
 
 scenarios!(
     a_service_that_is_down_is_started,
@@ -129,4 +129,12 @@ fn a_state_file_cannot_point_away_from_this_machine() {
         r#"{"url": "http://opencode.invalid", "password": "x"}"#,
     );
     world.run(&["oc", "run", "hi"]).code(3).stderr(contains("not loopback"));
+}
+
+#[test]
+fn an_idle_connection_is_given_up_before_the_service_would_close_it() {
+    super::play(Kind::Fake, |world, opencode| {
+        open(world, "@hold");
+        eventually("thatch hangs up", || opencode.wire.hang_ups() > 0);
+    });
 }

@@ -16,12 +16,15 @@ use crate::http::{Network, read_body, root_cause};
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// The event stream has a heartbeat every 15 s.
 const LONGEST_SILENCE: Duration = Duration::from_secs(90);
+/// The service closes a connection that has been idle for 5 s, and would drop a request sent just then.
+const LONGEST_REST: Duration = Duration::from_secs(3);
 const LARGEST_BODY: usize = 256 << 20;
 const LONGEST_QUOTE: usize = 300;
 
 pub fn client(locator: &Locator) -> Result<Client> {
     // Neither a proxy nor a redirect gets to see the password.
     let client = Client::builder().redirect(redirect::Policy::none()).read_timeout(LONGEST_SILENCE);
+    let client = client.pool_idle_timeout(LONGEST_REST);
     Network::direct(locator.url.as_ref().is_some_and(|url| url.scheme() == "https")).client(client)
 }
 

@@ -25,7 +25,7 @@ use self::events::Events;
 pub use self::fault::Fault;
 pub use self::main_sessions::MainSessions;
 
-/// Runs come in series, so the next one finds its connections open.
+/// Runs come in series, so the next one finds its event stream open.
 const LINGER: Duration = Duration::from_secs(10);
 
 /// A service lives only while it is used, so that an idle broker holds no connection.

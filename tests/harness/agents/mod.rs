@@ -10,7 +10,7 @@ use std::path::PathBuf;
 pub use self::model::{Model, Sent};
 pub use self::opencode::{OpenCode1, OpenCode2};
 pub use self::screen::Screen;
-use super::{Printed, World, eventually, eventually_some};
+use super::{World, eventually, eventually_some};
 
 /// What a person does to an agent.
 pub trait Host {
@@ -93,10 +93,6 @@ impl Stage {
         });
     }
 
-    fn listing(&self) -> String {
-        self.world.run(&["watch", "list", "--all"]).out()
-    }
-
     #[track_caller]
     fn await_sent(&self, what: &str, from: usize, is_it: impl Fn(&Sent) -> bool) -> Sent {
         eventually_some(what, || self.model.sent().into_iter().skip(from).find(&is_it))
@@ -112,7 +108,6 @@ impl Drop for Stage {
                     &text[text.floor_char_boundary(text.len().saturating_sub(900))..]
                 );
             }
-            eprintln!("{}", self.listing());
         }
     }
 }

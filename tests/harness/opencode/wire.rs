@@ -19,6 +19,7 @@ pub struct Wire {
 struct State {
     streams_are_cut: watch::Sender<bool>,
     streams_opened: AtomicUsize,
+    hang_ups: AtomicUsize,
     loses_prompt_replies: AtomicBool,
     delays_plugins: AtomicBool,
 }
@@ -49,6 +50,11 @@ impl Wire {
         self.state.streams_opened.load(SeqCst)
     }
 
+    /// The connections that thatch has closed.
+    pub fn hang_ups(&self) -> usize {
+        self.state.hang_ups.load(SeqCst)
+    }
+
     /// Prompts arrive, but the connection drops before thatch hears so.
     pub fn lose_prompt_replies(&self) {
         self.state.loses_prompt_replies.store(true, SeqCst);
@@ -77,7 +83,10 @@ async fn carry(mut client: TcpStream, service: SocketAddr, state: Arc<State>) ->
             biased;
             () = async { drop(cuts.wait_for(|&cut| cut).await) }, if is_stream => return Ok(()),
             read = client.read(&mut request) => {
-                let request @ [_, ..] = &request[..read?] else { return Ok(()) };
+                let request @ [_, ..] = &request[..read?] else {
+                    state.hang_ups.fetch_add(1, SeqCst);
+                    return Ok(());
+                };
                 let head = String::from_utf8_lossy(request.split(|&byte| byte == b'\r').next().unwrap());
                 if head.ends_with(" HTTP/1.1") {
                     (is_stream, is_prompt) = (head.contains("/api/event"), head.contains("/prompt"));
