@@ -7,6 +7,9 @@ use reqwest::{Certificate, Client, ClientBuilder, NoProxy, Proxy, Response, Url}
 use thatch_core::environment::Environment;
 use thatch_core::loopback::is_loopback;
 use thatch_core::{Code, Error, Result};
+use tokio::sync::OnceCell;
+
+use crate::off_thread;
 
 /// How a caller reaches an address.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -60,6 +63,27 @@ impl Network {
         }
         let failure = |cause| format!("cannot set up HTTP: {}", root_cause(&cause));
         client.build().map_err(|cause| Error::new(Code::Unreachable, failure(cause)))
+    }
+}
+
+/// Made at its first use, and off the broker's thread, since that reads the caller's certificates.
+pub struct LazyClient {
+    network: Network,
+    builder: fn() -> ClientBuilder,
+    made: OnceCell<Client>,
+}
+
+impl LazyClient {
+    pub fn new(network: Network, builder: fn() -> ClientBuilder) -> Self {
+        Self { network, builder, made: OnceCell::new() }
+    }
+
+    pub async fn get(&self) -> Result<&Client> {
+        let make = || {
+            let (network, builder) = (self.network.clone(), self.builder);
+            off_thread(move || network.client(builder()))
+        };
+        self.made.get_or_try_init(make).await
     }
 }
 

@@ -23,19 +23,18 @@ pub struct Tmux {
 }
 
 impl Tmux {
-    pub fn of(env: &Environment) -> Result<Self> {
+    pub async fn of(env: &Environment) -> Result<Self> {
         let lacking = |what: &str| {
             Error::new(Code::Refused, format!("a pane needs {what}")).hint("leave out --pane")
         };
         // Its value ends with the server's process id and the session's number.
         let socket =
             env.text("TMUX").and_then(|tmux| Some(tmux.rsplitn(3, ',').nth(2)?.to_owned()));
-        let find = |name: &str| {
-            process::find(name.as_ref(), env, Path::new("/"))
-                .ok_or_else(|| lacking(&format!("{name} on PATH")))
+        let find = async |name| {
+            process::installed(name, env).await.ok_or_else(|| lacking(&format!("{name} on PATH")))
         };
         let socket = socket.ok_or_else(|| lacking("the command to be run inside tmux"))?;
-        Ok(Self { program: find("tmux")?, opencode: find("opencode")?, socket })
+        Ok(Self { program: find("tmux").await?, opencode: find("opencode").await?, socket })
     }
 
     pub async fn show(self, thread: &Thread, env: &Environment) -> Result<Pane> {

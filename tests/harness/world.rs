@@ -42,7 +42,7 @@ impl World {
         // Only these, so that no OpenCode of the developer's can be found and started.
         for tool in [
             "bash", "sh", "cat", "false", "true", "test", "sleep", "head", "yes", "ls", "git",
-            "touch",
+            "touch", "mkfifo",
         ] {
             let mut places = ["/usr/bin", "/bin"].into_iter().map(|dir| Path::new(dir).join(tool));
             if let Some(found) = places.find(|place| place.exists()) {

@@ -9,6 +9,7 @@ use axum::body::Body;
 use axum::routing::get;
 use futures_util::stream;
 use predicates::str::contains;
+use rustix::fs::{Mode, OFlags, open};
 use serde_json::json;
 
 use crate::harness::github::Fake;
@@ -132,6 +133,24 @@ fn fifty_watches_that_hang_delay_no_other() {
     world.touch("x");
     world.run(&["watch", "wait", &quick]).success();
     still_works(&world);
+}
+
+#[test]
+fn certificates_that_cannot_be_read_delay_no_other_watch() {
+    let address = "https://127.0.0.1:1";
+    for source in [&["http", address][..], &["pr", "acme/app#1"]] {
+        let mut world = World::new().with("GITHUB_API_URL", address).with("GH_TOKEN", "t");
+        let pipe = world.path("pipe");
+        world.set("SSL_CERT_FILE", &pipe);
+        world.shell("mkfifo pipe").success();
+        let _stuck = world.spawn(&[&["until"], source].concat());
+        let mut writer = None;
+        eventually("the broker reads them", || {
+            writer = open(&pipe, OFlags::WRONLY | OFlags::NONBLOCK, Mode::empty()).ok();
+            writer.is_some()
+        });
+        still_works(&world);
+    }
 }
 
 #[test]

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::error::Error as _;
 use std::io;
-use std::time::Duration;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use reqwest::header::LOCATION;
 use reqwest::{Client, Response, redirect};
@@ -13,7 +14,7 @@ use thatch_core::environment::Environment;
 use thatch_core::pattern::{Pattern, Place};
 use thatch_core::source::http::{Answer, Http, LARGEST_BODY, Status};
 
-use crate::http::{Network, root_cause};
+use crate::http::{LazyClient, Network, root_cause};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const MOST_REDIRECTS: usize = 10;
@@ -21,23 +22,20 @@ const MOST_CLIENTS: usize = 16;
 
 /// Kept, because making one loads the system's certificates.
 #[derive(Default)]
-pub struct Clients(RefCell<HashMap<Network, Client>>);
+pub struct Clients(RefCell<HashMap<Network, Rc<LazyClient>>>);
 
 impl Clients {
+    /// Redirects are followed by hand, since each hop may need another proxy, or certificates.
     pub async fn look(&self, http: &Http, env: &Environment) -> Result<Answer> {
-        let answer = tokio::time::timeout(PATIENCE, self.follow(http, env)).await;
-        answer.unwrap_or_else(|_| Ok(Answer::None("it timed out".to_owned())))
-    }
-
-    /// By hand, since each hop may need another proxy, or certificates.
-    async fn follow(&self, http: &Http, env: &Environment) -> Result<Answer> {
-        let mut page = http.url.clone();
+        let (mut page, began) = (http.url.clone(), Instant::now());
         for _ in 0..=MOST_REDIRECTS {
-            let request = self.client(Network::to(page.url(), env))?.get(page.url().clone());
-            let response = match request.send().await {
-                Ok(response) => response,
-                Err(fault) => return Ok(no_answer(&fault)),
-            };
+            let client = self.client(Network::to(page.url(), env));
+            let request = client.get().await?.get(page.url().clone());
+            let response =
+                match request.timeout(PATIENCE.saturating_sub(began.elapsed())).send().await {
+                    Ok(response) => response,
+                    Err(fault) => return Ok(no_answer(&fault)),
+                };
             let status = Status(response.status().as_u16());
             let location = response.headers().get(LOCATION).filter(|_| status.0 / 100 == 3);
             let next =
@@ -55,18 +53,16 @@ impl Clients {
         Ok(Answer::None("it redirects in circles".to_owned()))
     }
 
-    fn client(&self, network: Network) -> Result<Client> {
+    fn client(&self, network: Network) -> Rc<LazyClient> {
         let mut clients = self.0.borrow_mut();
-        if let Some(client) = clients.get(&network) {
-            return Ok(client.clone());
-        }
-        if clients.len() == MOST_CLIENTS {
+        if clients.len() == MOST_CLIENTS && !clients.contains_key(&network) {
             clients.clear();
         }
         // A server that is shutting down may still answer on an old connection.
-        let fresh = Client::builder().pool_max_idle_per_host(0).redirect(redirect::Policy::none());
-        let client = network.client(fresh)?;
-        Ok(clients.entry(network).or_insert(client).clone())
+        let fresh =
+            || Client::builder().pool_max_idle_per_host(0).redirect(redirect::Policy::none());
+        let new = |network: &Network| Rc::new(LazyClient::new(network.clone(), fresh));
+        Rc::clone(clients.entry(network).or_insert_with_key(new))
     }
 }
 
@@ -89,6 +85,7 @@ fn no_answer(fault: &reqwest::Error) -> Answer {
     let mut kinds = causes.filter_map(|cause| Some(cause.downcast_ref::<io::Error>()?.kind()));
     match kinds.any(|kind| kind == io::ErrorKind::ConnectionRefused) {
         true => Answer::Refused,
+        false if fault.is_timeout() => Answer::None("it timed out".to_owned()),
         false => Answer::None(root_cause(fault)),
     }
 }

@@ -54,7 +54,7 @@ impl Client {
             last => last,
         };
 
-        let (mut request, asked) = (self.http.get(url.clone()), now());
+        let (mut request, asked) = (self.http.get().await?.get(url.clone()), now());
         if let Some(tag) = last.as_ref().and_then(|last| last.tag.clone()) {
             request = request.header(IF_NONE_MATCH, tag);
         }

@@ -83,7 +83,8 @@ impl Client {
             errors: Option<Vec<Problem>>,
         }
         let body = json!({"query": with_fragments(query), "variables": variables});
-        let answer = turn.send(self.http.post(self.access.api.graphql()).json(&body)).await?;
+        let request = self.http.get().await?.post(self.access.api.graphql());
+        let answer = turn.send(request.json(&body)).await?;
         let Envelope { data, errors } = turn.parse(&answer)?;
         let problems = errors.unwrap_or_default();
         if problems.iter().any(Problem::is_limit) {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap};
-use reqwest::{RequestBuilder, StatusCode, redirect};
+use reqwest::{ClientBuilder, RequestBuilder, StatusCode, redirect};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use thatch_core::github::quota::{Haste, Meter, Resource};
@@ -14,7 +14,7 @@ use tokio::sync::MutexGuard;
 use tokio::time::sleep;
 
 use super::Client;
-use crate::http::{Network, read_body, root_cause};
+use crate::http::{read_body, root_cause};
 use crate::now;
 
 /// GitHub itself gives up after 10 s.
@@ -25,9 +25,8 @@ const LARGEST_BODY: usize = 64 << 20;
 const MOST_REDIRECTS: usize = 5;
 const LONGEST_QUOTE: usize = 300;
 
-pub(super) fn client(network: &Network) -> Result<reqwest::Client> {
-    let redirects = redirect::Policy::custom(within_origin);
-    network.client(reqwest::Client::builder().timeout(REQUEST_TIMEOUT).redirect(redirects))
+pub(super) fn builder() -> ClientBuilder {
+    ClientBuilder::new().timeout(REQUEST_TIMEOUT).redirect(redirect::Policy::custom(within_origin))
 }
 
 /// A renamed repository is followed, and the token goes nowhere else.

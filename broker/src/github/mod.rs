@@ -34,7 +34,7 @@ use self::rest::Probes;
 pub use self::rest::Rest;
 pub use self::token::Freshness;
 use self::token::{Token, Tokens};
-use crate::http::Network;
+use crate::http::{LazyClient, Network};
 use crate::now;
 
 /// What a token has spent matters for this long after its last watch.
@@ -55,7 +55,7 @@ struct Access {
 
 pub struct Client {
     access: Access,
-    http: reqwest::Client,
+    http: LazyClient,
     quota: RefCell<Quota>,
     /// GitHub asks for one request at a time.
     turn: Mutex<()>,
@@ -83,7 +83,7 @@ impl Clients {
             return Ok(Rc::clone(client));
         }
         let client = Rc::new(Client {
-            http: http::client(&access.network)?,
+            http: LazyClient::new(access.network.clone(), http::builder),
             access: access.clone(),
             quota: RefCell::default(),
             turn: Mutex::default(),

@@ -13,12 +13,12 @@ use crate::opencode::Service;
 
 impl Dispatch<'_> {
     pub async fn clean(&self, force: bool) -> Result<Cleaned> {
-        let (root, service) = (Root::of(&self.caller)?, self.service().await?);
+        let (root, service) = (Root::of(&self.caller).await?, self.service().await?);
         let (all, mut active) =
             tokio::try_join!(service.threads(Time::default()), service.active())?;
         let mut threads = Vec::new();
         for (thread, mark) in all.iter().filter_map(|thread| Some((thread, thread.mark()?))) {
-            if !root.holds(thread) {
+            if !root.holds(thread).await {
                 continue;
             }
             // A long list takes a while, and a thread may have been sent work meanwhile.

@@ -18,7 +18,7 @@ impl Dispatch<'_> {
     pub async fn fan_out(&self, fanout: Fanout) -> Result<FannedOut> {
         let Self { hub, client, caller } = self;
         hub.step(|registry| registry.admit_fan(caller, &fanout))?;
-        let directory = Root::of(caller)?.directory(caller, &fanout.dir)?;
+        let directory = Root::of(caller).await?.directory(caller, &fanout.dir).await?;
         let repository = if fanout.in_place { None } else { self.repository(&directory).await? };
 
         let service = self.service().await?;

@@ -20,15 +20,15 @@ use crate::pane::Tmux;
 
 impl Dispatch<'_> {
     pub async fn read(&self, id: ThreadId, paging: Paging) -> Result<Transcript> {
-        let (root, service) = (Root::of(&self.caller)?, self.service().await?);
+        let (root, service) = (Root::of(&self.caller).await?, self.service().await?);
         let rows = service.rows(&id, |rows| paging.is_filled_by(rows));
         let (thread, rows) = tokio::try_join!(service.thread(&id), rows).map_err(about(&id))?;
-        root.admit(&thread).map(|()| Transcript::of(id, &rows, paging))
+        root.admit(&thread).await.map(|()| Transcript::of(id, &rows, paging))
     }
 
     pub async fn attach(&self, id: &ThreadId, pane: bool) -> Result<Attached> {
         let Self { hub, client, caller } = self;
-        let tmux = pane.then(|| Tmux::of(&caller.env)).transpose()?;
+        let tmux = if pane { Some(Tmux::of(&caller.env).await?) } else { None };
         let (service, thread) = self.addressed_thread(id).await?;
         let active = service.active().await?;
         if active.contains(id) {
@@ -49,7 +49,7 @@ impl Dispatch<'_> {
         let Self { hub, client, caller } = self;
         let mut runs = Vec::new();
         for (id, collected) in hub.ask(|registry| registry.unwatched(&caller.session, targets)) {
-            let (root, service) = (Root::of(caller)?, self.service().await?);
+            let (root, service) = (Root::of(caller).await?, self.service().await?);
             let thread = match service.thread(&id).await {
                 // Its last report still stands.
                 Err(Fault::ThreadGone) if collected.is_some() => continue,
@@ -59,7 +59,7 @@ impl Dispatch<'_> {
             if collected.is_some_and(|report| !thread.has_run_since(report, is_active)) {
                 continue;
             }
-            root.admit(&thread)?;
+            root.admit(&thread).await?;
             let floor = floor(&service, &thread, is_active).await?;
             let never_ran = || {
                 Error::new(Code::NothingToWaitFor, format!("thread {id} has never run"))

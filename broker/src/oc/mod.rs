@@ -40,10 +40,10 @@ impl Dispatch<'_> {
 
     /// The thread, if the caller may address it.
     async fn addressed_thread(&self, id: &ThreadId) -> Result<(Rc<Service>, Thread)> {
-        let root = Root::of(&self.caller)?;
+        let root = Root::of(&self.caller).await?;
         let service = self.service().await?;
         let thread = service.thread(id).await.map_err(about(id))?;
-        root.admit(&thread).map(|()| (service, thread))
+        root.admit(&thread).await.map(|()| (service, thread))
     }
 }
 

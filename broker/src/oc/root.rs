@@ -10,6 +10,8 @@ use thatch_core::protocol::caller::Caller;
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
+use crate::off_thread;
+
 const VARIABLE: &str = "OC_ROOT";
 
 pub struct Root {
@@ -19,11 +21,11 @@ pub struct Root {
 }
 
 impl Root {
-    pub fn of(caller: &Caller) -> Result<Self> {
+    pub async fn of(caller: &Caller) -> Result<Self> {
         let is_local = Locator::of(&caller.env)?.is_local();
         let path = match caller.env.get(VARIABLE) {
             Some(named) => {
-                real(caller.resolve(&named.into())?.as_path(), is_local).map_err(|cause| {
+                real(caller.resolve(&named.into())?.as_path(), is_local).await.map_err(|cause| {
                     Error::new(
                         Code::Usage,
                         format!("{VARIABLE} is {}: {cause}", quote::path(named.as_ref())),
@@ -32,15 +34,19 @@ impl Root {
             }
             None => {
                 let here = caller.resolve(&OsText::default())?;
-                let here = here.as_path().canonicalize().unwrap_or_else(|_| here.as_path().into());
-                crate::worktree::checkout_of(&here).unwrap_or(&here).into()
+                off_thread(move || {
+                    let here =
+                        here.as_path().canonicalize().unwrap_or_else(|_| here.as_path().into());
+                    crate::worktree::checkout_of(&here).unwrap_or(&here).into()
+                })
+                .await
             }
         };
         Ok(Self { path, is_local })
     }
 
     /// Where a new thread works. OpenCode would make the thread, and only then refuse its prompt.
-    pub fn directory(&self, caller: &Caller, dir: &OsText) -> Result<String> {
+    pub async fn directory(&self, caller: &Caller, dir: &OsText) -> Result<String> {
         let dir = caller.resolve(dir)?;
         let unusable = |cause: String| {
             Error::new(
@@ -48,8 +54,9 @@ impl Root {
                 format!("cannot work in {}: {cause}", quote::path(dir.as_path())),
             )
         };
-        let real =
-            real(dir.as_path(), self.is_local).map_err(|cause| unusable(cause.to_string()))?;
+        let real = real(dir.as_path(), self.is_local)
+            .await
+            .map_err(|cause| unusable(cause.to_string()))?;
         if !real.starts_with(&self.path) {
             return Err(self.outside(quote::path(&real)));
         }
@@ -58,16 +65,16 @@ impl Root {
             .map_err(|_| unusable("its name is not UTF-8".to_owned()))
     }
 
-    pub fn holds(&self, thread: &Thread) -> bool {
-        // Its directory may have been deleted since.
+    pub async fn holds(&self, thread: &Thread) -> bool {
         let home = PathBuf::from(thread.home());
-        let real = real(&home, self.is_local).or_else(|_| real(&home, false));
+        // Its directory may have been deleted since.
+        let real = real(&home, self.is_local).await.or_else(|_| as_written(&home));
         real.is_ok_and(|real| real.starts_with(&self.path))
     }
 
-    pub fn admit(&self, thread: &Thread) -> Result<()> {
+    pub async fn admit(&self, thread: &Thread) -> Result<()> {
         let place = || format!("thread {}, in {},", thread.id, quote::path(thread.home().as_ref()));
-        self.holds(thread).then_some(()).ok_or_else(|| self.outside(place()))
+        self.holds(thread).await.then_some(()).ok_or_else(|| self.outside(place()))
     }
 
     fn outside(&self, what: String) -> Error {
@@ -78,10 +85,12 @@ impl Root {
     }
 }
 
-fn real(dir: &Path, is_local: bool) -> std::io::Result<PathBuf> {
-    if is_local {
-        return dir.join(".").canonicalize();
-    }
+async fn real(dir: &Path, is_local: bool) -> std::io::Result<PathBuf> {
+    let inside = dir.join(".");
+    if is_local { off_thread(move || inside.canonicalize()).await } else { as_written(dir) }
+}
+
+fn as_written(dir: &Path) -> std::io::Result<PathBuf> {
     match dir.components().any(|part| part == Component::ParentDir) {
         true => Err(std::io::Error::other("it has .. in it, which cannot be resolved from here")),
         false => Ok(dir.components().collect()),

@@ -18,8 +18,8 @@ impl Dispatch<'_> {
         let Open { brief, model, variant, dir, permissions, note, pane, private, .. } = open;
         let order = RunOrder { note, private };
         self.hub.step(|registry| registry.admit_run(&self.caller, &order))?;
-        let directory = Root::of(&self.caller)?.directory(&self.caller, &dir)?;
-        let tmux = pane.then(|| Tmux::of(&self.caller.env)).transpose()?;
+        let directory = Root::of(&self.caller).await?.directory(&self.caller, &dir).await?;
+        let tmux = if pane { Some(Tmux::of(&self.caller.env).await?) } else { None };
 
         let service = self.service().await?;
         // Connects while the thread is being made.

@@ -21,15 +21,17 @@ impl Dispatch<'_> {
     }
 
     pub async fn list_threads(&self) -> Result<Threads> {
-        let (root, service) = (Root::of(&self.caller)?, self.service().await?);
+        let (root, service) = (Root::of(&self.caller).await?, self.service().await?);
         let (all, active) = tokio::try_join!(service.threads(Time::default()), service.active())?;
         let owed = self.hub.ask(|registry| registry.owed_threads(Some(&self.caller.session)));
-        let ours = all.iter().filter(|thread| thread.parent.is_none() && root.holds(thread));
-        let listed = |thread| ListedThread {
-            thread: ThreadView::of(thread, &active),
-            watched: owed.contains(&thread.id),
-        };
-        Ok(Threads::of(ours.map(listed).collect()))
+        let mut listed = Vec::new();
+        for thread in all.iter().filter(|thread| thread.parent.is_none()) {
+            if root.holds(thread).await {
+                let watched = owed.contains(&thread.id);
+                listed.push(ListedThread { thread: ThreadView::of(thread, &active), watched });
+            }
+        }
+        Ok(Threads::of(listed))
     }
 
     pub async fn budget(&self) -> Result<Budget> {

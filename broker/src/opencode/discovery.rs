@@ -63,7 +63,7 @@ impl Service {
     pub async fn examine(&self, env: &Environment) -> Result<Health> {
         match self.greet().await {
             Err(Fault::Down(_)) if self.access.locator.url.is_none() => {
-                Ok(program(env).map_or_else(Health::Absent, |_| Health::OnDemand))
+                Ok(program(env).await.map_or_else(Health::Absent, |_| Health::OnDemand))
             }
             greeted => Ok(greeted.map(|()| Health::Working)?),
         }
@@ -118,15 +118,15 @@ fn read_state_file(path: Option<&Path>) -> Result<Endpoint, Fault> {
     Ok(endpoint)
 }
 
-fn program(env: &Environment) -> Result<PathBuf> {
-    process::find("opencode".as_ref(), env, Path::new("/")).ok_or_else(|| {
+async fn program(env: &Environment) -> Result<PathBuf> {
+    process::installed("opencode", env).await.ok_or_else(|| {
         Error::new(Code::Unreachable, "OpenCode is not running, and opencode is not on PATH")
             .hint(HOW_TO_GET_IT)
     })
 }
 
 async fn start(env: &Environment) -> Result<()> {
-    let (program, words) = (program(env)?, ["service", "start"]);
+    let (program, words) = (program(env).await?, ["service", "start"]);
     tracing::info!("starting OpenCode");
     let started = process::output(program.as_ref(), &words, env, Path::new("/"), START_LIMIT).await;
     started.map(drop).map_err(|cause| {

@@ -23,6 +23,7 @@ use tokio::process::Command;
 use self::group::SIGNALLED;
 pub use self::group::{Finished, Group};
 pub use self::tail::PIPE_CAPACITY;
+use crate::off_thread;
 
 /// For a caller that has no `PATH`.
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
@@ -35,6 +36,12 @@ pub fn find(program: &OsStr, env: &Environment, dir: &Path) -> Option<PathBuf> {
     let path = env.get("PATH").unwrap_or(DEFAULT_PATH.as_ref());
     let dirs = std::env::split_paths(path).map(|entry| dir.join(entry));
     which::which_in(program, std::env::join_paths(dirs).ok(), dir).ok()
+}
+
+/// As [`find`], for a program that is run from no directory in particular.
+pub async fn installed(name: &'static str, env: &Environment) -> Option<PathBuf> {
+    let env = env.clone();
+    off_thread(move || find(name.as_ref(), &env, Path::new("/"))).await
 }
 
 /// A command that reads nothing, whose output goes nowhere, and that sees only `env`.
@@ -102,10 +109,15 @@ pub async fn answer(
 ) -> Result<Result<String>> {
     let name = Path::new(program).file_name().unwrap_or(program).display();
     let failure = |cause: &dyn Display| Error::new(Code::CannotRun, format!("{name} {cause}"));
-    let Some(found) = find(program, env, dir) else { return Ok(Err(failure(&"is not on PATH"))) };
-    let mut command = command(&found, env, dir);
-    command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let finished = async { Group::spawn(&mut command, env.umask)?.finish(limit).await };
+    let arguments: Vec<_> = arguments.iter().map(|word| word.as_ref().to_owned()).collect();
+    let (program, env, dir) = (program.to_owned(), env.clone(), dir.to_owned());
+    let start = move || {
+        let mut command = command(&find(&program, &env, &dir)?, &env, &dir);
+        command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
+        Some(Group::spawn(&mut command, env.umask))
+    };
+    let Some(group) = off_thread(start).await else { return Ok(Err(failure(&"is not on PATH"))) };
+    let finished = async { group?.finish(limit).await };
     let Finished { exit, stdout, stderr_tail } =
         finished.await.map_err(|cause| failure(&format!("cannot run: {cause}")))?;
     match exit {
