@@ -9,7 +9,7 @@ use thatch_core::loopback::is_loopback;
 use thatch_core::{Code, Error, Result};
 use tokio::sync::OnceCell;
 
-use crate::off_thread;
+use crate::on_disk;
 
 /// How a caller reaches an address.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -79,9 +79,12 @@ impl LazyClient {
     }
 
     pub async fn get(&self) -> Result<&Client> {
-        let make = || {
+        let make = async || {
             let (network, builder) = (self.network.clone(), self.builder);
-            off_thread(move || network.client(builder()))
+            let made = on_disk(&self.network.certificates, move || network.client(builder())).await;
+            made.map_err(|cause| {
+                Error::new(Code::CannotRun, format!("cannot read the certificates: {cause}"))
+            })?
         };
         self.made.get_or_try_init(make).await
     }

@@ -30,7 +30,7 @@ mod route;
 mod serve;
 mod worktree;
 
-use self::blocking::off_thread;
+use self::blocking::{off_thread, on_disk};
 pub use self::detach::Startup;
 pub use self::home::Home;
 pub use self::hub::now;

@@ -10,7 +10,7 @@ use thatch_core::opencode::locator::Locator;
 use thatch_core::source::run::Pane;
 use thatch_core::{Code, Error, Result};
 
-use crate::process;
+use crate::{on_disk, process};
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// A pane gets the tmux server's environment, and by these OpenCode finds the caller's service.
@@ -63,15 +63,11 @@ impl Tmux {
             .map(|word| word.strip_suffix(';').map_or(word.clone(), |stem| format!("{stem}\\;")));
         let words: Vec<_> =
             ["-S".to_owned(), self.socket.clone()].into_iter().chain(words).collect();
-        let dir = Some(Path::new(&thread.location.directory)).filter(|dir| dir.is_dir());
-        let made = process::output(
-            self.program.as_os_str(),
-            &words,
-            env,
-            dir.unwrap_or(Path::new("/")),
-            TIME_LIMIT,
-        )
-        .await?;
+        let dir = Path::new(&thread.location.directory);
+        let own = dir.to_owned();
+        let is_here = on_disk(dir, move || own.is_dir()).await.unwrap_or_default();
+        let dir = if is_here { dir } else { Path::new("/") };
+        let made = process::output(self.program.as_os_str(), &words, env, dir, TIME_LIMIT).await?;
         let pane = made.trim().strip_prefix('%').and_then(|made| {
             let (number, pid) = made.split_once(' ')?;
             let (number, pid) = (number.parse().ok()?, pid.parse().ok()?);

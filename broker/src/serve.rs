@@ -12,6 +12,7 @@ use tokio::runtime;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::LocalSet;
 
+use crate::blocking::MOST_THREADS;
 use crate::detach::{Startup, detach, reclaim_signals};
 use crate::home::Home;
 use crate::hub::{Hub, now};
@@ -62,7 +63,7 @@ fn prepare_process(options: Options) -> std::io::Result<runtime::Runtime> {
     let wanted = limit.maximum.map_or(DESCRIPTORS, |maximum| maximum.min(DESCRIPTORS));
     limit.current = limit.current.map(|current| current.max(wanted));
     setrlimit(Resource::Nofile, limit)?;
-    runtime::Builder::new_current_thread().enable_all().build()
+    runtime::Builder::new_current_thread().max_blocking_threads(MOST_THREADS).enable_all().build()
 }
 
 async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {

@@ -135,21 +135,24 @@ fn fifty_watches_that_hang_delay_no_other() {
     still_works(&world);
 }
 
+/// A pipe that nobody writes to stands in for a dead mount.
 #[test]
-fn certificates_that_cannot_be_read_delay_no_other_watch() {
+fn a_file_that_never_answers_fails_what_needs_it_and_delays_nothing_else() {
     let address = "https://127.0.0.1:1";
-    for source in [&["http", address][..], &["pr", "acme/app#1"]] {
-        let mut world = World::new().with("GITHUB_API_URL", address).with("GH_TOKEN", "t");
-        let pipe = world.path("pipe");
-        world.set("SSL_CERT_FILE", &pipe);
-        world.shell("mkfifo pipe").success();
-        let _stuck = world.spawn(&[&["until"], source].concat());
-        let mut writer = None;
-        eventually("the broker reads them", || {
-            writer = open(&pipe, OFlags::WRONLY | OFlags::NONBLOCK, Mode::empty()).ok();
-            writer.is_some()
-        });
-        still_works(&world);
+    let mut world = World::new().with("GITHUB_API_URL", address).with("GH_TOKEN", "t");
+    let pipe = world.path("pipe");
+    world.set("SSL_CERT_FILE", &pipe);
+    world.shell("mkfifo pipe").success();
+    let stuck =
+        [["until", "http", address], ["until", "pr", "acme/app#1"]].map(|it| world.spawn(&it));
+    let mut writer = None;
+    eventually("the broker reads it", || {
+        writer = open(&pipe, OFlags::WRONLY | OFlags::NONBLOCK, Mode::empty()).ok();
+        writer.is_some()
+    });
+    still_works(&world);
+    for waiter in stuck {
+        waiter.finish().code(3).stderr(contains("certificates: the file system does not answer"));
     }
 }
 

@@ -1,7 +1,6 @@
 //! Runs a watched command once.
 
 use std::process::Stdio;
-use std::sync::Arc;
 use std::time::Instant;
 
 use thatch_core::environment::Environment;
@@ -10,18 +9,19 @@ use thatch_core::source::command::{Attempt, Command, NOT_FOUND};
 use thatch_core::{Code, Result};
 
 use crate::process::{self, Finished, Group, cannot_run};
-use crate::{off_thread, worktree};
+use crate::worktree;
 
 pub async fn look(command: &Command, errand: &Errand) -> Result<Attempt> {
     let limit = command.attempt_timeout.into_iter().chain(errand.time_limit).min();
-    let (to_start, env) = (command.clone(), Arc::clone(&errand.env));
-    let (attempt, group) = off_thread(move || start(&to_start, &env)).await?;
+    let (to_start, broken) = (command.clone(), |cause| cannot_run(&command.words, cause));
+    let (program, dir) = (command.words.program(), command.dir.as_path());
+    let started = process::launch(program, &errand.env, dir, move |env, _| start(&to_start, env));
+    let (attempt, group) = started.await.map_err(broken)??;
     let Some(group) = group else { return Ok(attempt) };
 
     let clock = Instant::now();
     let finished = group.finish(limit.unwrap_or_default().into()).await;
-    let Finished { exit, stderr_tail, .. } =
-        finished.map_err(|cause| cannot_run(&command.words, cause))?;
+    let Finished { exit, stderr_tail, .. } = finished.map_err(broken)?;
     Ok(Attempt { exit, stderr_tail, took: clock.elapsed().into(), ..attempt })
 }
 

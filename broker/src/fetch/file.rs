@@ -14,27 +14,32 @@ use thatch_core::source::file::{Cursor, File, Goal, Look, Stamp};
 use thatch_core::{Code, Error, Result};
 use tokio_util::sync::CancellationToken;
 
-use crate::{now, off_thread};
+use crate::{now, off_thread, on_disk};
 
 const PIECE: usize = 64 << 10;
 const SAMPLE: u64 = 2 << 10;
 
 pub async fn look(file: &File) -> Result<Look> {
-    let (file, abandoned) = (file.clone(), CancellationToken::new());
-    let _on_drop = abandoned.clone().drop_guard();
-    off_thread(move || {
-        let path = file.path.as_path();
-        let look = match &file.goal {
-            Goal::Match { pattern, .. } => Search { file: &file, pattern, abandoned }.look(),
+    let (path, own) = (file.path.as_path(), file.path.as_path().to_owned());
+    let look = async {
+        match &file.goal {
+            Goal::Match { pattern, .. } => {
+                // A search may rightly be long, so it is this that finds a dead mount.
+                on_disk(path, move || drop(open(&own))).await?;
+                let (file, pattern) = (file.clone(), pattern.clone());
+                let abandoned = CancellationToken::new();
+                let _on_drop = abandoned.clone().drop_guard();
+                off_thread(move || Search { file: &file, pattern: &pattern, abandoned }.look())
+                    .await
+            }
             // Some locks are links to nowhere.
-            Goal::Gone => unread(path.symlink_metadata()),
-            Goal::Exists | Goal::Changed => unread(path.metadata()),
-        };
-        look.map_err(|cause| {
-            Error::new(Code::CannotRun, format!("cannot read {}: {cause}", quote::path(path)))
-        })
+            Goal::Gone => unread(on_disk(path, move || own.symlink_metadata()).await?),
+            Goal::Exists | Goal::Changed => unread(on_disk(path, move || own.metadata()).await?),
+        }
+    };
+    look.await.map_err(|cause| {
+        Error::new(Code::CannotRun, format!("cannot read {}: {cause}", quote::path(path)))
     })
-    .await
 }
 
 fn unread(found: io::Result<Metadata>) -> io::Result<Look> {

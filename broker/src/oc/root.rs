@@ -10,7 +10,8 @@ use thatch_core::protocol::caller::Caller;
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
-use crate::off_thread;
+use crate::on_disk;
+use crate::worktree::checkout_of;
 
 const VARIABLE: &str = "OC_ROOT";
 
@@ -34,12 +35,12 @@ impl Root {
             }
             None => {
                 let here = caller.resolve(&OsText::default())?;
-                off_thread(move || {
-                    let here =
-                        here.as_path().canonicalize().unwrap_or_else(|_| here.as_path().into());
-                    crate::worktree::checkout_of(&here).unwrap_or(&here).into()
-                })
-                .await
+                let own = here.as_path().to_owned();
+                let checkout = on_disk(here.as_path(), move || {
+                    let here = own.canonicalize().unwrap_or(own);
+                    checkout_of(&here).unwrap_or(&here).to_owned()
+                });
+                checkout.await.unwrap_or_else(|_| here.as_path().to_owned())
             }
         };
         Ok(Self { path, is_local })
@@ -67,7 +68,7 @@ impl Root {
 
     pub async fn holds(&self, thread: &Thread) -> bool {
         let home = PathBuf::from(thread.home());
-        // Its directory may have been deleted since.
+        // Its directory may have been deleted since, or be on a dead mount.
         let real = real(&home, self.is_local).await.or_else(|_| as_written(&home));
         real.is_ok_and(|real| real.starts_with(&self.path))
     }
@@ -87,7 +88,7 @@ impl Root {
 
 async fn real(dir: &Path, is_local: bool) -> std::io::Result<PathBuf> {
     let inside = dir.join(".");
-    if is_local { off_thread(move || inside.canonicalize()).await } else { as_written(dir) }
+    if is_local { on_disk(dir, move || inside.canonicalize()).await? } else { as_written(dir) }
 }
 
 fn as_written(dir: &Path) -> std::io::Result<PathBuf> {

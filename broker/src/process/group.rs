@@ -3,7 +3,7 @@
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
-use std::sync::Mutex;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -38,12 +38,25 @@ pub struct Finished {
 pub struct Group(Child);
 
 impl Group {
-    /// A child can only inherit its umask. The broker's own files are given their modes outright.
+    /// The quick way to spawn can only pass on this process's umask, so that becomes the first
+    /// caller's. The broker's own files are given their modes outright.
     pub fn spawn(command: &mut Command, umask: Umask) -> io::Result<Self> {
-        static SPAWNING: Mutex<()> = Mutex::new(());
-        let _only_one = SPAWNING.lock();
-        // The owner's bits stay, or the broker could not use the files that it makes meanwhile.
-        rustix::process::umask(Mode::from_raw_mode((umask.0 & 0o077) as _));
+        static INHERITED: OnceLock<Umask> = OnceLock::new();
+        let adopt = move || {
+            // The owner's bits stay, or the broker could not use the files that it makes.
+            rustix::process::umask(Mode::from_raw_mode((umask.0 & 0o077) as _));
+            umask
+        };
+        if *INHERITED.get_or_init(adopt) != umask {
+            #[expect(unsafe_code, reason = "a child's umask can only be set between fork and exec")]
+            // SAFETY: umask(2) is async-signal-safe, and nothing is allocated or locked.
+            unsafe {
+                command.pre_exec(move || {
+                    adopt();
+                    Ok(())
+                });
+            }
+        }
         command.spawn().map(Self)
     }
 

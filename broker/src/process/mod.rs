@@ -23,7 +23,7 @@ use tokio::process::Command;
 use self::group::SIGNALLED;
 pub use self::group::{Finished, Group};
 pub use self::tail::PIPE_CAPACITY;
-use crate::off_thread;
+use crate::on_disk;
 
 /// For a caller that has no `PATH`.
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
@@ -38,21 +38,33 @@ pub fn find(program: &OsStr, env: &Environment, dir: &Path) -> Option<PathBuf> {
     which::which_in(program, std::env::join_paths(dirs).ok(), dir).ok()
 }
 
-/// As [`find`], for a program that is run from no directory in particular.
-pub async fn installed(name: &'static str, env: &Environment) -> Option<PathBuf> {
-    let env = env.clone();
-    off_thread(move || find(name.as_ref(), &env, Path::new("/"))).await
+/// Where `program` is, if it is run from no directory in particular.
+pub async fn installed(program: &'static str, env: &Environment) -> Option<PathBuf> {
+    let search = move |env: &Environment, dir: &Path| find(program.as_ref(), env, dir);
+    launch(program.as_ref(), env, Path::new("/"), search).await.ok().flatten()
+}
+
+/// Runs `start` off the broker's thread, since the program, its directory or part of PATH may be
+/// on a dead mount.
+pub async fn launch<T: Send + 'static>(
+    program: &OsStr,
+    env: &Environment,
+    dir: &Path,
+    start: impl FnOnce(&Environment, &Path) -> T + Send + 'static,
+) -> io::Result<T> {
+    let (own_env, own_dir) = (env.clone(), dir.to_owned());
+    on_disk((program, dir, env.get("PATH")), move || start(&own_env, &own_dir)).await
 }
 
 /// A command that reads nothing, whose output goes nowhere, and that sees only `env`.
-pub fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
+fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
     let mut command = Command::new(program);
     command.env_clear().envs(env.iter()).env("PWD", dir).current_dir(dir).process_group(0);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     command
 }
 
-/// A [`command`] that the user typed.
+/// The command that the user typed, set up like any other.
 pub fn of_words(words: &CommandLine, env: &Environment, dir: &Path) -> Result<Command> {
     // A spawn in a missing directory would blame the program.
     if let Err(cause) = dir.join(".").metadata() {
@@ -110,16 +122,18 @@ pub async fn answer(
     let name = Path::new(program).file_name().unwrap_or(program).display();
     let failure = |cause: &dyn Display| Error::new(Code::CannotRun, format!("{name} {cause}"));
     let arguments: Vec<_> = arguments.iter().map(|word| word.as_ref().to_owned()).collect();
-    let (program, env, dir) = (program.to_owned(), env.clone(), dir.to_owned());
-    let start = move || {
-        let mut command = command(&find(&program, &env, &dir)?, &env, &dir);
+    let sought = program.to_owned();
+    let start = move |env: &Environment, dir: &Path| {
+        let mut command = command(&find(&sought, env, dir)?, env, dir);
         command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
         Some(Group::spawn(&mut command, env.umask))
     };
-    let Some(group) = off_thread(start).await else { return Ok(Err(failure(&"is not on PATH"))) };
-    let finished = async { group?.finish(limit).await };
+    let cannot_run = |cause| failure(&format!("cannot run: {cause}"));
+    let Some(group) = launch(program, env, dir, start).await.map_err(cannot_run)? else {
+        return Ok(Err(failure(&"is not on PATH")));
+    };
     let Finished { exit, stdout, stderr_tail } =
-        finished.await.map_err(|cause| failure(&format!("cannot run: {cause}")))?;
+        group.map_err(cannot_run)?.finish(limit).await.map_err(cannot_run)?;
     match exit {
         Some(0) => Ok(Ok(String::from_utf8_lossy(&stdout).into_owned())),
         Some(exit @ ..=SIGNALLED) => Ok(Err(failure(&format!("exited {exit}: {stderr_tail}")))),

@@ -19,10 +19,9 @@ use thatch_core::{Code, Error, Result};
 use tokio::io::AsyncWriteExt;
 use tokio::time::{sleep, timeout};
 
-use super::records::{entries, tail};
+use super::records::{consult, entries, tail};
 use crate::hub::now;
 use crate::listener::is_same_user;
-use crate::off_thread;
 
 const RECEIPT_LIMIT: Duration = Duration::from_secs(10);
 const RECEIPT_POLL: Duration = Duration::from_millis(50);
@@ -37,7 +36,9 @@ pub fn sense(dir: &Path, conversation: &Conversation, doubt: Option<WakeId>) -> 
 }
 
 pub async fn push(dir: &Path, conversation: &Conversation, wake_up: &WakeUp) -> Result<()> {
-    let socket = find_open(dir, conversation)?.messaging_socket_path.unwrap_or_default();
+    let sought = conversation.clone();
+    let open = consult(dir, move |dir| find_open(dir, &sought)).await?;
+    let socket = open.messaging_socket_path.unwrap_or_default();
     // `later` keeps it out of a turn that has just begun, and the id out of another conversation.
     let message = json!({"role": "user", "content": wake_up.text});
     let line = json!({"type": "user", "priority": "later", "session_id": conversation, "message": message});
@@ -46,8 +47,8 @@ pub async fn push(dir: &Path, conversation: &Conversation, wake_up: &WakeUp) -> 
         posted.map_err(|cause| gone(format!("Claude Code's inbox is closed: {cause}")))?;
         loop {
             sleep(RECEIPT_POLL).await;
-            let (dir, conversation) = (dir.to_owned(), conversation.clone());
-            let transcript = off_thread(move || transcript(&dir, &conversation)).await?;
+            let conversation = conversation.clone();
+            let transcript = consult(dir, move |dir| transcript(dir, &conversation)).await?;
             if transcript.contains(&signature(&wake_up.id)) {
                 return Ok(());
             }

@@ -13,7 +13,7 @@ use thatch_core::registry::Courier;
 use thatch_core::route::{HostState, Route, Sensed};
 use thatch_core::{Code, Error, Result};
 
-use crate::off_thread;
+use self::records::consult;
 use crate::opencode::Services;
 
 /// What the host is doing, unless it turns out to have the wake-up that is in `doubt`.
@@ -23,11 +23,11 @@ pub async fn sense(services: &Services, to: &Courier, doubt: Option<WakeId>) -> 
             opencode::sense(&*services.get(&service, &to.env)?, &thread, doubt).await
         }
         Route::Claude { dir, conversation } => {
-            off_thread(move || claude::sense(dir.as_path(), &conversation, doubt)).await
+            consult(dir.as_path(), move |dir| claude::sense(dir, &conversation, doubt)).await
         }
         Route::Codex { dir, conversation } => {
             let env = to.env.clone();
-            off_thread(move || codex::sense(dir.as_path(), &conversation, &env, doubt)).await
+            consult(dir.as_path(), move |dir| codex::sense(dir, &conversation, &env, doubt)).await
         }
         _ => Ok(Sensed::Is(HostState::Idle)),
     }

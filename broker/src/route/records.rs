@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
+use crate::on_disk;
+
 /// A conversation's log can reach hundreds of megabytes, and only its last turns matter.
 const TAIL: u64 = 4 << 20;
 
@@ -25,7 +27,18 @@ pub fn tail(log: &Path) -> Result<String> {
         file.read_to_end(&mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     };
-    read().map_err(|cause| {
-        Error::new(Code::Unreachable, format!("cannot read {}: {cause}", quote::path(log)))
-    })
+    read().map_err(|cause| unreadable(log, cause))
+}
+
+/// Reads what a host keeps in `dir`, off the broker's thread.
+pub async fn consult<T: Send + 'static>(
+    dir: &Path,
+    read: impl FnOnce(&Path) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let own = dir.to_owned();
+    on_disk(dir, move || read(&own)).await.map_err(|cause| unreadable(dir, cause))?
+}
+
+fn unreadable(path: &Path, cause: io::Error) -> Error {
+    Error::new(Code::Unreachable, format!("cannot read {}: {cause}", quote::path(path)))
 }

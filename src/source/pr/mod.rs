@@ -150,7 +150,7 @@ impl Behaviour for Pr {
                 Code::Usage,
                 "a pull request's state goes by everyone's reviews",
             )
-            .hint("leave out --ignore-author and --ignore-bots, which only skip events"));
+            .hint("--ignore-author and --ignore-bots skip events, so use them with watch create pr and no --state"));
         }
         self.selection.check(&EVENTS)?;
         self.target.prepare(&caller.env).and(self.rules.prepare(&caller.env))
