@@ -14,7 +14,7 @@ const RETRY: Duration = Duration::from_millis(5);
 
 /// Held for the broker's whole life. The kernel frees it however that ends.
 pub struct Lock {
-    _held: File,
+    held: File,
     /// While it is in place, the directory is this broker's. A deleted lock keeps nobody out.
     pub file: Landmark,
 }
@@ -25,12 +25,19 @@ impl Lock {
         let held = home.open_lock(&path)?;
         for _ in 0..TRIES {
             match held.try_lock() {
-                Ok(()) => return Ok(Self { _held: held, file: Landmark::at(path) }),
+                Ok(()) => return Ok(Self { held, file: Landmark::at(path) }),
                 Err(TryLockError::WouldBlock) => std::thread::sleep(RETRY),
                 Err(TryLockError::Error(cause)) => return Err(unusable(&path, cause)),
             }
         }
         Err(Error::new(Code::BrokerUnavailable, "a broker is already running")
             .hint("thatch broker status shows it, and thatch broker stop ends it"))
+    }
+}
+
+impl Drop for Lock {
+    /// Closing is not enough: a child that hangs before its exec still has a copy.
+    fn drop(&mut self) {
+        let _ = self.held.unlock();
     }
 }
