@@ -1,8 +1,5 @@
 //! `doctor`, and `setup service`.
 
-use std::fs;
-
-use predicates::str::contains;
 use serde_json::Value;
 
 use crate::harness::github::Fake;
@@ -69,8 +66,11 @@ fn the_service_runs_this_program_on_this_state_and_leaves_jobs_alone() {
     let mut world = World::new();
     world.set("THATCH_HOME", world.path("100% \"mine\""));
     let path = world.home().join(".config/systemd/user/thatch.service");
-    world.run(&["setup", "service"]).success().stderr(contains("systemctl --user enable --now"));
-    let unit = fs::read_to_string(&path).unwrap();
+    world
+        .run(&["setup", "service"])
+        .success()
+        .stderr(predicates::str::contains("systemctl --user enable --now"));
+    let unit = std::fs::read_to_string(&path).unwrap();
     let start = format!("\nExecStart=\"{}/thatch\" broker\n", world.bin().display());
     for line in [&start, r#"/100%% \"mine\"""#, "\nKillMode=process\n"] {
         assert!(unit.contains(line), "{unit}");

@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use predicates::str::contains;
-use serde_json::json;
 
 use super::faults::CAP_MEMORY;
 use crate::harness::opencode::{Kind, OpenCode};
@@ -60,6 +59,8 @@ fn past_its_connections_the_broker_refuses_work_and_can_still_be_stopped() {
 #[test]
 #[cfg(target_os = "linux")]
 fn watches_that_come_and_go_leave_no_descriptor_or_kernel_watch() {
+    use serde_json::json;
+
     let world = World::new();
     let mut socket = world.socket();
     let (sleeper, broker) = (world.sleeper(), world.broker_pid().unwrap());
