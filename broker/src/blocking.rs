@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
@@ -30,9 +31,18 @@ pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'st
     in_lane(work).await.await
 }
 
+/// [`unless_stuck`], for work on one path.
+pub async fn on_disk<T: Send + 'static>(
+    path: &Path,
+    work: impl FnOnce(&Path) -> T + Send + 'static,
+) -> io::Result<T> {
+    let own = path.to_owned();
+    unless_stuck(path, move || work(&own)).await
+}
+
 /// As [`off_thread`], for work that is quick unless `place` is on a dead mount. Then it fails, and
 /// until it has returned, more work there fails at once and costs no thread.
-pub async fn on_disk<T: Send + 'static>(
+pub async fn unless_stuck<T: Send + 'static>(
     place: impl Hash,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> io::Result<T> {
@@ -86,12 +96,12 @@ mod tests {
     #[tokio::test]
     async fn a_place_that_hangs_gets_no_more_work_until_it_answers() {
         let (answer, answered) = mpsc::channel::<()>();
-        assert!(on_disk("dead", move || answered.recv()).await.is_err());
-        assert!(on_disk("dead", || unreachable!("it took a thread")).await.is_err());
-        assert!(on_disk("alive", || ()).await.is_ok());
+        assert!(unless_stuck("dead", move || answered.recv()).await.is_err());
+        assert!(unless_stuck("dead", || unreachable!("it took a thread")).await.is_err());
+        assert!(unless_stuck("alive", || ()).await.is_ok());
         drop(answer);
         let revived = async {
-            while on_disk("dead", || ()).await.is_err() {
+            while unless_stuck("dead", || ()).await.is_err() {
                 tokio::task::yield_now().await;
             }
         };

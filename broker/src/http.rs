@@ -9,7 +9,7 @@ use thatch_core::loopback::is_loopback;
 use thatch_core::{Code, Error, Result};
 use tokio::sync::OnceCell;
 
-use crate::on_disk;
+use crate::blocking::unless_stuck;
 
 /// How a caller reaches an address.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -81,7 +81,8 @@ impl LazyClient {
     pub async fn get(&self) -> Result<&Client> {
         let make = async || {
             let (network, builder) = (self.network.clone(), self.builder);
-            let made = on_disk(&self.network.certificates, move || network.client(builder())).await;
+            let made =
+                unless_stuck(&self.network.certificates, move || network.client(builder())).await;
             made.map_err(|cause| {
                 Error::new(Code::CannotRun, format!("cannot read the certificates: {cause}"))
             })?

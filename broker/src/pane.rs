@@ -64,8 +64,7 @@ impl Tmux {
         let words: Vec<_> =
             ["-S".to_owned(), self.socket.clone()].into_iter().chain(words).collect();
         let dir = Path::new(&thread.location.directory);
-        let own = dir.to_owned();
-        let is_here = on_disk(dir, move || own.is_dir()).await.unwrap_or_default();
+        let is_here = on_disk(dir, Path::is_dir).await.unwrap_or_default();
         let dir = if is_here { dir } else { Path::new("/") };
         let made = process::output(self.program.as_os_str(), &words, env, dir, TIME_LIMIT).await?;
         let pane = made.trim().strip_prefix('%').and_then(|made| {

@@ -20,12 +20,12 @@ const PIECE: usize = 64 << 10;
 const SAMPLE: u64 = 2 << 10;
 
 pub async fn look(file: &File) -> Result<Look> {
-    let (path, own) = (file.path.as_path(), file.path.as_path().to_owned());
+    let path = file.path.as_path();
     let look = async {
         match &file.goal {
             Goal::Match { pattern, .. } => {
                 // A search may rightly be long, so it is this that finds a dead mount.
-                on_disk(path, move || drop(open(&own))).await?;
+                on_disk(path, |path| drop(open(path))).await?;
                 let (file, pattern) = (file.clone(), pattern.clone());
                 let abandoned = CancellationToken::new();
                 let _on_drop = abandoned.clone().drop_guard();
@@ -33,8 +33,8 @@ pub async fn look(file: &File) -> Result<Look> {
                     .await
             }
             // Some locks are links to nowhere.
-            Goal::Gone => unread(on_disk(path, move || own.symlink_metadata()).await?),
-            Goal::Exists | Goal::Changed => unread(on_disk(path, move || own.metadata()).await?),
+            Goal::Gone => unread(on_disk(path, Path::symlink_metadata).await?),
+            Goal::Exists | Goal::Changed => unread(on_disk(path, Path::metadata).await?),
         }
     };
     look.await.map_err(|cause| {

@@ -35,9 +35,8 @@ impl Root {
             }
             None => {
                 let here = caller.resolve(&OsText::default())?;
-                let own = here.as_path().to_owned();
-                let checkout = on_disk(here.as_path(), move || {
-                    let here = own.canonicalize().unwrap_or(own);
+                let checkout = on_disk(here.as_path(), |here| {
+                    let here = here.canonicalize().unwrap_or_else(|_| here.to_owned());
                     checkout_of(&here).unwrap_or(&here).to_owned()
                 });
                 checkout.await.unwrap_or_else(|_| here.as_path().to_owned())
@@ -87,8 +86,7 @@ impl Root {
 }
 
 async fn real(dir: &Path, is_local: bool) -> std::io::Result<PathBuf> {
-    let inside = dir.join(".");
-    if is_local { on_disk(dir, move || inside.canonicalize()).await? } else { as_written(dir) }
+    if is_local { on_disk(dir, |dir| dir.join(".").canonicalize()).await? } else { as_written(dir) }
 }
 
 fn as_written(dir: &Path) -> std::io::Result<PathBuf> {

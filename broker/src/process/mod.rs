@@ -10,6 +10,7 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::fs::Mode;
@@ -23,7 +24,7 @@ use tokio::process::Command;
 use self::group::SIGNALLED;
 pub use self::group::{Finished, Group};
 pub use self::tail::PIPE_CAPACITY;
-use crate::on_disk;
+use crate::blocking::unless_stuck;
 
 /// For a caller that has no `PATH`.
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
@@ -41,19 +42,19 @@ pub fn find(program: &OsStr, env: &Environment, dir: &Path) -> Option<PathBuf> {
 /// Where `program` is, if it is run from no directory in particular.
 pub async fn installed(program: &'static str, env: &Environment) -> Option<PathBuf> {
     let search = move |env: &Environment, dir: &Path| find(program.as_ref(), env, dir);
-    launch(program.as_ref(), env, Path::new("/"), search).await.ok().flatten()
+    launch(program.as_ref(), &Arc::new(env.clone()), Path::new("/"), search).await.ok().flatten()
 }
 
 /// Runs `start` off the broker's thread, since the program, its directory or part of PATH may be
 /// on a dead mount.
 pub async fn launch<T: Send + 'static>(
     program: &OsStr,
-    env: &Environment,
+    env: &Arc<Environment>,
     dir: &Path,
     start: impl FnOnce(&Environment, &Path) -> T + Send + 'static,
 ) -> io::Result<T> {
-    let (own_env, own_dir) = (env.clone(), dir.to_owned());
-    on_disk((program, dir, env.get("PATH")), move || start(&own_env, &own_dir)).await
+    let (own_env, own_dir) = (Arc::clone(env), dir.to_owned());
+    unless_stuck((program, dir, env.get("PATH")), move || start(&own_env, &own_dir)).await
 }
 
 /// A command that reads nothing, whose output goes nowhere, and that sees only `env`.
@@ -128,12 +129,13 @@ pub async fn answer(
         command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
         Some(Group::spawn(&mut command, env.umask))
     };
-    let cannot_run = |cause| failure(&format!("cannot run: {cause}"));
-    let Some(group) = launch(program, env, dir, start).await.map_err(cannot_run)? else {
+    let broken = |cause| failure(&format!("cannot run: {cause}"));
+    let env = Arc::new(env.clone());
+    let Some(group) = launch(program, &env, dir, start).await.map_err(broken)? else {
         return Ok(Err(failure(&"is not on PATH")));
     };
     let Finished { exit, stdout, stderr_tail } =
-        group.map_err(cannot_run)?.finish(limit).await.map_err(cannot_run)?;
+        group.map_err(broken)?.finish(limit).await.map_err(broken)?;
     match exit {
         Some(0) => Ok(Ok(String::from_utf8_lossy(&stdout).into_owned())),
         Some(exit @ ..=SIGNALLED) => Ok(Err(failure(&format!("exited {exit}: {stderr_tail}")))),

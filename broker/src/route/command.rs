@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use thatch_core::command_line::CommandLine;
@@ -16,7 +17,7 @@ const LIMIT: Duration = Duration::from_secs(30);
 pub async fn push(
     words: &CommandLine,
     dir: &Path,
-    env: &Environment,
+    env: &Arc<Environment>,
     wake_up: &WakeUp,
 ) -> Result<()> {
     let (typed, id) = (words.clone(), wake_up.id.clone());

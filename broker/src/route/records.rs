@@ -35,8 +35,7 @@ pub async fn consult<T: Send + 'static>(
     dir: &Path,
     read: impl FnOnce(&Path) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let own = dir.to_owned();
-    on_disk(dir, move || read(&own)).await.map_err(|cause| unreadable(dir, cause))?
+    on_disk(dir, read).await.map_err(|cause| unreadable(dir, cause))?
 }
 
 fn unreadable(path: &Path, cause: io::Error) -> Error {
