@@ -52,7 +52,6 @@ pub fn measure() {
     for (size, world) in [("1 entry", &small), ("1,000 entries", &large)] {
         first_command(size, world);
         let pueue = Pueue::start(world);
-        thatch(world, &["session", "resume"]);
         commands(size, world, &pueue, false);
         pueue.stop();
     }

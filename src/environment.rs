@@ -70,7 +70,20 @@ impl<'de> Visitor<'de> for TextOrBytes {
     }
 }
 
-/// A caller's variables. They may hold secrets, so they are never saved or printed.
+/// The variables that say where programs, settings and the desktop are. They are no secret, so the
+/// journal keeps them in the clear, for after a reboot.
+const PUBLIC: [&str; 8] = [
+    "DBUS_SESSION_BUS_ADDRESS",
+    "DISPLAY",
+    "GH_CONFIG_DIR",
+    "HOME",
+    "PATH",
+    "SSL_CERT_FILE",
+    "XDG_CONFIG_HOME",
+    "XDG_RUNTIME_DIR",
+];
+
+/// A caller's variables. They may hold secrets, so they are never printed, and saved only sealed.
 ///
 /// A broker may hold thousands, so each is packed into three allocations.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -81,6 +94,15 @@ pub struct Environment {
     spans: Vec<(Range<u32>, Range<u32>)>,
     /// Travels beside the variables, as a field of the caller.
     pub umask: Umask,
+    /// That of the watch's URL, which is kept here so that it is sealed with the variables.
+    pub login: Option<Box<Login>>,
+}
+
+/// The user and password of a URL, as they are written in it.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Login {
+    pub user: String,
+    pub password: Option<String>,
 }
 
 /// The permissions that new files do not get.
@@ -106,11 +128,29 @@ impl Environment {
     }
 
     pub fn with(&self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        Self { umask: self.umask, ..self.iter().chain([(name, value.as_ref())]).collect() }
+        self.with_variables(self.iter().chain([(name, value.as_ref())]))
+    }
+
+    /// These variables, and those of `others` that they lack.
+    pub fn or(&self, others: &Self) -> Self {
+        self.with_variables(others.iter().chain(self.iter()))
     }
 
     pub fn without(&self, is_unwanted: impl Fn(&str) -> bool) -> Self {
-        Self { umask: self.umask, ..self.iter().filter(|(name, _)| !is_unwanted(name)).collect() }
+        self.with_variables(self.iter().filter(|(name, _)| !is_unwanted(name)))
+    }
+
+    /// The part that is no secret.
+    pub fn public(&self) -> Self {
+        Self { login: None, ..self.without(|name| !is_public(name)) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    fn with_variables<'a>(&self, variables: impl Iterator<Item = (&'a str, &'a OsStr)>) -> Self {
+        Self { umask: self.umask, login: self.login.clone(), ..variables.collect() }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &OsStr)> {
@@ -121,6 +161,10 @@ impl Environment {
         let wide = |span: &Range<u32>| span.start as usize..span.end as usize;
         (&self.names[wide(name)], OsStr::from_bytes(&self.values[wide(value)]))
     }
+}
+
+pub(crate) fn is_public(name: &str) -> bool {
+    PUBLIC.contains(&name)
 }
 
 /// Of two with one name, the later stands.
@@ -136,6 +180,7 @@ impl<Name: AsRef<OsStr>, Value: AsRef<OsStr>> FromIterator<(Name, Value)> for En
             values: Vec::with_capacity(sorted.values().map(|value| value.len()).sum()),
             spans: Vec::with_capacity(sorted.len()),
             umask: Umask::default(),
+            login: None,
         };
         for (name, value) in sorted {
             let span = |start: usize, size: usize| start as u32..(start + size) as u32;

@@ -81,7 +81,7 @@ pub enum EventType {
     WatchBlind,
     /// Stands for events that went unread for too long.
     EventsDropped,
-    /// A broker restart has left the session's watches waiting for it to call.
+    /// Watches need a secret that was lost, as in a reboot, and are not being checked.
     WatchesDormant,
     /// Another session of the project is gone, and its watches with it.
     SessionDied,

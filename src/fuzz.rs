@@ -165,9 +165,10 @@ fn what_another_program_writes() {
         else {
             return;
         };
-        let mut registry = Registry::restore(Default::default(), None, seed, now);
+        let mut registry =
+            Registry::restore(Default::default(), &Default::default(), None, seed, now);
         let source =
-            registry.admit(caller.unwrap_or_default(), create).ok().map(|it| it.errand.source);
+            registry.admit(caller.unwrap_or_default(), *create).ok().map(|it| it.errand.source);
         check(source, |source| source.target() + &source.status());
     });
 }

@@ -333,6 +333,22 @@ impl std::str::FromStr for Delegation {
     }
 }
 
+/// An environment in the journal. It is random, since a digest would let a secret be guessed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct EnvironmentId(u64);
+
+impl EnvironmentId {
+    pub fn random(random: &mut fastrand::Rng) -> Self {
+        Self(random.u64(..))
+    }
+}
+
+impl fmt::Display for EnvironmentId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
 /// One client's connection to the broker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClientId(pub(crate) u64);

@@ -13,6 +13,7 @@ mod fuzz;
 pub mod github;
 pub mod id;
 pub mod loopback;
+pub mod namespace;
 pub mod opencode;
 pub mod pattern;
 pub mod prefix;

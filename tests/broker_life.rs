@@ -34,7 +34,7 @@ fn a_stale_socket_blocks_nothing() {
     world.kill_broker();
     assert!(world.state().join("broker.sock").exists());
     assert_eq!(world.broker_pid(), None);
-    assert_eq!(world.state_of(&id), "dormant");
+    assert_eq!(world.state_of(&id), "active");
 }
 
 #[test]
@@ -240,7 +240,7 @@ fn waiters_reconnect_after_a_crash_and_after_an_upgrade() {
         world.spawn(&["until", "command", "--", "test -f x"]),
     ];
     world.await_status("waiters", 2);
-    world.kill_broker();
+    world.crash_broker();
     world.await_status("waiters", 2);
 
     let mut newer_client = world.socket();

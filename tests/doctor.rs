@@ -69,10 +69,11 @@ fn the_service_runs_this_program_on_this_state_and_leaves_jobs_alone() {
     world
         .run(&["setup", "service"])
         .success()
-        .stderr(predicates::str::contains("systemctl --user enable --now"));
+        .stderr(predicates::str::contains("systemctl --user enable --now"))
+        .stderr(predicates::str::contains("loginctl enable-linger"));
     let unit = std::fs::read_to_string(&path).unwrap();
-    let start = format!("\nExecStart=\"{}/thatch\" broker\n", world.bin().display());
-    for line in [&start, r#"/100%% \"mine\"""#, "\nKillMode=process\n"] {
+    let start = format!("\nExecStart=\"{}/thatch\" broker --service\n", world.bin().display());
+    for line in [&start, r#"/100%% \"mine\"""#, "\nKillMode=process\n", "\nOOMPolicy=continue\n"] {
         assert!(unit.contains(line), "{unit}");
     }
     world.run(&["setup", "service", "--remove"]).success();

@@ -14,6 +14,7 @@ mod manual;
 mod opencode;
 mod promises;
 mod protocol;
+mod restarts;
 mod sessions;
 mod terminal;
 mod watches;

@@ -11,8 +11,9 @@ use crate::harness::World;
 fn a_script_can_create_wait_and_acknowledge() {
     let world = World::new();
     let mut socket = world.socket();
-    let hello =
+    let mut hello =
         socket.ask(json!({"op": "hello", "protocol": 1, "version": "0.0.0", "later": true}));
+    assert!(hello["hello"].as_object_mut().unwrap().remove("built").unwrap().is_string());
     assert_eq!(
         hello,
         json!({"hello": {"protocol": 1, "version": env!("CARGO_PKG_VERSION"), "pid": world.broker_pid()}})
@@ -58,6 +59,8 @@ fn a_line_that_makes_no_sense_gets_an_error_and_the_connection_goes_on() {
             "cannot_run",
             "directory",
         ),
+        (r#"{"op": "inbox", "since": "1h"}"#, "bad_request", "the field \"since\""),
+        (r#"{"op": "list", "caller": {"sesion": "a"}}"#, "bad_request", "the field \"sesion\""),
         (r#"{"op": "show", "watch": "watch_none"}"#, "not_found", "watch_none"),
     ] {
         let error = socket.ask(line)["error"].take();
@@ -98,9 +101,13 @@ fn a_client_that_has_finished_sending_still_gets_its_replies() {
 fn a_client_that_wants_another_broker_has_nothing_carried_out() {
     let world = World::new();
     let source = json!({"type": "command", "words": ["false"], "dir": world.path("")});
-    for (protocol, version) in [(1, "99.0.0"), (99, "0.0.1")] {
+    let (past, later) = ("2000-01-01T00:00:00Z", "2999-01-01T00:00:00Z");
+    for (protocol, version, built) in
+        [(1, "99.0.0", past), (99, "0.0.1", past), (1, env!("CARGO_PKG_VERSION"), later)]
+    {
         let mut socket = world.socket();
-        socket.send(json!({"op": "hello", "protocol": protocol, "version": version}));
+        socket
+            .send(json!({"op": "hello", "protocol": protocol, "version": version, "built": built}));
         socket.send(json!({"op": "create", "source": source}));
         assert_eq!(socket.receive()["hello"]["protocol"], 1);
         assert_eq!(socket.receive()["error"]["code"], "incompatible");

@@ -1,6 +1,5 @@
-//! Sessions: who sees what, limits, and dormancy after a restart.
+//! Sessions: who sees what, and limits.
 
-use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::json;
 
@@ -68,42 +67,6 @@ fn end_cancels_the_sessions_watches_and_no_others() {
 }
 
 #[test]
-fn a_dormant_watch_runs_again_in_the_environment_of_whoever_resumes_it() {
-    let mut world = World::new();
-    let id = world.watch(&["--", "[ \"$STAGE\" = later ]"]);
-    world.kill_broker();
-    world.set("STAGE", "later");
-    assert_eq!(world.state_of(&id), "dormant");
-    world
-        .run(&["session", "resume"])
-        .success()
-        .stdout(contains(format!("1 watch re-armed:\n  {id}")));
-    world.run(&["watch", "wait", &id]).success().stderr("");
-}
-
-#[test]
-fn a_named_session_is_told_what_was_rearmed_and_what_expired_unchecked() {
-    let world = World::new();
-    let long = world.watch(&["--session", "agent", "--", "false"]);
-    let short = world.watch(&["--session", "agent", "--ttl", "1h", "--", "false"]);
-    let deadline = world.json(&["watch", "show", &short, "--session", "agent"])["deadline"].take();
-    world.run(&["broker", "stop"]).success();
-    let backdate = "UPDATE watches SET body = replace(body, ?, '2020-01-01T00:00:00Z')";
-    let journal = rusqlite::Connection::open(world.state().join("journal.db")).unwrap();
-    journal.execute(backdate, [deadline.as_str()]).unwrap();
-    drop(journal);
-    world.run(&["broker", "start"]).success();
-    world.await_status("pending", 1);
-    let notice = contains(format!("re-armed:\n  {long}"))
-        .and(contains(format!("expired unchecked:\n  {short}")));
-    world
-        .run(&["inbox", "--session", "agent"])
-        .stderr(notice)
-        .stdout(contains("expired unchecked"));
-    assert_eq!(world.state_of(&long), "active");
-}
-
-#[test]
 fn the_session_of_until_ends_with_it_even_on_sigkill() {
     let world = World::new();
     let until = world.spawn(&["until", "command", "--", "false"]);
@@ -111,20 +74,4 @@ fn the_session_of_until_ends_with_it_even_on_sigkill() {
     assert_eq!(world.json(&["watch", "list"])["watches"], json!([]));
     drop(until);
     world.await_status("active", 0);
-}
-
-#[test]
-fn a_watch_stays_dormant_for_a_caller_who_lacks_a_variable_that_it_names() {
-    let mut world = World::new().with("THATCH_SESSION", "s").with("FLAG", "/nowhere");
-    let id = world.watch(&["--", "test -f $FLAG"]);
-    world.run(&["broker", "stop"]).success();
-    world.set("FLAG", "");
-    world
-        .run(&["watch", "list"])
-        .success()
-        .stderr(contains("left dormant"))
-        .stderr(contains("needs $FLAG"));
-    assert_eq!(world.state_of(&id), "dormant");
-    world.set("FLAG", "/nowhere");
-    assert_eq!(world.state_of(&id), "active");
 }

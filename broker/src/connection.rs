@@ -10,9 +10,9 @@ use interprocess::local_socket::tokio::Stream;
 use thatch_core::event::WakeUp;
 use thatch_core::id::ClientId;
 use thatch_core::protocol::caller::Caller;
-use thatch_core::protocol::reply::{Reach, Reply, Resumed};
+use thatch_core::protocol::reply::{Reach, Reply};
 use thatch_core::protocol::request::{Call, Leaving, Request};
-use thatch_core::protocol::{MAX_REQUEST, serves};
+use thatch_core::protocol::{MAX_REQUEST, unknown_field};
 use thatch_core::registry::Registry;
 use thatch_core::{Code, Error, Result};
 use tokio::io::AsyncWriteExt;
@@ -38,6 +38,8 @@ struct Connection<'a> {
     lines: Peekable<FramedRead<&'a Stream, LinesCodec>>,
     /// False once the client's greeting shows that it wants another broker.
     is_served: bool,
+    /// True once it shows that the client is this very build, and so sends no unknown field.
+    is_same_build: bool,
     /// Why it may only greet, ask for the status and stop the broker.
     crowding: Option<Error>,
 }
@@ -49,8 +51,15 @@ pub async fn serve(hub: Rc<Hub>, stream: Stream, most_clients: u64) {
             .hint("end some waiters; one thatch watch wait can take many ids")
     });
     let lines = FramedRead::new(&stream, LinesCodec::new_with_max_length(MAX_REQUEST)).peekable();
-    let mut connection =
-        Connection { hub: &hub, client, stream: &stream, lines, is_served: true, crowding };
+    let mut connection = Connection {
+        hub: &hub,
+        client,
+        stream: &stream,
+        lines,
+        is_served: true,
+        is_same_build: false,
+        crowding,
+    };
     let end = loop {
         if let Err(end) = connection.answer_next().await {
             break end;
@@ -78,7 +87,7 @@ impl Connection<'_> {
         if line.as_ref().is_ok_and(|line| line.trim().is_empty()) {
             return Ok(());
         }
-        let reply = match parse(line) {
+        let reply = match parse(line, self.is_same_build) {
             // Boxed, so that a thousand waiters do not each hold room for the largest request.
             Ok(call) => Box::pin(self.answer(call)).await?,
             Err(error) => Err(error),
@@ -88,7 +97,10 @@ impl Connection<'_> {
 
     async fn answer(&mut self, Call { request, caller }: Call) -> Result<Result<Reply>, End> {
         match &request {
-            Request::Hello { protocol, version } => self.is_served = serves(*protocol, version),
+            Request::Hello { protocol, build } => {
+                self.is_served = self.hub.hello.build.serves(*protocol, build);
+                self.is_same_build = self.hub.hello.build == *build;
+            }
             Request::Shutdown { .. } | Request::Status => {}
             _ if let Some(error) = &self.crowding => return Ok(Err(error.clone())),
             _ if self.is_served => {}
@@ -99,7 +111,7 @@ impl Connection<'_> {
         if let Err(bug) = contain(promoted.map(Ok)).await {
             return Ok(Err(bug));
         }
-        self.tell(self.hub.step(|registry| registry.enter(self.client, &caller, &request))).await?;
+        self.hub.step(|registry| registry.enter(self.client, &caller, &request));
 
         if request.asks_reach()
             && let Some(reach) = self.reach(&caller).await
@@ -114,10 +126,7 @@ impl Connection<'_> {
             if must_finish { response.await } else { self.unless_ended(response).await? };
         match response {
             Ok(Response::Now(reply)) => Ok(Ok(reply)),
-            Ok(Response::Later(resumed, awaited)) => {
-                self.tell(resumed).await?;
-                Ok(self.sit_out(awaited).await?.map(Reply::WakeUp))
-            }
+            Ok(Response::Later(awaited)) => Ok(self.sit_out(awaited).await?.map(Reply::WakeUp)),
             Err(error) => Ok(Err(error)),
         }
     }
@@ -170,10 +179,6 @@ impl Connection<'_> {
         }
     }
 
-    async fn tell(&mut self, resumed: Resumed) -> Result<(), End> {
-        if resumed.is_empty() { Ok(()) } else { self.send(&Reply::Notice(resumed)).await }
-    }
-
     async fn send(&mut self, reply: &Reply) -> Result<(), End> {
         let mut line = serde_json::to_vec(reply).or(Err(End::ClientLeft))?;
         line.push(b'\n');
@@ -181,10 +186,11 @@ impl Connection<'_> {
     }
 }
 
-fn parse(line: Result<String, LinesCodecError>) -> Result<Call> {
+fn parse(line: Result<String, LinesCodecError>, is_same_build: bool) -> Result<Call> {
     let cause = match line {
         Ok(line) => match serde_json::from_str(&line) {
-            Ok(call) => return Ok(call),
+            Ok(call) if is_same_build => return Ok(call),
+            Ok(call) => return unknown_field::check(&line, &call).map(|()| call),
             Err(cause) => cause.to_string(),
         },
         Err(LinesCodecError::MaxLineLengthExceeded) => {

@@ -2,19 +2,19 @@
 
 use std::rc::Rc;
 
-use thatch_core::id::ClientId;
+use futures_util::future::join_all;
+use thatch_core::id::{ClientId, WatchId};
 use thatch_core::protocol::caller::Caller;
-use thatch_core::protocol::reply::{Hello, Reply, Resumed};
-use thatch_core::protocol::request::{Create, Request};
+use thatch_core::protocol::reply::Reply;
+use thatch_core::protocol::request::Request;
 use thatch_core::registry::Registry;
-use thatch_core::{Result, prefix, protocol};
+use thatch_core::{Result, prefix};
 
 use crate::hub::{Awaited, Hub};
 
 pub enum Response {
     Now(Reply),
-    /// A wait: what it re-armed, and then how it ends.
-    Later(Resumed, Awaited),
+    Later(Awaited),
 }
 
 pub struct Dispatch<'a> {
@@ -29,12 +29,9 @@ impl Dispatch<'_> {
         let Self { hub, client, ref caller } = self;
         let session = &caller.session;
         Ok(Response::Now(match request {
-            Request::Hello { .. } => Reply::Hello(Hello {
-                protocol: protocol::PROTOCOL,
-                version: protocol::version(),
-                pid: std::process::id(),
-            }),
-            Request::Shutdown { reason } => {
+            Request::Hello { .. } => Reply::Hello(hub.hello.clone()),
+            Request::Shutdown { reason, program } => {
+                hub.successor.set(program);
                 hub.leave(reason);
                 Reply::Done {}
             }
@@ -45,7 +42,8 @@ impl Dispatch<'_> {
             Request::Status => Reply::Status(hub.ask(|registry| registry.status())),
             Request::Examine { part } => Reply::Health(self.examine(part).await?),
             Request::Ids { session } => Reply::Ids(hub.ask(|registry| registry.ids(&session))),
-            Request::Create(create) => self.create(create).await?,
+            Request::Create(create) => self.create(*create).await?,
+            Request::JobStarted { watch } => self.job_started(&watch)?,
             Request::List { all } => {
                 Reply::Listing(hub.ask(|registry| registry.list((!all).then_some(session))))
             }
@@ -53,13 +51,18 @@ impl Dispatch<'_> {
                 Reply::Watch(hub.ask(|registry| registry.show(session, &watch))?.into())
             }
             Request::Cancel { watches } => {
-                Reply::Cancelled(hub.transact(|registry| registry.cancel(session, &watches))?)
+                let cancelled = hub.transact(|registry| registry.cancel(session, &watches))?;
+                self.end_jobs(Some(&watches)).await?;
+                Reply::Cancelled(cancelled)
             }
             Request::Wait(wait) => {
                 return self.wait(|registry| registry.wait(client, caller, wait));
             }
             Request::Take { timeout } => {
-                return self.wait(|registry| Ok(registry.take(client, caller, timeout)));
+                return self.wait(|registry| {
+                    registry.take(client, caller, timeout);
+                    Ok(())
+                });
             }
             Request::Ack { events } => {
                 hub.step_and_save(|registry| registry.acknowledge(session, &events))?;
@@ -73,7 +76,9 @@ impl Dispatch<'_> {
             Request::SessionList => Reply::Sessions(hub.ask(|registry| registry.sessions())),
             Request::SessionResume => Reply::Resumed(hub.step(|registry| registry.resume(caller))),
             Request::SessionEnd => {
-                Reply::Cancelled(hub.transact(|registry| registry.end_session(session))?)
+                let cancelled = hub.transact(|registry| registry.end_session(session))?;
+                self.end_jobs(None).await?;
+                Reply::Cancelled(cancelled)
             }
             Request::SessionShow => Reply::Session(hub.ask(|registry| registry.session(session))),
             Request::SessionRoute { route } => Reply::Session(hub.transact(|registry| {
@@ -86,7 +91,7 @@ impl Dispatch<'_> {
             Request::Relay { taken } => {
                 return self.wait(|registry| {
                     registry.relay(client, caller, taken);
-                    Ok(Resumed::default())
+                    Ok(())
                 });
             }
             Request::OcOpen(open) => Reply::Thread(self.open_thread(open).await?.into()),
@@ -135,27 +140,14 @@ impl Dispatch<'_> {
         Ok(())
     }
 
-    async fn create(self, create: Create) -> Result<Reply> {
-        let Self { hub, client, caller } = self;
-        let draft = hub.step(|registry| registry.admit(caller, create))?;
-        if let Some(renewed) = hub.transact(|registry| registry.renew(&draft))? {
-            return Ok(Reply::Watch(renewed.into()));
-        }
-        hub.fetchers.check_while_pids(&draft.errand)?;
-        let watch = if draft.errand.source.is_bound_to_watch() {
-            let errand = hub.transact(|registry| registry.enlist(client, draft))?;
-            let first = hub.fetchers.start_work(&errand).await;
-            hub.step(|registry| registry.work_started(errand, first))?
-        } else {
-            let baseline = hub.fetchers.fetch(&draft.errand).await;
-            hub.transact(|registry| registry.create(client, draft, baseline))?
-        };
-        tracing::info!(watch = %watch.view.id, source = %watch.view.source, "watch created");
-        Ok(Reply::Watch(watch.into()))
+    /// Returns once the jobs of these ended watches, or with None of all the session's, have ended.
+    async fn end_jobs(&self, ids: Option<&[WatchId]>) -> Result<()> {
+        let jobs = self.hub.ask(|registry| registry.ended_jobs(&self.caller.session, ids));
+        join_all(jobs.iter().map(|id| self.hub.fetchers.jobs.stop(id))).await.into_iter().collect()
     }
 
-    fn wait(&self, start: impl FnOnce(&mut Registry) -> Result<Resumed>) -> Result<Response> {
+    fn wait(&self, start: impl FnOnce(&mut Registry) -> Result<()>) -> Result<Response> {
         let answer = self.hub.answer_for(self.client);
-        Ok(Response::Later(self.hub.step(start)?, answer))
+        self.hub.step(start).map(|()| Response::Later(answer))
     }
 }

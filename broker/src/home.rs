@@ -9,6 +9,9 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
+use rustix::fs::Access;
+use rustix::io::Errno;
+use thatch_core::digest::Digest;
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
@@ -20,28 +23,40 @@ const STICKY: u32 = 0o1000;
 #[derive(Clone, Debug)]
 pub struct Home {
     dir: PathBuf,
+    is_temporary: bool,
 }
 
 impl Home {
     pub const VARIABLE: &str = "THATCH_HOME";
 
-    /// Touches nothing.
+    /// Finds the directory, and creates nothing.
     pub fn locate() -> Result<Self> {
-        let dir = match std::env::var_os(Self::VARIABLE).filter(|dir| !dir.is_empty()) {
-            Some(dir) => std::path::absolute(dir).ok(),
-            None => etcetera::choose_base_strategy()
-                .ok()
-                .and_then(|base| base.state_dir())
-                .map(|state| state.join("thatch")),
-        };
-        dir.map(Self::at).ok_or_else(|| {
-            Error::new(Code::BrokerUnavailable, "there is no home directory to keep state in")
-                .hint("set THATCH_HOME to an absolute path")
+        if let Some(dir) = std::env::var_os(Self::VARIABLE).filter(|dir| !dir.is_empty()) {
+            let absolute = std::path::absolute(&dir);
+            return absolute.map(Self::at).map_err(|cause| unusable(dir.as_ref(), cause));
+        }
+        let base = etcetera::choose_base_strategy().ok().and_then(|base| base.state_dir());
+        Ok(match base.map(|base| Self::at(base.join("thatch"))) {
+            // A sandbox that may not write there can still use a broker that is outside it.
+            Some(usual) if can_write(&usual.dir) || usual.has_broker() => usual,
+            usual => Self::in_place_of(usual.map(|usual| usual.dir).unwrap_or_default()),
         })
     }
 
     pub(crate) fn at(dir: PathBuf) -> Self {
-        Self { dir }
+        Self { dir, is_temporary: false }
+    }
+
+    /// For a user who has no home that they can write, as in many containers.
+    fn in_place_of(usual: PathBuf) -> Self {
+        let user = rustix::process::geteuid().as_raw();
+        let name = Digest::of_bytes(usual.as_os_str().as_encoded_bytes());
+        Self { dir: format!("/tmp/thatch-{user}-{name}").into(), is_temporary: true }
+    }
+
+    /// Whether it stands in for a directory that cannot be written, and may not outlast a reboot.
+    pub fn is_temporary(&self) -> bool {
+        self.is_temporary
     }
 
     pub fn dir(&self) -> &Path {
@@ -69,6 +84,14 @@ impl Home {
         self.dir.join("broker.lock")
     }
 
+    pub(crate) fn standby_lock(&self) -> PathBuf {
+        self.dir.join("standby.lock")
+    }
+
+    pub(crate) fn children(&self) -> PathBuf {
+        self.dir.join("broker.children")
+    }
+
     /// Fails if the directory does not exist. Every spelling of it gives the same answer.
     pub fn socket(&self) -> io::Result<PathBuf> {
         let beside_journal = self.dir.canonicalize()?.join(SOCKET);
@@ -85,15 +108,30 @@ impl Home {
         is_locked(&self.lifetime_lock())
     }
 
-    /// The lock that a client holds while it starts or replaces a broker.
-    pub fn open_startup_lock(&self) -> Result<File> {
-        self.open_lock(&self.dir.join("startup.lock"))
+    /// Takes the lock that is held while a broker is started, replaced or stopped. None if
+    /// somebody else has it.
+    pub fn try_startup_lock(&self) -> Result<Option<File>> {
+        let lock = self.open_lock(&self.dir.join("startup.lock"))?;
+        Ok(lock.try_lock().is_ok().then_some(lock))
     }
 
     pub(crate) fn open_lock(&self, path: &Path) -> Result<File> {
         make_private_dir(&self.dir)?;
         append_privately(path).map_err(|cause| unusable(path, cause))
     }
+}
+
+/// Whether files could be made in `dir`, once it and its parents have been.
+fn can_write(dir: &Path) -> bool {
+    for dir in dir.ancestors() {
+        match rustix::fs::access(dir, Access::WRITE_OK | Access::EXEC_OK) {
+            Err(Errno::NOENT) => {}
+            Err(_) => return false,
+            // Root passes that test also where nobody can write, as in /proc.
+            Ok(()) => return dir.metadata().is_ok_and(|found| !found.permissions().readonly()),
+        }
+    }
+    false
 }
 
 /// Whether some process holds the file's exclusive lock.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use reqwest::{Certificate, Client, ClientBuilder, NoProxy, Proxy, Response, Url};
 use thatch_core::environment::Environment;
-use thatch_core::loopback::is_loopback;
+use thatch_core::loopback::{proxy_for, proxy_setting};
 use thatch_core::{Code, Error, Result};
 use tokio::sync::OnceCell;
 
@@ -23,12 +23,10 @@ pub struct Network {
 
 impl Network {
     pub fn to(url: &Url, env: &Environment) -> Self {
-        let either = |name: &str| env.text(name).or_else(|| env.text(&name.to_lowercase()));
         let is_secure = url.scheme() == "https";
-        let variable = if is_secure { "HTTPS_PROXY" } else { "HTTP_PROXY" };
         Self {
-            proxy: either(variable).filter(|_| !is_loopback(url)).map(|proxy| (variable, proxy)),
-            no_proxy: either("NO_PROXY"),
+            proxy: proxy_for(url, env),
+            no_proxy: proxy_setting("NO_PROXY", env),
             is_secure,
             certificates: env.get("SSL_CERT_FILE").filter(|_| is_secure).map(Into::into),
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
+use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,7 +10,6 @@ use std::time::Duration;
 
 use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::tokio::{Listener as Socket, Stream};
-use interprocess::local_socket::traits::StreamCommon;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions};
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use thatch_core::Result;
@@ -22,10 +22,20 @@ use crate::lock::Lock;
 /// Lets `rm -r` finish, so that a new socket does not make it fail.
 const SETTLE: Duration = Duration::from_millis(100);
 
-/// Whether the other end of `stream` runs as the same user.
-pub fn is_same_user(stream: &impl StreamCommon) -> bool {
-    let peer = stream.peer_creds().ok().and_then(|peer| peer.euid());
-    peer == Some(rustix::process::geteuid().as_raw())
+/// Whether the other end of `socket` runs as the same user. interprocess would not say of one that
+/// is in another pid namespace.
+pub fn is_same_user(socket: &impl AsFd) -> bool {
+    #[cfg(target_os = "linux")]
+    let peer = nix::sys::socket::getsockopt(socket, nix::sys::socket::sockopt::PeerCredentials)
+        .map(|peer| peer.uid());
+    #[cfg(not(target_os = "linux"))]
+    let peer = nix::unistd::getpeereid(socket).map(|(user, _)| user.as_raw());
+    peer == Ok(rustix::process::geteuid().as_raw())
+}
+
+/// [`is_same_user`], for one of the broker's connections.
+pub(crate) fn is_own(Stream::UdSocket(socket): &Stream) -> bool {
+    is_same_user(socket.inner())
 }
 
 pub struct Listener<'a> {
@@ -63,7 +73,7 @@ impl<'a> Listener<'a> {
         loop {
             tokio::select! {
                 accepted = self.socket.accept() => match accepted {
-                    Ok(stream) if is_same_user(&stream) => return Some(stream),
+                    Ok(stream) if is_own(&stream) => return Some(stream),
                     Ok(_) => tracing::warn!("refused a connection from another user"),
                     // Most likely out of descriptors, until a client leaves.
                     Err(_) => tokio::time::sleep(SETTLE).await,

@@ -1,15 +1,23 @@
-//! The lock that makes this broker the only one.
+//! The lock that makes this broker the only one, and what its file says of who holds it.
 
-use std::fs::{File, TryLockError};
-use std::time::Duration;
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
+use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+use thatch_core::process::{Presence, Process};
+use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
 use crate::home::{Home, unusable};
 use crate::landmark::Landmark;
+use crate::namespace::own_namespaces;
+use crate::process::other;
 
 /// A client that asks whether a broker is alive holds the lock for a moment.
-const TRIES: usize = 40;
+const PATIENCE: Duration = Duration::from_millis(200);
+/// A child that a dead broker was starting holds it until its exec.
+const PATIENCE_AFTER_CRASH: Duration = Duration::from_secs(3);
 const RETRY: Duration = Duration::from_millis(5);
 
 /// Held for the broker's whole life. The kernel frees it however that ends.
@@ -19,19 +27,49 @@ pub struct Lock {
     pub file: Landmark,
 }
 
+/// The broker that last took the lock. Only the lock itself says whether a broker is alive; this
+/// explains one that cannot be reached.
+#[derive(Debug, PartialEq)]
+pub enum Holder {
+    Here,
+    /// It is in another pid namespace.
+    InContainer,
+    /// With that machine's name.
+    OnOtherMachine(String),
+    Dead,
+    Unknown,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Signature {
+    host: String,
+    boot: String,
+    process: Process,
+}
+
 impl Lock {
     pub fn acquire(home: &Home) -> Result<Self> {
-        let path = home.lifetime_lock();
+        let (path, began) = (home.lifetime_lock(), Instant::now());
         let held = home.open_lock(&path)?;
-        for _ in 0..TRIES {
-            match held.try_lock() {
-                Ok(()) => return Ok(Self { held, file: Landmark::at(path) }),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(RETRY),
-                Err(TryLockError::Error(cause)) => return Err(unusable(&path, cause)),
+        while let Err(failure) = held.try_lock() {
+            if let TryLockError::Error(cause) = failure {
+                return Err(unusable(&path, cause));
             }
+            let holder = Holder::of(home);
+            if began.elapsed()
+                > if holder == Holder::Dead { PATIENCE_AFTER_CRASH } else { PATIENCE }
+            {
+                return Err(match holder {
+                    Holder::OnOtherMachine(host) => Holder::unreachable_on(&host),
+                    _ => Error::new(Code::BrokerUnavailable, "a broker is already running")
+                        .hint("thatch broker status shows it, and thatch broker stop ends it"),
+                });
+            }
+            std::thread::sleep(RETRY);
         }
-        Err(Error::new(Code::BrokerUnavailable, "a broker is already running")
-            .hint("thatch broker status shows it, and thatch broker stop ends it"))
+        // A full disk costs only the explanation.
+        let _ = sign(&held);
+        Ok(Self { held, file: Landmark::at(path) })
     }
 }
 
@@ -40,4 +78,47 @@ impl Drop for Lock {
     fn drop(&mut self) {
         let _ = self.held.unlock();
     }
+}
+
+impl Holder {
+    pub fn of(home: &Home) -> Self {
+        let text = fs::read(home.lifetime_lock()).unwrap_or_default();
+        let Ok(Signature { host, boot, process }) = serde_json::from_slice(&text) else {
+            return Self::Unknown;
+        };
+        // A container has a name of its own, but the same boot. macOS has no id for that.
+        let is_same_boot = !boot.is_empty() && boot == own_namespaces().boot;
+        match other::presence(&process) {
+            _ if host != host_name() && !is_same_boot => Self::OnOtherMachine(host),
+            Ok(Presence::Running) => Self::Here,
+            Ok(Presence::OutOfSight) => Self::InContainer,
+            Ok(Presence::Ended) => Self::Dead,
+            Err(_) => Self::Unknown,
+        }
+    }
+
+    /// The error for a lock that is held from the machine `host`.
+    pub fn unreachable_on(host: &str) -> Error {
+        let message = format!(
+            "the broker of this state directory runs on another machine, {}, and cannot be reached \
+             from this one",
+            quote::name(host)
+        );
+        Error::new(Code::BrokerUnavailable, message).hint(Self::OWN_DIRECTORY)
+    }
+
+    /// What to do about a state directory that machines share.
+    pub const OWN_DIRECTORY: &str = "give each machine a directory of its own, on a local disk: \
+        export THATCH_HOME=/var/tmp/thatch-$USER";
+}
+
+fn sign(mut lock: &File) -> std::io::Result<()> {
+    let (host, boot) = (host_name(), own_namespaces().boot.clone());
+    let signature = Signature { host, boot, process: other::this_process() };
+    lock.set_len(0)?;
+    lock.write_all(&serde_json::to_vec(&signature)?)
+}
+
+fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
 }

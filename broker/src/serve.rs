@@ -1,13 +1,17 @@
 //! A broker's life, from taking the lock to saying goodbye.
 
+use std::fs::File;
 use std::rc::Rc;
 use std::time::Duration;
 
 use rustix::process::{Resource, getrlimit, setrlimit};
+use thatch_core::environment::OsText;
+use thatch_core::protocol::reply::Hello;
 use thatch_core::protocol::request::Leaving;
+use thatch_core::protocol::{Build, PROTOCOL};
 use thatch_core::registry::Registry;
 use thatch_core::time::Period;
-use thatch_core::{Code, Error, Result, protocol};
+use thatch_core::{Code, Error, Result};
 use tokio::runtime;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::LocalSet;
@@ -19,6 +23,8 @@ use crate::hub::{Hub, now};
 use crate::journal::{Journal, Opened};
 use crate::listener::Listener;
 use crate::lock::Lock;
+use crate::namespace::own_namespaces;
+use crate::process::children;
 use crate::{connection, log, resolver};
 
 /// How long requests and pushes in flight get to finish. Clients wait 10 s for a broker to leave.
@@ -28,19 +34,24 @@ const LAST_MOMENT: Duration = Duration::from_secs(1);
 /// Each waiter and each running command takes one. This is the most that macOS allows.
 const DESCRIPTORS: u64 = 10_240;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub struct Options {
+    pub build: Build,
     /// Leave the starter's session, and write a [`Startup`] to stdout.
     pub detach: bool,
     pub idle_exit: Option<Period>,
+    /// The start-up lock, if the caller holds it. It is freed once this is the only broker.
+    pub startup_lock: Option<File>,
 }
 
-/// Runs a broker until it is stopped, replaced or idle.
-pub fn serve(home: &Home, options: Options) -> Result<()> {
-    let served = prepare_process(options).map_err(cannot_start).and_then(|runtime| {
+/// Runs a broker until it is stopped, replaced or idle. Returns the later build that asked to
+/// replace it, if one did.
+pub fn serve(home: &Home, mut options: Options) -> Result<Option<OsText>> {
+    let served = prepare_process(&options).map_err(cannot_start).and_then(|runtime| {
         let lock = Lock::acquire(home)?;
+        options.startup_lock = None;
         log::start(home, !options.detach);
-        let served = LocalSet::new().block_on(&runtime, run(home, &lock, options));
+        let served = LocalSet::new().block_on(&runtime, run(home, &lock, &options));
         // Running commands are killed, and the journal closed, before another broker can start.
         runtime.shutdown_timeout(LAST_MOMENT);
         drop(lock);
@@ -52,7 +63,7 @@ pub fn serve(home: &Home, options: Options) -> Result<()> {
     served
 }
 
-fn prepare_process(options: Options) -> std::io::Result<runtime::Runtime> {
+fn prepare_process(options: &Options) -> std::io::Result<runtime::Runtime> {
     if options.detach {
         detach()?;
     }
@@ -66,7 +77,7 @@ fn prepare_process(options: Options) -> std::io::Result<runtime::Runtime> {
     runtime::Builder::new_current_thread().max_blocking_threads(MOST_THREADS).enable_all().build()
 }
 
-async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {
+async fn run(home: &Home, lock: &Lock, options: &Options) -> Result<Option<OsText>> {
     let mut terminate = signal(SignalKind::terminate()).map_err(cannot_start)?;
     let mut interrupt = signal(SignalKind::interrupt()).map_err(cannot_start)?;
     // tokio reaps a killed child only when it next wakes, and an idle broker otherwise never does.
@@ -75,13 +86,15 @@ async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {
     let Opened { journal, saved, warning } = Journal::open(home, lock)?;
     let mut listener = Listener::bind(home, lock)?;
 
-    let (version, pid, watches) = (protocol::version(), std::process::id(), saved.watches.len());
-    tracing::info!(%version, pid, watches, "broker started");
+    let (build, pid, watches) = (options.build.clone(), std::process::id(), saved.watches.len());
+    tracing::info!(version = %build.version, pid, watches, "broker started");
     warning.iter().for_each(|warning| tracing::warn!("{warning}"));
+    children::take_over(home);
     let hub = Hub::start(
-        Registry::restore(saved, options.idle_exit, fastrand::u64(..), now()),
+        Registry::restore(saved, own_namespaces(), options.idle_exit, fastrand::u64(..), now()),
         journal,
         home.clone(),
+        Hello { protocol: PROTOCOL, build, pid, foreground: !options.detach },
     );
     if options.detach {
         Startup::Ready { warning }.report();
@@ -108,9 +121,9 @@ async fn run(home: &Home, lock: &Lock, options: Options) -> Result<()> {
     }
     let _ = tokio::time::timeout(FAREWELL, hub.finished()).await;
     hub.close_journal();
-    Ok(())
+    Ok(hub.successor.take().filter(|_| reason == Leaving::Upgrade))
 }
 
-fn cannot_start(cause: std::io::Error) -> Error {
+pub(crate) fn cannot_start(cause: std::io::Error) -> Error {
     Error::new(Code::BrokerUnavailable, format!("cannot start the broker: {cause}"))
 }

@@ -71,7 +71,7 @@ fn offer(ids: impl IntoIterator<Item = (impl ToString, String)>) -> Vec<Completi
     ids.into_iter().map(candidate).collect()
 }
 
-/// None if no broker is running. The request has no caller, so it re-arms nothing.
+/// None if no broker is running.
 fn ids() -> Option<Ids> {
     let request = Request::Ids { session: caller::identify(typed_session()).ok()?.session };
     let (mut link, _) =

@@ -15,6 +15,7 @@ use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
+use thatch_core::protocol::Build;
 
 use self::commands::Cli;
 use self::exit::Exit;
@@ -35,6 +36,10 @@ fn main() -> ExitCode {
         Exit::from(&error)
     });
     ExitCode::from(exit as u8)
+}
+
+fn this_build() -> Build {
+    Build::at(env!("THATCH_BUILT").parse().ok())
 }
 
 /// Freeing the tree of commands would take a fifth of a command's instructions.

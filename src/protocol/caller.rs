@@ -9,6 +9,7 @@ use crate::agent::{self, Agent};
 use crate::environment::{Environment, OsText, Umask};
 use crate::id::SessionId;
 use crate::route::Route;
+use crate::source::needs::lendable;
 use crate::{Code, Error, Result};
 
 const SESSION_VARIABLE: &str = "THATCH_SESSION";
@@ -73,13 +74,14 @@ impl Caller {
         self
     }
 
-    /// All that the broker needs of it for this request, if that is less. Outside `default`, any
-    /// call may re-arm a watch.
+    /// All that the broker needs of it for this request, if that is less. Any call may bring a
+    /// secret that a dormant watch needs.
     pub fn reduced_for(&self, request: &Request) -> Option<Self> {
         use Request::*;
         let takes_nothing =
             matches!(request, List { .. } | Show { .. } | Cancel { .. } | Ack { .. } | Inbox);
-        (takes_nothing && self.session.is_default()).then(Self::default)
+        let reduced = || Self { env: lendable(&self.env), umask: self.umask, ..Self::default() };
+        (takes_nothing && self.session.is_default()).then(reduced)
     }
 
     /// `dir` as the caller means it; their own directory if it is empty.

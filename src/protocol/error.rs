@@ -29,6 +29,7 @@ pub enum Code {
     BrokerStopped,
     Sandboxed,
     Incompatible,
+    OtherNamespace,
     /// Also what a code from a later version reads as.
     #[serde(other)]
     Other,

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use semver::Version;
 use serde::{Deserialize, Serialize};
 
+use super::Build;
 use super::health::Health;
 use super::oc::{Attached, Cleaned, Delegated, FannedOut, Rewound, Steered, Stopped, Threads};
 use super::request::Leaving;
 use crate::Error;
+use crate::environment::OsText;
 use crate::event::{Outcome, WakeUp};
 use crate::id::{FanId, SessionId, ThreadId, WatchId};
 use crate::opencode::budget::Budget;
@@ -30,8 +31,6 @@ pub enum Reply {
     Bye {
         reason: Leaving,
     },
-    /// Not a reply: it comes before the reply to a request that re-armed watches in passing.
-    Notice(Resumed),
     /// Not a reply: it comes while the client waits for its private watch.
     Progress(Progress),
     /// Not a reply: it comes before the reply to a request that leaves a watch, if the session
@@ -44,6 +43,11 @@ pub enum Reply {
     Health(Health),
     Ids(Ids),
     Watch(Box<WatchDetail>),
+    /// Nothing was created, since the caller has other mounts than the broker. The create is to be
+    /// sent again, with the caller's anchor for this path.
+    AnchorNeeded(OsText),
+    /// The watch is saved, and the caller is to start its keeper.
+    StartJob(Box<WatchDetail>),
     Listing(Listing),
     WakeUp(WakeUp),
     Inbox(Option<WakeUp>),
@@ -68,8 +72,12 @@ pub enum Reply {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hello {
     pub protocol: u32,
-    pub version: Version,
+    #[serde(flatten)]
+    pub build: Build,
     pub pid: u32,
+    /// It runs in the foreground, and so turns into the later build itself in an upgrade.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub foreground: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -85,7 +93,7 @@ pub struct Status {
 #[serde(rename_all = "snake_case")]
 pub enum WatchState {
     Active,
-    /// Saved by an earlier broker, and not running until its session is back.
+    /// It needs a secret that was lost, and is not checked until its session brings that.
     Dormant,
     /// Its latest look did not get through.
     Failing,
@@ -203,7 +211,7 @@ pub struct SessionView {
 pub struct Resumed {
     pub rearmed: Vec<WatchView>,
     pub expired_unchecked: Vec<WatchView>,
-    /// The caller lacks a variable, which the status names.
+    /// The caller lacks something, which the status names.
     pub left_dormant: Vec<WatchView>,
 }
 

@@ -1,13 +1,15 @@
 //! What a client says.
 
-use semver::Version;
 use serde::{Deserialize, Serialize};
 
+use super::Build;
 use super::caller::Caller;
 use super::health::Part;
 use super::oc::{Fanout, Open, Rewind};
+use crate::environment::OsText;
 use crate::event::WakeUp;
 use crate::id::{AskId, Delegation, EventId, SessionId, ThreadId, WakeId, WatchId};
+use crate::namespace::Origin;
 use crate::opencode::ask::Answer;
 use crate::process::Process;
 use crate::report::transcript::Paging;
@@ -31,11 +33,15 @@ pub enum Request {
     /// Frozen: every version of thatch must be able to greet every other.
     Hello {
         protocol: u32,
-        version: Version,
+        #[serde(flatten)]
+        build: Build,
     },
     /// Frozen: every version of thatch must be able to stop every other.
     Shutdown {
         reason: Leaving,
+        /// For an upgrade: the program that a broker in the foreground is to become.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        program: Option<OsText>,
     },
     /// Keeps a broker that was started in passing from leaving when it is idle.
     Stay,
@@ -43,11 +49,15 @@ pub enum Request {
     Examine {
         part: Part,
     },
-    /// For completions. It takes no caller, since one would re-arm watches.
+    /// For completions.
     Ids {
         session: SessionId,
     },
-    Create(Create),
+    Create(Box<Create>),
+    /// Follows [`super::reply::Reply::StartJob`], whether or not the job did start.
+    JobStarted {
+        watch: WatchId,
+    },
     List {
         #[serde(default)]
         all: bool,
@@ -142,7 +152,8 @@ impl Request {
     /// Whether it may be sent again when the broker died without answering.
     pub fn is_repeatable(&self) -> bool {
         match self {
-            Self::Create(Create { private: false, .. }) => false,
+            Self::Create(create) if create.caller_starts_job => true,
+            Self::Create(create) if !create.private => false,
             _ => !self.must_finish(),
         }
     }
@@ -180,7 +191,8 @@ impl Request {
     /// Whether the caller may go to sleep on it.
     pub(crate) fn leaves_watch(&self) -> bool {
         match self {
-            Self::Create(Create { private, .. }) | Self::OcOpen(Open { private, .. }) => !private,
+            Self::Create(create) => !create.private,
+            Self::OcOpen(open) => !open.private,
             Self::OcSend { .. } | Self::OcAttach { .. } | Self::OcFanout(_) => true,
             _ => false,
         }
@@ -190,7 +202,7 @@ impl Request {
     pub fn must_finish(&self) -> bool {
         use Request::*;
         if let Create(create) = self {
-            return create.source.is_bound_to_watch();
+            return create.source.is_bound_to_watch() && !create.caller_starts_job;
         }
         matches!(
             self,
@@ -234,6 +246,12 @@ pub struct Create {
     /// The watch fails if one of these ends first.
     #[serde(default)]
     pub while_pids: Vec<Process>,
+    /// What the caller sees. Without it, that is taken to be what the broker sees.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    /// The caller starts the job's keeper, so that the job inherits from it and not from the broker.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub caller_starts_job: bool,
 }
 
 impl Create {
@@ -247,6 +265,8 @@ impl Create {
             private: false,
             created: None,
             while_pids,
+            origin: None,
+            caller_starts_job: false,
         }
     }
 }

@@ -7,6 +7,7 @@ use super::{Errand, Registry, Watch};
 use crate::digest::Digest;
 use crate::environment::Environment;
 use crate::id::{ClientId, SessionId, WatchId};
+use crate::namespace::Origin;
 use crate::protocol::caller::Caller;
 use crate::protocol::reply::WatchDetail;
 use crate::protocol::request::Create;
@@ -29,9 +30,16 @@ pub struct Draft {
     admitted: Time,
 }
 
+impl Draft {
+    /// Records what its addresses and paths mean, so that no later broker takes them for others.
+    pub fn set_origin(&mut self, origin: Origin) {
+        self.watch.origin = Some(Arc::new(origin));
+    }
+}
+
 impl Registry {
-    pub fn admit(&mut self, caller: Caller, create: Create) -> Result<Draft> {
-        let Create { mut source, note, ttl, poll, private, created, while_pids } = create;
+    pub fn admit(&mut self, mut caller: Caller, create: Create) -> Result<Draft> {
+        let Create { mut source, note, ttl, poll, private, created, while_pids, .. } = create;
         let settings = Settings::read(&caller.env)?;
         source.prepare(&caller, &settings)?;
         if poll == Some(Period::ZERO) {
@@ -47,8 +55,13 @@ impl Registry {
         watch.created = created.map_or(self.now, |created| created.min(self.now));
         watch.deadline = watch.created + ttl;
         watch.while_pids = while_pids;
+        if watch.session.is_journalled() {
+            caller.env.login = watch.source.take_login();
+        }
         let order = (&watch.source, &watch.note, watch.poll, &watch.while_pids);
-        watch.order = watch.session.is_agent().then(|| Digest::of(&order));
+        // The same job again is a new run, since what it works on may have changed.
+        let may_be_repeat = watch.session.is_agent() && !watch.source.owns_work();
+        watch.order = may_be_repeat.then(|| Digest::of(&order));
         let limit = settings.max_watches(&watch.session);
         if self.twin_of(&watch, &caller.env).is_none() {
             self.check_room(&watch.session, limit)?;
@@ -63,7 +76,8 @@ impl Registry {
     pub fn renew(&mut self, Draft { watch, errand, .. }: &Draft) -> Result<Option<WatchDetail>> {
         let Some(twin) = self.twin_of(watch, &errand.env).cloned() else { return Ok(None) };
         let id = twin.id.clone();
-        self.store.put_watch(Watch { deadline: watch.deadline, ttl: watch.ttl, ..twin });
+        let (deadline, ttl, origin) = (watch.deadline, watch.ttl, watch.origin.clone());
+        self.store.put_watch(Watch { deadline, ttl, origin, ..twin });
         self.detail(&id).map(Some)
     }
 
@@ -124,6 +138,10 @@ impl Registry {
             poll: None,
             while_pids: Vec::new(),
             order: None,
+            environment: None,
+            secrets: Default::default(),
+            is_dormant: false,
+            origin: None,
             end: None,
         }
     }
@@ -132,9 +150,10 @@ impl Registry {
     fn twin_of(&self, watch: &Watch, env: &Environment) -> Option<&Watch> {
         let order = watch.order.as_ref()?;
         let meant = |env: &Environment| env.without(|name| SHELL_BOOKKEEPING.contains(&name));
+        let is_same = |other| !watch.source.uses_environment() || meant(other) == meant(env);
         let is_twin = |twin: &&Watch| {
             twin.order.as_ref() == Some(order)
-                && self.pollers.get(&twin.id).is_some_and(|poller| meant(&poller.env) == meant(env))
+                && self.pollers.get(&twin.id).is_some_and(|poller| is_same(&poller.env))
         };
         let live = self.store.holdings(&watch.session).live.iter();
         live.filter_map(|id| self.store.watch(id)).find(is_twin)

@@ -1,10 +1,10 @@
 //! Sessions that will not be back, whose watches would otherwise poll for nobody.
 
-use super::Registry;
 use super::gate::Failures;
+use super::{Registry, Watch};
 use crate::Code;
 use crate::event::EventType;
-use crate::id::SessionId;
+use crate::id::{SessionId, WatchId};
 use crate::report::{count, list, quote};
 use crate::route::Route;
 use crate::source::Finding;
@@ -21,37 +21,51 @@ impl Registry {
             && self.now.since(*since) > self.store.recipient(session)?.timing.death
             && self.now >= self.grace_until
             && !self.waiters.values().any(|waiter| waiter.session == *session);
-        is_dead.then(|| {
-            self.tell_neighbours(session);
-            let live = self.store.holdings(session).live.clone();
-            self.bury(session);
-            // It did not cancel them itself, so it has to hear of that if it comes back.
-            let ends = live.iter().filter_map(|id| self.store.watch(id)?.end.clone());
-            ends.collect::<Vec<_>>().into_iter().for_each(|end| self.store.put_event(end));
-        })
+        is_dead.then(|| self.end_dead_session(session))
     }
 
-    /// Its inbox stays, and is pushed if the session ever calls again.
-    pub(super) fn bury(&mut self, session: &SessionId) {
+    /// Somebody deleted the session, so all that it had going on ends with it.
+    pub(super) fn end_deleted_session(&mut self, session: &SessionId) {
         // They are all its own, so none is refused.
         let _ = self.end_session(session);
-        // What it was doing and what it was handed still hold, should it come back.
+        self.forget_route(session);
+    }
+
+    /// Its jobs and runs are left to finish, since it may only be closed for the night.
+    fn end_dead_session(&mut self, session: &SessionId) {
+        let live = self.store.holdings(session).live.iter().filter_map(|id| self.store.watch(id));
+        let is_work = |watch: &Watch| watch.source.owns_work() || !watch.source.runs().is_empty();
+        let polling: Vec<_> = live.filter(|it| !is_work(it)).map(|it| it.id.clone()).collect();
+        self.tell_neighbours(session, &polling);
+        let _ = self.cancel(session, &polling);
+        self.forget_route(session);
+        // It did not cancel them itself, so it has to hear of that if it comes back.
+        for id in &polling {
+            if let Some(end) = self.store.watch(id).and_then(|watch| watch.end.clone()) {
+                self.store.put_event(end);
+            }
+        }
+    }
+
+    /// Its inbox stays, and is pushed if the session ever calls again. What it was doing and what
+    /// it was handed still hold then.
+    fn forget_route(&mut self, session: &SessionId) {
         self.change_recipient(session, |it| {
             (it.host, it.chosen, it.has_had_relay) = (Route::None, None, false);
+            it.environment = None;
         });
     }
 
     /// The notice is an event in each one's inbox, so it keeps for those that are busy.
-    fn tell_neighbours(&mut self, dead: &SessionId) -> Option<()> {
+    fn tell_neighbours(&mut self, dead: &SessionId, cancelled: &[WatchId]) -> Option<()> {
         let project = self.store.recipient(dead)?.project.clone()?;
-        let live = &self.store.holdings(dead).live;
-        let watches = live.iter().filter_map(|id| self.store.watch(id));
+        let watches = cancelled.iter().filter_map(|id| self.store.watch(id));
         let targets = list(watches.take(MOST_TARGETS_NAMED).map(|watch| watch.source.target()))?;
         let summary = format!(
             "session {} no longer answers, so its {} CANCELLED: {targets}. If that work still \
              matters, watch it yourself with thatch watch create",
             quote::name(dead.as_str()),
-            count(live.len(), "watch") + if live.len() == 1 { " was" } else { " were" },
+            count(cancelled.len(), "watch") + if cancelled.len() == 1 { " was" } else { " were" },
         );
         let is_failing = |id| self.gates.get(id).is_some_and(|gate| gate.failures.is_some());
         let others = self.store.recipients().filter(|other| {

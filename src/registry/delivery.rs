@@ -6,9 +6,9 @@ use super::gate::{Failures, Phase};
 use super::recipient::Handed;
 use super::{Effect, Recipient, Registry};
 use crate::event::{Event, WakeUp};
-use crate::id::SessionId;
+use crate::id::{EventId, SessionId};
 use crate::report::wake_up::Circumstances;
-use crate::route::{HostState, Sensed, gone};
+use crate::route::{HostState, Route, Sensed, gone};
 use crate::time::Period;
 use crate::{Error, Result};
 
@@ -36,7 +36,7 @@ impl Registry {
         match sensed {
             Ok(Sensed::Received) => self.delivered(session),
             _ if is_outdated => {}
-            Ok(Sensed::Deleted) => self.bury(session),
+            Ok(Sensed::Deleted) => self.end_deleted_session(session),
             Ok(Sensed::Is(state)) => self.act_on(session, state),
             Err(error) => self.undelivered(session, error),
         }
@@ -91,18 +91,30 @@ impl Registry {
     }
 
     pub(super) fn delivered(&mut self, session: &SessionId) {
-        let mut events = Vec::new();
-        self.change_recipient(session, |recipient| {
-            events.extend(recipient.handed.take().into_iter().flat_map(|handed| handed.events));
-        });
+        let mut handed = None;
+        self.change_recipient(session, |recipient| handed = recipient.handed.take());
+        let (events, is_provisional) =
+            handed.map(|handed| (handed.events, handed.is_provisional)).unwrap_or_default();
         if events.iter().filter_map(|&id| self.store.event(id)).all(Event::is_news) {
             self.count_news_push(session);
         }
-        self.acknowledge(session, &events);
+        if is_provisional {
+            self.keep_in_inbox(session, events);
+        } else {
+            self.acknowledge(session, &events);
+        }
         let gate = self.gate(session);
         (gate.phase, gate.gathering_since) = (Phase::Resting, None);
         gate.circumstances = Circumstances::default();
         gate.forgive();
+    }
+
+    fn keep_in_inbox(&mut self, session: &SessionId, events: Vec<EventId>) {
+        let unread = self.store.holdings(session).inbox.clone();
+        self.change_recipient(session, |recipient| {
+            recipient.pushed_provisionally.extend(events);
+            recipient.pushed_provisionally.retain(|event| unread.contains(event));
+        });
     }
 
     pub(super) fn undelivered(&mut self, session: &SessionId, error: Error) {
@@ -133,6 +145,8 @@ impl Registry {
     fn clear_batch(&mut self, mut recipient: Recipient) -> Option<()> {
         let session = recipient.session.clone();
         let mut events: Vec<_> = self.pushable(&session).cloned().collect();
+        let is_provisional =
+            matches!(recipient.route(), Route::Command { .. }) && self.lacks_secrets(&recipient);
         let gate = self.gates.get_mut(&session)?;
         // What a crash left in doubt goes again under the same id.
         let repeat = recipient.handed.filter(|_| !gate.has_tried);
@@ -149,7 +163,7 @@ impl Registry {
             events.truncate(events.len() / 2);
         };
         let events = events.iter().map(|event| event.id).collect();
-        recipient.handed = Some(Handed { id: wake_up.id.clone(), events });
+        recipient.handed = Some(Handed { id: wake_up.id.clone(), events, is_provisional });
         gate.phase = Phase::Cleared(wake_up.into());
         self.store.put_recipient(recipient);
         Some(())

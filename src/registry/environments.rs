@@ -1,27 +1,77 @@
-//! Equal environments are stored once, and only while a watch uses them.
+//! The environments that watches and routes are saved with. Equal ones are kept once, and only
+//! while something uses them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::SavedEnvironment;
 use crate::environment::Environment;
+use crate::id::EnvironmentId;
 
 #[derive(Default)]
 pub(super) struct Environments {
-    users: HashMap<Arc<Environment>, usize>,
+    entries: HashMap<EnvironmentId, Entry>,
+    /// Of those that are whole.
+    ids: HashMap<Arc<Environment>, EnvironmentId>,
+    /// Those that may have no user. They stay until the step is final, since it may be undone.
+    doubtful: Vec<EnvironmentId>,
+}
+
+struct Entry {
+    saved: SavedEnvironment,
+    users: usize,
 }
 
 impl Environments {
-    pub fn share(&mut self, env: Arc<Environment>) -> Arc<Environment> {
-        let entry = self.users.entry(env);
-        let shared = Arc::clone(entry.key());
-        *entry.or_default() += 1;
-        shared
+    /// The id of an equal one, or else `new_id`. It is forgotten unless this step uses it.
+    pub fn intern(&mut self, env: Arc<Environment>, new_id: EnvironmentId) -> EnvironmentId {
+        if let Some(&id) = self.ids.get(&env) {
+            return id;
+        }
+        self.insert(SavedEnvironment { id: new_id, env, is_whole: true });
+        new_id
     }
 
-    pub fn release(&mut self, env: &Environment) {
-        match self.users.get_mut(env) {
-            Some(users) if *users > 1 => *users -= 1,
-            _ => drop(self.users.remove(env)),
+    pub fn insert(&mut self, saved: SavedEnvironment) {
+        if saved.is_whole {
+            self.ids.insert(Arc::clone(&saved.env), saved.id);
+        }
+        self.doubtful.push(saved.id);
+        self.entries.insert(saved.id, Entry { saved, users: 0 });
+    }
+
+    /// None unless it is in use.
+    pub fn get(&self, id: EnvironmentId) -> Option<&SavedEnvironment> {
+        self.entries.get(&id).filter(|entry| entry.users > 0).map(|entry| &entry.saved)
+    }
+
+    pub fn users(&self, id: EnvironmentId) -> usize {
+        self.entries.get(&id).map_or(0, |entry| entry.users)
+    }
+
+    pub fn in_use(&self) -> impl Iterator<Item = &SavedEnvironment> {
+        self.entries.keys().filter_map(|&id| self.get(id))
+    }
+
+    /// Counts one user less of `old`, and one more of `new`.
+    pub fn move_user(&mut self, old: Option<EnvironmentId>, new: Option<EnvironmentId>) {
+        if let Some(entry) = new.and_then(|id| self.entries.get_mut(&id)) {
+            entry.users += 1;
+        }
+        if let Some(entry) = old.and_then(|id| self.entries.get_mut(&id)) {
+            entry.users -= 1;
+            self.doubtful.extend((entry.users == 0).then_some(entry.saved.id));
+        }
+    }
+
+    pub fn forget_unused(&mut self) {
+        for id in std::mem::take(&mut self.doubtful) {
+            if self.users(id) == 0
+                && let Some(Entry { saved, .. }) = self.entries.remove(&id)
+                && self.ids.get(&saved.env) == Some(&id)
+            {
+                self.ids.remove(&saved.env);
+            }
         }
     }
 }

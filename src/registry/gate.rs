@@ -5,11 +5,9 @@
 
 use std::collections::VecDeque;
 use std::mem;
-use std::sync::Arc;
 
 use super::timers::Timer;
 use super::{Effect, Recipient, Registry};
-use crate::environment::Environment;
 use crate::event::{Event, WakeUp};
 use crate::id::{ClientId, SessionId};
 use crate::report::count;
@@ -26,8 +24,6 @@ const KEEP_RECIPIENT: Period = Period::hours(24);
 #[derive(Default)]
 pub(super) struct Gate {
     pub phase: Phase,
-    /// The caller's. Until they are back, the route makes do with what was journalled.
-    pub env: Option<Arc<Environment>>,
     pub relay: Option<ClientId>,
     /// When the oldest event of the next batch became free to push.
     pub gathering_since: Option<Time>,
@@ -85,13 +81,14 @@ impl Registry {
         self.gates.entry(session.clone()).or_default()
     }
 
-    /// What nobody has taken, and nobody is waiting for.
+    /// What nobody has taken or been pushed, and nobody is waiting for.
     pub(super) fn pushable(&self, session: &SessionId) -> impl Iterator<Item = &Event> + use<'_> {
         let waiters = self.waiters.values().filter(|waiter| waiter.session == *session);
         let awaited: Vec<_> = waiters.flat_map(|waiter| &waiter.watches).collect();
+        let pushed = self.store.recipient(session).map_or(&[][..], |it| &it.pushed_provisionally);
         self.store.inbox(session).filter(move |event| {
             let is_awaited = event.watch.as_ref().is_some_and(|watch| awaited.contains(&watch));
-            !is_awaited && !self.leases.contains_key(&event.id)
+            !is_awaited && !self.leases.contains_key(&event.id) && !pushed.contains(&event.id)
         })
     }
 
@@ -116,6 +113,10 @@ impl Registry {
         let Some((recipient, gate)) = recipient.zip(self.gates.get(session)) else {
             return "waiting to be collected".to_owned();
         };
+        if self.store.inbox(session).all(|it| recipient.pushed_provisionally.contains(&it.id)) {
+            return "pushed by a route that had lost its environment, and kept to be collected"
+                .to_owned();
+        }
         match (&gate.failures, gate.seen) {
             (Some(Failures { latest, .. }), _) if latest.code == Code::NotFound => {
                 format!("waiting for the session to be opened again ({latest})")

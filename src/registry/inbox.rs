@@ -96,7 +96,7 @@ impl Registry {
         self.store.put_event(count);
     }
 
-    fn event_of(&mut self, watch: &Watch, finding: Finding) -> Event {
+    pub(super) fn event_of(&mut self, watch: &Watch, finding: Finding) -> Event {
         Event {
             watch: Some(watch.id.clone()),
             note: watch.note.clone(),

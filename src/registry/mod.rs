@@ -11,16 +11,19 @@
 //! An input that can be undone changes only the store. Timers, fetches and waiters are brought
 //! in line with the store when the step finishes, so they never see a change that was taken back.
 
+mod clock;
 mod control;
 mod create;
 mod death;
 mod delivery;
+mod dormancy;
 mod environments;
 mod fans;
 mod gate;
 mod inbox;
 mod polling;
 mod recipient;
+mod restore;
 mod routing;
 mod runs;
 mod saved;
@@ -39,13 +42,12 @@ use std::mem;
 use std::sync::Arc;
 
 pub use self::create::Draft;
-use self::environments::Environments;
 pub use self::fans::Lineup;
 use self::gate::Gate;
 use self::polling::Poller;
 pub use self::recipient::Recipient;
 pub use self::runs::RunOrder;
-pub use self::saved::{Change, Saved};
+pub use self::saved::{Change, Saved, SavedEnvironment};
 use self::store::Store;
 use self::timers::{Timer, Timers};
 use self::waiting::Waiter;
@@ -54,6 +56,7 @@ use crate::Result;
 use crate::environment::Environment;
 use crate::event::WakeUp;
 use crate::id::{ClientId, EventId, SessionId, WakeId, WatchId};
+use crate::namespace::{Namespaces, Origin};
 use crate::process::Process;
 use crate::protocol::reply::Progress;
 use crate::route::Route;
@@ -63,10 +66,6 @@ use crate::time::{Period, Time};
 
 /// Timers do not count the time that a machine sleeps, so the clock is read at least this often.
 const LONGEST_NAP: Period = Period::seconds(60);
-/// A clock that is this far from where it should be has jumped.
-const CLOCK_JUMP: Period = Period::seconds(30);
-/// How long the network gets to come back after a sleep.
-const WAKING_GRACE: Period = Period::minutes(2);
 const SAVE_RETRY: Period = Period::seconds(1);
 const WHERE_TO_LOOK: &str =
     "thatch watch list --all shows every session's; an ended one is kept for 24 hours";
@@ -110,6 +109,8 @@ pub struct Errand {
     pub source: Source,
     pub while_pids: Vec<Process>,
     pub env: Arc<Environment>,
+    /// What the broker has to see too, or else the look fails.
+    pub origin: Option<Arc<Origin>>,
     /// How long a baseline may take before the watch's deadline overtakes it.
     pub time_limit: Option<Period>,
     /// The interval, if the user fixed it.
@@ -129,11 +130,11 @@ pub struct Courier {
 pub struct Registry {
     store: Store,
     timers: Timers,
-    environments: Environments,
-    /// A live watch without a poller is dormant.
+    /// Each live watch has a poller, or else is dormant.
     pollers: HashMap<WatchId, Poller>,
-    /// Watches that were dormant at the start, until their session is back.
-    away: BTreeMap<SessionId, BTreeSet<WatchId>>,
+    dormant: BTreeSet<WatchId>,
+    /// Watches whose work is being started, and for which client.
+    starting: BTreeMap<WatchId, ClientId>,
     gates: BTreeMap<SessionId, Gate>,
     clients: BTreeSet<ClientId>,
     /// Whose end is the end of each private session.
@@ -152,14 +153,21 @@ pub struct Registry {
 }
 
 impl Registry {
-    /// Picks up where the journal left off. With `idle_exit`, asks to leave when idle that long.
-    pub fn restore(saved: Saved, idle_exit: Option<Period>, seed: u64, now: Time) -> Self {
+    /// Picks up where the journal left off, for a broker that sees `here`. With `idle_exit`, asks
+    /// to leave when idle that long.
+    pub fn restore(
+        saved: Saved,
+        here: &Namespaces,
+        idle_exit: Option<Period>,
+        seed: u64,
+        now: Time,
+    ) -> Self {
         let mut registry = Self {
             store: Store::restore(saved),
             timers: Timers::default(),
-            environments: Environments::default(),
             pollers: HashMap::new(),
-            away: BTreeMap::new(),
+            dormant: BTreeSet::new(),
+            starting: BTreeMap::new(),
             gates: BTreeMap::new(),
             clients: BTreeSet::new(),
             owners: BTreeMap::new(),
@@ -174,19 +182,8 @@ impl Registry {
             expected_by: None,
             grace_until: Time::default(),
         };
-        registry.pick_up_restored();
+        registry.pick_up_restored(here);
         registry
-    }
-
-    pub fn set_clock(&mut self, now: Time) {
-        if self.expected_by.take().is_some_and(|expected| now > expected + CLOCK_JUMP) {
-            self.grace_until = now + WAKING_GRACE;
-            self.effects.push(Effect::Reconnect);
-        }
-        if now + CLOCK_JUMP < self.now {
-            self.timers.pull_polls_to(now);
-        }
-        self.now = now;
     }
 
     pub fn connect(&mut self) -> ClientId {
@@ -200,6 +197,7 @@ impl Registry {
         self.dismiss_waiter(client);
         self.dismiss_relay(client);
         self.end_private_sessions_of(client);
+        self.look_at_starts_of(client);
     }
 
     pub fn fire_timers(&mut self) {
@@ -259,19 +257,23 @@ impl Registry {
         let is_saved = self.store.is_saved();
         let is_idle = is_saved
             && self.clients.is_empty()
-            && self.pollers.is_empty()
+            && !self.has_live_watches()
             && !self.has_pushes_ahead();
         let idle_exit = self.idle_exit.filter(|_| is_idle);
         self.timers.keep_or_set(Timer::Idle, idle_exit.map(|after| self.now + after));
         self.timers.keep_or_set(Timer::Save, (!is_saved).then_some(self.now + SAVE_RETRY));
         self.timers.set(Timer::Stale, self.next_stale());
-        self.expected_by = self.next_timer().filter(|_| !self.pollers.is_empty());
+        self.expected_by = self.next_timer().filter(|_| self.has_live_watches());
         mem::take(&mut self.effects)
     }
 
     /// When [`Self::fire_timers`] is next due. None if only a request can change anything.
     pub fn next_timer(&self) -> Option<Time> {
-        let nap = (!self.pollers.is_empty()).then_some(self.now + LONGEST_NAP);
+        let nap = self.has_live_watches().then_some(self.now + LONGEST_NAP);
         self.timers.next().into_iter().chain(nap).min().map(|next| next.max(self.now))
+    }
+
+    fn has_live_watches(&self) -> bool {
+        !self.pollers.is_empty() || !self.dormant.is_empty()
     }
 }

@@ -24,7 +24,7 @@ pub(super) struct Poller {
     pub env: Arc<Environment>,
     pub failure: Option<Failure>,
     /// Looks never overlap.
-    looking_since: Option<Time>,
+    pub looking_since: Option<Time>,
     look_again: bool,
     last_look_took: Period,
     /// When the last look began, if it got through.
@@ -75,6 +75,10 @@ impl Registry {
         let Some(mut watch) = self.store.live_watch(id).cloned() else { return };
         let Some(poller) = self.pollers.get_mut(id) else { return };
         let Some(started) = poller.looking_since else { return };
+        // Its creator was promised nothing.
+        if reading.as_ref().is_ok_and(|reading| watch.source.was_never_started(reading)) {
+            return self.store.remove_watch(id);
+        }
         poller.last_look_took = self.now.since(started);
 
         let saw_target = reading.is_ok();
@@ -114,17 +118,29 @@ impl Registry {
         if watch.session.is_private() {
             self.owners.insert(watch.session.clone(), client);
         }
-        let id = watch.id.clone();
-        self.store.put_watch(watch);
-        let poller = self.activate(&id, env);
+        let poller = self.put_active(watch, env);
         poller.looking_since = Some(started);
         poller
+    }
+
+    /// Stores the watch with as much of `env` as a later broker will need, and activates it.
+    pub(super) fn put_active(&mut self, mut watch: Watch, env: Arc<Environment>) -> &mut Poller {
+        let id = watch.id.clone();
+        let env = if watch.source.uses_environment() { env } else { Arc::default() };
+        if watch.source.uses_environment() && watch.session.is_journalled() {
+            watch.secrets = watch.source.secrets_in(&env);
+            watch.environment = Some(self.store.intern(Arc::clone(&env), &mut self.random));
+        }
+        let environment = watch.environment;
+        self.store.put_watch(watch);
+        let shared = self.store.environment(environment).map(|saved| Arc::clone(&saved.env));
+        self.activate(&id, shared.unwrap_or(env))
     }
 
     pub(super) fn activate(&mut self, id: &WatchId, env: Arc<Environment>) -> &mut Poller {
         self.store.touch(id);
         self.pollers.entry(id.clone()).or_insert_with(|| Poller {
-            env: self.environments.share(env),
+            env,
             failure: None,
             looking_since: None,
             look_again: false,
@@ -215,7 +231,7 @@ impl Registry {
             lifetime => count(lifetime.whole_minutes_up() as usize, "minute"),
         };
         let how = match self.pollers.get(&watch.id).map(|poller| &poller.failure) {
-            None => format!("expired unchecked after {lifetime}, dormant since a broker restart"),
+            None => format!("expired unchecked after {lifetime}, while it was dormant"),
             Some(Some(failure)) => {
                 format!("expired after {lifetime}, unable to look: {}", failure.error)
             }
@@ -223,7 +239,11 @@ impl Registry {
         };
         let summary = format!("the watch on {} {how}", watch.source.target());
         let expiry = watch.source.unresolved(EventType::WatchExpired, summary, Outcome::Unknown);
+        let (session, was_dormant) = (watch.session.clone(), watch.is_dormant);
         self.record(watch, vec![expiry]);
+        if was_dormant {
+            self.withdraw_dormancy_notice(&session);
+        }
     }
 
     /// Starts and stops what runs on a watch's behalf, now that its state is final.
@@ -242,8 +262,8 @@ impl Registry {
     }
 
     fn wind_down(&mut self, id: &WatchId) {
-        if let Some(poller) = self.pollers.remove(id) {
-            self.environments.release(&poller.env);
+        self.dormant.remove(id);
+        if self.pollers.remove(id).is_some() {
             self.effects.push(Effect::Release(id.clone()));
             let panes = self.store.watch(id).map(Watch::spent_panes).unwrap_or_default();
             self.effects.extend(panes.iter().cloned().map(Effect::ClosePane));
@@ -261,8 +281,9 @@ impl Poller {
     /// Says once, when it has lasted, that the target cannot be seen.
     fn fail(&mut self, error: Error, watch: &Watch, now: Time, grace_until: Time) -> Vec<Finding> {
         let (since, told) = self.failure.take().map_or((now, Told::Nothing), |f| (f.since, f.told));
-        // Time will not cure a wrong token, or bring back a repository.
-        let is_refusal = matches!(error.code, Code::Unauthorized | Code::NotFound);
+        // Time will not cure a wrong token, bring back a repository, or move the broker.
+        let is_refusal =
+            matches!(error.code, Code::Unauthorized | Code::NotFound | Code::OtherNamespace);
         let due = match is_refusal {
             true => Told::Refusal,
             false if now >= grace_until.max(since + BLIND_AFTER) => Told::Blindness,

@@ -3,14 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::environment::{Environment, OsText};
-use crate::id::{EventId, SessionId, WakeId};
+use crate::id::{EnvironmentId, EventId, SessionId, WakeId};
 use crate::route::{HostState, Route};
 use crate::settings::{Settings, Timing};
 use crate::time::Time;
-
-/// They say where programs and the desktop are. Without them no route would outlast its broker.
-const WHEREABOUTS: [&str; 5] =
-    ["PATH", "HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recipient {
@@ -25,19 +21,25 @@ pub struct Recipient {
     /// No turn has begun since it said `aborted`.
     pub(super) is_stopped: bool,
     pub(super) project: Option<OsText>,
-    pub(super) whereabouts: Environment,
+    /// That of the call which set its route, if the route uses one.
+    pub(super) environment: Option<EnvironmentId>,
     pub(super) timing: Timing,
     /// Roughly when it last called.
     pub(super) seen: Time,
     /// Saved before the host gets it, so that after a crash the host can be asked whether it did.
     pub(super) handed: Option<Handed>,
-    pub(super) was_told_of_dormancy: bool,
+    /// Events that a provisional push has carried. They stay in the inbox, and are not pushed again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) pushed_provisionally: Vec<EventId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Handed {
     pub id: WakeId,
     pub events: Vec<EventId>,
+    /// The route's command has lost its environment, so its exit 0 may mean nothing.
+    #[serde(default)]
+    pub is_provisional: bool,
 }
 
 impl Recipient {
@@ -50,11 +52,11 @@ impl Recipient {
             state: HostState::Idle,
             is_stopped: false,
             project: None,
-            whereabouts: Environment::default(),
+            environment: None,
             timing: Settings::read(env).map(|settings| settings.timing).unwrap_or_default(),
             seen: now,
             handed: None,
-            was_told_of_dormancy: false,
+            pushed_provisionally: Vec::new(),
         }
     }
 
@@ -73,11 +75,5 @@ impl Recipient {
             HostState::Idle if self.is_stopped && self.chosen.is_none() => HostState::Aborted,
             state => state,
         }
-    }
-
-    pub(super) fn note_whereabouts(&mut self, env: &Environment) {
-        let runs_program =
-            matches!(self.route(), Route::Command { .. } | Route::Desktop | Route::Codex { .. });
-        self.whereabouts = env.without(|name| !runs_program || !WHEREABOUTS.contains(&name));
     }
 }

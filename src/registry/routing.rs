@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::gate::Phase;
 use super::{Courier, Effect, Recipient, Registry};
+use crate::environment::Environment;
 use crate::id::{ClientId, SessionId, WakeId};
 use crate::protocol::caller::Caller;
 use crate::protocol::reply::Reach;
@@ -41,13 +42,13 @@ impl Registry {
             gate.forgive();
             gate.seen = HostState::Busy;
         }
-        // A chosen route keeps the environment of its choice, for as long as the broker does.
-        let is_back = !caller.session.is_default() || matches!(request, Request::SessionResume);
-        if recipient.chosen.is_none() && caller.route.is_some() {
-            gate.env = Some(Arc::new(caller.env.clone()));
-            recipient.note_whereabouts(&caller.env);
-        } else if is_back && recipient.chosen.is_some() {
-            gate.env.get_or_insert_with(|| Arc::new(caller.env.clone()));
+        // A chosen route keeps the environment of its choice, and borrows none unasked.
+        let takes_environment = match recipient.chosen {
+            None => caller.route.is_some(),
+            Some(_) => matches!(request, Request::SessionResume) && self.lacks_secrets(&recipient),
+        };
+        if takes_environment {
+            self.give_environment(&mut recipient, &caller.env);
         }
         self.store.put_recipient(recipient);
     }
@@ -63,10 +64,9 @@ impl Registry {
         let is_moot = route == Some(Route::None) && !caller.session.is_agent();
         recipient.chosen = route.filter(|_| !is_moot);
         recipient.timing = Settings::read(&caller.env)?.timing;
-        recipient.note_whereabouts(&caller.env);
+        self.give_environment(&mut recipient, &caller.env);
         self.store.put_recipient(recipient);
         let gate = self.gate(&caller.session);
-        gate.env = Some(Arc::new(caller.env.clone()));
         gate.forgive();
         gate.doubt_sensing();
         Ok(())
@@ -142,12 +142,24 @@ impl Registry {
     }
 
     pub(super) fn courier(&self, recipient: &Recipient) -> Courier {
-        let env = self.gates.get(&recipient.session).and_then(|gate| gate.env.clone());
+        let saved = self.store.environment(recipient.environment);
         Courier {
             session: recipient.session.clone(),
             route: recipient.route().clone(),
-            env: env.unwrap_or_else(|| Arc::new(recipient.whereabouts.clone())),
+            env: saved.map(|saved| Arc::clone(&saved.env)).unwrap_or_default(),
         }
+    }
+
+    /// Whether its route has only the public part of its environment.
+    pub(super) fn lacks_secrets(&self, recipient: &Recipient) -> bool {
+        let saved = self.store.environment(recipient.environment);
+        recipient.route().uses_environment() && saved.is_none_or(|saved| !saved.is_whole)
+    }
+
+    fn give_environment(&mut self, recipient: &mut Recipient, env: &Environment) {
+        let is_used = recipient.route().uses_environment();
+        recipient.environment =
+            is_used.then(|| self.store.intern(Arc::new(env.clone()), &mut self.random));
     }
 
     pub(super) fn change_recipient(

@@ -12,7 +12,6 @@ use crate::id::{ClientId, Delegation, MessageId, SessionId, ThreadId, WatchId};
 use crate::opencode::Thread;
 use crate::protocol::caller::Caller;
 use crate::protocol::oc::Delegated;
-use crate::protocol::reply::Resumed;
 use crate::protocol::request::Wait;
 use crate::settings::Settings;
 use crate::source::run::Run;
@@ -141,7 +140,7 @@ impl Registry {
         client: ClientId,
         caller: &Caller,
         wait: Wait<Delegation>,
-    ) -> Result<Resumed> {
+    ) -> Result<()> {
         let session = &caller.session;
         let mut watches = BTreeSet::new();
         if wait.ids.is_empty() {
@@ -157,7 +156,8 @@ impl Registry {
             watches.extend(owed.into_iter().chain(latest).map(|watch| watch.id.clone()));
         }
         let goal = if wait.all { Goal::Every } else { Goal::Next };
-        Ok(self.add_waiter(client, caller, watches, goal, wait.timeout))
+        self.add_waiter(client, caller, watches, goal, wait.timeout);
+        Ok(())
     }
 
     /// A report that was read from the record, and so is in no inbox.

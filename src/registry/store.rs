@@ -1,13 +1,16 @@
-//! What survives a restart: watches, unread events and recipients, with their indexes.
+//! What survives a restart: watches, unread events, recipients and their environments.
 //!
 //! Every change goes through here, so the store knows what is unsaved and can take a step back.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::mem;
+use std::sync::Arc;
 
-use super::{Change, Recipient, Saved, Watch};
+use super::environments::Environments;
+use super::{Change, Recipient, Saved, SavedEnvironment, Watch};
+use crate::environment::Environment;
 use crate::event::Event;
-use crate::id::{EventId, FanId, SessionId, WatchId};
+use crate::id::{EnvironmentId, EventId, FanId, SessionId, WatchId};
 use crate::time::Time;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,6 +18,7 @@ enum Key {
     Watch(WatchId),
     Event(EventId),
     Recipient(SessionId),
+    Environment(EnvironmentId),
     LastFan,
     LastEvent,
 }
@@ -43,6 +47,7 @@ pub(super) struct Store {
     watches: HashMap<WatchId, Box<Watch>>,
     events: BTreeMap<EventId, Box<Event>>,
     recipients: BTreeMap<SessionId, Box<Recipient>>,
+    environments: Environments,
     sessions: BTreeMap<SessionId, Holdings>,
     unread: BTreeSet<(WatchId, EventId)>,
     last_fan: FanId,
@@ -63,6 +68,8 @@ impl Store {
         let last_event =
             saved.events.iter().chain(ends).fold(saved.last_event, |last, it| last.max(it.id));
         let mut store = Self { last_fan: saved.last_fan, last_event, ..Self::default() };
+        let environments: Vec<_> = saved.environments.iter().map(|it| it.id).collect();
+        saved.environments.into_iter().for_each(|it| store.environments.insert(it));
         for watch in saved.watches {
             store.swap_watch(&watch.id.clone(), Some(Box::new(watch)));
         }
@@ -71,6 +78,12 @@ impl Store {
         }
         for recipient in saved.recipients {
             store.swap_recipient(recipient.session.clone(), Some(Box::new(recipient)));
+        }
+        // Its user may have been in a row that was damaged.
+        for id in environments {
+            if store.environments.users(id) == 0 {
+                store.mark_unsaved(Key::Environment(id));
+            }
         }
         store
     }
@@ -119,6 +132,15 @@ impl Store {
 
     pub fn recipients(&self) -> impl Iterator<Item = &Recipient> {
         self.recipients.values().map(Box::as_ref)
+    }
+
+    pub fn environment(&self, id: Option<EnvironmentId>) -> Option<&SavedEnvironment> {
+        self.environments.get(id?)
+    }
+
+    /// The id by which a watch or a recipient that is put in this step can refer to `env`.
+    pub fn intern(&mut self, env: Arc<Environment>, random: &mut fastrand::Rng) -> EnvironmentId {
+        self.environments.intern(env, EnvironmentId::random(random))
     }
 
     pub fn put_recipient(&mut self, recipient: Recipient) {
@@ -172,6 +194,7 @@ impl Store {
             Key::Watch(id) => Change::Watch(id, self.watch(id)),
             Key::Event(id) => Change::Event(*id, self.event(*id)),
             Key::Recipient(session) => Change::Recipient(session, self.recipient(session)),
+            Key::Environment(id) => Change::Environment(*id, self.environments.get(*id)),
             Key::LastFan => Change::LastFan(self.last_fan),
             Key::LastEvent => Change::LastEvent(self.last_event),
         });
@@ -183,6 +206,7 @@ impl Store {
             watches: self.watches().filter(|it| it.session.is_journalled()).cloned().collect(),
             events: self.events().filter(|it| it.session.is_journalled()).cloned().collect(),
             recipients: self.recipients().cloned().collect(),
+            environments: self.environments.in_use().cloned().collect(),
             last_fan: self.last_fan,
             last_event: self.last_event,
         }
@@ -213,15 +237,23 @@ impl Store {
         }
     }
 
+    /// Makes what has changed so far safe from [`Self::undo`].
+    pub fn keep_changes(&mut self) {
+        self.undo.clear();
+    }
+
     /// Makes the step final, and returns the watches that it touched.
     pub fn finish_step(&mut self) -> BTreeSet<WatchId> {
-        self.undo.clear();
+        self.keep_changes();
+        self.environments.forget_unused();
         self.step_needs_saving = false;
         mem::take(&mut self.touched)
     }
 
     fn change_watch(&mut self, id: WatchId, new: Option<Box<Watch>>) {
+        let environment = environment_of(new.as_deref());
         let old = self.swap_watch(&id, new);
+        self.mark_environments(environment_of(old.as_deref()), environment);
         if old.as_deref().or(self.watch(&id)).is_some_and(|watch| watch.session.is_journalled()) {
             self.mark_unsaved(Key::Watch(id.clone()));
         }
@@ -238,7 +270,9 @@ impl Store {
 
     fn change_recipient(&mut self, session: SessionId, new: Option<Box<Recipient>>) {
         if self.recipients.get(&session) != new.as_ref() {
+            let environment = new.as_ref().and_then(|new| new.environment);
             let old = self.swap_recipient(session.clone(), new);
+            self.mark_environments(old.as_ref().and_then(|old| old.environment), environment);
             self.mark_unsaved(Key::Recipient(session.clone()));
             self.undo.push(Undo::Recipient(session, old));
         }
@@ -250,9 +284,21 @@ impl Store {
         new: Option<Box<Recipient>>,
     ) -> Option<Box<Recipient>> {
         self.stirred.insert(session.clone());
-        match new {
+        let environment = new.as_ref().and_then(|new| new.environment);
+        let old = match new {
             Some(new) => self.recipients.insert(session, new),
             None => self.recipients.remove(&session),
+        };
+        self.environments.move_user(old.as_ref().and_then(|old| old.environment), environment);
+        old
+    }
+
+    /// An environment is saved with its first user, and deleted with its last.
+    fn mark_environments(&mut self, old: Option<EnvironmentId>, new: Option<EnvironmentId>) {
+        if old != new {
+            let left = old.filter(|&id| self.environments.users(id) == 0);
+            let taken_up = new.filter(|&id| self.environments.users(id) == 1);
+            left.into_iter().chain(taken_up).for_each(|id| self.mark_unsaved(Key::Environment(id)));
         }
     }
 
@@ -266,6 +312,7 @@ impl Store {
     fn swap_watch(&mut self, id: &WatchId, new: Option<Box<Watch>>) -> Option<Box<Watch>> {
         self.touch(id);
         let old = self.watches.remove(id);
+        self.environments.move_user(environment_of(old.as_deref()), environment_of(new.as_deref()));
         if let Some(old) = &old {
             self.reindex(&old.session, |holdings| {
                 holdings.live.remove(id);
@@ -307,4 +354,9 @@ impl Store {
         }
         self.stirred.insert(session.clone());
     }
+}
+
+/// A watch that has ended needs its environment no longer.
+fn environment_of(watch: Option<&Watch>) -> Option<EnvironmentId> {
+    watch.filter(|watch| watch.is_live())?.environment
 }

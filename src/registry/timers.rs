@@ -66,6 +66,15 @@ impl Timers {
         Some(timer)
     }
 
+    /// Moves the timers that measure how long a client has waited.
+    pub fn shift_timeouts(&mut self, shift: impl Fn(Time) -> Time) {
+        let is_timeout = |timer: &Timer| matches!(timer, Timer::Waiter(_) | Timer::Orphan(_));
+        let timeouts = self.queue.iter().filter(|(_, timer)| is_timeout(timer));
+        for (at, timer) in timeouts.cloned().collect::<Vec<_>>() {
+            self.set(timer, Some(shift(at)));
+        }
+    }
+
     /// After the clock was set back, polls would otherwise wait for it to catch up.
     pub fn pull_polls_to(&mut self, now: Time) {
         let polls = self.times.keys().filter(|timer| matches!(timer, Timer::Poll(_)));

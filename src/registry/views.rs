@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::dormancy::dormant_status;
 use super::timers::Timer;
 use super::{Registry, Watch};
 use crate::id::{SessionId, ThreadId, WatchId};
@@ -122,7 +123,10 @@ impl Registry {
         partial.try_for_each(|id| prefix::expand(id, self.watches_of(session).map(|it| &it.id)))
     }
 
-    fn watches_of<'a>(&'a self, session: &'a SessionId) -> impl Iterator<Item = &'a Watch> {
+    pub(super) fn watches_of<'a>(
+        &'a self,
+        session: &'a SessionId,
+    ) -> impl Iterator<Item = &'a Watch> {
         self.store.watches().filter(move |watch| watch.session == *session)
     }
 
@@ -153,7 +157,7 @@ impl Registry {
         let failure = self.pollers.get(&watch.id).map(|poller| &poller.failure);
         let (state, status) = match (&watch.end, failure) {
             (Some(end), _) => (WatchState::Ended, end.summary.clone()),
-            (None, None) => (WatchState::Dormant, watch.source.status()),
+            (None, None) => (WatchState::Dormant, dormant_status(watch)),
             (None, Some(Some(failure))) => (WatchState::Failing, failure.error.to_string()),
             (None, Some(None)) => (WatchState::Active, watch.source.status()),
         };
@@ -167,7 +171,7 @@ impl Registry {
             note: watch.note.clone(),
             created: watch.created,
             deadline: watch.deadline,
-            working: watch.is_live() && watch.source.is_working(),
+            working: failure.is_some() && watch.is_live() && watch.source.is_working(),
         }
     }
 }

@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::timers::Timer;
 use super::{Effect, Registry, Watch};
-use crate::event::{Event, Outcome, WakeUp};
+use crate::event::{Event, EventType, Outcome, WakeUp};
 use crate::id::{ClientId, EventId, SessionId, WatchId};
 use crate::protocol::caller::Caller;
-use crate::protocol::reply::{Progress, Resumed};
+use crate::protocol::reply::Progress;
 use crate::protocol::request::Wait;
 use crate::time::Period;
 use crate::{Code, Error, Result};
@@ -19,6 +19,8 @@ pub(super) struct Waiter {
     pub session: SessionId,
     pub watches: BTreeSet<WatchId>,
     pub goal: Goal,
+    /// What it is told of those of its watches that are dormant.
+    dormancies: Vec<Event>,
     /// The last that it was shown.
     progress: Option<Progress>,
 }
@@ -39,12 +41,7 @@ pub(super) enum Goal {
 
 impl Registry {
     /// The wake-up follows as an [`Effect::Answer`].
-    pub fn wait(
-        &mut self,
-        client: ClientId,
-        caller: &Caller,
-        wait: Wait<WatchId>,
-    ) -> Result<Resumed> {
+    pub fn wait(&mut self, client: ClientId, caller: &Caller, wait: Wait<WatchId>) -> Result<()> {
         let goal = match (wait.all, wait.ids.is_empty()) {
             (true, _) => Goal::AllGood,
             (false, true) => Goal::Session,
@@ -56,12 +53,13 @@ impl Registry {
             let owned = wait.ids.iter().map(|id| Ok(self.owned(&caller.session, id)?.id.clone()));
             owned.collect::<Result<_>>()?
         };
-        Ok(self.add_waiter(client, caller, watches, goal, wait.timeout))
+        self.add_waiter(client, caller, watches, goal, wait.timeout);
+        Ok(())
     }
 
     /// As [`Self::wait`], for whatever reaches the inbox.
-    pub fn take(&mut self, client: ClientId, caller: &Caller, timeout: Option<Period>) -> Resumed {
-        self.add_waiter(client, caller, BTreeSet::new(), Goal::Inbox, timeout)
+    pub fn take(&mut self, client: ClientId, caller: &Caller, timeout: Option<Period>) {
+        self.add_waiter(client, caller, BTreeSet::new(), Goal::Inbox, timeout);
     }
 
     pub fn acknowledge(&mut self, session: &SessionId, events: &[EventId]) {
@@ -91,21 +89,20 @@ impl Registry {
         mut watches: BTreeSet<WatchId>,
         goal: Goal,
         timeout: Option<Period>,
-    ) -> Resumed {
+    ) {
         self.dismiss_waiter(client);
         // Of several, an end that was collected before is not "the next".
         let is_owed = |id: &WatchId| self.is_owed(id);
         if goal == Goal::Next && watches.iter().any(is_owed) {
             watches.retain(is_owed);
         }
-        let resumed = self.rearm(caller, &watches);
+        let dormancies = watches.iter().filter_map(|id| self.dormancy_of(id)).collect();
         watches.iter().for_each(|id| self.recheck_block(id));
         self.timers.set(Timer::Waiter(client), timeout.map(|timeout| self.now + timeout));
         self.store.stirred.insert(caller.session.clone());
         caller.session.private_watch().inspect(|id| self.store.touch(id));
         let session = caller.session.clone();
-        self.waiters.insert(client, Waiter { session, watches, goal, progress: None });
-        resumed
+        self.waiters.insert(client, Waiter { session, watches, goal, dormancies, progress: None });
     }
 
     /// Whether its session has yet to hear the last of it.
@@ -201,18 +198,33 @@ impl Registry {
         let watches = || watches.iter().filter_map(|id| self.owned(session, id).ok());
         let holdings = self.store.holdings(session);
         let is_over = holdings.live.is_empty() && holdings.inbox.is_empty();
+        let is_dormant = |id: &WatchId| self.dormant.contains(id);
+        let dormancies = waiter.dormancies.iter();
+        let dormancies: Vec<_> = dormancies.filter(|it| it.watch.iter().any(is_dormant)).collect();
 
-        let events: Vec<_> = match goal {
+        let mut events: Vec<_> = match goal {
             Goal::Session if is_over => watches()
                 .filter(|watch| watch.was_cancelled())
                 .flat_map(|watch| &watch.end)
                 .collect(),
             Goal::Session | Goal::Inbox => self.store.inbox(session).filter(is_free).collect(),
-            _ if !self.is_reached(*goal, watches) => return None,
+            _ if !self.is_reached(*goal, watches) && dormancies.is_empty() => return None,
             _ => {
                 watches().flat_map(|watch| self.store.unread(&watch.id).chain(&watch.end)).collect()
             }
         };
+        let is_in_vain = match goal {
+            Goal::Inbox => false,
+            Goal::Session => {
+                events.iter().all(|event| event.kind == EventType::WatchesDormant)
+                    && holdings.live.iter().all(is_dormant)
+            }
+            Goal::Next => events.is_empty(),
+            Goal::AllGood | Goal::Every => true,
+        };
+        if is_in_vain {
+            events.extend(dormancies);
+        }
         let in_order: BTreeMap<_, _> = events.into_iter().map(|event| (event.id, event)).collect();
         let is_hopeless = match goal {
             Goal::Inbox => false,

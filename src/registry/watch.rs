@@ -1,5 +1,6 @@
 //! A watch, as the journal keeps it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -8,9 +9,11 @@ use super::Errand;
 use crate::digest::Digest;
 use crate::environment::Environment;
 use crate::event::{Event, EventType, Outcome};
-use crate::id::{SessionId, WatchId};
+use crate::id::{EnvironmentId, SessionId, WatchId};
+use crate::namespace::Origin;
 use crate::process::Process;
 use crate::source::Source;
+use crate::source::needs::Secret;
 use crate::source::run::Pane;
 use crate::time::{Period, Time};
 
@@ -31,6 +34,18 @@ pub struct Watch {
     /// What an agent asked for, by which a repeat is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub order: Option<Digest>,
+    /// Its creator's, if its source uses one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<EnvironmentId>,
+    /// What it takes from the sealed part of that.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub secrets: BTreeSet<Secret>,
+    /// Set while it is dormant and its session has been told, and kept if it ends so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_dormant: bool,
+    /// Where it was asked for, if its source is local.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Arc<Origin>>,
     /// Kept after it is acknowledged, so that a late waiter gets the outcome too.
     pub end: Option<Event>,
 }
@@ -63,6 +78,7 @@ impl Watch {
             source: self.source.clone(),
             while_pids: self.while_pids.clone(),
             env,
+            origin: self.origin.clone(),
             time_limit: None,
             poll: self.poll,
             last_look: None,

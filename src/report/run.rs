@@ -96,6 +96,9 @@ impl RunReport {
             EventType::WatchExpired => {
                 " (watch expired; restart with thatch oc send to read the record)"
             }
+            EventType::WatchesDormant => {
+                " (watch dormant; wait again with OPENCODE_URL and OPENCODE_PASSWORD set)"
+            }
             EventType::WatchCancelled => " (watch cancelled; the run may still be going)",
             _ => "",
         };

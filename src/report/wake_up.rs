@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{ci, count, fan, list, quote, relative, run};
+use super::{ci, count, fan, quote, relative, run};
 use crate::event::{Event, EventType, Outcome};
 use crate::id::WakeId;
 use crate::time::Time;
@@ -30,8 +30,6 @@ const POLICY: &str = "Do what you planned when you created the watch. Report any
 pub(crate) struct Circumstances {
     /// It was held because a person stopped the agent.
     pub was_cancelled: bool,
-    /// The targets of watches that were re-armed with no agent there to read the notice.
-    pub rearmed: BTreeSet<String>,
 }
 
 impl Circumstances {
@@ -42,15 +40,10 @@ impl Circumstances {
         outcome: Option<Outcome>,
         now: Time,
     ) -> String {
-        let rearmed = list(self.rearmed.iter().take(MOST_NEWS_SHOWN)).map(|targets| {
-            let watches = count(self.rearmed.len(), "watch");
-            format!("After a broker restart, {watches} re-armed: {targets}")
-        });
         let lines = [
             Some(render(events, outcome, self.was_cancelled, now).replace(SEE_JSON, "")),
             // The part about watches says so itself.
             events.iter().all(Event::is_report).then(|| NOT_THE_USER.to_owned()),
-            rearmed,
             Some(signature(id)),
         ];
         lines.into_iter().flatten().collect::<Vec<_>>().join("\n")

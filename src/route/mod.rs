@@ -62,6 +62,15 @@ impl Route {
         self.is_sensed() || matches!(self, Self::Command { .. } | Self::Desktop)
     }
 
+    /// Whether a push depends on its caller's variables, which then have to be kept.
+    pub(crate) fn uses_environment(&self) -> bool {
+        match self {
+            Self::Command { .. } | Self::Desktop | Self::Codex { .. } => true,
+            Self::OpenCode { service, .. } => service.password_from_caller,
+            Self::None | Self::Claude { .. } | Self::Extension { .. } | Self::Deaf { .. } => false,
+        }
+    }
+
     /// Whether the host announces changes, such as that the session was deleted.
     pub(crate) fn is_announced(&self) -> bool {
         matches!(self, Self::OpenCode { .. })

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{BACKSTOP, Behaviour, Finding};
 use crate::command_line::CommandLine;
-use crate::environment::{Environment, OsText};
+use crate::environment::OsText;
 use crate::event::{EventType, Outcome};
 use crate::protocol::caller::Caller;
 use crate::report::{self, quote};
@@ -178,10 +178,6 @@ impl Behaviour for Command {
             names.filter(|name| caller.env.get(name).is_some()).map(Into::into).collect();
         self.attempt_timeout.get_or_insert(settings.command_timeout);
         Ok(())
-    }
-
-    fn lacks(&self, env: &Environment) -> Option<&str> {
-        self.variables.iter().map(String::as_str).find(|name| env.get(name).is_none())
     }
 
     fn gap(&self, age: Period, last_look: Period) -> Period {

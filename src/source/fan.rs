@@ -214,10 +214,6 @@ impl Behaviour for Fan {
         self.end(kind, Some(summary), outcome)
     }
 
-    fn needs_caller(&self) -> bool {
-        self.everyone().any(|member| member.run.needs_caller())
-    }
-
     fn is_pushed(&self) -> bool {
         true
     }

@@ -11,6 +11,7 @@ use url::Url;
 
 use super::port::Address;
 use super::{BACKSTOP, Behaviour, Finding};
+use crate::environment::Login;
 use crate::event::{EventType, Outcome};
 use crate::pattern::Pattern;
 use crate::report::{self, quote};
@@ -111,11 +112,31 @@ impl Page {
 
     /// Where a `Location` header leads. The user and password go only to their own origin.
     pub fn redirected(&self, location: &str) -> Option<Self> {
-        let mut next = self.0.join(location).ok().filter(is_web)?;
-        if next.origin() == self.0.origin() {
-            next.set_username(self.0.username()).and(next.set_password(self.0.password())).ok()?;
+        let mut next = Self(self.0.join(location).ok().filter(is_web)?);
+        if next.0.origin() == self.0.origin() {
+            next.set_login(self.0.username(), self.0.password());
         }
-        Some(Self(next))
+        Some(next)
+    }
+
+    /// The same page, with `login` if there is one.
+    pub fn with_login(&self, login: Option<&Login>) -> Self {
+        let mut page = self.clone();
+        if let Some(Login { user, password }) = login {
+            page.set_login(user, password.as_deref());
+        }
+        page
+    }
+
+    pub(super) fn take_login(&mut self) -> Option<Login> {
+        let (user, password) = (self.0.username().to_owned(), self.0.password().map(Into::into));
+        self.set_login("", None);
+        (!user.is_empty() || password.is_some()).then_some(Login { user, password })
+    }
+
+    fn set_login(&mut self, user: &str, password: Option<&str>) {
+        // Only a URL with no host refuses these.
+        let _ = self.0.set_username(user).and(self.0.set_password(password));
     }
 
     fn address(&self) -> Option<Address> {

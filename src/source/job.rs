@@ -34,12 +34,16 @@ pub struct Look {
     pub stage: Stage,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Stage {
     Running,
     Ended(End),
+    /// Its keeper was killed, and it runs on.
+    Unkept,
     /// Its keeper is gone, and left no word.
     Lost,
+    /// No keeper has claimed it, and none can from now on.
+    NeverStarted,
 }
 
 /// What a keeper writes down. One of any earlier version may still be running.
@@ -77,7 +81,7 @@ impl Job {
         let end = match stage {
             Stage::Running => return Vec::new(),
             Stage::Ended(end) => Some(end),
-            Stage::Lost => None,
+            Stage::Unkept | Stage::Lost | Stage::NeverStarted => None,
         };
         self.has_ended = true;
         let how = end.map(|end| end.how);
@@ -89,8 +93,12 @@ impl Job {
             Some(Ending::Stopped) | None => (EventType::JobLost, Outcome::Unknown),
         };
         let story = match end {
-            None => "was lost to a reboot, or its keeper was killed and it may still be running"
-                .to_owned(),
+            None if matches!(stage, Stage::Unkept) => {
+                "is still running, but its keeper was killed, so its end cannot be known; \
+                 cancelling its watch ends it"
+                    .to_owned()
+            }
+            None => "was lost to a reboot, or was killed with its keeper".to_owned(),
             // No broker was running then.
             Some(End { how, took, at }) if now.since(at) > BACKSTOP => {
                 format!("{how} after {}, {} ago", took.rough(), now.since(at).rough())
@@ -155,10 +163,6 @@ impl Behaviour for Job {
             job: self.log.clone().map(report).map(Box::new),
             ..Finding::last(kind, summary, outcome)
         }
-    }
-
-    fn needs_caller(&self) -> bool {
-        false
     }
 
     fn is_pushed(&self) -> bool {

@@ -7,6 +7,7 @@ pub mod fan;
 pub mod file;
 pub mod http;
 pub mod job;
+pub mod needs;
 pub mod pid;
 pub mod port;
 pub mod pr;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::environment::{Environment, OsText};
+use crate::environment::OsText;
 use crate::event::{EventType, Outcome};
 use crate::github::names::{Link, Sha};
 use crate::github::sight::{Interest, Look, Sight};
@@ -133,6 +134,13 @@ impl Source {
         if let Self::Job(job) = self { job.log.as_ref() } else { None }
     }
 
+    /// Whether `reading` shows that its job was never started, and never will be.
+    pub(crate) fn was_never_started(&self, reading: &Reading) -> bool {
+        // A job that was once seen running has lost its record, which is not the same.
+        matches!(reading, Reading::Job(job::Look { stage: job::Stage::NeverStarted, .. }))
+            && self.log().is_none()
+    }
+
     pub(crate) fn as_run(&self) -> Option<&run::Run> {
         if let Self::Run(run) = self { Some(run) } else { None }
     }
@@ -195,17 +203,6 @@ pub trait Behaviour {
     /// The end of a watch that expired, or was cancelled or stopped.
     fn unresolved(&self, kind: EventType, summary: String, outcome: Outcome) -> Finding {
         Finding::last(kind, summary, outcome)
-    }
-
-    /// Whether a restart leaves it dormant until its session is back. Only work that thatch
-    /// started is picked up at once.
-    fn needs_caller(&self) -> bool {
-        true
-    }
-
-    /// A variable without which it cannot be re-armed in `env`.
-    fn lacks(&self, _env: &Environment) -> Option<&str> {
-        None
     }
 
     /// Whether the broker is told of changes, so that polls are only a backstop.

@@ -337,10 +337,6 @@ impl Behaviour for Run {
         Finding { run, ..Finding::last(kind, summary, outcome) }
     }
 
-    fn needs_caller(&self) -> bool {
-        self.service.password_from_caller
-    }
-
     fn is_pushed(&self) -> bool {
         true
     }

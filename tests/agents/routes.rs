@@ -64,18 +64,6 @@ fn the_last_state_stands_even_across_a_crash() {
 }
 
 #[test]
-fn a_restarted_broker_says_by_the_route_that_watches_are_dormant() {
-    let world = routed("cat >>got").with("TOKEN", "hunter2");
-    let id = world.watch_file("ready");
-    world.kill_broker();
-    world.run(&["broker", "start"]).success();
-    eventually("it is told", || contents(&world, "got").contains("left 1 watch dormant"));
-    assert!(contents(&world, "got").contains("thatch session resume --session=host"));
-    assert_eq!(world.state_of(&id), "active");
-    assert!(!world.stored().contains("hunter2"));
-}
-
-#[test]
 fn with_no_route_again_wake_ups_stay_in_the_inbox() {
     let world = routed("cat >>got");
     assert_eq!(world.json(&["session", "show"])["route"], "the command \"cat\"");

@@ -51,7 +51,7 @@ fn a_red_verdict_lists_its_checks_and_a_hostile_name_stays_one_quoted_line() {
 }
 
 #[test]
-fn a_pr_watch_reports_what_changed_while_it_was_dormant_and_ends_with_the_merge() {
+fn a_pr_watch_reports_what_changed_while_no_broker_ran_and_ends_with_the_merge() {
     let (world, github) = stage();
     let id = world.create(&["pr", "#7", "--events", "pr_description,pr_status"]);
     world.run(&["broker", "stop"]).success();

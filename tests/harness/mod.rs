@@ -5,6 +5,7 @@ mod chat;
 pub mod github;
 pub mod opencode;
 mod process;
+mod restarts;
 pub mod server;
 mod socket;
 mod terminal;
@@ -19,7 +20,7 @@ use regex::Regex;
 use serde_json::Value;
 
 pub use self::process::{
-    Background, NOBODY, heed_interrupts, install_for_anyone, is_alive, signal,
+    Background, NOBODY, heed_interrupts, install_for_anyone, is_alive, parent_of, signal,
 };
 pub use self::socket::Socket;
 pub use self::terminal::Terminal;

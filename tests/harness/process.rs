@@ -29,6 +29,11 @@ pub fn is_alive(pid: u32) -> bool {
     test_kill_process(Pid::from_raw(pid as i32).unwrap()).is_ok() && !stat.contains(") Z ")
 }
 
+pub fn parent_of(pid: u32) -> u32 {
+    let ps = Command::new("ps").args(["-o", "ppid=", "-p", &pid.to_string()]).output().unwrap();
+    String::from_utf8_lossy(&ps.stdout).trim().parse().unwrap()
+}
+
 /// A command that runs beside the test, and is killed if the test ends first.
 pub struct Background {
     child: Child,

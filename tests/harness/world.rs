@@ -9,11 +9,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use assert_cmd::assert::Assert;
-use rustix::process::Signal;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Background, PATIENCE, Printed, Socket, eventually, eventually_some, is_alive, signal};
+use super::{Background, PATIENCE, Printed, Socket, eventually, eventually_some};
 
 /// The one that Cargo built for these tests, unless another is named.
 pub fn binary() -> OsString {
@@ -42,7 +41,7 @@ impl World {
         // Only these, so that no OpenCode of the developer's can be found and started.
         for tool in [
             "bash", "sh", "cat", "false", "true", "test", "sleep", "head", "yes", "ls", "git",
-            "touch", "mkfifo",
+            "touch", "mkfifo", "tee",
         ] {
             let mut places = ["/usr/bin", "/bin"].into_iter().map(|dir| Path::new(dir).join(tool));
             if let Some(found) = places.find(|place| place.exists()) {
@@ -187,12 +186,6 @@ impl World {
         self.json(&["broker", "status"])["pid"].as_u64().map(|pid| pid as u32)
     }
 
-    pub fn kill_broker(&self) {
-        let pid = self.broker_pid().unwrap();
-        signal(pid, Signal::KILL);
-        eventually("the broker is dead", || !is_alive(pid));
-    }
-
     pub fn socket(&self) -> Socket {
         self.run(&["broker", "start"]).success();
         Socket::new(UnixStream::connect(self.state().join("broker.sock")).unwrap())
@@ -219,5 +212,6 @@ impl Drop for World {
         }
         // A broker that this misses still leaves, when its directory goes.
         let _ = self.thatch(&["broker", "stop"]).current_dir("/").output();
+        self.remove_key();
     }
 }

@@ -169,7 +169,7 @@ fn another_file_that_gets_the_inode_of_a_deleted_one_is_not_taken_for_it() {
     world.run(&["broker", "stop"]).success();
     fs::remove_file(world.path("log")).unwrap();
     (0..20).for_each(|other| world.write(other.to_string(), "ready\n"));
-    world.run(&["session", "resume"]).success();
+    world.run(&["broker", "start"]).success();
     eventually("it is missed", || world.json(&["watch", "show", &id])["status"] == "not there yet");
 }
 
@@ -186,7 +186,7 @@ fn a_growing_log_is_read_once() {
         .write_all_at(b"ready", 8000)
         .unwrap();
     world.append("log", "more\n");
-    world.run(&["session", "resume"]).success();
+    world.run(&["broker", "start"]).success();
     world.await_size(&id, 16005);
 }
 

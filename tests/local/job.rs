@@ -1,16 +1,17 @@
 //! A command that is run once.
 
 use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::time::{Duration, SystemTime};
 
 use nix::sys::signal::SigSet;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rustix::process::Signal;
+use serde_json::json;
 
 use super::unpolled;
-use crate::harness::{Printed, World, eventually, is_alive, signal};
+use crate::harness::{Printed, Terminal, World, eventually, is_alive, signal};
 
 /// Exits with what is written to `go`, or when the test's directory goes.
 const GATED: &str = "echo $$ > job; echo $PPID > keeper; echo ran >> runs
@@ -72,6 +73,7 @@ fn it_blocks_no_signal_that_the_brokers_starter_did() {
     world.run(&["broker", "start"]).success();
     SigSet::all().thread_unblock().unwrap();
     world.run(&["until", "job", "--", "kill $$"]).code(1).stderr(contains("SIGTERM"));
+    world.run(&["until", "command", "--fail-on", "143", "--", "kill $$"]).code(1);
 }
 
 #[test]
@@ -131,6 +133,8 @@ fn one_that_is_lost_or_stopped_by_a_shutdown_is_unknown() {
         let id = world.create(&["job", "--", &format!("trap 'exit 0' TERM; {GATED}")]);
         signal(world.pid_in("keeper"), how);
         assert_eq!(world.end_of(&id, 5)["type"], "job_lost");
+        world.run(&["watch", "cancel", &id]).success();
+        assert!(!is_alive(world.pid_in("job")));
     }
 }
 
@@ -161,15 +165,137 @@ fn all_that_it_started_ends_with_its_watch() {
             world.end_of(&id, 1);
         },
     ];
-    for (world, child) in ends.map(|end| {
-        let world = unpolled();
-        end(&world, stubborn);
-        let child = world.pid_in("child");
-        (world, child)
-    }) {
-        eventually("the job's child is dead", || !is_alive(child));
-        world.await_status("active", 0);
+    // Side by side, since each takes the whole grace.
+    std::thread::scope(|scope| {
+        for end in ends {
+            scope.spawn(move || {
+                let world = unpolled();
+                end(&world, stubborn);
+                let child = world.pid_in("child");
+                eventually("the job's child is dead", || !is_alive(child));
+                world.await_status("active", 0);
+            });
+        }
+    });
+}
+
+#[test]
+fn whatever_stops_it_returns_once_it_has_shut_down() {
+    // It takes longer over that than a hasty grace would allow.
+    let server = "trap 'sleep 4; touch closed; exit' TERM; echo $$ > job; sleep 600 & wait";
+    let stops: [fn(&World, &str); 5] = [
+        |world, job| {
+            let id = world.create(&["job", "--", job]);
+            world.pid_in("job");
+            world.run(&["watch", "cancel", &id]).success();
+        },
+        |world, job| {
+            world.create(&["job", "--", job]);
+            world.pid_in("job");
+            world.run(&["session", "end"]).success();
+        },
+        |world, job| {
+            eventually("a job gets as far as its trap", || {
+                world.run(&["until", "job", "--timeout", "2s", "--", job]).code(124);
+                world.pid_so_far_in("job").is_some()
+            });
+        },
+        |world, job| {
+            let until = world.spawn(&["until", "job", "--", job]);
+            world.pid_in("job");
+            world.await_status("waiters", 1);
+            signal(until.pid(), Signal::TERM);
+            until.finish().interrupted();
+        },
+        |world, job| {
+            let until = world.spawn(&["until", "job", "--", job]);
+            world.pid_in("job");
+            world.await_status("waiters", 1);
+            world.run(&["broker", "stop"]).success();
+            until.finish().code(3);
+        },
+    ];
+    std::thread::scope(|scope| {
+        for (number, stop) in stops.into_iter().enumerate() {
+            scope.spawn(move || {
+                let world = unpolled();
+                stop(&world, server);
+                assert!(world.path("closed").exists(), "stop {number} returned early");
+            });
+        }
+    });
+}
+
+#[test]
+fn it_reads_its_callers_pipe_or_file_and_leaves_a_loop_its_list() {
+    let world = unpolled();
+    world.write("script", "exit 1");
+    world.write("list", "a\nb\nc\n");
+    for failing in ["bash < script", "bash <<< 'exit 1'", "bash <(cat script)"] {
+        world.shell(&format!("thatch until job -- {failing}")).code(1).stderr(contains("exited 1"));
     }
+    let piped = "yes | head -c 1000000 | thatch watch create job -- 'cat > got'";
+    world.end_of(&world.shell(piped).success().line(), 0);
+    assert_eq!(world.path("got").metadata().unwrap().len(), 1_000_000);
+
+    let each =
+        r#"while read -r item; do echo $item: $(cat $(thatch until job -- cat)); done < list"#;
+    world.shell(each).success().stdout("a: b c\nb: c\nc:\n");
+}
+
+#[test]
+fn it_reads_nothing_from_a_terminal_or_a_socket() {
+    let world = unpolled();
+    let (_kept_open, socket) = std::os::unix::net::UnixStream::pair().unwrap();
+    let mut until = world.command("thatch");
+    until.args(["until", "job", "--timeout", "30s", "--", "cat"]);
+    assert!(until.stdin(std::os::fd::OwnedFd::from(socket)).output().unwrap().status.success());
+    assert_eq!(Terminal::run(&world, &["until", "job", "--", "cat"]).finish().0, 0);
+}
+
+#[test]
+fn it_has_its_callers_limits_and_not_those_of_whoever_started_the_broker() {
+    let world = unpolled().with("PATH", "/usr/bin:/bin");
+    let thatch = world.bin().join("thatch").display().to_string();
+    world.shell(&format!("ulimit -n 64; nice -n 19 {thatch} watch list")).success();
+    let facts = "echo $(ulimit -n) $(ps -o nice= -p $$) $(umask)";
+    let script = format!(
+        "ulimit -n 300; umask 027; bash -c '{facts}'; cat $({thatch} until job -- '{facts}')"
+    );
+    let printed = world.shell(&script).success().out();
+    let (direct, as_job) = printed.trim_end().split_once('\n').unwrap();
+    assert!(direct == as_job && direct.starts_with("300 "), "{printed}");
+}
+
+#[test]
+fn its_log_is_capped_and_keeps_its_head_and_tail_also_from_the_background() {
+    let world = unpolled();
+    let script = "echo first; head -c 300000000 /dev/zero
+        { until test -e more; do sleep 0.02; done; head -c 200000000 /dev/zero; echo last; } &";
+    let log = world.run(&["until", "job", "--", script]).success().line();
+    world.touch("more");
+    eventually("its child has written", || {
+        assert!(fs::metadata(&log).unwrap().len() <= 256 << 20);
+        let (file, mut end) = (File::open(&log).unwrap(), [0; 5]);
+        file.read_exact_at(&mut end, file.metadata().unwrap().len() - 5).is_ok()
+            && end == *b"last\n"
+    });
+    let bytes = fs::read(&log).unwrap();
+    let text = String::from_utf8_lossy(&bytes);
+    let (head, rest) = text.split_once("\n[thatch: ").unwrap();
+    let (left_out, tail) = rest.split_once(" bytes of output are left out here]\n").unwrap();
+    assert!(head.starts_with("first\n"));
+    assert_eq!(head.len() + left_out.parse::<usize>().unwrap() + tail.len(), 500_000_011);
+}
+
+#[test]
+fn a_script_on_the_socket_has_the_broker_start_it() {
+    let world = unpolled();
+    let source = json!({"type": "job", "words": ["cat; exit $CODE"], "dir": "/"});
+    let caller = json!({"env": {"CODE": "7"}});
+    let create = json!({"op": "create", "source": source, "caller": caller});
+    let id = world.socket().ask(create)["watch"]["id"].take();
+    assert_eq!(world.end_of(id.as_str().unwrap(), 1)["job"]["exit_code"], 7);
 }
 
 #[test]

@@ -160,11 +160,11 @@ fn a_run_that_ended_unseen_keeps_its_report_through_a_send_or_a_stop(
     world: &mut World,
     opencode: &OpenCode,
 ) {
-    // With these, the watches are dormant after a restart.
+    // With these, the watches are dormant after a reboot, until the call that stops one.
     world.set("OPENCODE_URL", opencode.wire.url());
     world.set("OPENCODE_PASSWORD", &opencode.password);
     let [sent, stopped] = [(); 2].map(|()| open(world, "@hold unseen"));
-    world.kill_broker();
+    world.reboot();
     opencode.release();
     eventually("both end", || {
         opencode.outcomes(&sent).len() + opencode.outcomes(&stopped).len() == 2

@@ -12,7 +12,7 @@ scenarios!(
     bad_input_is_refused_before_anything_is_made,
     plugins_that_are_slow_to_load_are_waited_for,
     a_wrong_password_is_refused,
-    a_password_from_the_caller_is_never_stored,
+    a_password_from_the_caller_outlasts_a_crash_and_is_asked_for_after_a_reboot,
     the_recorded_password_goes_only_to_the_recorded_service,
     a_web_page_is_not_opencode,
 );
@@ -65,15 +65,25 @@ fn a_wrong_password_is_refused(world: &mut World, opencode: &OpenCode) {
     world.run(&["oc", "run", "--json", "hi"]).code(3).stderr(contains(r#""code":"unauthorized""#));
 }
 
-fn a_password_from_the_caller_is_never_stored(world: &mut World, opencode: &OpenCode) {
+fn a_password_from_the_caller_outlasts_a_crash_and_is_asked_for_after_a_reboot(
+    world: &mut World,
+    opencode: &OpenCode,
+) {
     world.set("OPENCODE_URL", opencode.url.trim_start_matches("http://"));
     world.set("OPENCODE_PASSWORD", &opencode.password);
     let thread = open(world, "@hold back");
-    world.kill_broker();
+    let state = |script| world.shell(script).success().json()["watches"][0]["state"].take();
+    world.crash_broker();
     assert!(!world.stored().contains(&opencode.password));
-    assert_eq!(world.json(&["watch", "list"])["watches"][0]["state"], "dormant");
+    assert_eq!(state("OPENCODE_PASSWORD= thatch watch list --json"), "active");
+
+    world.reboot();
+    assert_eq!(state("OPENCODE_PASSWORD= thatch watch list --json"), "dormant");
+    assert_eq!(state("OPENCODE_URL=localhost:1 thatch watch list --json"), "dormant");
+    let wait = world.shell(&format!("OPENCODE_PASSWORD= thatch oc wait {thread}"));
+    wait.code(5).stdout(contains("watch dormant"));
     opencode.release();
-    world.run(&["oc", "wait", &thread]).success().stderr(contains("1 watch re-armed"));
+    world.run(&["oc", "wait", &thread]).success();
 }
 
 fn the_recorded_password_goes_only_to_the_recorded_service(world: &mut World, opencode: &OpenCode) {

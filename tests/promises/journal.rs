@@ -104,6 +104,7 @@ fn damage_is_never_passed_over_and_what_was_damaged_is_kept() {
         } else {
             world.kill_broker()
         }
+        world.remove_key();
         let path = world.state().join("journal").with_extension(file);
         let mut bytes = fs::read(&path).unwrap();
         damage(&mut bytes);
@@ -124,7 +125,7 @@ fn one_bad_row_costs_only_itself() {
     let spoil = "UPDATE watches SET body = CAST(x'7bff' AS TEXT) WHERE id = ?";
     journal(&world).execute(spoil, [&bad]).unwrap();
     world.run(&["watch", "list"]).stderr(contains("All but 1 watch and 0 unread events"));
-    assert_eq!([bad, good].map(|id| world.state_of(&id)), ["gone", "dormant"]);
+    assert_eq!([bad, good].map(|id| world.state_of(&id)), ["gone", "active"]);
 }
 
 #[test]
@@ -137,9 +138,9 @@ fn a_journal_that_is_deleted_is_written_again_by_its_broker_or_missed_by_the_nex
         world.watch_file("y");
         world.kill_broker();
         world.run(&["broker", "start"]).stderr(contains("warning").not());
-        world.await_status("dormant", 2);
+        world.await_status("active", 2);
         world.watch_file("z");
-        world.kill_broker();
+        world.reboot();
         delete();
         world.run(&["watch", "list"]).stderr(contains("warning: the journal was damaged"));
     }
@@ -150,34 +151,13 @@ fn a_journal_of_a_newer_format_is_left_untouched() {
     let world = World::new();
     world.watch_file("x");
     world.run(&["broker", "stop"]).success();
-    journal(&world).pragma_update(None, "user_version", 2).unwrap();
+    journal(&world).pragma_update(None, "user_version", 99).unwrap();
     let before = fs::read(world.state().join("journal.db")).unwrap();
-    world.run(&["watch", "list"]).code(3).stderr(contains("it has format 2"));
+    world.run(&["watch", "list"]).code(3).stderr(contains("it has format 99"));
     assert_eq!(fs::read(world.state().join("journal.db")).unwrap(), before);
 }
 
 /// The fixtures stand for journals in users' hands. Never edit one: migrate.
-#[test]
-fn a_journal_of_format_1_keeps_every_kind_of_watch_with_its_snapshot() {
-    let world = World::new();
-    fs::create_dir_all(world.state()).unwrap();
-    let database = journal(&world);
-    database.execute_batch(include_str!("../fixtures/journal-1-sources.sql")).unwrap();
-    let mut rows = database.prepare("SELECT body FROM watches").unwrap();
-    let rows: Vec<String> =
-        rows.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect();
-    assert_eq!(rows.len(), 8);
-    let mut socket = world.socket();
-    for watch in rows.iter().map(|row| serde_json::from_str::<serde_json::Value>(row).unwrap()) {
-        assert_eq!(
-            socket.ask(json!({"op": "show", "watch": watch["id"]}))["watch"]["spec"],
-            watch["source"]
-        );
-    }
-    world.run(&["session", "show"]).stdout(contains("the command \"false\""));
-    world.run(&["inbox"]).stdout(contains("job_failure"));
-}
-
 #[test]
 fn a_journal_of_format_1_opens_whole() {
     let world = World::new();
@@ -186,6 +166,13 @@ fn a_journal_of_format_1_opens_whole() {
     let listing = world.json(&["watch", "list", "--all"]);
     let sources: Vec<_> =
         listing["watches"].as_array().unwrap().iter().map(|watch| &watch["source"]).collect();
-    assert_eq!((json!(sources), &listing["pending"]), (json!(["run", "command"]), &json!(2)));
+    assert_eq!((json!(sources), &listing["pending"]), (json!(["run", "command"]), &json!(3)));
+    assert_eq!(world.state_of("watch_rdddabbw"), "dormant");
     world.run(&["inbox"]).stdout(contains("note: then deploy")).stdout(contains("> echo: hello"));
+
+    // And again, now that it has been migrated.
+    world.crash_broker();
+    world.run(&["inbox", "--count"]).stdout("3\n").stderr("");
+    world.run(&["session", "show", "--session=nightly"]).stdout(contains("the command \"mail\""));
+    assert!(world.stored().contains(r#""public":{"PATH":"/nonexistent"}"#));
 }

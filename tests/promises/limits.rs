@@ -87,8 +87,8 @@ fn watches_that_come_and_go_leave_no_descriptor_or_kernel_watch() {
     };
     let before = held();
     (0..60).for_each(&mut churn);
-    // The first file watch starts a watcher, which stays.
-    eventually("all is given back", || held() <= before + 3);
+    // The first file watch starts a watcher, which stays, and so does the first key.
+    eventually("all is given back", || held() <= before + 4);
 }
 
 #[test]

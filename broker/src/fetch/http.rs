@@ -27,7 +27,7 @@ pub struct Clients(RefCell<HashMap<Network, Rc<LazyClient>>>);
 impl Clients {
     /// Redirects are followed by hand, since each hop may need another proxy, or certificates.
     pub async fn look(&self, http: &Http, env: &Environment) -> Result<Answer> {
-        let (mut page, began) = (http.url.clone(), Instant::now());
+        let (mut page, began) = (http.url.with_login(env.login.as_deref()), Instant::now());
         for _ in 0..=MOST_REDIRECTS {
             let client = self.client(Network::to(page.url(), env));
             let request = client.get().await?.get(page.url().clone());

@@ -21,6 +21,7 @@ use tokio::time::timeout;
 use crate::changes::Changes;
 use crate::home::Home;
 use crate::job::Jobs;
+use crate::namespace;
 use crate::opencode::{Service, Services};
 use crate::panics::contain;
 use crate::process::other;
@@ -60,6 +61,9 @@ impl Fetchers {
     async fn look(&self, errand: &Errand) -> Result<Reading> {
         #[cfg(test)]
         crate::hub::tests::plant_bug(errand);
+        if let Some(origin) = &errand.origin {
+            Box::pin(namespace::check(origin, &errand.source)).await?;
+        }
         Ok(match &errand.source {
             Source::Command(command) => Reading::Command(command::look(command, errand).await?),
             Source::Job(_) => Reading::Job(self.jobs.look(&errand.watch)?),
@@ -95,15 +99,9 @@ impl Fetchers {
         }
     }
 
-    /// Of a source that is bound to its watch. Returns its first reading.
-    pub async fn start_work(&self, errand: &Errand) -> Result<Reading> {
-        let Source::Job(job) = &errand.source else { unreachable!("only a job is bound") };
-        contain(self.jobs.start(&errand.watch, job, &errand.env)).await.map(Reading::Job)
-    }
-
     pub async fn stop_work(&self, errand: &Errand) {
         if let Source::Job(_) = errand.source {
-            self.jobs.stop(&errand.watch).await;
+            self.jobs.ask_to_stop(&errand.watch).await;
         }
         for run in errand.source.runs() {
             let stop = async { Ok::<_, Error>(self.service(errand)?.stop(&run.thread).await?) };

@@ -4,15 +4,16 @@ mod effects;
 #[cfg(test)]
 pub mod tests;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use thatch_core::Result;
+use thatch_core::environment::OsText;
 use thatch_core::event::WakeUp;
 use thatch_core::id::{ClientId, SessionId, WatchId};
-use thatch_core::protocol::reply::Progress;
+use thatch_core::protocol::reply::{Hello, Progress};
 use thatch_core::protocol::request::Leaving;
 use thatch_core::registry::{Change, Registry};
 use thatch_core::time::Time;
@@ -35,6 +36,9 @@ pub struct Hub {
     pub fetchers: Fetchers,
     pub main_sessions: MainSessions,
     pub home: Home,
+    pub hello: Hello,
+    /// The program of a later build that has asked this broker to leave.
+    pub successor: Cell<Option<OsText>>,
     state: RefCell<State>,
     alarm_moved: Notify,
     leaving: SetOnce<Leaving>,
@@ -45,6 +49,7 @@ struct State {
     registry: Registry,
     journal: Journal,
     journal_is_failing: bool,
+    last_step: Instant,
     alarm: Option<Time>,
     answers: HashMap<ClientId, Waiter>,
     fetches: HashMap<WatchId, AbortOnDropHandle<()>>,
@@ -64,15 +69,18 @@ pub struct Awaited {
 }
 
 impl Hub {
-    pub fn start(registry: Registry, journal: Journal, home: Home) -> Rc<Self> {
+    pub fn start(registry: Registry, journal: Journal, home: Home, hello: Hello) -> Rc<Self> {
         let hub = Rc::new(Self {
             fetchers: Fetchers::new(&home),
             main_sessions: MainSessions::default(),
             home,
+            hello,
+            successor: Cell::new(None),
             state: RefCell::new(State {
                 registry,
                 journal,
                 journal_is_failing: false,
+                last_step: Instant::now(),
                 alarm: None,
                 answers: HashMap::new(),
                 fetches: HashMap::new(),
@@ -100,12 +108,9 @@ impl Hub {
         journal.examine(|| registry.everything())
     }
 
-    /// A journal that was deleted since the last commit is written again.
     pub fn close_journal(&self) {
         let State { registry, journal, .. } = &mut *self.state.borrow_mut();
-        if !journal.is_in_place() {
-            let _ = journal.commit(&[], || registry.everything());
-        }
+        journal.close(|| registry.everything());
     }
 
     /// Something happened. If the journal cannot take it now, it is kept and saved later.
@@ -168,9 +173,10 @@ impl Hub {
     }
 
     fn apply<T>(&self, input: impl FnOnce(&mut Registry) -> T) -> T {
-        let registry = &mut self.state.borrow_mut().registry;
+        let State { registry, last_step, .. } = &mut *self.state.borrow_mut();
+        let elapsed = std::mem::replace(last_step, Instant::now()).elapsed();
         or_abort(|| {
-            registry.set_clock(now());
+            registry.set_clock(now(), elapsed.into());
             input(registry)
         })
     }

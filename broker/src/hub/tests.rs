@@ -1,5 +1,6 @@
 //! What no client can bring about.
 
+use thatch_core::protocol::Build;
 use thatch_core::protocol::reply::{Reply, WatchState};
 use thatch_core::registry::Errand;
 use thatch_core::source::Source;
@@ -19,7 +20,9 @@ async fn a_fetcher_that_panics_fails_its_own_watch_and_nothing_else() {
     let home = Home::at(dir.path().to_owned());
     let lock = crate::lock::Lock::acquire(&home).unwrap();
     let journal = Journal::open(&home, &lock).unwrap().journal;
-    let hub = Hub::start(Registry::restore(Default::default(), None, 1, now()), journal, home);
+    let registry = Registry::restore(Default::default(), crate::own_namespaces(), None, 1, now());
+    let hello = Hello { protocol: 1, build: Build::at(None), pid: 1, foreground: true };
+    let hub = Hub::start(registry, journal, home, hello);
     let create = async |name: &str| {
         let source = serde_json::json!({"type": "file", "path": dir.path().join(name)});
         let request = serde_json::json!({"op": "create", "source": source});

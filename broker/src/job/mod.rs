@@ -1,28 +1,29 @@
-//! Jobs: starting each one's keeper, reading what that leaves, and clearing up.
+//! Jobs, from the broker's side: making room for one, reading what its keeper leaves, and clearing
+//! up.
 
+mod files;
+mod input;
 mod keeper;
+mod log;
 mod output;
 mod record;
+mod session;
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
+use std::sync::Arc;
 
-use rustix::process::{Signal, kill_process};
 use thatch_core::environment::Environment;
 use thatch_core::id::WatchId;
-use thatch_core::process::{Presence, Process, ProcessId};
 use thatch_core::source::job::{Job, KEEP_LOG, Look, Stage};
 use thatch_core::time::{Period, Time};
 use thatch_core::{Code, Error, Result};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, Command};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, oneshot};
 
-use self::keeper::Order;
-pub use self::keeper::keep;
-use self::record::Record;
-use crate::detach::Startup;
+pub use self::files::{JobFiles, Keeper};
+pub use self::keeper::keep_job;
+pub use self::output::keep_log;
+use self::record::State;
 use crate::home::{Home, append_privately, make_private_dir};
 use crate::process::other;
 use crate::{now, off_thread};
@@ -31,75 +32,91 @@ const BETWEEN_SWEEPS: Period = Period::hours(1);
 const STOP_RETRY: Period = Period::millis(250);
 
 pub struct Jobs {
-    dir: PathBuf,
+    home: Home,
     started: Notify,
 }
 
 impl Jobs {
     pub fn new(home: &Home) -> Self {
-        Self { dir: home.jobs(), started: Notify::new() }
+        Self { home: home.clone(), started: Notify::new() }
     }
 
-    pub async fn start(&self, id: &WatchId, job: &Job, env: &Environment) -> Result<Look> {
-        make_private_dir(&self.dir)?;
+    /// Makes the log, and the record that a keeper has to claim.
+    pub fn prepare(&self, id: &WatchId) -> Result<()> {
+        make_private_dir(&self.home.jobs())?;
         self.started.notify_one();
-        let (log, record) = (self.log(id), self.record(id));
-        let order = Order {
-            job: job.clone(),
-            env: env.clone(),
-            umask: env.umask,
-            record: (&record).into(),
-        };
-        let keeper = off_thread(move || spawn_keeper(&log, &record));
-        let started = async { instruct(keeper.await?, &order).await };
-        let error = match started.await {
-            Ok(Startup::Ready { .. }) => {
-                return Ok(Look { log: self.log(id).into(), stage: Stage::Running });
-            }
-            Ok(Startup::Failed(error)) => error,
-            Err(cause) => Error::new(Code::CannotRun, format!("cannot start the job: {cause}")),
-        };
-        self.remove(id);
-        Err(error)
+        let JobFiles { log, record, .. } = &self.files(id);
+        append_privately(log)
+            .and_then(|_| record::create(record))
+            .map_err(|cause| Error::new(Code::CannotRun, format!("cannot start the job: {cause}")))
+    }
+
+    /// Starts it for a caller that cannot, such as a script on the socket.
+    pub async fn start(&self, id: &WatchId, job: Job, env: Arc<Environment>) -> Result<()> {
+        let (files, env) = (self.files(id), Arc::unwrap_or_clone(env));
+        let mut keeper =
+            off_thread(move || files.start(job, env, Stdio::null(), false)).await?.process;
+        tokio::task::spawn_local(async move {
+            other::end_of(&other::with_id(keeper.id())).await;
+            off_thread(move || keeper.wait()).await
+        });
+        Ok(())
     }
 
     pub fn look(&self, id: &WatchId) -> Result<Look> {
-        let stage = || match self.keeper(id)? {
-            Some(_) => Ok(Stage::Running),
-            // Read again, since it writes just before it goes.
-            None => io::Result::Ok(
-                Record::read(&self.record(id))?.end.map_or(Stage::Lost, Stage::Ended),
-            ),
-        };
+        let files = self.files(id);
         let unreadable =
             |cause| Error::new(Code::CannotRun, format!("cannot see the job: {cause}"));
-        Ok(Look { log: self.log(id).into(), stage: stage().map_err(unreadable)? })
+        let stage = match files.state().map_err(unreadable)? {
+            State::Kept(_) => Stage::Running,
+            State::Ended(end) => Stage::Ended(end),
+            State::Unkept(_) => Stage::Unkept,
+            State::Lost => Stage::Lost,
+            State::NeverStarted => {
+                if files.log.metadata().is_ok_and(|log| log.len() == 0) {
+                    self.remove(id);
+                }
+                Stage::NeverStarted
+            }
+        };
+        Ok(Look { log: files.log.into(), stage })
     }
 
     /// Returns once there is no keeper, or no telling.
     pub async fn end_of(&self, id: &WatchId) {
-        if let Ok(Some(keeper)) = self.keeper(id) {
-            other::end_of(&keeper).await;
+        let files = self.files(id);
+        match files.state() {
+            Ok(State::Kept(Some(keeper))) if other::is_surely_running(&keeper).unwrap_or(false) => {
+                other::end_of(&keeper).await;
+            }
+            // It is in another pid namespace. The runtime would wait for a thread of its own.
+            Ok(State::Kept(_)) => {
+                let (released, release) = oneshot::channel();
+                let wait = move || drop(released.send(record::await_release(&files.record)));
+                let _ = std::thread::Builder::new().spawn(wait);
+                let _ = release.await;
+            }
+            _ => {}
         }
     }
 
-    /// With no descriptor to spare, it keeps trying.
-    pub async fn stop(&self, id: &WatchId) {
-        let keeper = loop {
-            match self.keeper(id) {
-                Ok(keeper) => break keeper,
-                Err(_) => tokio::time::sleep(STOP_RETRY.into()).await,
-            }
-        };
-        if let Some(keeper) = keeper {
-            let _ = kill_process(other::pid(keeper.id), Signal::TERM);
+    /// Returns once its keeper has been told. With no descriptor to spare, it keeps trying.
+    pub async fn ask_to_stop(&self, id: &WatchId) {
+        while !self.files(id).ask_to_stop().unwrap_or(false) {
+            tokio::time::sleep(STOP_RETRY.into()).await;
         }
+    }
+
+    /// Returns once the job has ended.
+    pub async fn stop(&self, id: &WatchId) -> Result<()> {
+        let files = self.files(id);
+        off_thread(move || files.stop()).await
     }
 
     /// Deletes old logs for as long as there are any. Those of a watch that `is_known` stay.
     pub async fn sweep(&self, is_known: impl Fn(&WatchId) -> bool) {
         loop {
-            let files = std::fs::read_dir(&self.dir).into_iter().flatten().flatten();
+            let files = std::fs::read_dir(self.home.jobs()).into_iter().flatten().flatten();
             let logs = files.filter_map(|file| {
                 file.file_name().to_str()?.strip_suffix(".log")?.parse::<WatchId>().ok()
             });
@@ -114,55 +131,18 @@ impl Jobs {
     }
 
     fn is_old(&self, id: &WatchId) -> bool {
-        let written = |path: PathBuf| Some(Time::from(path.metadata().ok()?.modified().ok()?));
-        let last = written(self.log(id)).max(written(self.record(id))).unwrap_or_default();
-        now().since(last) > KEEP_LOG && matches!(self.keeper(id), Ok(None))
-    }
-
-    /// None unless it is running. One in another namespace went when its container did.
-    fn keeper(&self, id: &WatchId) -> io::Result<Option<Process>> {
-        let Record { keeper: Some(keeper), end: None } = Record::read(&self.record(id))? else {
-            return Ok(None);
-        };
-        Ok((other::presence(&keeper)? == Presence::Running).then_some(keeper))
+        let written = |path: &Path| Some(Time::from(path.metadata().ok()?.modified().ok()?));
+        let files = self.files(id);
+        let last = written(&files.log).max(written(&files.record)).unwrap_or_default();
+        now().since(last) > KEEP_LOG && !matches!(files.state(), Ok(State::Kept(_)) | Err(_))
     }
 
     fn remove(&self, id: &WatchId) {
-        let _ = [self.record(id), self.log(id)].map(std::fs::remove_file);
+        let JobFiles { log, record, .. } = self.files(id);
+        let _ = [record, log].map(std::fs::remove_file);
     }
 
-    fn log(&self, id: &WatchId) -> PathBuf {
-        self.dir.join(format!("{id}.log"))
+    fn files(&self, id: &WatchId) -> JobFiles {
+        JobFiles::of(&self.home, id)
     }
-
-    fn record(&self, id: &WatchId) -> PathBuf {
-        self.dir.join(format!("{id}.state"))
-    }
-}
-
-/// It is on record before it is given its order, so no job ever runs unrecorded.
-fn spawn_keeper(log: &Path, record: &Path) -> io::Result<Child> {
-    // On Linux this is the broker's own program, even once an upgrade has replaced the file.
-    let program =
-        if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-    let mut command = Command::new(program);
-    command.arg0("thatch").arg("keep-job").env_clear();
-    let keeper = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(append_privately(log)?)
-        .spawn()?;
-    let id = keeper.id().and_then(|id| ProcessId::try_from(id.cast_signed()).ok());
-    let process = id.map(other::identify).filter(|process| process.birth.is_some());
-    Record::begin(record, &process.ok_or_else(|| io::Error::other("its keeper died at once"))?)?;
-    Ok(keeper)
-}
-
-async fn instruct(mut keeper: Child, order: &Order) -> io::Result<Startup> {
-    let (mut stdin, stdout) =
-        keeper.stdin.take().zip(keeper.stdout.take()).expect("both are piped");
-    stdin.write_all(&serde_json::to_vec(order)?).await?;
-    drop(stdin);
-    let report = BufReader::new(stdout).lines().next_line().await?;
-    Ok(serde_json::from_str(&report.ok_or_else(|| io::Error::other("its keeper died at once"))?)?)
 }

@@ -11,21 +11,26 @@ use serde::de::DeserializeOwned;
 use thatch_core::registry::{Change, Saved};
 
 use super::fault::Fault;
+use super::format_1;
+use super::key::KeyName;
+use super::vault::{Row, Vault};
 use crate::home::append_privately;
 
-pub const FORMAT: u32 = 1;
-const SCHEMA: &str = "
-    CREATE TABLE watches (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
-    CREATE TABLE events (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
-    CREATE TABLE sessions (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
-    CREATE TABLE counters (id TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT, WITHOUT ROWID;";
+pub const FORMAT: u32 = 2;
+const TABLES: [&str; 5] = ["watches", "events", "sessions", "environments", "counters"];
 
-pub struct Database(Connection);
+pub struct Database {
+    connection: Connection,
+    format: u32,
+}
 
 /// All that could be read.
 #[derive(Default)]
 pub struct Contents {
+    /// Without its environments, which have yet to be opened.
     pub saved: Saved,
+    pub environments: Vec<Row>,
+    pub key: Option<KeyName>,
     pub commits: u64,
     /// Why the rest could not.
     pub fault: Option<Fault>,
@@ -38,78 +43,107 @@ impl Database {
         if append_privately(path)?.metadata()?.len() == 0 {
             return Err(Fault::damaged("it is empty"));
         }
-        let database = Self(Connection::open(path)?);
+        let mut database = Self { connection: Connection::open(path)?, format: 0 };
         database.leave_untouched()?;
-        match database.0.pragma_query_value(None, "user_version", |row| row.get(0))? {
-            FORMAT => Ok(database),
+        database.format =
+            database.connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        match database.format {
+            1..=FORMAT => Ok(database),
             0 => Err(Fault::damaged("it is not a journal")),
             newer => Err(Fault::Newer(newer)),
         }
     }
 
     /// Writes a whole one, in place of any file at `path`.
-    pub fn create(path: &Path, saved: &Saved, commits: u64) -> Result<(), Fault> {
+    pub fn create(
+        path: &Path,
+        saved: &Saved,
+        vault: &mut Vault,
+        commits: u64,
+    ) -> Result<(), Fault> {
         let file = append_privately(path)?;
         file.set_len(0)?;
-        let mut database = Self(Connection::open(path)?);
-        database.0.execute_batch(&format!(
-            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-             {SCHEMA} PRAGMA user_version = {FORMAT};"
-        ))?;
-        database.commit(&saved.rows(), commits)?;
-        database.0.execute_batch("PRAGMA journal_mode = WAL")?;
+        let mut database = Self { connection: Connection::open(path)?, format: 0 };
+        database
+            .connection
+            .execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")?;
+        database.migrate(saved, vault, commits)?;
+        database.connection.execute_batch("PRAGMA journal_mode = WAL")?;
         drop(database);
         Ok(fs::File::sync_all(&file)?)
+    }
+
+    /// Brings it to today's format, given all that it holds, in one transaction.
+    pub fn migrate(&mut self, saved: &Saved, vault: &mut Vault, commits: u64) -> Result<(), Fault> {
+        if self.format == FORMAT {
+            return Ok(());
+        }
+        let all = self.connection.transaction()?;
+        for table in TABLES {
+            all.execute_batch(&format!(
+                "CREATE TABLE IF NOT EXISTS {table} (id TEXT PRIMARY KEY, body TEXT NOT NULL)
+                 STRICT, WITHOUT ROWID"
+            ))?;
+        }
+        all.pragma_update(None, "user_version", FORMAT)?;
+        finish(all, &saved.rows(), vault, commits)?;
+        self.format = FORMAT;
+        Ok(())
     }
 
     /// Commits then survive the death of the process, with no fsync for each. Nothing is read
     /// again, so a large cache would only cost memory.
     pub fn take_over(&self) -> Result<(), Fault> {
-        self.0.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
-        self.0.execute_batch(
+        self.connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+        self.connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -128;",
         )?;
-        Ok(self.0.busy_timeout(Duration::from_millis(100))?)
+        Ok(self.connection.busy_timeout(Duration::from_millis(100))?)
     }
 
     /// Closing it will write nothing.
     pub fn leave_untouched(&self) -> Result<(), Fault> {
-        Ok(self.0.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map(drop)?)
+        Ok(self.connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map(drop)?)
     }
 
     pub fn read(&self) -> Contents {
         let mut fault = None;
+        let (recipients, environments) = match self.format {
+            1 => {
+                let sessions = self.rows("sessions", &mut fault).into_iter();
+                let (recipients, environments): (_, Vec<_>) =
+                    sessions.map(|format_1::Session(recipient, row)| (recipient, row)).unzip();
+                (recipients, environments.into_iter().flatten().collect())
+            }
+            _ => (self.rows("sessions", &mut fault), self.rows("environments", &mut fault)),
+        };
         let saved = Saved {
             watches: self.rows("watches", &mut fault),
             events: self.rows("events", &mut fault),
-            recipients: self.rows("sessions", &mut fault),
+            recipients,
+            environments: Vec::new(),
             last_fan: self.counter("fan", &mut fault),
             last_event: self.counter("event", &mut fault),
         };
-        let commits = self.counter("commits", &mut fault);
-        Contents { saved, commits, fault }
+        let (key, commits) = (self.counter("key", &mut fault), self.counter("commits", &mut fault));
+        Contents { saved, environments, key, commits, fault }
     }
 
     /// All of them or none.
-    pub fn commit(&mut self, changes: &[Change], commits: u64) -> Result<(), Fault> {
-        let all = self.0.transaction()?;
-        for change in changes {
-            match change {
-                Change::Watch(id, watch) => write(&all, "watches", id.as_str(), *watch),
-                Change::Event(id, event) => write(&all, "events", &id.to_string(), *event),
-                Change::Recipient(id, it) => write(&all, "sessions", id.as_str(), *it),
-                Change::LastEvent(last) => write(&all, "counters", "event", Some(last)),
-                Change::LastFan(last) => write(&all, "counters", "fan", Some(last)),
-            }?;
-        }
-        write(&all, "counters", "commits", Some(&commits))?;
-        Ok(all.commit()?)
+    pub fn commit(
+        &mut self,
+        changes: &[Change],
+        vault: &mut Vault,
+        commits: u64,
+    ) -> Result<(), Fault> {
+        finish(self.connection.transaction()?, changes, vault, commits)
     }
 
     /// SQLite's own check, of what is on disk and not of its cache.
     pub fn check(&self) -> Result<(), Fault> {
-        self.0.execute_batch("PRAGMA shrink_memory")?;
-        let verdict: String = self.0.pragma_query_value(None, "quick_check", |row| row.get(0))?;
+        self.connection.execute_batch("PRAGMA shrink_memory")?;
+        let verdict: String =
+            self.connection.pragma_query_value(None, "quick_check", |row| row.get(0))?;
         if verdict == "ok" { Ok(()) } else { Err(Fault::damaged("it fails SQLite's own check")) }
     }
 
@@ -121,7 +155,7 @@ impl Database {
     fn rows<T: DeserializeOwned>(&self, table: &str, fault: &mut Option<Fault>) -> Vec<T> {
         let mut found = Vec::new();
         let mut read = || {
-            let mut select = self.0.prepare(&format!("SELECT body FROM {table}"))?;
+            let mut select = self.connection.prepare(&format!("SELECT body FROM {table}"))?;
             let mut rows = select.query([])?;
             while let Some(row) = rows.next()? {
                 match serde_json::from_slice(row.get_ref(0)?.as_bytes().unwrap_or_default()) {
@@ -136,6 +170,32 @@ impl Database {
         }
         found
     }
+}
+
+/// Writes the changes, and commits.
+fn finish(
+    all: Transaction,
+    changes: &[Change],
+    vault: &mut Vault,
+    commits: u64,
+) -> Result<(), Fault> {
+    for change in changes {
+        match change {
+            Change::Watch(id, watch) => write(&all, "watches", id.as_str(), *watch),
+            Change::Event(id, event) => write(&all, "events", &id.to_string(), *event),
+            Change::Recipient(id, it) => write(&all, "sessions", id.as_str(), *it),
+            Change::Environment(id, saved) => {
+                let row = saved.map(|saved| vault.seal(saved)).transpose()?;
+                write(&all, "environments", &id.to_string(), row.as_ref())
+            }
+            Change::LastEvent(last) => write(&all, "counters", "event", Some(last)),
+            Change::LastFan(last) => write(&all, "counters", "fan", Some(last)),
+        }?;
+    }
+    // On the same page as the count, so it costs nothing to be sure.
+    write(&all, "counters", "key", Some(&vault.name))?;
+    write(&all, "counters", "commits", Some(&commits))?;
+    Ok(all.commit()?)
 }
 
 fn write(

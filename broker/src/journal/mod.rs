@@ -5,9 +5,13 @@
 
 mod database;
 mod fault;
+mod format_1;
+mod key;
+mod shared_memory;
+mod vault;
 
 use std::fs::{self, File};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use thatch_core::Result;
@@ -16,6 +20,7 @@ use thatch_core::report::{count, quote};
 
 use self::database::{Contents, Database};
 use self::fault::Fault;
+use self::vault::Vault;
 use crate::home::Home;
 use crate::landmark::Landmark;
 use crate::lock::Lock;
@@ -23,6 +28,7 @@ use crate::now;
 
 pub struct Journal {
     database: Database,
+    vault: Vault,
     commits: u64,
     /// The number of commits once more. SQLite takes a lost write-ahead log for an empty one.
     tally: File,
@@ -55,6 +61,7 @@ impl Journal {
             }
             written => written,
         };
+        self.vault.settle(if committed.is_ok() { changes } else { &[] });
         committed.map_err(|fault| fault.explain("write", self.file.path()))
     }
 
@@ -64,7 +71,21 @@ impl Journal {
         self.database.check().map_err(|fault| fault.explain("use", self.file.path()))
     }
 
-    pub fn is_in_place(&self) -> bool {
+    /// Leaves the journal and its key as the next broker needs them.
+    pub fn close(&mut self, everything: impl FnOnce() -> Saved) {
+        if !self.is_in_place() {
+            let _ = self.commit(&[], everything);
+        }
+        // A directory that was only moved still needs its key.
+        let is_deleted = self.tally.metadata().is_ok_and(|tally| tally.nlink() == 0);
+        if is_deleted && !self.lock.is_in_place() {
+            self.vault.destroy_key();
+        } else {
+            self.vault.sync();
+        }
+    }
+
+    fn is_in_place(&self) -> bool {
         self.file.find().is_some_and(|found| found.len() > 0) && self.log.is_in_place()
     }
 
@@ -72,7 +93,7 @@ impl Journal {
         if !self.is_in_place() {
             return Err(Fault::damaged("its file was deleted or replaced"));
         }
-        self.database.commit(changes, self.commits + 1)?;
+        self.database.commit(changes, &mut self.vault, self.commits + 1)?;
         self.commits += 1;
         // A tally that lags does no harm.
         let _ = self.tally.write_all_at(&self.commits.to_le_bytes(), 0);
@@ -81,15 +102,17 @@ impl Journal {
 
     fn rewrite(&mut self, saved: &Saved) -> Result<(), Fault> {
         self.database.leave_untouched()?;
-        replace(self.file.path(), saved, self.commits)?;
-        *self = Self::load(self.file.path(), self.lock.clone())?.journal;
+        let path = self.file.path().to_owned();
+        replace(&path, saved, &mut self.vault, self.commits)?;
+        self.database = Database::open(&path)?;
+        self.database.take_over()?;
+        self.tally = open_tally(&path)?;
+        [self.file, self.log] = landmarks(&path);
         Ok(())
     }
 
     fn load(path: &Path, lock: Landmark) -> Result<Opened, Fault> {
-        let mut options = File::options();
-        let tally = options.read(true).write(true).create(true).mode(0o600);
-        let (tally, mut bytes) = (tally.open(path.with_extension("tally"))?, [0; 8]);
+        let (tally, mut bytes) = (open_tally(path)?, [0; 8]);
         let tallied = tally.read_exact_at(&mut bytes, 0).map_or(0, |()| u64::from_le_bytes(bytes));
 
         // The last broker died while it put a whole draft in place.
@@ -97,25 +120,42 @@ impl Journal {
         if !path.exists() && tallied > 0 && read(&draft, tallied).1.fault.is_none() {
             fs::rename(draft, path)?;
         }
+        let owner = tally.metadata()?.ino();
         let is_new = !path.try_exists()? && !beside(path, "wal").exists() && tallied == 0;
         if is_new {
-            replace(path, &Saved::default(), 0)?;
+            replace(path, &Saved::default(), &mut Vault::find(None, owner), 0)?;
         }
-        let (database, Contents { saved, commits, fault }) = read(path, tallied);
+        let (database, Contents { mut saved, environments, key, commits, fault }) =
+            read(path, tallied);
         let (commits, mut warning) = (commits.max(tallied), None);
-        let database = match (database, fault) {
+        let mut vault = Vault::find(key, owner);
+        saved.environments = environments.into_iter().map(|row| vault.open(row)).collect();
+        let mut database = match (database, fault) {
             (Some(database), None) => database,
             (damaged, Some(Fault::Damaged(cause))) => {
                 drop(damaged);
-                warning = Some(story(&cause, &saved, replace(path, &saved, commits)?));
+                warning = Some(story(&cause, &saved, replace(path, &saved, &mut vault, commits)?));
                 Database::open(path)?
             }
             (_, fault) => return Err(fault.expect("a database is missing only for a fault")),
         };
         database.take_over()?;
-        let [file, log] = [path.to_owned(), beside(path, "wal")].map(Landmark::at);
-        Ok(Opened { journal: Self { database, commits, tally, file, log, lock }, saved, warning })
+        database.migrate(&saved, &mut vault, commits)?;
+        vault.sync();
+        let [file, log] = landmarks(path);
+        let journal = Self { database, vault, commits, tally, file, log, lock };
+        Ok(Opened { journal, saved, warning })
     }
+}
+
+fn open_tally(journal: &Path) -> std::io::Result<File> {
+    let mut options = File::options();
+    options.read(true).write(true).create(true).mode(0o600).open(journal.with_extension("tally"))
+}
+
+/// Those of the database and of its write-ahead log.
+fn landmarks(path: &Path) -> [Landmark; 2] {
+    [path.to_owned(), beside(path, "wal")].map(Landmark::at)
 }
 
 fn read(path: &Path, tallied: u64) -> (Option<Database>, Contents) {
@@ -135,9 +175,14 @@ fn read(path: &Path, tallied: u64) -> (Option<Database>, Contents) {
 
 /// Returns where what was left of the old one is. A crash at any point leaves a whole journal, or
 /// one that is still seen to be damaged.
-fn replace(path: &Path, saved: &Saved, commits: u64) -> Result<Option<PathBuf>, Fault> {
+fn replace(
+    path: &Path,
+    saved: &Saved,
+    vault: &mut Vault,
+    commits: u64,
+) -> Result<Option<PathBuf>, Fault> {
     let draft = path.with_extension("new");
-    Database::create(&draft, saved, commits)?;
+    Database::create(&draft, saved, vault, commits)?;
     let aside = path.with_extension(format!("damaged-{}.db", now().unix_millis()));
     let mut kept = None;
     for (old, new) in [(beside(path, "wal"), beside(&aside, "wal")), (path.to_owned(), aside)] {

@@ -2,6 +2,7 @@
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 use thatch_core::agent::Program;
+use thatch_core::process::ProcessId;
 
 /// Those above this one, nearest first. Each is read only when it is asked for.
 pub fn ancestors() -> impl Iterator<Item = Program> {
@@ -15,13 +16,13 @@ pub fn ancestors() -> impl Iterator<Item = Program> {
     })
 }
 
-/// The others in this process's session that are running.
-pub(crate) fn session_members() -> Vec<rustix::process::Pid> {
-    let (own, Some(system)) = (Pid::from_u32(std::process::id()), everyone()) else {
+/// The processes of the session that `leader` began which are running, but for `leader` itself.
+pub(crate) fn session_members(leader: ProcessId) -> Vec<rustix::process::Pid> {
+    let (leader, Some(system)) = (Pid::from_u32(leader.get().cast_unsigned()), everyone()) else {
         return Vec::new();
     };
     let running = system.processes().values().filter(|it| it.status() != ProcessStatus::Zombie);
-    let members = running.filter(|it| it.pid() != own && it.session_id() == Some(own));
+    let members = running.filter(|it| it.pid() != leader && it.session_id() == Some(leader));
     members
         .filter_map(|it| rustix::process::Pid::from_raw(it.pid().as_u32().cast_signed()))
         .collect()

@@ -15,6 +15,7 @@ use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::children::Entry;
 use super::tail::Tail;
 
 /// Between SIGTERM, which lets a program remove its lock files, and SIGKILL.
@@ -35,7 +36,10 @@ pub struct Finished {
 }
 
 /// A child and its process group, which is killed if this is dropped before the child ends.
-pub struct Group(Child);
+pub struct Group {
+    child: Child,
+    _entry: Option<Entry>,
+}
 
 impl Group {
     /// The quick way to spawn can only pass on this process's umask, so that becomes the first
@@ -57,19 +61,20 @@ impl Group {
                 });
             }
         }
-        command.spawn().map(Self)
+        let child = command.spawn()?;
+        Ok(Self { _entry: child.id().and_then(Entry::of), child })
     }
 
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.0.wait().await
+        self.child.wait().await
     }
 
     /// Ends with the child, and does not wait for a grandchild that holds its pipes.
     pub async fn finish(mut self, limit: Duration) -> io::Result<Finished> {
-        let mut stdout = Tail::of(self.0.stdout.take(), LARGEST_STDOUT);
-        let mut stderr = Tail::of(self.0.stderr.take(), STDERR_TAIL);
+        let mut stdout = Tail::of(self.child.stdout.take(), LARGEST_STDOUT);
+        let mut stderr = Tail::of(self.child.stderr.take(), STDERR_TAIL);
         let status = tokio::select! {
-            status = timeout(limit, self.0.wait()) => status.ok().transpose()?,
+            status = timeout(limit, self.child.wait()) => status.ok().transpose()?,
             never = stdout.follow() => match never {},
             never = stderr.follow() => match never {},
         };
@@ -89,7 +94,7 @@ impl Group {
 
     /// As [`Self::finish`], with `input` on its stdin. It need not read it.
     pub async fn feed(mut self, input: String, limit: Duration) -> io::Result<Finished> {
-        let stdin = self.0.stdin.take();
+        let stdin = self.child.stdin.take();
         let writer = tokio::spawn(async move { stdin?.write_all(input.as_bytes()).await.ok() });
         let _writer = AbortOnDropHandle::new(writer);
         self.finish(limit).await
@@ -99,7 +104,7 @@ impl Group {
         let group = self.id();
         signal(group, Signal::TERM);
         let emptied = timeout(KILL_GRACE, async {
-            let _ = self.0.wait().await;
+            let _ = self.child.wait().await;
             while group.is_some_and(|group| test_kill_process_group(group).is_ok()) {
                 sleep(GROUP_POLL).await;
             }
@@ -111,21 +116,27 @@ impl Group {
     }
 
     /// None once the child is reaped.
-    fn id(&self) -> Option<Pid> {
-        Pid::from_raw(self.0.id()?.try_into().ok()?)
+    pub fn id(&self) -> Option<Pid> {
+        Pid::from_raw(self.child.id()?.try_into().ok()?)
     }
 }
 
 impl Drop for Group {
     /// tokio reaps the child.
     fn drop(&mut self) {
-        let Some(group) = self.id() else { return };
-        signal(Some(group), Signal::TERM);
-        // A runtime that is ending drops the task, and so kills at once.
-        let doomed = Doomed(group);
-        let kill = async move { sleep(KILL_GRACE).map(|()| drop(doomed)).await };
-        let _ = tokio::runtime::Handle::try_current().map(|runtime| runtime.spawn(kill));
+        if let Some(group) = self.id() {
+            end_group(group);
+        }
     }
+}
+
+/// Sends the group SIGTERM now, and SIGKILL a moment later.
+pub(super) fn end_group(group: Pid) {
+    signal(Some(group), Signal::TERM);
+    // A runtime that is ending drops the task, and so kills at once.
+    let doomed = Doomed(group);
+    let kill = async move { sleep(KILL_GRACE).map(|()| drop(doomed)).await };
+    let _ = tokio::runtime::Handle::try_current().map(|runtime| runtime.spawn(kill));
 }
 
 struct Doomed(Pid);

@@ -1,6 +1,7 @@
 //! Running a program in a caller's world.
 
 pub mod census;
+pub mod children;
 mod group;
 pub mod other;
 mod tail;

@@ -18,6 +18,21 @@ pub fn identify(id: ProcessId) -> Process {
     holder(id).ok().flatten().unwrap_or(Process { id, birth: None, name: None })
 }
 
+/// [`identify`], for an id as the standard library gives it.
+pub(crate) fn with_id(id: u32) -> Process {
+    identify(ProcessId::try_from(id.cast_signed()).expect("a process id is positive"))
+}
+
+pub(crate) fn this_process() -> Process {
+    with_id(std::process::id())
+}
+
+/// Whether this very process is running, and can be seen from here. One whose birth is not known
+/// could be any.
+pub(crate) fn is_surely_running(process: &Process) -> io::Result<bool> {
+    Ok(process.birth.is_some() && presence(process)? == Presence::Running)
+}
+
 pub(crate) fn presence(process: &Process) -> io::Result<Presence> {
     Ok(process.presence(holder(process.id)?.as_ref(), &system::birth(0)?))
 }
@@ -34,7 +49,7 @@ pub(crate) async fn end_of(process: &Process) {
     }
 }
 
-fn register(handle: OwnedFd) -> Option<AsyncFd<OwnedFd>> {
+pub(crate) fn register(handle: OwnedFd) -> Option<AsyncFd<OwnedFd>> {
     #[expect(unsafe_code, reason = "adding a descriptor to epoll or kqueue has no safe form")]
     // SAFETY: the `AsyncFd` owns the descriptor, so that stays open and the same.
     unsafe { AsyncFd::register_with_interest(handle, Interest::READABLE) }.ok()

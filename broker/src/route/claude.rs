@@ -21,7 +21,7 @@ use tokio::time::{sleep, timeout};
 
 use super::records::{consult, entries, tail};
 use crate::hub::now;
-use crate::listener::is_same_user;
+use crate::listener::is_own;
 
 const RECEIPT_LIMIT: Duration = Duration::from_secs(10);
 const RECEIPT_POLL: Duration = Duration::from_millis(50);
@@ -60,7 +60,7 @@ pub async fn push(dir: &Path, conversation: &Conversation, wake_up: &WakeUp) -> 
 
 async fn post(socket: &Path, line: String) -> std::io::Result<()> {
     let mut stream = Stream::connect(socket.to_fs_name::<GenericFilePath>()?).await?;
-    if !is_same_user(&stream) {
+    if !is_own(&stream) {
         return Err(std::io::Error::other("it belongs to another user"));
     }
     stream.write_all(line.as_bytes()).await

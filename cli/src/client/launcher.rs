@@ -4,23 +4,30 @@
 //! and an old client cannot slip an old broker in during an upgrade.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use thatch_broker::{Home, Startup};
+use thatch_broker::{Holder, Home, Standby, Startup};
 use thatch_core::protocol;
 use thatch_core::protocol::reply::Hello;
 use thatch_core::protocol::request::{Leaving, Request};
+use thatch_core::report::quote;
 use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 
 use super::link::{Line, Link};
+use crate::this_build;
 use crate::ui::Ui;
 
 const PATIENCE: Duration = Duration::from_secs(10);
+/// How long a standby, or a broker that is turning into a later build, gets to bring a broker back.
+/// A command that started one itself would take it out of their care.
+const SUCCESSION: Duration = Duration::from_secs(2);
+/// A broker that has just started or died holds the lock for a moment without having signed it.
+const UNSIGNED: Duration = Duration::from_secs(1);
 const RETRY: Duration = Duration::from_millis(3);
 
 pub struct Launcher<'a> {
@@ -38,23 +45,22 @@ impl<'a> Launcher<'a> {
     /// A link to a broker at least as new as this client, started with `idle_exit` if need be.
     /// It has been sent `first`.
     pub fn connect(&self, idle_exit: Option<Period>, first: &Line) -> Result<(Link, Hello)> {
-        let is_current = |(_, hello): &(Link, Hello)| hello.version >= protocol::version();
+        let began = Instant::now();
         let (link, hello) = patiently(|| {
-            if let Some(current) = Link::open(&self.home, first)?.filter(is_current) {
+            let found = Link::open(&self.home, first)?;
+            if let Some(current) = found.filter(|(_, hello)| is_current(hello)) {
                 return Ok(Some(current));
             }
-            let Some(_startup) = self.try_startup_lock()? else { return Ok(None) };
+            let Some(_startup) = self.home.try_startup_lock()? else { return Ok(None) };
             // Whoever held the lock before may have done the work.
             match self.find()? {
-                Some(current) if is_current(&current) => return Ok(None),
-                Some((link, Hello { version: old, .. })) => {
-                    let new = protocol::version();
-                    self.ui.warn(format!("replacing the broker of version {old} with {new}"));
-                    self.dismiss(link, Leaving::Upgrade)?;
+                Some((_, hello)) if is_current(&hello) => return Ok(None),
+                Some((link, older)) => self.replace(link, &older, idle_exit)?,
+                None if began.elapsed() < SUCCESSION && Standby::is_present(&self.home) => {
+                    return Ok(None);
                 }
-                None => {}
+                None => self.spawn(idle_exit)?,
             }
-            self.spawn(idle_exit)?;
             Link::open(&self.home, first)
         })?;
         self.check_version(&hello).map(|()| (link, hello))
@@ -62,43 +68,114 @@ impl<'a> Launcher<'a> {
 
     /// The broker that is running. Never starts one.
     pub fn find(&self) -> Result<Option<(Link, Hello)>> {
+        let mut last_signed = Instant::now();
         patiently(|| {
             let found = Link::open(&self.home, &Line::default())?;
-            Ok((found.is_some() || !self.home.has_broker()).then_some(found))
+            if found.is_some() || !self.home.has_broker() {
+                return Ok(Some(found));
+            }
+            match Holder::of(&self.home) {
+                Holder::Here | Holder::InContainer => last_signed = Instant::now(),
+                Holder::OnOtherMachine(host) => return Err(Holder::unreachable_on(&host)),
+                Holder::Dead | Holder::Unknown if last_signed.elapsed() < UNSIGNED => {}
+                Holder::Dead | Holder::Unknown => return Err(self.foreign_lock()),
+            }
+            Ok(None)
         })
     }
 
-    /// Returns once the broker's lock is free. None if there was no broker.
+    /// Returns once the broker and its standby have gone. None if there was no broker.
     pub fn stop(&self) -> Result<Option<Hello>> {
+        if !self.home.has_broker() && !Standby::is_present(&self.home) {
+            return Ok(None);
+        }
+        let _startup = patiently(|| self.home.try_startup_lock())?;
+        let broker = self.find()?;
+        self.dismiss(broker, Leaving::Stop)
+    }
+
+    /// For a service: has a broker that a command started make way, and returns the start-up lock
+    /// that keeps another from being started meanwhile.
+    pub fn make_way(&self) -> Result<Option<File>> {
+        // After an upgrade in place there is none, and the command that asked for it has the lock.
         if !self.home.has_broker() {
             return Ok(None);
         }
-        let _startup = patiently(|| self.try_startup_lock())?;
-        let Some((link, hello)) = self.find()? else { return Ok(None) };
-        self.dismiss(link, Leaving::Stop).map(|()| Some(hello))
+        let startup = patiently(|| self.home.try_startup_lock())?;
+        let is_replaceable = |hello: &Hello| !hello.foreground && hello.build <= this_build();
+        if let Some(broker) = self.find()?.filter(|(_, hello)| is_replaceable(hello)) {
+            self.dismiss(Some(broker), Leaving::Upgrade)?;
+        }
+        Ok(Some(startup))
+    }
+
+    fn replace(&self, mut link: Link, older: &Hello, idle_exit: Option<Period>) -> Result<()> {
+        // Its successor would end with this command's container, and see nothing outside it.
+        if Holder::of(&self.home) == Holder::InContainer {
+            let message = "the broker is an older build of thatch, in another pid namespace";
+            return Err(Error::new(Code::Incompatible, message)
+                .hint("upgrade thatch where the broker runs, or end it with thatch broker stop"));
+        }
+        let (old, new) = (&older.build.version, this_build().version);
+        if *old != new {
+            self.ui.warn(format!("replacing the broker of version {old} with {new}"));
+        }
+        if !older.foreground {
+            self.dismiss(Some((link, older.clone())), Leaving::Upgrade)?;
+            return self.spawn(idle_exit);
+        }
+        let program = self.program.as_ref().ok().map(Into::into);
+        link.send(&Line::of(None, &Request::Shutdown { reason: Leaving::Upgrade, program })?)?;
+        if self.await_successor()? { Ok(()) } else { self.spawn(idle_exit) }
+    }
+
+    /// False if the broker has left, and none has come in its place.
+    fn await_successor(&self) -> Result<bool> {
+        let mut last_held = Instant::now();
+        patiently(|| {
+            let found = Link::open(&self.home, &Line::default())?;
+            if found.is_some_and(|(_, hello)| is_current(&hello)) {
+                return Ok(Some(true));
+            }
+            if self.home.has_broker() {
+                last_held = Instant::now();
+            }
+            Ok((last_held.elapsed() > SUCCESSION).then_some(false))
+        })
+    }
+
+    fn foreign_lock(&self) -> Error {
+        let message = format!(
+            "the lock in {} is held, but by no broker that runs here; on a network drive, that is \
+             another machine's",
+            quote::path(self.home.dir())
+        );
+        Error::new(Code::BrokerUnavailable, message).hint(Holder::OWN_DIRECTORY)
     }
 
     fn check_version(&self, broker: &Hello) -> Result<()> {
-        let ours = protocol::version();
-        let skew =
-            || format!("the broker is version {}, and this thatch is {ours}", broker.version);
+        let (ours, theirs) = (this_build().version, &broker.build.version);
+        let skew = || format!("the broker is version {theirs}, and this thatch is {ours}");
         if broker.protocol != protocol::PROTOCOL {
             return Err(Error::new(Code::Incompatible, skew())
                 .hint("use the newer thatch, or end the broker with thatch broker stop"));
         }
-        if broker.version != ours {
+        if *theirs != ours {
             self.ui.warn(skew());
         }
         Ok(())
     }
 
-    fn try_startup_lock(&self) -> Result<Option<File>> {
-        Ok(Some(self.home.open_startup_lock()?).filter(|lock| lock.try_lock().is_ok()))
-    }
-
-    fn dismiss(&self, mut link: Link, reason: Leaving) -> Result<()> {
-        link.send(&Line::of(None, &Request::Shutdown { reason })?)?;
-        patiently(|| Ok((!self.home.has_broker()).then_some(())))
+    /// Returns once the broker, if there is one, and its standby have gone.
+    fn dismiss(&self, broker: Option<(Link, Hello)>, reason: Leaving) -> Result<Option<Hello>> {
+        let standby = Standby::dismiss(&self.home);
+        let (mut link, hello) = broker.unzip();
+        if let Some(link) = &mut link {
+            link.send(&Line::of(None, &Request::Shutdown { reason, program: None })?)?;
+        }
+        let have_left =
+            || !self.home.has_broker() && standby.as_ref().is_none_or(Standby::has_left);
+        patiently(|| Ok(have_left().then_some(()))).map(|()| hello)
     }
 
     fn spawn(&self, idle_exit: Option<Period>) -> Result<()> {
@@ -113,14 +190,22 @@ impl<'a> Launcher<'a> {
         // It serves many callers, and so takes nothing from the first.
         command.env_clear().env(Home::VARIABLE, self.home.dir());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut broker = command.spawn().map_err(|cause| failure(&cause))?;
+        let mut standby = command.spawn().map_err(|cause| failure(&cause))?;
 
-        let pipe = broker.stdout.take();
-        // A waiter can outlive its broker, and should not keep it as a zombie.
-        thread::spawn(move || broker.wait());
-        let report = pipe.and_then(|pipe| BufReader::new(pipe).lines().next()?.ok());
-        match report.and_then(|line| serde_json::from_str(&line).ok()) {
-            Some(Startup::Ready { warning }) => warning.iter().for_each(|text| self.ui.warn(text)),
+        let pipe = standby.stdout.take();
+        // A waiter can outlive the standby, and should not keep it as a zombie.
+        thread::spawn(move || standby.wait());
+        match pipe.and_then(Startup::read) {
+            Some(Startup::Ready { warning }) => {
+                warning.iter().for_each(|text| self.ui.warn(text));
+                if self.home.is_temporary() {
+                    self.ui.warn(format!(
+                        "there is no home directory to write to, so watches are kept in {}, which \
+                         a reboot may empty; THATCH_HOME names another",
+                        quote::path(self.home.dir())
+                    ));
+                }
+            }
             // One that was started by hand won the race.
             Some(Startup::Failed(_)) if self.find()?.is_some() => {}
             Some(Startup::Failed(error)) => return Err(error),
@@ -128,6 +213,10 @@ impl<'a> Launcher<'a> {
         }
         Ok(())
     }
+}
+
+fn is_current(broker: &Hello) -> bool {
+    broker.build >= this_build()
 }
 
 /// Tries until `attempt` has a value.

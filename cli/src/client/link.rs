@@ -43,7 +43,8 @@ impl Link {
     /// `first` goes with the greeting, which saves a round trip. An outdated broker refuses it.
     pub fn open(home: &Home, first: &Line) -> Result<Option<(Self, Hello)>> {
         let Some(stream) = connect(home)? else { return Ok(None) };
-        if !is_same_user(&stream) {
+        let Stream::UdSocket(socket) = &stream;
+        if !is_same_user(socket.inner()) {
             return Err(Error::new(
                 Code::BrokerUnavailable,
                 "the broker's socket belongs to another user",
@@ -52,7 +53,7 @@ impl Link {
         }
         let _ = stream.set_send_timeout(Some(GREETING));
         let mut link = Self { stream: BufReader::new(stream) };
-        let hello = Request::Hello { protocol: protocol::PROTOCOL, version: protocol::version() };
+        let hello = Request::Hello { protocol: protocol::PROTOCOL, build: crate::this_build() };
         link.send(&Line([&Line::of(None, &hello)?.0[..], &first.0].concat()))?;
         match link.receive(Some(GREETING)) {
             Ok(Some(Reply::Hello(hello))) => Ok(Some((link, hello))),

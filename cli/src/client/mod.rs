@@ -1,5 +1,7 @@
 //! Asking the broker, which is started when needed and again when lost.
 
+mod create;
+pub mod job;
 pub mod launcher;
 pub mod link;
 
@@ -13,6 +15,7 @@ use thatch_core::protocol::request::{Leaving, Request};
 use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 
+pub use self::create::Created;
 use self::launcher::Launcher;
 use self::link::{Line, Link};
 use crate::ui::Ui;
@@ -117,7 +120,6 @@ impl<'a> Client<'a> {
             let patience =
                 self.time_left(TIMEOUT_SLACK).map(|left| left.max(Duration::from_millis(1)));
             match link.receive(patience).map_err(|error| self.name_timeout(error))? {
-                Some(Reply::Notice(resumed)) => self.ui.resumed(&resumed),
                 Some(Reply::Progress(progress)) if self.shows_progress => {
                     self.ui.progress(&progress)
                 }

@@ -11,6 +11,8 @@ mod setup;
 mod until;
 mod watch;
 
+use std::path::PathBuf;
+
 use thatch_core::Result;
 use thatch_core::id::SessionId;
 
@@ -78,9 +80,12 @@ Example:
     Broker(broker::Args),
     /// Print the completion script for a shell
     Completions(completions::Args),
-    /// Hold one job for the broker, which starts this itself
+    /// Hold one job; thatch starts this itself
     #[command(hide = true)]
     KeepJob,
+    /// Log what a job has left in the background; its keeper starts this
+    #[command(hide = true)]
+    KeepLog { log: PathBuf, shape: String },
     /// Write the completions, the man pages and the command reference
     #[command(hide = true)]
     Generate(generate::Args),
@@ -108,7 +113,10 @@ impl Cli {
             Command::Generate(args) => args.run(),
             Command::Broker(args) => args.run(ui),
             Command::Completions(args) => args.run(ui),
-            Command::KeepJob => thatch_broker::keep().map(|()| Exit::Success),
+            Command::KeepJob => thatch_broker::keep_job().map(|()| Exit::Success),
+            Command::KeepLog { log, shape } => {
+                Ok(thatch_broker::keep_log(&log, &shape).map_or(Exit::Unable, |()| Exit::Success))
+            }
         }
     }
 }

@@ -1,11 +1,15 @@
-use thatch_core::event::{Event, EventType};
+use std::time::Instant;
+
+use thatch_broker::now;
+use thatch_core::event::{Event, EventType, WakeUp};
 use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::{Create, Request, Wait};
 use thatch_core::report::ci::troubles;
 use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 
-use crate::client::{Client, reply};
+use crate::client::job::StartedJob;
+use crate::client::{Client, Created, reply, unexpected_reply};
 use crate::exit::Exit;
 use crate::source::{Context, Order};
 
@@ -36,49 +40,45 @@ impl Args {
         client.set_timeout(timeout);
         client.shows_progress = true;
         client.ui.waiting(create.source.target());
+        let began = Instant::now();
         loop {
-            let watch = reply!(client.call(&Request::Create(create.clone()))?, Reply::Watch)?;
+            let Created { watch, job } = client.create(create.clone())?;
             if create.created.is_none() {
                 watch.spec.remarks().iter().for_each(|remark| client.ui.remark(remark));
             }
-            if let Some(exit) = await_outcome(client, &watch, timeout.is_some())? {
-                return Ok(exit);
+            job.iter().for_each(StartedJob::pass_on_signals);
+            let end = await_end(client, &watch);
+            // Whatever comes next, such as a second try, must not find the job still running.
+            if let Some(Err(error)) = job.map(StartedJob::stop) {
+                client.ui.warn(error);
             }
-            // The watch was never journalled, so the next broker has to be told of it.
-            create = Create { source: watch.spec, created: Some(watch.view.created), ..create };
+            let log = || watch.spec.log().map(ToString::to_string).unwrap_or_default();
+            if let Some(wake_up) = end.inspect_err(|_| drop(client.ui.results(None::<()>, log)))? {
+                return tell_outcome(client, &wake_up, timeout.is_some());
+            }
+            // The watch was never journalled, so the next broker has to be told of it. The clock
+            // may have been set since it was created.
+            let created = Some(now() - began.elapsed().into());
+            create = Create { source: watch.spec, created, ..create };
         }
     }
 }
 
-/// None if the watch was lost with its broker.
-fn await_outcome(
-    client: &mut Client,
-    watch: &WatchDetail,
-    has_timeout: bool,
-) -> Result<Option<Exit>> {
+/// The wake-up that ends the watch. None if the watch was lost with its broker.
+fn await_end(client: &mut Client, watch: &WatchDetail) -> Result<Option<WakeUp>> {
     client.caller.session = watch.view.session.clone();
     let wait =
         |timeout| Request::Wait(Wait { ids: vec![watch.view.id.clone()], all: false, timeout });
     loop {
         // Such a watch is journalled, and does not expire.
         let wake_up = if watch.spec.owns_work() {
-            let log = || watch.spec.log().map(ToString::to_string).unwrap_or_default();
-            client.wait(wait).inspect_err(|_| drop(client.ui.results(None::<()>, log)))?
+            client.wait(wait)?
         } else {
             let Some(reply) = client.try_call(&wait(None))? else { return Ok(None) };
             reply!(reply, Reply::WakeUp)?
         };
-        let end = wake_up.events.iter().find(|event| event.ends_watch);
-        if let Some(end) = end.filter(|end| has_timeout && end.kind == EventType::WatchExpired) {
-            return Err(Error::new(Code::Timeout, format!("timed out: {}", end.summary)));
-        }
-        if let Some(end) = end {
-            client.ui.result(&wake_up, || product(end))?;
-            client.ui.verdict(end.outcome, &end.summary);
-            troubles(end.checks.as_deref().unwrap_or_default())
-                .iter()
-                .for_each(|line| client.ui.remark(line));
-            return Ok(Some(end.outcome.into()));
+        if wake_up.events.iter().any(|event| event.ends_watch) {
+            return Ok(Some(wake_up));
         }
         if let Some(refusal) = wake_up.events.iter().find_map(|event| event.refusal.clone()) {
             return Err(refusal);
@@ -89,6 +89,19 @@ fn await_outcome(
             return Ok(None);
         }
     }
+}
+
+fn tell_outcome(client: &Client, wake_up: &WakeUp, has_timeout: bool) -> Result<Exit> {
+    let end = wake_up.events.iter().find(|event| event.ends_watch).ok_or_else(unexpected_reply)?;
+    if has_timeout && end.kind == EventType::WatchExpired {
+        return Err(Error::new(Code::Timeout, format!("timed out: {}", end.summary)));
+    }
+    client.ui.result(wake_up, || product(end))?;
+    client.ui.verdict(end.outcome, &end.summary);
+    for line in troubles(end.checks.as_deref().unwrap_or_default()) {
+        client.ui.remark(line);
+    }
+    Ok(end.outcome.into())
 }
 
 /// The one value that a script needs next.

@@ -9,8 +9,9 @@ use super::Context;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-It runs in your directory and environment, with its output in a private log, whose path `until` \
-prints. It outlives the broker. Cancelling its watch, or ending `until`, ends it, with all that it started.
+It runs in your directory and environment, with your limits, and reads your stdin unless that is a \
+terminal. Its output goes to a private log, whose path `until` prints. It outlives the broker. \
+Cancelling its watch, or ending `until`, ends it, with all that it started.
 
 Examples:
   thatch watch create job --note 'fix whatever fails' -- cargo test --workspace

@@ -3,10 +3,8 @@
 use std::fmt::Display;
 
 use console::style;
-use serde_json::json;
 use thatch_core::event::Outcome;
-use thatch_core::protocol::reply::{Cancelled, Resumed, WatchView};
-use thatch_core::report::count;
+use thatch_core::protocol::reply::Cancelled;
 
 use super::Ui;
 
@@ -27,10 +25,6 @@ impl Ui {
         self.waiting(if ids.is_empty() { if_none.to_owned() } else { ids.join(", ") });
     }
 
-    pub fn resumed(&self, resumed: &Resumed) {
-        self.notice(&json!({"resumed": resumed}), resumption(resumed));
-    }
-
     pub fn cancelled(&self, cancelled: &Cancelled) {
         cancelled.cancelled.iter().for_each(|id| self.remark(format!("Cancelled {id}.")));
         cancelled
@@ -38,20 +32,4 @@ impl Ui {
             .iter()
             .for_each(|id| self.remark(format!("{id} had already ended.")));
     }
-}
-
-pub fn resumption(Resumed { rearmed, expired_unchecked, left_dormant }: &Resumed) -> String {
-    let section = |(watches, what): (&Vec<WatchView>, &str)| {
-        let lines = watches
-            .iter()
-            .map(|watch| format!("\n  {} {} ({})", watch.id, watch.target, watch.status));
-        let head = format!("After a broker restart, {} {what}:", count(watches.len(), "watch"));
-        (!watches.is_empty()).then(|| head + &lines.collect::<String>())
-    };
-    let sections = [
-        (rearmed, "re-armed"),
-        (expired_unchecked, "expired unchecked"),
-        (left_dormant, "left dormant"),
-    ];
-    sections.into_iter().filter_map(section).collect::<Vec<_>>().join("\n")
 }

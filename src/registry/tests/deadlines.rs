@@ -123,9 +123,26 @@ fn a_clock_that_is_set_back_does_not_stall_polls() {
     let mut sim = Sim::new();
     sim.create(order());
     sim.source = Behaviour::Exits(0);
-    sim.now = START - period("1h");
-    sim.sleep("0s");
+    sim.set_clock(START - period("1h"));
     assert_eq!(sim.inbox_types(), [EventType::CommandSuccess]);
+}
+
+#[test]
+fn a_timeout_is_as_long_as_was_asked_however_the_clock_jumps() {
+    for jumped in [START + period("1h"), START - period("1h")] {
+        let mut sim = Sim::new();
+        let awaited = sim.create(order());
+        let until = sim.create(Create { private: true, ..order_for("10m") });
+        let waiter = sim.registry.connect();
+        let wait = Wait { ids: vec![awaited], all: false, timeout: Some(period("10m")) };
+        sim.step(|registry, _, caller| registry.wait(waiter, caller, wait)).unwrap();
+        sim.set_clock(jumped);
+        sim.pass("9m 59s");
+        assert_eq!((sim.state(&until), sim.answers.len()), (WatchState::Active, 0));
+        sim.pass("1s");
+        assert_eq!(sim.state(&until), WatchState::Ended);
+        assert_eq!(sim.answers[&waiter].as_ref().unwrap_err().code, Code::Timeout);
+    }
 }
 
 #[test]

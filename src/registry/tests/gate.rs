@@ -1,12 +1,11 @@
 //! The gate, with the test as the host.
 
 use super::*;
-use crate::protocol::request::Request;
 use crate::route::{HostState, Route, Sensed, gone};
 
-const IDLE: Result<Sensed> = Ok(Sensed::Is(HostState::Idle));
+pub(super) const IDLE: Result<Sensed> = Ok(Sensed::Is(HostState::Idle));
 
-fn agent() -> Sim {
+pub(super) fn agent() -> Sim {
     let mut sim = Sim::new();
     sim.become_agent("a");
     sim
@@ -18,12 +17,12 @@ impl Sim {
         self.caller.route =
             Some(Route::Claude { dir: "/c".into(), conversation: name.parse().unwrap() });
         self.step(|registry, client, caller| {
-            registry.enter(client, caller, &Request::Create(order()))
+            registry.enter(client, caller, &Request::Create(order().into()))
         });
     }
 
     /// A watch ends at once, with `note` on its event.
-    fn fire(&mut self, note: &str) -> WatchId {
+    pub(super) fn fire(&mut self, note: &str) -> WatchId {
         let command =
             Command { words: ["x"].into_iter().collect(), ok_if_met: true, ..Command::default() };
         self.source = Behaviour::Exits(0);
@@ -41,7 +40,7 @@ impl Sim {
     }
 
     /// For so long, the host answers every question like this. Returns what it was handed.
-    fn host(&mut self, time: &str, answer: Result<Sensed>) -> Vec<WakeUp> {
+    pub(super) fn host(&mut self, time: &str, answer: Result<Sensed>) -> Vec<WakeUp> {
         let (end, mut pushed) = (self.now + period(time), Vec::new());
         loop {
             while let Some(effect) = self.effects.pop() {
@@ -62,7 +61,7 @@ impl Sim {
         }
     }
 
-    fn accept(&mut self) {
+    pub(super) fn accept(&mut self) {
         self.step(|registry, _, caller| registry.pushed(&caller.session, Ok(())));
     }
 }
@@ -217,24 +216,6 @@ fn only_the_same_project_is_told_of_a_death() {
         notices.map(|event| event.session.as_str()).collect::<Vec<_>>(),
         ["claude:neighbour"]
     );
-}
-
-#[test]
-fn dormancy_is_told_once_however_often_the_broker_restarts() {
-    let mut sim = agent();
-    sim.create(order());
-    sim.restart("1s");
-    assert_eq!(sim.host("1s", IDLE)[0].events[0].kind, EventType::WatchesDormant);
-    sim.accept();
-    sim.restart("1s");
-    assert!(sim.host("1m", IDLE).is_empty());
-
-    // A session that is back before it is told has nothing to hear.
-    sim.become_agent("a");
-    sim.restart("1s");
-    assert_eq!(sim.inbox_types(), [EventType::WatchesDormant]);
-    sim.become_agent("a");
-    assert!(sim.inbox().is_empty());
 }
 
 #[test]

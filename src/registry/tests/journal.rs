@@ -1,16 +1,18 @@
 //! A journal in memory.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::event::Event;
-use crate::id::{EventId, SessionId, WatchId};
-use crate::registry::{Change, Recipient, Registry, Saved, Watch};
+use crate::id::{EnvironmentId, EventId, SessionId, WatchId};
+use crate::registry::{Change, Recipient, Registry, Saved, SavedEnvironment, Watch};
 
 #[derive(Default)]
 pub struct Journal {
     pub watches: BTreeMap<WatchId, Watch>,
     pub events: BTreeMap<EventId, Event>,
     pub recipients: BTreeMap<SessionId, Recipient>,
+    pub environments: BTreeMap<EnvironmentId, SavedEnvironment>,
     last_event: EventId,
     pub commits: usize,
     pub is_full: bool,
@@ -28,6 +30,7 @@ impl Journal {
                 Change::Watch(id, watch) => write(&mut self.watches, id.clone(), watch),
                 Change::Event(id, event) => write(&mut self.events, id, event),
                 Change::Recipient(id, it) => write(&mut self.recipients, id.clone(), it),
+                Change::Environment(id, it) => write(&mut self.environments, id, it),
                 Change::LastEvent(last) => self.last_event = last,
                 Change::LastFan(_) => {}
             }
@@ -37,12 +40,20 @@ impl Journal {
         true
     }
 
+    /// As in a reboot, only the public part of each environment is left.
+    pub fn lose_key(&mut self) {
+        for saved in self.environments.values_mut() {
+            (saved.env, saved.is_whole) = (Arc::new(saved.env.public()), false);
+        }
+    }
+
     /// Rows go through JSON, so that a restart sees only what a real journal keeps.
     pub fn read(&self) -> Saved {
         Saved {
             watches: read(&self.watches),
             events: read(&self.events),
             recipients: read(&self.recipients),
+            environments: self.environments.values().cloned().collect(),
             last_event: self.last_event,
             ..Saved::default()
         }

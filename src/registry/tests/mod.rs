@@ -2,8 +2,10 @@
 //! memory, and sources that answer as the test says.
 
 mod deadlines;
+mod dormancy;
 mod gate;
 mod inbox;
+mod jobs;
 mod journal;
 mod restarts;
 mod runs;
@@ -16,11 +18,12 @@ use self::journal::Journal;
 use super::{Effect, Registry, Saved};
 use crate::event::{Event, EventType, WakeUp};
 use crate::id::{ClientId, SessionId, WatchId};
+use crate::namespace::Namespaces;
 use crate::protocol::caller::Caller;
 use crate::protocol::reply::{WatchDetail, WatchState};
-use crate::protocol::request::{Create, Wait};
+use crate::protocol::request::{Create, Request, Wait};
 use crate::source::command::{Attempt, Command};
-use crate::source::{Reading, Source};
+use crate::source::{Reading, Source, job};
 use crate::time::{Period, Time};
 use crate::{Code, Error, Result};
 
@@ -29,6 +32,7 @@ enum Behaviour {
     Exits(u8),
     Hangs,
     Fails,
+    Job(job::Stage),
     Run(Box<dyn Fn() -> crate::source::run::Look>),
 }
 
@@ -64,7 +68,13 @@ fn order_for(ttl: &str) -> Create {
 
 impl Sim {
     fn new() -> Self {
-        let mut registry = Registry::restore(Saved::default(), Some(period("10m")), 1, START);
+        let mut registry = Registry::restore(
+            Saved::default(),
+            &Namespaces::default(),
+            Some(period("10m")),
+            1,
+            START,
+        );
         Self {
             client: registry.connect(),
             registry,
@@ -85,7 +95,21 @@ impl Sim {
     }
 
     fn set(&mut self, variable: &str, value: &str) {
-        self.caller.env = [(variable, value)].into_iter().collect();
+        self.set_all(&[(variable, value)]);
+    }
+
+    fn set_all(&mut self, variables: &[(&str, &str)]) {
+        self.caller.env = variables.iter().copied().collect();
+    }
+
+    /// Any request that does nothing else.
+    fn call(&mut self) {
+        self.step(|registry, client, caller| registry.enter(client, caller, &Request::Inbox));
+    }
+
+    /// A variable of the environment that the watch is looked at in.
+    fn variable_of(&self, id: &WatchId, name: &str) -> Option<String> {
+        self.registry.errand(id).unwrap().env.text(name)
     }
 
     fn session(&self) -> SessionId {
@@ -93,7 +117,7 @@ impl Sim {
     }
 
     fn step<T>(&mut self, input: impl FnOnce(&mut Registry, ClientId, &Caller) -> T) -> T {
-        self.registry.set_clock(self.now);
+        self.registry.set_clock(self.now, self.now.since(self.registry.now));
         let output = input(&mut self.registry, self.client, &self.caller);
         self.finish_step();
         output
@@ -143,6 +167,9 @@ impl Sim {
             }
             Behaviour::Hangs => None,
             Behaviour::Fails => Some(Err(Error::new(Code::CannotRun, "no such directory"))),
+            Behaviour::Job(stage) => {
+                Some(Ok(Reading::Job(job::Look { log: "log".into(), stage: *stage })))
+            }
             Behaviour::Run(look) => Some(Ok(Reading::Run(look()))),
         }
     }
@@ -159,16 +186,33 @@ impl Sim {
 
     /// Time goes by and no timer runs, as when the lid is closed.
     fn sleep(&mut self, time: &str) {
-        self.now = self.now + period(time);
+        self.set_clock(self.now + period(time));
+    }
+
+    /// The clock jumps, and no time passes.
+    fn set_clock(&mut self, now: Time) {
+        self.now = now;
+        self.registry.set_clock(now, Period::ZERO);
         self.step(|registry, _, _| registry.fire_timers());
+    }
+
+    /// As [`Self::restart`], and the key is lost.
+    fn reboot(&mut self, downtime: &str) {
+        self.journal.lose_key();
+        self.restart(downtime);
     }
 
     /// The broker is killed, and another starts after `downtime`.
     fn restart(&mut self, downtime: &str) {
         self.now = self.now + period(downtime);
         let saved = self.journal.read();
-        self.registry =
-            Registry::restore(saved, Some(period("10m")), self.now.unix_millis(), self.now);
+        self.registry = Registry::restore(
+            saved,
+            &Namespaces::default(),
+            Some(period("10m")),
+            self.now.unix_millis(),
+            self.now,
+        );
         self.client = self.registry.connect();
         self.answers.clear();
         self.looks.clear();

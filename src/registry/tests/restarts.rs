@@ -1,10 +1,4 @@
 use super::*;
-use crate::protocol::reply::Resumed;
-use crate::protocol::request::Request;
-
-fn any_call(sim: &mut Sim) -> Resumed {
-    sim.step(|registry, client, caller| registry.enter(client, caller, &Request::Inbox))
-}
 
 #[test]
 fn an_event_is_offered_again_until_it_is_acknowledged() {
@@ -23,32 +17,18 @@ fn an_event_is_offered_again_until_it_is_acknowledged() {
 }
 
 #[test]
-fn any_call_from_a_named_session_rearms_it_and_tells_it_once() {
-    let mut sim = Sim::named("agent");
-    let (short, long) = (sim.create(order_for("1m")), sim.create(order()));
-    sim.restart("2m");
-    sim.source = Behaviour::Exits(0);
-    sim.pass("1h");
-    assert_eq!((sim.state(&long), sim.looks.len()), (WatchState::Dormant, 0));
-
-    let resumed = any_call(&mut sim);
-    assert_eq!((&resumed.rearmed[0].id, &resumed.expired_unchecked[0].id), (&long, &short));
-    assert_eq!(sim.inbox_types(), [EventType::WatchExpired, EventType::CommandSuccess]);
-    assert!(sim.inbox()[0].summary.contains("expired unchecked after 1 minute"));
-    assert!(any_call(&mut sim).is_empty());
-}
-
-#[test]
-fn in_the_default_session_only_a_wait_or_a_resume_rearms() {
-    let mut sim = Sim::new();
-    let (awaited, other) = (sim.create(order()), sim.create(order()));
+fn a_watch_goes_on_in_its_creators_environment_and_nobody_is_told() {
+    let mut sim = Sim::named("script");
+    sim.set("TARGET", "prod");
+    let id = sim.create(order());
     sim.restart("1s");
-    any_call(&mut sim);
-    sim.wait(&[&awaited], false);
-    assert_eq!([sim.state(&awaited), sim.state(&other)], [WatchState::Active, WatchState::Dormant]);
+    assert_eq!((sim.looks.len(), sim.inbox()), (1, vec![]));
 
-    let resumed = sim.step(|registry, _, caller| registry.resume(caller));
-    assert_eq!((resumed.rearmed.len(), sim.state(&other)), (1, WatchState::Active));
+    sim.set("TARGET", "staging");
+    sim.call();
+    sim.wait(&[&id], false);
+    sim.step(|registry, _, caller| registry.resume(caller));
+    assert_eq!(sim.variable_of(&id, "TARGET").unwrap(), "prod");
 }
 
 #[test]
@@ -112,15 +92,32 @@ fn what_cannot_be_saved_holds_up_nothing_else() {
 }
 
 #[test]
-fn equal_environments_are_stored_once_and_never_saved() {
+fn equal_environments_are_kept_once_and_only_while_they_are_used() {
     let mut sim = Sim::new();
     sim.set("TOKEN", "hunter2");
     let (first, second) = (sim.create(order()), sim.create(order()));
     let env = |id| sim.registry.errand(id).unwrap().env;
     assert!(std::sync::Arc::ptr_eq(&env(&first), &env(&second)));
     assert!(!serde_json::json!(sim.journal.watches).to_string().contains("hunter2"));
+    assert_eq!(sim.journal.environments.len(), 1);
 
     let shared = std::sync::Arc::downgrade(&env(&first));
     sim.pass("8h");
-    assert_eq!(shared.strong_count(), 0);
+    assert_eq!((shared.strong_count(), sim.journal.environments.len()), (0, 0));
+}
+
+#[test]
+fn an_environment_is_saved_and_taken_back_with_its_watch() {
+    let mut sim = Sim::new();
+    sim.set("TARGET", "prod");
+    let id = sim.create(order());
+    sim.journal.is_full = true;
+    sim.transact(|registry, _, caller| registry.end_session(&caller.session)).unwrap_err();
+    sim.set("TARGET", "staging");
+    sim.try_create(order()).unwrap_err();
+    sim.journal.is_full = false;
+    sim.create(Create { private: true, ..order() });
+    sim.restart("1s");
+    assert_eq!(sim.journal.environments.len(), 1);
+    assert_eq!(sim.variable_of(&id, "TARGET").unwrap(), "prod");
 }

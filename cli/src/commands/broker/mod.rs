@@ -1,9 +1,10 @@
 mod logs;
+mod run;
 mod start;
 mod status;
 mod stop;
 
-use thatch_broker::{Home, Options, serve};
+use thatch_broker::Home;
 use thatch_core::Result;
 use thatch_core::time::Period;
 
@@ -22,9 +23,15 @@ pub struct Args {
     #[arg(long, value_name = "DURATION")]
     idle_exit: Option<Period>,
 
-    // How a client starts one.
+    /// For a service manager: take over from a broker that a command started
+    #[arg(long)]
+    service: bool,
+
+    // How a command starts a standby, and how that starts a broker.
     #[arg(long, hide = true)]
     detach: bool,
+    #[arg(long, hide = true)]
+    under_standby: bool,
 
     #[command(subcommand)]
     command: Option<Command>,
@@ -49,9 +56,12 @@ enum Command {
 
 impl Args {
     pub fn run(self, ui: &Ui) -> Result<Exit> {
-        let Self { idle_exit, detach, command } = self;
+        let Self { idle_exit, service, detach, under_standby, command } = self;
         match command {
-            None => serve(&Home::locate()?, Options { detach, idle_exit }),
+            None if detach => run::standby(idle_exit),
+            None if under_standby => run::under_standby(idle_exit),
+            None if service => run::service(ui, idle_exit),
+            None => run::in_foreground(idle_exit, None),
             Some(Command::Start) => start::run(ui, &Launcher::new(ui)?, idle_exit),
             Some(Command::Stop) => stop::run(ui, &Launcher::new(ui)?),
             Some(Command::Status) => status::run(ui, &Launcher::new(ui)?),

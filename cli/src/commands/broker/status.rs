@@ -24,7 +24,8 @@ pub struct Presence {
 
 impl Presence {
     pub fn of(broker: Option<&Hello>) -> Self {
-        let (pid, version) = broker.map(|broker| (broker.pid, broker.version.clone())).unzip();
+        let (pid, version) =
+            broker.map(|broker| (broker.pid, broker.build.version.clone())).unzip();
         Self { running: broker.is_some(), pid, version, status: None }
     }
 }
@@ -37,7 +38,7 @@ pub fn run(ui: &Ui, launcher: &Launcher) -> Result<()> {
     let presence = Presence { status, ..Presence::of(Some(&broker)) };
     ui.result(&presence, || {
         let mut lines = vec![
-            ("running", format!("process {}, version {}", broker.pid, broker.version)),
+            ("running", format!("process {}, version {}", broker.pid, broker.build.version)),
             ("home", quote::printable(&launcher.home.dir().to_string_lossy())),
         ];
         lines.extend(presence.status.iter().flat_map(|status| {

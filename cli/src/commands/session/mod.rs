@@ -20,7 +20,7 @@ pub enum Command {
     /// Show which session this is, and what it holds
     #[command(after_help = "Example:\n  thatch session show --session nightly")]
     Show,
-    /// Re-arm the watches that have been dormant since a broker restart
+    /// After a reboot, give this environment to the session's dormant watches and to its route
     #[command(after_help = "Example:\n  thatch session resume")]
     Resume,
     /// Cancel all of this session's watches

@@ -47,16 +47,17 @@ fn systemd(config: &Path, program: &str, state: &str) -> Kit {
         "# {MARK}.
 [Unit]
 Description=thatch broker
-# After a crash a waiter may start a broker first. This one takes over when that leaves.
+# It is started again however often it is killed.
 StartLimitIntervalSec=0
 
 [Service]
-ExecStart=\"{program}\" broker
+ExecStart=\"{program}\" broker --service
 Environment=\"THATCH_HOME={state}\"
 Restart=on-failure
-RestartSec=10
-# Jobs outlive the broker.
+RestartSec=200ms
+# Jobs outlive the broker, and one that runs out of memory must not stop it.
 KillMode=process
+OOMPolicy=continue
 
 [Install]
 WantedBy=default.target
@@ -65,10 +66,10 @@ WantedBy=default.target
     Kit {
         dir: config.join("systemd/user"),
         files: vec![("thatch.service", unit.into())],
-        afterwards:
-            "To start it, now and at each login:\n  thatch broker stop && systemctl --user \
-            daemon-reload && systemctl --user enable --now thatch"
-                .to_owned(),
+        afterwards: "To start it, now and at each login:\n  systemctl --user \
+            daemon-reload && systemctl --user enable --now thatch\nsystemd stops it when you log \
+            out. To keep it running then, and start it at boot:\n  loginctl enable-linger"
+            .to_owned(),
         after_removal:
             "To end it:\n  systemctl --user stop thatch; systemctl --user disable thatch".to_owned(),
     }
@@ -83,11 +84,12 @@ fn launchd(user: &Path, program: &str, state: &str) -> Kit {
 <plist version="1.0">
 <dict>
   <key>Label</key><string>{LABEL}</string>
-  <key>ProgramArguments</key><array><string>{program}</string><string>broker</string></array>
+  <key>ProgramArguments</key><array><string>{program}</string><string>broker</string><string>--service</string></array>
   <key>EnvironmentVariables</key><dict><key>THATCH_HOME</key><string>{state}</string></dict>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
-  <!-- Jobs would inherit the throttling of a background service. -->
+  <key>ThrottleInterval</key><integer>1</integer>
+  <!-- Watched commands would inherit the throttling of a background service. -->
   <key>ProcessType</key><string>Interactive</string>
 </dict>
 </plist>
@@ -97,7 +99,7 @@ fn launchd(user: &Path, program: &str, state: &str) -> Kit {
         dir: user.join("Library/LaunchAgents"),
         files: vec![("thatch.broker.plist", plist.into())],
         afterwards: format!(
-            "To start it, now and at each login:\n  thatch broker stop && launchctl bootstrap \
+            "To start it, now and at each login:\n  launchctl bootstrap \
              gui/$(id -u) ~/Library/LaunchAgents/{LABEL}.plist"
         ),
         after_removal: format!("To end it:\n  launchctl bootout gui/$(id -u)/{LABEL}"),

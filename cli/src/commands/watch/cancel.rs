@@ -8,7 +8,11 @@ use crate::completion;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  thatch watch cancel \"$id\"")]
+#[command(after_help = "\
+It returns once any job among them has ended. A job gets SIGTERM, and SIGKILL after 10s.
+
+Example:
+  thatch watch cancel \"$id\"")]
 pub struct Args {
     /// If one of them is not found, none is cancelled
     #[arg(required = true, value_name = "ID")]

@@ -1,12 +1,12 @@
 use thatch_broker::now;
 use thatch_core::Result;
 use thatch_core::github::pace;
-use thatch_core::protocol::reply::{Reply, WatchDetail, WatchState};
-use thatch_core::protocol::request::{Create, Request};
+use thatch_core::protocol::reply::{WatchDetail, WatchState};
+use thatch_core::protocol::request::Create;
 use thatch_core::report::relative;
 use thatch_core::time::Period;
 
-use crate::client::{Client, reply};
+use crate::client::Client;
 use crate::exit::Exit;
 use crate::source::{Context, Order};
 
@@ -46,7 +46,7 @@ impl Args {
         let context = Context { env: &client.caller.env, is_until: false, events: &events, once };
         let create = Create { note, ttl, ..order.into_create(&context)? };
         client.ui.waiting(format!("a first look at {}", create.source.target()));
-        let watch = reply!(client.call(&Request::Create(create))?, Reply::Watch)?;
+        let watch = client.create(create)?.watch;
         client.ui.result(&watch.public(), || watch.view.id.to_string())?;
         let wait = watch.view.session.command(format!("watch wait {}", watch.view.id));
         client.receipt(&story(&watch), &format!("Collect its wake-up with: {wait}"));

@@ -151,12 +151,13 @@ impl World {
             self.transact(|it| it.create(client, draft, baseline))?
         } else {
             let errand = self.flight.starts.pop()?;
-            let has_started = !self.one_in(10);
+            // A stop gives up a job that no keeper has claimed.
+            let has_started = !self.one_in(10) && self.registry.pollers.contains_key(&errand.watch);
             let truth = self.ledger.watches.get_mut(&errand.watch)?;
             truth.is_job_running = has_started;
-            let first = Look { log: "log".into(), stage: Stage::Running };
-            let first = if has_started { Ok(Reading::Job(first)) } else { Err(fault()) };
-            self.step(|it| it.work_started(errand, first))?
+            let stage = if has_started { Stage::Running } else { Stage::NeverStarted };
+            let first = Ok(Reading::Job(Look { log: "log".into(), stage }));
+            self.step(|it| it.work_started(&errand.watch, first))?
         };
         if let Ok(created) = created {
             self.ledger.watches.get_mut(&created.view.id)?.is_promised = true;
@@ -246,7 +247,7 @@ impl World {
         self.step(|it| it.enter(client, &caller, &Request::Inbox))?;
         let wait = Wait { ids: vec![id], all: self.random.bool(), timeout };
         self.step(|it| match takes {
-            true => drop(it.take(client, &caller, timeout)),
+            true => it.take(client, &caller, timeout),
             false => drop(it.wait(client, &caller, wait)),
         })
     }

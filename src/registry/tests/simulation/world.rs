@@ -60,7 +60,7 @@ impl World {
         let mut world = Self {
             random: fastrand::Rng::with_seed(seed),
             now: START,
-            registry: Registry::restore(Default::default(), None, seed, START),
+            registry: Registry::restore(Default::default(), &Default::default(), None, seed, START),
             journal: Journal::default(),
             ledger: Ledger::default(),
             hosts: BTreeMap::new(),
@@ -98,7 +98,12 @@ impl World {
         can_refuse: bool,
         input: impl FnOnce(&mut Registry) -> Result<T>,
     ) -> Option<Result<T>> {
-        self.registry.set_clock(self.now);
+        // A timeout moves with a clock that is set back.
+        let set_back = self.registry.now.since(self.now);
+        for truth in self.ledger.watches.values_mut().filter(|it| !it.session.is_journalled()) {
+            truth.deadline = truth.deadline - set_back;
+        }
+        self.registry.set_clock(self.now, self.now.since(self.registry.now));
         self.ledger
             .watches
             .values_mut()
@@ -142,7 +147,13 @@ impl World {
         self.hosts.values_mut().for_each(|host| host.relay = None);
         self.ledger.crashed();
         self.now = self.now + period(self.random.choice(["0s", "1s", "1m", "20m"])?);
-        self.registry = Registry::restore(self.journal.read(), None, self.random.u64(..), self.now);
+        self.registry = Registry::restore(
+            self.journal.read(),
+            &Default::default(),
+            None,
+            self.random.u64(..),
+            self.now,
+        );
         self.step(|_| ());
         None
     }

@@ -1,0 +1,67 @@
+//! What a job reads: its caller's stdin, as far as that can be shared.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Seek, SeekFrom, Write};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::fs::{FileExt, FileTypeExt};
+use std::process::Stdio;
+
+use thatch_core::command_line::CommandLine;
+
+/// Takes this process's stdin for the job, and leaves an empty one in its place.
+pub fn take_stdin() -> io::Result<Stdio> {
+    let mut stdin = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    let kind = stdin.metadata()?.file_type();
+    // The job would take what is typed, or sent, for its caller.
+    if stdin.is_terminal() || kind.is_socket() {
+        return Ok(Stdio::null());
+    }
+    if !kind.is_file() {
+        return Ok(stdin.into());
+    }
+    // With an offset of its own, it leaves a `while read` loop its list.
+    let offset = stdin.stream_position()?;
+    match open_again(&stdin) {
+        Ok(mut own) => own.seek(SeekFrom::Start(offset)).map(|_| own.into()),
+        // Another user may have opened it, as in `sudo -u postgres thatch ... < dump.sql`.
+        Err(_) => copy_through_pipe(stdin, offset),
+    }
+}
+
+/// Whether the command names this descriptor, as the shell's `<(...)` has it do.
+pub fn is_named(descriptor: &OwnedFd, words: &CommandLine) -> bool {
+    let (text, number) = (words.to_string(), descriptor.as_raw_fd().to_string());
+    let after_paths = text.split("/fd/").skip(1);
+    after_paths
+        .filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next())
+        .any(|it| it == number)
+}
+
+#[cfg(not(target_vendor = "apple"))]
+fn open_again(file: &File) -> io::Result<File> {
+    File::open(format!("/proc/self/fd/{}", file.as_raw_fd()))
+}
+
+/// Here `/dev/fd` would share the offset.
+#[cfg(target_vendor = "apple")]
+fn open_again(file: &File) -> io::Result<File> {
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::MetadataExt;
+    let again = File::open(std::ffi::OsStr::from_bytes(rustix::fs::getpath(file)?.as_bytes()))?;
+    let is_same = again.metadata()?.ino() == file.metadata()?.ino();
+    if is_same { Ok(again) } else { Err(io::ErrorKind::NotFound.into()) }
+}
+
+fn copy_through_pipe(file: File, mut offset: u64) -> io::Result<Stdio> {
+    let (reader, mut writer) = io::pipe()?;
+    std::thread::Builder::new().spawn(move || {
+        let mut piece = vec![0; 64 << 10];
+        while let Ok(read @ 1..) = file.read_at(&mut piece, offset)
+            && writer.write_all(&piece[..read]).is_ok()
+        {
+            offset += read as u64;
+        }
+    })?;
+    Ok(reader.into())
+}

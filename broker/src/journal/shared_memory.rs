@@ -1,0 +1,107 @@
+//! A key in POSIX shared memory, which outlives a process and not a boot, and is in no backup.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::ptr;
+
+use rustix::fs::{Mode, fstat, ftruncate};
+use rustix::io::Errno;
+use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
+use rustix::shm::{self, OFlags};
+
+pub const KEY_SIZE: usize = 32;
+pub type KeyBytes = [u8; KEY_SIZE];
+
+/// None if there is no whole key of that name. Fails if the name is another user's.
+pub fn read(name: &str) -> io::Result<Option<KeyBytes>> {
+    let memory = match shm::open(name, OFlags::RDWR, Mode::empty()) {
+        Err(Errno::NOENT) => return Ok(None),
+        memory => memory?,
+    };
+    let found = fstat(&memory)?;
+    // Anybody can see the name, and take it after a reboot.
+    if found.st_uid != rustix::process::geteuid().as_raw() || found.st_mode & 0o077 != 0 {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    // A broker may have died before it wrote the key.
+    if found.st_size < KEY_SIZE as _ {
+        return Ok(None);
+    }
+    Ok(Some(with_mapping(&memory, |key| *key)?).filter(|key| *key != [0; KEY_SIZE]))
+}
+
+/// Does nothing if the name is in use.
+pub fn write(name: &str, key: &KeyBytes) -> io::Result<()> {
+    let flags = OFlags::RDWR | OFlags::CREATE | OFlags::EXCL;
+    let memory = match shm::open(name, flags, Mode::RUSR | Mode::WUSR) {
+        Err(Errno::EXIST) => return Ok(()),
+        memory => memory?,
+    };
+    let fill = || {
+        // Or else, with no room left, the write below would raise SIGBUS.
+        #[cfg(target_os = "linux")]
+        rustix::fs::fallocate(&memory, rustix::fs::FallocateFlags::empty(), 0, KEY_SIZE as u64)?;
+        ftruncate(&memory, KEY_SIZE as u64)?;
+        with_mapping(&memory, |shared| *shared = *key)
+    };
+    fill().inspect_err(|_| remove(name))
+}
+
+pub fn remove(name: &str) {
+    let _ = shm::unlink(name);
+}
+
+/// On macOS, shared memory can be neither read nor written in any other way.
+#[expect(unsafe_code, reason = "mapping memory has no safe form")]
+fn with_mapping<T>(memory: &OwnedFd, access: impl FnOnce(&mut KeyBytes) -> T) -> io::Result<T> {
+    let read_and_write = ProtFlags::READ | ProtFlags::WRITE;
+    // SAFETY: the mapping is new, the object is at least as large, and only the broker that holds
+    // the lock uses it. The reference ends before the mapping does.
+    unsafe {
+        let start = mmap(ptr::null_mut(), KEY_SIZE, read_and_write, MapFlags::SHARED, memory, 0)?;
+        let result = access(&mut *start.cast());
+        munmap(start, KEY_SIZE)?;
+        Ok(result)
+    }
+}
+
+/// Being told when a name is removed, as systemd does to all of a user's at their logout.
+#[cfg(target_os = "linux")]
+pub struct Removals(tokio::io::unix::AsyncFd<OwnedFd>);
+
+#[cfg(target_os = "linux")]
+impl Removals {
+    pub fn new() -> Option<Self> {
+        use rustix::fs::inotify::{CreateFlags, init};
+        crate::process::other::register(init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?)
+            .map(Self)
+    }
+
+    /// Returns once the name may have been removed. It watches the file and not its directory,
+    /// where other programs would wake the broker all day.
+    pub async fn next(&self, name: &str) -> io::Result<()> {
+        use rustix::fs::inotify::{WatchFlags, add_watch};
+        let changes = WatchFlags::ATTRIB | WatchFlags::DELETE_SELF | WatchFlags::MOVE_SELF;
+        match add_watch(&self.0, format!("/dev/shm{name}"), changes) {
+            Err(Errno::NOENT) => return Ok(()),
+            watched => watched?,
+        };
+        let read = |events: &OwnedFd| Ok(rustix::io::read(events, &mut [0; 1024])?);
+        self.0.async_io(tokio::io::Interest::READABLE, read).await.map(drop)
+    }
+}
+
+/// Only Linux shows these names as files, which something could clear away.
+#[cfg(not(target_os = "linux"))]
+pub struct Removals;
+
+#[cfg(not(target_os = "linux"))]
+impl Removals {
+    pub fn new() -> Option<Self> {
+        Some(Self)
+    }
+
+    pub async fn next(&self, _name: &str) -> io::Result<()> {
+        std::future::pending().await
+    }
+}

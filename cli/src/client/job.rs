@@ -1,0 +1,68 @@
+//! A job that this command starts, so that it gets what the command's caller would have given it.
+
+use std::process::Stdio;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use nix::sys::signal::{self, SaFlags, SigAction, SigHandler, SigSet, Signal};
+use nix::unistd::Pid;
+use thatch_broker::{Home, JobFiles, Keeper};
+use thatch_core::Result;
+use thatch_core::protocol::caller::Caller;
+use thatch_core::protocol::reply::WatchDetail;
+use thatch_core::source::Source;
+
+/// These are for the signal handler: the keeper to tell, and the signal that came.
+static KEEPER: AtomicI32 = AtomicI32::new(0);
+static CAUGHT: AtomicI32 = AtomicI32::new(0);
+
+pub struct StartedJob {
+    files: JobFiles,
+    keeper: Keeper,
+}
+
+impl StartedJob {
+    /// The job of a private watch ends with this command, however that ends.
+    pub(super) fn start(home: &Home, caller: &Caller, watch: &WatchDetail) -> Result<Self> {
+        let Source::Job(job) = watch.spec.clone() else { return Err(super::unexpected_reply()) };
+        let (files, env) =
+            (JobFiles::of(home, &watch.view.id), caller.clone().with_inheritable_env().env);
+        let keeper = files.start(*job, env, Stdio::inherit(), watch.view.session.is_private())?;
+        Ok(Self { files, keeper })
+    }
+
+    /// From now on, a signal that would end this command ends the job first. A second one ends the
+    /// command at once.
+    pub fn pass_on_signals(&self) {
+        KEEPER.store(self.keeper.process.id().cast_signed(), Ordering::Relaxed);
+        let (handler, once) = (SigHandler::Handler(pass_on), SaFlags::SA_RESETHAND);
+        let action = SigAction::new(handler, once | SaFlags::SA_RESTART, SigSet::empty());
+        for ending in [Signal::SIGHUP, Signal::SIGINT, Signal::SIGTERM] {
+            #[expect(unsafe_code, reason = "setting what a signal does has no safe form")]
+            // SAFETY: the handler uses only atomics and kill(2), which is async-signal-safe.
+            unsafe {
+                // One that was ignored, as under `nohup`, stays so.
+                if let Ok(old) = signal::sigaction(ending, &action)
+                    && matches!(old.handler(), SigHandler::SigIgn)
+                {
+                    let _ = signal::sigaction(ending, &old);
+                }
+            }
+        }
+    }
+
+    /// Ends the job unless it has ended, and waits for that. A signal that was passed on then ends
+    /// this command.
+    pub fn stop(self) -> Result<()> {
+        let stopped = self.files.stop();
+        if let Ok(caught) = Signal::try_from(CAUGHT.load(Ordering::Relaxed)) {
+            let _ = signal::raise(caught);
+        }
+        stopped
+    }
+}
+
+extern "C" fn pass_on(caught: std::ffi::c_int) {
+    CAUGHT.store(caught, Ordering::Relaxed);
+    // The keeper is never reaped, so its id is no other process's.
+    let _ = signal::kill(Pid::from_raw(KEEPER.load(Ordering::Relaxed)), Signal::SIGTERM);
+}

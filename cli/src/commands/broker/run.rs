@@ -1,0 +1,45 @@
+//! The ways in which this process becomes a broker, or a broker's standby.
+
+use std::fs::File;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::Duration;
+
+use thatch_broker::{Home, Options, serve, stand_by};
+use thatch_core::report::quote;
+use thatch_core::time::Period;
+use thatch_core::{Code, Error, Result};
+
+use crate::client::launcher::Launcher;
+use crate::this_build;
+use crate::ui::Ui;
+
+/// A service manager starts the next at once, which is right only after a crash.
+const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(10);
+
+pub fn standby(idle_exit: Option<Period>) -> Result<()> {
+    let mut arguments = vec!["broker".to_owned(), "--under-standby".to_owned()];
+    arguments.extend(idle_exit.map(|after| format!("--idle-exit={after}")));
+    stand_by(&Home::locate()?, &arguments)
+}
+
+pub fn under_standby(idle_exit: Option<Period>) -> Result<()> {
+    let options = Options { build: this_build(), detach: true, idle_exit, startup_lock: None };
+    serve(&Home::locate()?, options).map(drop)
+}
+
+pub fn service(ui: &Ui, idle_exit: Option<Period>) -> Result<()> {
+    let served = Launcher::new(ui)?.make_way().and_then(|lock| in_foreground(idle_exit, lock));
+    served.inspect_err(|_| std::thread::sleep(PAUSE_AFTER_REFUSAL))
+}
+
+/// In an upgrade it turns into the later build, and so stays the process that its starter knows.
+pub fn in_foreground(idle_exit: Option<Period>, startup_lock: Option<File>) -> Result<()> {
+    let home = Home::locate()?;
+    let options = Options { build: this_build(), detach: false, idle_exit, startup_lock };
+    let Some(successor) = serve(&home, options)? else { return Ok(()) };
+    let mut command = Command::new(successor.as_path());
+    let cause = command.args(std::env::args_os().skip(1)).env(Home::VARIABLE, home.dir()).exec();
+    let message = format!("cannot turn into {}: {cause}", quote::path(successor.as_path()));
+    Err(Error::new(Code::BrokerUnavailable, message))
+}

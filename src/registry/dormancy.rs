@@ -1,0 +1,162 @@
+//! Dormant watches: those that need a secret which was lost with the journal's key, as in a reboot.
+//!
+//! Any later call of their session may bring a token or a password. A command would be another
+//! command in another environment, so only `session resume` gives it one.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{Registry, Watch};
+use crate::environment::Environment;
+use crate::event::{Event, EventType, Outcome};
+use crate::id::{SessionId, WatchId};
+use crate::protocol::caller::Caller;
+use crate::protocol::reply::{Resumed, WatchView};
+use crate::report::count;
+use crate::source::Finding;
+use crate::source::needs::{Secret, lendable};
+
+impl Registry {
+    /// Re-arms the session's dormant watches in the caller's environment.
+    pub fn resume(&mut self, caller: &Caller) -> Resumed {
+        let mut resumed = Resumed::default();
+        for watch in self.dormant_watches(&caller.session).cloned().collect::<Vec<_>>() {
+            // The caller may have no proxy now, or a token in gh. Nothing stands in for the others.
+            let is_irreplaceable = |it: &Secret| ![Secret::GithubToken, Secret::Proxy].contains(it);
+            let variable = watch.source.missing_variable(&caller.env).map(|it| format!("${it}"));
+            let secret = missing_secrets(&watch, &caller.env).find(is_irreplaceable);
+            match variable.or(secret.map(|secret| secret.to_string())) {
+                Some(missing) => {
+                    let status = format!("needs {missing}");
+                    resumed.left_dormant.push(WatchView { status, ..self.view(&watch) });
+                }
+                None => {
+                    self.rearm(watch.clone(), &caller.env);
+                    resumed.rearmed.push(self.view(&watch));
+                }
+            }
+        }
+        let expiries = self.store.inbox(&caller.session);
+        let expiries = expiries.filter(|event| event.kind == EventType::WatchExpired);
+        let expired = expiries.filter_map(|event| self.store.watch(event.watch.as_ref()?));
+        resumed.expired_unchecked =
+            expired.filter(|watch| watch.is_dormant).map(|watch| self.view(watch)).collect();
+        resumed
+    }
+
+    /// Re-arms the session's dormant watches whose secrets the caller has.
+    pub(super) fn lend_secrets(&mut self, caller: &Caller) {
+        let is_served = |watch: &&Watch| {
+            !caller.env.is_empty()
+                && !watch.source.runs_program()
+                && missing_secrets(watch, &caller.env).next().is_none()
+        };
+        let served = self.dormant_watches(&caller.session).filter(is_served);
+        for watch in served.cloned().collect::<Vec<_>>() {
+            self.rearm(watch, &caller.env);
+        }
+    }
+
+    /// Puts one notice in the inbox of each session that has not heard of all its dormant watches.
+    pub(super) fn tell_of_dormancy(&mut self) {
+        let mut untold = BTreeSet::new();
+        for id in self.dormant.clone() {
+            if let Some(watch) = self.store.watch(&id).filter(|it| !it.is_dormant).cloned() {
+                untold.insert(watch.session.clone());
+                self.store.put_watch(Watch { is_dormant: true, ..watch });
+            }
+        }
+        for session in untold.iter().filter(|session| !session.is_private()) {
+            self.remove_dormancy_notices(session);
+            let watches: Vec<_> = self.dormant_watches(session).collect();
+            let summary = format!(
+                "a reboot or an upgrade left {} dormant; nothing is checked until you {}",
+                count(watches.len(), "watch"),
+                remedy(session, &watches),
+            );
+            let finding = Finding::news(EventType::WatchesDormant, summary);
+            let notice = self.event_for(session, "this session".to_owned(), finding);
+            self.store.put_event(notice);
+        }
+    }
+
+    /// Takes back an unread notice once none of the session's watches is dormant.
+    pub(super) fn withdraw_dormancy_notice(&mut self, session: &SessionId) {
+        if self.dormant_watches(session).next().is_none() {
+            self.remove_dormancy_notices(session);
+        }
+    }
+
+    /// What a waiter is told in place of waiting in vain, if the watch is dormant. It enters no
+    /// inbox.
+    pub(super) fn dormancy_of(&mut self, id: &WatchId) -> Option<Event> {
+        let watch = self.store.live_watch(id).filter(|_| self.dormant.contains(id))?.clone();
+        let summary = format!(
+            "the watch on {} is dormant since a reboot or an upgrade, and {}; nothing is checked \
+             until you {}",
+            watch.source.target(),
+            dormant_status(&watch),
+            remedy(&watch.session, &[&watch]),
+        );
+        let finding = watch.source.unresolved(EventType::WatchesDormant, summary, Outcome::Unknown);
+        Some(self.event_of(&watch, Finding { ends_watch: false, ..finding }))
+    }
+
+    fn dormant_watches(&self, session: &SessionId) -> impl Iterator<Item = &Watch> {
+        let watches = self.dormant.iter().filter_map(|id| self.store.live_watch(id));
+        watches.filter(move |watch| watch.session == *session)
+    }
+
+    /// Starts it again from its saved snapshot.
+    fn rearm(&mut self, mut watch: Watch, callers: &Environment) {
+        let mut env = match self.store.environment(watch.environment) {
+            _ if watch.source.runs_program() => callers.clone(),
+            Some(own) => own.env.or(&lendable(callers)),
+            None => lendable(callers),
+        };
+        env.login = watch.source.take_login();
+        let (id, session) = (watch.id.clone(), watch.session.clone());
+        self.put_active(Watch { is_dormant: false, ..watch }, Arc::new(env));
+        self.nudge(&id);
+        self.dormant.remove(&id);
+        self.withdraw_dormancy_notice(&session);
+    }
+
+    fn remove_dormancy_notices(&mut self, session: &SessionId) {
+        let notices = self.store.inbox(session).filter(|it| it.kind == EventType::WatchesDormant);
+        for notice in notices.map(|notice| notice.id).collect::<Vec<_>>() {
+            self.store.remove_event(notice);
+        }
+    }
+}
+
+/// What a dormant watch is waiting for.
+pub(super) fn dormant_status(watch: &Watch) -> String {
+    match needed_secrets(watch).next() {
+        Some(secret) => format!("needs {secret}"),
+        None => "needs a call from its session".to_owned(),
+    }
+}
+
+/// A watch that was saved with no environment has no record of them, but its source knows some.
+fn needed_secrets(watch: &Watch) -> impl Iterator<Item = Secret> {
+    watch.source.essential_secret().into_iter().chain(watch.secrets.iter().copied())
+}
+
+fn missing_secrets(watch: &Watch, env: &Environment) -> impl Iterator<Item = Secret> {
+    let offered = watch.source.secrets_in(env);
+    needed_secrets(watch).filter(move |secret| !offered.contains(secret))
+}
+
+/// What the session has to do about these watches.
+fn remedy(session: &SessionId, watches: &[&Watch]) -> String {
+    let needs = |secret, watch: &Watch| needed_secrets(watch).any(|needed| needed == secret);
+    if watches.iter().all(|watch| needs(Secret::UrlLogin, watch)) {
+        return "watch the URL again, with its password".to_owned();
+    }
+    // An agent's sandbox may allow no other call.
+    let is_any_call_enough =
+        session.is_agent() && !watches.iter().any(|watch| needs(Secret::Environment, watch));
+    let call = if is_any_call_enough { "watch list" } else { "session resume" };
+    format!("run: {}", session.command(call))
+}

@@ -1,0 +1,61 @@
+//! Picking up what an earlier broker saved. Nobody is told, unless a watch cannot go on.
+
+use std::sync::Arc;
+
+use super::timers::Timer;
+use super::{Registry, Watch};
+use crate::environment::Environment;
+use crate::namespace::{Namespaces, Origin};
+use crate::time::Period;
+
+/// How long the client of a private session has to reconnect after a restart.
+const ORPHAN_GRACE: Period = Period::seconds(30);
+
+impl Registry {
+    pub(super) fn pick_up_restored(&mut self, here: &Namespaces) {
+        // In order, so that a seed gives the same history each time.
+        let mut watches: Vec<_> = self.store.watches().cloned().collect();
+        watches.sort_by(|one, other| one.id.cmp(&other.id));
+        for watch in watches {
+            if watch.session.is_private() {
+                self.timers
+                    .set(Timer::Orphan(watch.session.clone()), Some(self.now + ORPHAN_GRACE));
+            }
+            if watch.is_live() {
+                self.pick_up(watch, here);
+            } else {
+                // The last broker may have died between ending it and doing this.
+                self.stop_bound_work(&watch.id);
+            }
+        }
+        self.tell_of_dormancy();
+    }
+
+    fn pick_up(&mut self, mut watch: Watch, here: &Namespaces) {
+        // After a reboot, the first broker's network and files are the ones that it means.
+        let is_from_earlier_boot =
+            watch.origin.as_ref().is_none_or(|origin| here.follows_reboot_of(&origin.namespaces));
+        if watch.source.is_local() && is_from_earlier_boot {
+            watch.origin = Some(Arc::new(Origin { namespaces: here.clone(), anchor: None }));
+        }
+        let (id, env) = (watch.id.clone(), self.sufficient_environment(&watch));
+        watch.is_dormant &= env.is_none();
+        self.store.put_watch(watch);
+        match env {
+            Some(env) => {
+                self.activate(&id, env);
+                self.nudge(&id);
+            }
+            None => drop(self.dormant.insert(id)),
+        }
+    }
+
+    /// What is left of its environment, unless it needs more.
+    fn sufficient_environment(&self, watch: &Watch) -> Option<Arc<Environment>> {
+        if !watch.source.uses_environment() {
+            return Some(Arc::default());
+        }
+        let saved = self.store.environment(watch.environment)?;
+        (saved.is_whole || watch.secrets.is_empty()).then(|| Arc::clone(&saved.env))
+    }
+}

@@ -1,0 +1,199 @@
+//! What a lost key takes, and what it does not.
+
+use serde_json::{Value, json};
+
+use super::gate::{IDLE, agent};
+use super::*;
+use crate::event::Outcome;
+use crate::protocol::reply::Resumed;
+use crate::route::Route;
+
+impl Sim {
+    /// A watch whose looks never end, so that its source's kind does not matter.
+    fn watch(&mut self, source: Value) -> WatchId {
+        self.source = Behaviour::Hangs;
+        let create = Create::of(serde_json::from_value(source).unwrap());
+        let draft =
+            self.step(|registry, _, caller| registry.admit(caller.clone(), create)).unwrap();
+        let (id, now) = (draft.watch.id.clone(), self.now);
+        self.step(|it, client, _| _ = it.register(client, draft.watch, draft.errand.env, now));
+        id
+    }
+
+    fn resume(&mut self) -> Resumed {
+        self.step(|registry, client, caller| {
+            registry.enter(client, caller, &Request::SessionResume);
+            registry.resume(caller)
+        })
+    }
+}
+
+fn pull(repo: &str) -> Value {
+    json!({"type": "pr", "target": {"repo": repo, "pr": 7}})
+}
+
+fn page(url: &str) -> Value {
+    json!({"type": "http", "url": url})
+}
+
+#[test]
+fn only_a_watch_that_needs_a_lost_secret_is_dormant() {
+    use WatchState::{Active, Dormant};
+    let proxy = ("https_proxy", "http://me:pw@proxy.test");
+    for (source, variable, state) in [
+        (json!({"type": "file", "path": "flag"}), ("GH_TOKEN", "t"), Active),
+        (json!({"type": "port", "address": "80"}), proxy, Active),
+        (page("https://app.test"), ("GH_TOKEN", "t"), Active),
+        (page("https://localhost"), proxy, Active),
+        (page("https://app.test"), proxy, Dormant),
+        (page("https://me:pw@app.test"), ("A", "b"), Dormant),
+        (pull("acme/app"), ("GH_CONFIG_DIR", "/gh"), Active),
+        (pull("acme/app"), ("GH_ENTERPRISE_TOKEN", "t"), Active),
+        (pull("acme/app"), ("GH_TOKEN", "t"), Dormant),
+        (json!({"type": "command", "words": ["true"]}), ("PATH", "/bin"), Dormant),
+    ] {
+        let mut sim = Sim::new();
+        sim.set(variable.0, variable.1);
+        let id = sim.watch(source.clone());
+        sim.restart("1s");
+        assert_eq!(sim.state(&id), Active, "{source} after a crash");
+        sim.reboot("1m");
+        assert_eq!(sim.state(&id), state, "{source} with {variable:?}");
+    }
+}
+
+#[test]
+fn a_urls_password_is_saved_with_the_environment_and_not_with_the_watch() {
+    let mut sim = agent();
+    let id = sim.watch(page("https://me:hunter2@app.test"));
+    sim.restart("1s");
+    assert!(!json!(sim.journal.watches).to_string().contains("hunter2"));
+    let login = sim.registry.errand(&id).unwrap().env.login.clone().unwrap();
+    assert_eq!((&*login.user, login.password.as_deref()), ("me", Some("hunter2")));
+
+    sim.reboot("1m");
+    assert_eq!(sim.resume().left_dormant[0].status, "needs its URL's password");
+}
+
+#[test]
+fn a_token_comes_from_any_later_call_that_has_one_for_the_same_host() {
+    let mut sim = Sim::named("script");
+    sim.set_all(&[("GH_ENTERPRISE_TOKEN", "old"), ("SSL_CERT_FILE", "/corp.pem")]);
+    let id = sim.watch(pull("git.corp/acme/app"));
+    sim.reboot("1m");
+    let for_another_host = [("GH_ENTERPRISE_TOKEN", "new"), ("GH_HOST", "git.other")];
+    for variables in [&[("PATH", "/bin")][..], &[("GH_TOKEN", "new")], &for_another_host] {
+        sim.set_all(variables);
+        sim.call();
+        assert_eq!(sim.state(&id), WatchState::Dormant, "{variables:?}");
+    }
+    sim.set_all(&[("GITHUB_ENTERPRISE_TOKEN", "new"), ("SSL_CERT_FILE", "/other.pem")]);
+    let own = std::mem::take(&mut sim.caller.session);
+    sim.call();
+    assert_eq!(sim.state(&id), WatchState::Dormant, "another session lent it");
+
+    sim.caller.session = own;
+    sim.call();
+    sim.restart("1s");
+    assert_eq!(sim.variable_of(&id, "GITHUB_ENTERPRISE_TOKEN").unwrap(), "new");
+    assert_eq!(sim.variable_of(&id, "SSL_CERT_FILE").unwrap(), "/corp.pem");
+    assert_eq!(sim.inbox(), []);
+}
+
+#[test]
+fn only_a_resume_gives_a_command_an_environment() {
+    let mut sim = Sim::named("script");
+    let (short, long) = (sim.create(order_for("1m")), sim.create(order()));
+    sim.reboot("2m");
+    sim.set("TARGET", "staging");
+    sim.call();
+    sim.wait(&[&long], false);
+    sim.pass("1h");
+    assert_eq!((sim.state(&long), sim.looks.len()), (WatchState::Dormant, 0));
+
+    sim.source = Behaviour::Exits(0);
+    let resumed = sim.resume();
+    assert_eq!((&resumed.rearmed[0].id, &resumed.expired_unchecked[0].id), (&long, &short));
+    assert_eq!(sim.inbox_types(), [EventType::WatchExpired, EventType::CommandSuccess]);
+    assert!(sim.inbox()[0].summary.contains("expired unchecked after 1 minute"));
+}
+
+#[test]
+fn a_wait_that_would_be_in_vain_is_unknown_at_once() {
+    let mut sim = Sim::named("script");
+    let dormant = sim.create(order());
+    sim.reboot("1m");
+    for _ in 0..2 {
+        let waiter = sim.wait(&[], false);
+        assert_eq!(sim.collect(waiter).outcome, Some(Outcome::Unknown));
+    }
+    let active = sim.create(order());
+    for (ids, all) in [(&[&dormant][..], false), (&[&active, &dormant], true)] {
+        let waiter = sim.wait(ids, all);
+        let wake_up = sim.collect(waiter);
+        assert_eq!(wake_up.outcome, Some(Outcome::Unknown));
+        assert!(wake_up.text.contains("thatch session resume --session=script"), "{wake_up:?}");
+    }
+
+    let for_any = sim.wait(&[], false);
+    sim.source = Behaviour::Exits(0);
+    sim.pass("1s");
+    assert_eq!(sim.collect(for_any).outcome, Some(Outcome::Succeeded));
+}
+
+#[test]
+fn the_session_is_told_once_however_often_the_broker_restarts() {
+    let mut sim = agent();
+    sim.create(order());
+    sim.restart("1s");
+    assert!(sim.host("1m", IDLE).is_empty());
+    sim.reboot("1s");
+    assert_eq!(sim.host("1s", IDLE)[0].events[0].kind, EventType::WatchesDormant);
+    sim.accept();
+    sim.restart("1s");
+    sim.reboot("1s");
+    assert!(sim.host("1m", IDLE).is_empty());
+
+    // A session that is back before it is told has nothing to hear.
+    sim.resume();
+    sim.reboot("1s");
+    assert_eq!(sim.inbox_types(), [EventType::WatchesDormant]);
+    sim.resume();
+    assert!(sim.inbox().is_empty());
+}
+
+#[test]
+fn the_broker_stays_for_a_dormant_watchs_expiry() {
+    let mut sim = Sim::new();
+    sim.create(order());
+    sim.reboot("0s");
+    sim.disconnect(sim.client);
+    sim.pass("8h");
+    assert!(!sim.saw(|effect| matches!(effect, Effect::Leave)));
+    assert_eq!(sim.inbox_types(), [EventType::WatchExpired]);
+    sim.pass("10m");
+    assert!(sim.saw(|effect| matches!(effect, Effect::Leave)));
+}
+
+#[test]
+fn a_command_route_with_no_environment_runs_once_for_each_wake_up_and_acknowledges_none() {
+    let mut sim = Sim::named("script");
+    sim.set("LOG", "told");
+    let route = Route::Command { words: ["tee"].into_iter().collect(), dir: "".into() };
+    sim.transact(|registry, _, caller| registry.choose_route(caller, Some(route))).unwrap();
+    sim.reboot("1m");
+    for (note, kept) in [("first", 1), ("second", 2)] {
+        sim.call();
+        sim.fire(note);
+        assert_eq!(sim.host("1s", IDLE)[0].events.len(), 1);
+        sim.accept();
+        sim.restart("1s");
+        assert_eq!((sim.host("1h", IDLE).len(), sim.inbox().len()), (0, kept));
+    }
+
+    sim.resume();
+    sim.fire("third");
+    assert_eq!(sim.host("1s", IDLE)[0].events.len(), 1);
+    sim.accept();
+    assert_eq!(sim.inbox().len(), 2);
+}

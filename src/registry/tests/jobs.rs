@@ -1,0 +1,72 @@
+//! A job's watch, which is saved before anybody starts the job.
+
+use super::gate::agent;
+use super::*;
+use crate::route::gone;
+use crate::source::job::{End, Ending, Job, Stage};
+
+impl Sim {
+    /// The watch is saved, and its client has yet to say that it started the job.
+    fn enlist(&mut self) -> WatchId {
+        let create =
+            Create::of(Job { words: ["make"].into_iter().collect(), ..Job::default() }.into());
+        let draft =
+            self.step(|registry, _, caller| registry.admit(caller.clone(), create)).unwrap();
+        assert!(self.step(|registry, _, _| registry.renew(&draft)).unwrap().is_none());
+        self.transact(|registry, client, _| registry.enlist(client, draft)).unwrap().view.id
+    }
+
+    fn start_job(&mut self) -> WatchId {
+        let id = self.enlist();
+        self.source = Behaviour::Job(Stage::Running);
+        let first = self.reading().unwrap();
+        self.step(|registry, _, _| registry.work_started(&id, first)).unwrap().view.id
+    }
+}
+
+#[test]
+fn a_start_that_is_cut_short_leaves_a_watch_only_if_the_job_runs() {
+    let cuts: [fn(&mut Sim); 2] = [|sim| sim.disconnect(sim.client), |sim| sim.restart("0s")];
+    for (cut, stage) in
+        cuts.iter().flat_map(|cut| [(cut, Stage::Running), (cut, Stage::NeverStarted)])
+    {
+        let mut sim = Sim::new();
+        sim.enlist();
+        sim.source = Behaviour::Job(stage);
+        sim.pass("10s");
+        assert_eq!(sim.looks, []);
+        cut(&mut sim);
+        let watches = usize::from(matches!(stage, Stage::Running));
+        assert_eq!((sim.journal.watches.len(), sim.inbox()), (watches, vec![]));
+    }
+}
+
+#[test]
+fn a_job_that_ran_and_has_lost_its_record_is_reported() {
+    let mut sim = Sim::new();
+    sim.start_job();
+    sim.source = Behaviour::Job(Stage::NeverStarted);
+    sim.restart("1m");
+    assert_eq!(sim.inbox_types(), [EventType::JobLost]);
+}
+
+#[test]
+fn the_same_job_again_is_a_new_run_also_for_an_agent() {
+    let mut sim = agent();
+    assert_ne!(sim.start_job(), sim.start_job());
+}
+
+#[test]
+fn a_dead_sessions_job_runs_to_its_end() {
+    let mut sim = agent();
+    sim.fire("unheard");
+    let job = sim.start_job();
+    sim.host("5h", Err(gone("closed")));
+    assert_eq!(sim.registry.session(&sim.session()).route, None);
+    assert_eq!(sim.state(&job), WatchState::Active);
+
+    let end = End { how: Ending::ExitCode(0), took: period("5h"), at: sim.now };
+    sim.source = Behaviour::Job(Stage::Ended(end));
+    sim.pass("1m");
+    assert_eq!(sim.inbox_types(), [EventType::CommandSuccess, EventType::JobSuccess]);
+}
