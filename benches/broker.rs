@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::footprint::{context_switches, resident_mib};
-use crate::harness::World;
+use crate::footprint::{context_switches, private_mib, resident_mib};
+use crate::harness::{World, parent_of};
 use crate::pueue::Pueue;
 use crate::timing::{Contender, heading, heading_of, race, row, run, time, tool};
 
@@ -154,7 +154,7 @@ fn differing_environments() {
             .args(["add", "--stashed", "--"])
             .args(CONDITION));
     }
-    let [ours, theirs] = [world.broker_pid().unwrap(), pueue.daemon.pid()].map(resident_mib);
+    let (ours, theirs) = (memory_mib(&world), resident_mib(pueue.daemon.pid()));
     row("Memory, 1,000 entries with differing environments", "MiB", ours, theirs);
     pueue.stop();
 }
@@ -176,15 +176,22 @@ fn first_command(size: &str, world: &World) {
     );
     row(&format!("Start and list, {size}"), "ms", ours, theirs);
 }
+
 fn footprint(size: &str, world: &World, pueue: &Pueue) {
     const WINDOW: Duration = Duration::from_secs(10);
-    let daemons = [world.broker_pid().unwrap(), pueue.daemon.pid()];
+    let broker = world.broker_pid().unwrap();
+    let daemons = [broker, parent_of(broker), pueue.daemon.pid()];
     // Threads that are left over from starting processes end after ten seconds.
     std::thread::sleep(WINDOW + Duration::from_secs(1));
     let before = daemons.map(context_switches);
     std::thread::sleep(WINDOW);
     let rate = |n: usize| (context_switches(daemons[n]) - before[n]) / WINDOW.as_secs_f64();
-    row(&format!("Idle wake-ups, {size}"), "/s", rate(0), rate(1));
-    let [ours, theirs] = daemons.map(resident_mib);
-    row(&format!("Memory, {size}"), "MiB", ours, theirs);
+    row(&format!("Idle wake-ups, {size}"), "/s", rate(0) + rate(1), rate(2));
+    row(&format!("Memory, {size}"), "MiB", memory_mib(world), resident_mib(pueue.daemon.pid()));
+}
+
+/// The broker's resident set, and what its standby adds to that.
+fn memory_mib(world: &World) -> f64 {
+    let broker = world.broker_pid().unwrap();
+    resident_mib(broker) + private_mib(parent_of(broker))
 }

@@ -2,6 +2,13 @@
 
 use std::fs;
 
+use crate::harness::{World, parent_of};
+
+/// The world's broker and its standby, if it has them.
+pub fn daemons(world: &World) -> impl Iterator<Item = u32> {
+    world.broker_pid().into_iter().flat_map(|broker| [broker, parent_of(broker)])
+}
+
 pub fn resident_mib(pid: u32) -> f64 {
     status(&format!("/proc/{pid}/status"), "VmRSS:") / 1024.0
 }
@@ -9,6 +16,12 @@ pub fn resident_mib(pid: u32) -> f64 {
 /// With each shared page divided among those who share it, so that it can be summed.
 pub fn proportional_mib(pid: u32) -> f64 {
     status(&format!("/proc/{pid}/smaps_rollup"), "Pss:") / 1024.0
+}
+
+/// The pages that it shares with no other process.
+pub fn private_mib(pid: u32) -> f64 {
+    let rollup = format!("/proc/{pid}/smaps_rollup");
+    (status(&rollup, "Private_Clean:") + status(&rollup, "Private_Dirty:")) / 1024.0
 }
 
 pub fn context_switches(pid: u32) -> f64 {

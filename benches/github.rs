@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::footprint::{proportional_mib, resident_mib};
+use crate::footprint::{daemons, proportional_mib, resident_mib};
 use crate::harness::World;
 use crate::harness::github::{Account, Simulator};
 use crate::timing::{heading, row, tool};
@@ -136,7 +136,7 @@ fn cost(simulator: &Simulator, waiter: Waiter, pulls: usize) -> Cost {
     };
     let waiters: Vec<_> = (1..=pulls).map(start).collect();
     thread::sleep(Duration::from_secs_f64(LONG_CI / 2.0));
-    let processes: Vec<_> = waiters.iter().map(Child::id).chain(user.world.broker_pid()).collect();
+    let processes: Vec<_> = waiters.iter().map(Child::id).chain(daemons(&user.world)).collect();
     let [proportional, resident] =
         [proportional_mib, resident_mib].map(|of| processes.iter().copied().map(of).sum());
 

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::footprint::{proportional_mib, resident_mib};
+use crate::footprint::{daemons, proportional_mib, resident_mib};
 use crate::harness::World;
 use crate::pueue::Pueue;
 use crate::timing::{heading, mean, race, row, run, time, tool};
@@ -119,12 +119,12 @@ fn conditions(world: &World) {
     row("A port noticed, mean", "ms", our_port, looping_port);
 }
 
-/// Of one waiter, which for thatch starts a broker that counts too.
+/// Of one waiter, which for thatch starts a broker and a standby that count too.
 pub fn measure_memory() {
     let of = |words: &[&str]| {
         let (world, mut mib) = (World::with_defaults(), [0.0; 2]);
         delay(&mut command(&world, words), 4000, |waiter| {
-            let processes: Vec<_> = world.broker_pid().into_iter().chain([waiter.id()]).collect();
+            let processes: Vec<_> = daemons(&world).chain([waiter.id()]).collect();
             mib =
                 [proportional_mib, resident_mib].map(|of| processes.iter().copied().map(of).sum());
             world.touch("flag");

@@ -11,6 +11,7 @@ mod harness;
 mod local;
 mod opencode;
 mod pueue;
+mod restart;
 mod scale;
 mod timing;
 mod wake;
@@ -21,6 +22,7 @@ fn main() {
         ("broker", broker::measure as fn()),
         ("local", local::measure),
         ("memory", local::measure_memory),
+        ("restart", restart::measure),
         ("scale", scale::measure),
         ("opencode", opencode::measure),
         ("wake", wake::measure),

@@ -10,7 +10,7 @@ use predicates::str::contains;
 use crate::harness::agents::terminal::*;
 use crate::harness::agents::{Host, OpenCode1, OpenCode2, Stage};
 use crate::harness::github::Fake;
-use crate::harness::{NOBODY, Printed, binary, eventually, install_for_anyone};
+use crate::harness::{NOBODY, Printed, World, binary, eventually, install_for_anyone};
 
 const PROMISE: &str = "You will be woken in a new turn";
 const BUSY: &str = "waiting for idle";
@@ -77,8 +77,7 @@ fn keeps_the_promises(stage: &Stage, host: &dyn Host, compacting: &str) {
     stage.leave_watch(host, "crash");
     stage.stall(|| host.say("carry on"));
     held("crash", BUSY);
-    world.kill_broker();
-    world.run(&["broker", "start"]).success();
+    world.crash_broker();
     model.hold(false);
     stage.await_wake(host, "crash");
 
@@ -99,6 +98,35 @@ fn keeps_the_promises(stage: &Stage, host: &dyn Host, compacting: &str) {
         ["idle", "busy", "compaction", "escape", "one+two", "crash", "last"]
     );
     assert!(wakes.iter().all(|wake| !wake.is_mid_turn));
+
+    sleeps_through(stage, host, "kill", World::crash_broker);
+    sleeps_through(stage, host, "upgrade", World::upgrade);
+}
+
+/// The agent is asleep on a pull request and a job when `restart` happens. Nobody types anything
+/// afterwards, nor runs thatch until it has been woken.
+fn sleeps_through(stage: &Stage, host: &dyn Host, name: &str, restart: fn(&World)) {
+    let (Stage { world, model }, github) = (stage, Fake::start(name));
+    let variables = format!("GITHUB_API_URL={} GH_TOKEN={name}", github.url);
+    let job = format!("until test -e {name} -o ! -e create; do sleep 0.05; done; exit 3");
+    let creates = format!(
+        "{variables} thatch watch create pr acme/app#7 --note note-{name}-pr &&
+         thatch watch create job --note note-{name}-job -- '{job}'"
+    );
+    world.script("create", &creates);
+    assert_eq!(stage.run(host, "./create").matches(PROMISE).count(), 2);
+    let asleep = model.sent().len();
+
+    restart(world);
+    github.edit(|repo| repo["pullRequest"]["state"] = "MERGED".into());
+    assert!(stage.await_wake(host, &format!("{name}-pr")).text.contains("it was merged"));
+    restart(world);
+    world.touch(name);
+    assert!(stage.await_wake(host, &format!("{name}-job")).text.contains("exited 3"));
+    world.await_status("active", 0);
+    let turns: Vec<_> = model.sent().into_iter().skip(asleep).filter(|it| it.has_tools).collect();
+    assert_eq!(turns.len(), 2, "{:?}", turns.iter().map(|it| &it.text).collect::<Vec<_>>());
+    assert!(turns.iter().all(|turn| turn.text.matches("note: ").count() == 1));
 }
 
 fn knows_the_skill(stage: &Stage) -> bool {
@@ -186,8 +214,7 @@ fn pi_with_its_extension() {
     stage.world.run(&["broker", "stop"]).success();
     stage.world.touch("away");
     let resumed = pi(&stage, &["--continue"]);
-    let wake = stage.await_wake(&resumed, "away");
-    assert!(wake.text.contains("After a broker restart, 1 watch re-armed"), "{}", wake.text);
+    stage.await_wake(&resumed, "away");
     is_told_to_wait(&stage, "pi -p", "thatch's extension is not running in Pi");
 }
 

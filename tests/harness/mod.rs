@@ -24,7 +24,7 @@ pub use self::process::{
 };
 pub use self::socket::Socket;
 pub use self::terminal::Terminal;
-pub use self::world::{World, binary};
+pub use self::world::{World, binary, files_below};
 
 /// Far longer than anything should take. It only keeps a broken test from hanging.
 pub const PATIENCE: Duration = Duration::from_secs(60);

@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 use rustix::process::Signal;
 use rustix::shm;
 
-use super::{World, binary, eventually, eventually_some, is_alive, signal};
+use super::{World, eventually, eventually_some, is_alive, signal};
 
 impl World {
     /// The process that last took the broker's lock. Unlike `broker status`, it runs no thatch.
@@ -60,13 +60,15 @@ impl World {
             .collect()
     }
 
-    /// A copy of the binary under test that says it was built a second later.
+    /// A copy of the thatch on `PATH` that says it was built a second later.
     pub fn later_build(&self) -> PathBuf {
-        let built = env!("THATCH_BUILT");
+        let installed = self.bin().join("thatch").read_link().unwrap();
+        let name = installed.file_name().unwrap().to_str().unwrap();
+        let built = name.strip_prefix("built-").unwrap_or(env!("THATCH_BUILT"));
         let later = (built.parse::<u64>().unwrap() + 1000).to_string();
-        let program = fs::read(binary()).unwrap();
+        let program = fs::read(&installed).unwrap();
         let program = Regex::new(built).unwrap().replace_all(&program, later.as_bytes());
-        let (draft, path) = (self.home().join("draft"), self.home().join("later-thatch"));
+        let (draft, path) = (self.home().join("draft"), self.home().join(format!("built-{later}")));
         fs::write(&draft, program).unwrap();
         // By a child, for the reason that [`Self::script`] gives.
         assert_cmd::Command::new("install").args([&draft, &path]).assert().success();

@@ -191,17 +191,21 @@ impl World {
         Socket::new(UnixStream::connect(self.state().join("broker.sock")).unwrap())
     }
 
-    /// Every byte that thatch keeps on disk, but for the output of jobs.
+    /// Every byte of every file in the state directory, but for the output of jobs.
     pub fn stored(&self) -> String {
-        let files =
-            |dir: PathBuf| fs::read_dir(dir).into_iter().flatten().map(|it| it.unwrap().path());
-        let records =
-            files(self.state().join("jobs")).filter(|it| it.extension().unwrap() != "log");
-        let contents = files(self.state()).chain(records).filter_map(|file| fs::read(file).ok());
-        let bytes = contents.collect::<Vec<_>>().concat();
+        let is_output = |file: &PathBuf| {
+            file.parent().unwrap().ends_with("jobs") && file.extension().unwrap() == "log"
+        };
+        let files = files_below(&self.state()).into_iter().filter(|file| !is_output(file));
+        let bytes: Vec<_> = files.flat_map(|file| fs::read(file).unwrap_or_default()).collect();
         assert!(!bytes.is_empty());
         String::from_utf8_lossy(&bytes).into_owned()
     }
+}
+
+pub fn files_below(dir: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
 }
 
 impl Drop for World {

@@ -1,67 +1,132 @@
-//! Secrets stay in memory, and strangers stay out.
+//! Secrets reach no disk in the clear, and strangers stay out.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use predicates::prelude::*;
 use predicates::str::contains;
+use serde_json::{Value, json};
 
 use super::NOBODY;
 use crate::harness::github::Fake;
 use crate::harness::opencode::{API_KEY, Kind, OpenCode};
-use crate::harness::{Background, Printed, World, eventually};
+use crate::harness::{Background, Printed, World, eventually, files_below};
 
-/// Every source and a route, each as text and as JSON, when it works and when it is refused.
+/// Every source and a route, each as text and as JSON, when it works and when it is refused. `t` runs
+/// thatch, and ends the script unless that exits with the code given.
 const EVERYTHING: &str = r#"exec 2>&1
+t() {
+  local code=$1; shift
+  thatch $json "$@"
+  [ $? = "$code" ] || { echo "thatch $json $* did not exit $code"; exit 1; }
+}
 for json in '' --json; do
-  t() { thatch $json "$@"; }
-  t session route command -- 'cat >> pushed'
-  t watch create command -- 'test "$SECRET" = no'
-  t watch create job -- 'echo "$SECRET"; exit 1'
-  t watch create file data --match '^key='
-  t watch create pid $$
-  t watch create port "$PROXIED"
-  t watch create pr acme/app#7
-  t until http "$OPENCODE_URL/api/info" --status 401
-  t oc run hello; t oc open @fail; t oc models; t oc list; t oc budget
-  GH_TOKEN=MARK-wrong t until ci --pr acme/app#7
-  GH_TOKEN='MARK not a token' t until ci --pr acme/app#7
-  GITHUB_API_URL=$PROXIED t until ci --pr acme/app#7
-  OPENCODE_PASSWORD=MARK-wrong t oc list
-  OPENCODE_URL=$PROXIED t oc list
-  HTTPS_PROXY='http://me:MARK@[' t until http https://localhost.invalid
-  for id in $(thatch watch list | while read -r id _; do echo "$id"; done); do t watch show "$id"; done
-  t watch list --all; t inbox; t session list; t session show; t doctor; t broker status
-  t broker stop; t session resume; t broker logs
-done
-cat pushed"#;
+  t 0 session route command -- 'cat >> pushed; test -z "$SECRET" || touch route-has-it'
+  t 0 watch create command -- 'test -z "$SECRET"'
+  t 0 watch create job -- 'test -z "$SECRET"'
+  t 0 watch create file data --match '^key='
+  t 0 watch create pid $$
+  t 0 watch create port "$WITH_PASSWORD"
+  t 0 watch create http "$WITH_PASSWORD" --status 599
+  t 0 watch create pr acme/app#7
+  t 0 watch create branch main --repo acme/app
+  t 0 watch create ci --pr acme/app#7
+  t 0 until http "$OPENCODE_URL/api/info" --status 401
+  t 124 until http "$WITH_PASSWORD" --status 599 --timeout 0
+  t 1 until job -- 'test -z "$SECRET"'
+  t 0 oc run hello; t 0 oc open @fail; t 0 oc open '@hold on'; t 0 oc models; t 0 oc list; t 0 oc budget
+  GH_TOKEN=MARK-wrong t 3 until ci --pr acme/app#7
+  GH_TOKEN='MARK not a token' t 3 until ci --pr acme/app#7
+  GITHUB_API_URL=$WITH_PASSWORD t 2 until ci --pr acme/app#7
+  OPENCODE_PASSWORD=MARK-wrong t 3 oc list
+  OPENCODE_URL=$WITH_PASSWORD t 2 oc list
+  HTTPS_PROXY='http://me:MARK@[' t 2 until http https://localhost.invalid
+  ids=$(thatch watch list) || exit 1
+  for id in $ids; do [[ $id != watch_* ]] || t 0 watch show "$id"; done
+  t 0 watch list --all; t 0 inbox; t 0 session list; t 0 session show; t 0 doctor; t 0 broker status
+  t 0 broker stop; t 0 session resume; t 0 broker logs
+done"#;
 
 #[test]
-fn no_token_password_or_variable_is_stored_or_shown() {
+fn no_token_password_or_variable_is_stored_in_the_clear_or_shown() {
     let (world, github) = (World::new(), Fake::start("MARK-token"));
     let opencode = OpenCode::start(Kind::Fake, &world);
     let world = world
         .on_github(&github.url, "MARK-token")
         .with("OPENCODE_URL", &opencode.url)
         .with("OPENCODE_PASSWORD", &opencode.password)
-        .with("PROXIED", github.url.replace("//", "//me:MARK-password@"))
+        .with("WITH_PASSWORD", github.url.replace("//", "//MARK-user:MARK-password@"))
         .with("SECRET", "MARK-variable")
         .with("CLAUDE_CODE_MESSAGING_TOKEN", "MARK-agent")
         .with("OC_DEBOUNCE_MS", "0")
         .with("THATCH_WATCH_POLL_SECONDS", "0.5")
         .with("THATCH_SESSION", "all");
     world.write("data", "key=MARK-line\n");
-    let shown = world.shell(EVERYTHING).out();
+    // Four letters of Base64 could be MARK by chance.
+    let secrets = ["MARK-", "MARK ", "MARK@", API_KEY, &opencode.password];
+    let assert_clean = |what: &str, text: &str| {
+        let found = secrets.iter().find(|secret| text.contains(*secret));
+        assert_eq!(found, None, "in {what}");
+    };
+    let assert_files_are_clean = |world: &World| {
+        for file in files_below(&world.state()) {
+            let bytes = fs::read(&file).unwrap_or_default();
+            assert_clean(&file.to_string_lossy(), &String::from_utf8_lossy(&bytes));
+        }
+    };
+
+    let mut shown = world.shell(EVERYTHING).success().out();
+    world.await_status("pending", 0);
+    shown += &fs::read_to_string(world.path("pushed")).unwrap();
     for sign_of_life in
         ["echo: hello", "job_failure", "file_matched", "acme/app#7", "Bad credentials"]
     {
         assert!(shown.contains(sign_of_life), "{sign_of_life} is not in {shown}");
     }
-    for secret in ["MARK", API_KEY, &opencode.password] {
-        assert_eq!(shown.lines().find(|line| line.contains(secret)), None);
-        assert!(!world.stored().contains(secret), "{secret} is stored");
+    assert_clean(&shown, &shown);
+    assert_files_are_clean(&world);
+    world.reboot();
+    fs::remove_file(world.path("route-has-it")).unwrap();
+
+    // As a backup would be opened, by somebody who has none of the variables.
+    let thief = World::new().with("THATCH_HOME", world.path("copy")).with("THATCH_SESSION", "all");
+    assert_cmd::Command::new("cp")
+        .arg("-R")
+        .args([world.state(), thief.state()])
+        .assert()
+        .success();
+    assert_clean("what is sealed", &sealed_rows(&thief));
+    let requests = github.requests().len();
+    let listing = thief.json(&["watch", "list"]);
+    let watches = listing["watches"].as_array().unwrap();
+    assert!(watches.len() == 12 && watches.iter().all(|it| it["state"] == "dormant"), "{listing}");
+    let mut socket = thief.socket();
+    for watch in watches {
+        let show = json!({"op": "show", "watch": watch["id"], "caller": {"session": "all"}});
+        let spec = socket.ask(show)["watch"]["spec"].take();
+        assert!(spec.is_object());
+        assert_clean("a watch", &spec.to_string());
     }
+    thief.await_hold("kept to be collected");
+    assert!(!world.path("route-has-it").exists() && github.requests().len() == requests);
+    assert_files_are_clean(&thief);
+}
+
+/// The ciphertexts, out of their Base64.
+fn sealed_rows(world: &World) -> String {
+    let journal = rusqlite::Connection::open(world.state().join("journal.db")).unwrap();
+    let mut select = journal.prepare("SELECT body FROM environments").unwrap();
+    let rows = select.query_map([], |row| row.get::<_, String>(0)).unwrap();
+    let decode = |body: String| {
+        let row: Value = serde_json::from_str(&body).unwrap();
+        BASE64.decode(row["sealed"].as_str().unwrap()).unwrap()
+    };
+    let bytes: Vec<_> = rows.flat_map(|body| decode(body.unwrap())).collect();
+    assert!(!bytes.is_empty());
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 #[test]
