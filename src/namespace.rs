@@ -34,11 +34,11 @@ pub struct FileId {
     pub inode: u64,
 }
 
-/// The nearest directory at or above a path that exists. Two processes that find the same
-/// directory there mean the same file by the path.
+/// A path, or else its nearest parent that exists, with the file that is there. Two processes that
+/// find the same one mean the same by the path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Anchor {
-    pub dir: OsText,
+    pub path: OsText,
     pub id: FileId,
 }
 
@@ -94,8 +94,12 @@ impl Origin {
                 an address would not mean the same to both";
             return Err(Error::new(Code::OtherNamespace, message).hint(ADVICE));
         }
-        if source.runs_program() && here.root != there.root {
-            return Err(other_files(&"/".into()));
+        // A command may look at any file or process.
+        let is_alike = here.has_same_mounts(there) && here.processes == there.processes;
+        if source.runs_program() && !is_alike {
+            let message = "the broker sees other files or processes than the watch's creator, and \
+                it is the broker that would run the command";
+            return Err(Error::new(Code::OtherNamespace, message).hint(ADVICE));
         }
         match (source.path(), &self.anchor) {
             (Some(_), _) if here.has_same_mounts(there) => Ok(None),
@@ -107,9 +111,9 @@ impl Origin {
 }
 
 impl Anchor {
-    /// Fails unless `found`, which the broker found for the anchor's directory, is the same.
+    /// Fails unless `found`, which the broker found for the anchor's path, is the same.
     pub fn check(&self, found: Option<&Self>) -> Result<()> {
-        if found == Some(self) { Ok(()) } else { Err(other_files(&self.dir)) }
+        if found == Some(self) { Ok(()) } else { Err(other_files(&self.path)) }
     }
 }
 
@@ -127,7 +131,7 @@ mod tests {
 
     /// What a broker in `here` says of a file, a port and a command.
     fn verdicts(here: Namespaces) -> [&'static str; 3] {
-        let anchor = Some(Anchor { dir: "/app".into(), id: FileId::default() });
+        let anchor = Some(Anchor { path: "/app".into(), id: FileId::default() });
         let origin = Origin { namespaces: Namespaces::default(), anchor };
         let sources = [
             json!({"type": "file", "path": "/app/flag"}),
@@ -145,12 +149,9 @@ mod tests {
     fn only_what_a_source_depends_on_has_to_be_the_same() {
         let (same, other) = (Namespaces::default, NamespaceId(1));
         let root = FileId { device: 1, inode: 1 };
-        assert_eq!(verdicts(Namespaces { processes: other, ..same() }), ["sees"; 3]);
+        assert_eq!(verdicts(Namespaces { processes: other, ..same() }), ["sees", "sees", "blind"]);
         assert_eq!(verdicts(Namespaces { network: other, ..same() }), ["sees", "blind", "blind"]);
-        assert_eq!(
-            verdicts(Namespaces { mounts: other, ..same() }),
-            ["compares", "sees", "compares"]
-        );
+        assert_eq!(verdicts(Namespaces { mounts: other, ..same() }), ["compares", "sees", "blind"]);
         assert_eq!(verdicts(Namespaces { root, ..same() }), ["compares", "sees", "blind"]);
     }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::harness::github::Fake;
-use crate::harness::{Printed, World};
+use crate::harness::{Printed, World, eventually, is_alive, parent_of, signal};
 
 /// One check, from a run that must exit with `code`.
 #[track_caller]
@@ -27,6 +27,16 @@ fn what_is_only_not_set_up_is_no_problem() {
     assert_fix(&check(&world, "github", 0), "off", "gh auth login");
     assert_fix(&check(&world, "delegation", 0), "off", "npm install");
     assert_eq!(check(&world, "pi", 0), Value::Null);
+}
+
+#[test]
+fn a_broker_that_has_lost_its_standby_is_a_problem() {
+    let world = World::new();
+    world.run(&["broker", "start"]).success();
+    let standby = parent_of(world.broker_pid().unwrap());
+    signal(standby, rustix::process::Signal::KILL);
+    eventually("it is dead", || !is_alive(standby));
+    assert_fix(&check(&world, "broker", 1), "problem", "thatch broker start");
 }
 
 #[test]

@@ -40,7 +40,7 @@ pub use self::hub::now;
 pub use self::job::{JobFiles, Keeper, keep_job, keep_log};
 pub use self::listener::is_same_user;
 pub use self::lock::Holder;
-pub use self::namespace::{anchor_of, own_namespaces};
+pub use self::namespace::{anchor_of, own_namespaces, shares_namespaces_with};
 pub use self::process::census::ancestors;
 pub use self::process::other::identify;
 pub use self::process::{find as find_program, umask};

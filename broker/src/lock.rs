@@ -1,7 +1,8 @@
 //! The lock that makes this broker the only one, and what its file says of who holds it.
 
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -20,7 +21,8 @@ const PATIENCE: Duration = Duration::from_millis(200);
 const PATIENCE_AFTER_CRASH: Duration = Duration::from_secs(3);
 const RETRY: Duration = Duration::from_millis(5);
 
-/// Held for the broker's whole life. The kernel frees it however that ends.
+/// Held for the broker's whole life, and by its standby between two brokers. The kernel frees it
+/// however they end.
 pub struct Lock {
     held: File,
     /// While it is in place, the directory is this broker's. A deleted lock keeps nobody out.
@@ -31,9 +33,8 @@ pub struct Lock {
 /// explains one that cannot be reached.
 #[derive(Debug, PartialEq)]
 pub enum Holder {
+    /// It runs on this machine, or is in another pid namespace, where that cannot be told.
     Here,
-    /// It is in another pid namespace.
-    InContainer,
     /// With that machine's name.
     OnOtherMachine(String),
     Dead,
@@ -67,9 +68,32 @@ impl Lock {
             }
             std::thread::sleep(RETRY);
         }
-        // A full disk costs only the explanation.
-        let _ = sign(&held);
         Ok(Self { held, file: Landmark::at(path) })
+    }
+
+    /// Takes the lock that a standby has passed on as stdin.
+    pub fn inherit(home: &Home) -> io::Result<Self> {
+        let held = io::stdin().as_fd().try_clone_to_owned()?.into();
+        rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+        Ok(Self { held, file: Landmark::at(home.lifetime_lock()) })
+    }
+
+    /// A copy for a broker to [inherit](Self::inherit). None if the last one freed the lock, and
+    /// another has taken it since.
+    pub fn pass_on(&self) -> io::Result<Option<File>> {
+        match self.held.try_lock() {
+            Ok(()) => self.held.try_clone().map(Some),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(cause),
+        }
+    }
+
+    /// Writes down that this process is the [`Holder`]. A full disk costs only that.
+    pub fn sign(&self) {
+        let (host, boot) = (host_name(), own_namespaces().boot.clone());
+        let signature = Signature { host, boot, process: other::this_process() };
+        let text = serde_json::to_vec(&signature).unwrap_or_default();
+        let _ = self.held.set_len(0).and_then(|()| (&self.held).write_all(&text));
     }
 }
 
@@ -89,9 +113,8 @@ impl Holder {
         // A container has a name of its own, but the same boot. macOS has no id for that.
         let is_same_boot = !boot.is_empty() && boot == own_namespaces().boot;
         match other::presence(&process) {
+            Ok(Presence::Running | Presence::OutOfSight) => Self::Here,
             _ if host != host_name() && !is_same_boot => Self::OnOtherMachine(host),
-            Ok(Presence::Running) => Self::Here,
-            Ok(Presence::OutOfSight) => Self::InContainer,
             Ok(Presence::Ended) => Self::Dead,
             Err(_) => Self::Unknown,
         }
@@ -110,13 +133,6 @@ impl Holder {
     /// What to do about a state directory that machines share.
     pub const OWN_DIRECTORY: &str = "give each machine a directory of its own, on a local disk: \
         export THATCH_HOME=/var/tmp/thatch-$USER";
-}
-
-fn sign(mut lock: &File) -> std::io::Result<()> {
-    let (host, boot) = (host_name(), own_namespaces().boot.clone());
-    let signature = Signature { host, boot, process: other::this_process() };
-    lock.set_len(0)?;
-    lock.write_all(&serde_json::to_vec(&signature)?)
 }
 
 fn host_name() -> String {

@@ -37,8 +37,8 @@ const DESCRIPTORS: u64 = 10_240;
 #[derive(Debug)]
 pub struct Options {
     pub build: Build,
-    /// Leave the starter's session, and write a [`Startup`] to stdout.
-    pub detach: bool,
+    /// Leave the standby's session, inherit its lock, and write a [`Startup`] to stdout.
+    pub has_standby: bool,
     pub idle_exit: Option<Period>,
     /// The start-up lock, if the caller holds it. It is freed once this is the only broker.
     pub startup_lock: Option<File>,
@@ -48,23 +48,27 @@ pub struct Options {
 /// replace it, if one did.
 pub fn serve(home: &Home, mut options: Options) -> Result<Option<OsText>> {
     let served = prepare_process(&options).map_err(cannot_start).and_then(|runtime| {
-        let lock = Lock::acquire(home)?;
+        let lock = match options.has_standby {
+            true => Lock::inherit(home).map_err(cannot_start)?,
+            false => Lock::acquire(home)?,
+        };
+        lock.sign();
         options.startup_lock = None;
-        log::start(home, !options.detach);
+        log::start(home, !options.has_standby);
         let served = LocalSet::new().block_on(&runtime, run(home, &lock, &options));
         // Running commands are killed, and the journal closed, before another broker can start.
         runtime.shutdown_timeout(LAST_MOMENT);
         drop(lock);
         served
     });
-    if let (Err(error), true) = (&served, options.detach) {
+    if let (Err(error), true) = (&served, options.has_standby) {
         Startup::Failed(error.clone()).report();
     }
     served
 }
 
 fn prepare_process(options: &Options) -> std::io::Result<runtime::Runtime> {
-    if options.detach {
+    if options.has_standby {
         detach()?;
     }
     resolver::use_builtin_lookups();
@@ -82,7 +86,7 @@ async fn run(home: &Home, lock: &Lock, options: &Options) -> Result<Option<OsTex
     let mut interrupt = signal(SignalKind::interrupt()).map_err(cannot_start)?;
     // tokio reaps a killed child only when it next wakes, and an idle broker otherwise never does.
     let _wake_to_reap = signal(SignalKind::child()).map_err(cannot_start)?;
-    options.detach.then(reclaim_signals).transpose().map_err(cannot_start)?;
+    options.has_standby.then(reclaim_signals).transpose().map_err(cannot_start)?;
     let Opened { journal, saved, warning } = Journal::open(home, lock)?;
     let mut listener = Listener::bind(home, lock)?;
 
@@ -94,9 +98,9 @@ async fn run(home: &Home, lock: &Lock, options: &Options) -> Result<Option<OsTex
         Registry::restore(saved, own_namespaces(), options.idle_exit, fastrand::u64(..), now()),
         journal,
         home.clone(),
-        Hello { protocol: PROTOCOL, build, pid, foreground: !options.detach },
+        Hello { protocol: PROTOCOL, build, pid, foreground: !options.has_standby },
     );
-    if options.detach {
+    if options.has_standby {
         Startup::Ready { warning }.report();
     }
 
@@ -124,6 +128,6 @@ async fn run(home: &Home, lock: &Lock, options: &Options) -> Result<Option<OsTex
     Ok(hub.successor.take().filter(|_| reason == Leaving::Upgrade))
 }
 
-pub(crate) fn cannot_start(cause: std::io::Error) -> Error {
+pub(crate) fn cannot_start(cause: impl std::fmt::Display) -> Error {
     Error::new(Code::BrokerUnavailable, format!("cannot start the broker: {cause}"))
 }

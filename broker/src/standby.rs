@@ -1,5 +1,6 @@
 //! The standby: the parent of a broker that no service manager runs. It holds no state, and only
-//! waits to start another broker if that one dies.
+//! waits to start another broker if that one dies. It keeps the broker's lock meanwhile, so that no
+//! command starts one of its own.
 
 use std::fs::{self, File};
 use std::io;
@@ -14,6 +15,7 @@ use thatch_core::Result;
 use crate::detach::{Startup, detach, heed_children, own_program};
 use crate::home::{Home, append_privately, is_locked};
 use crate::landmark::Landmark;
+use crate::lock::Lock;
 use crate::serve::cannot_start;
 
 /// After a broker that died as it started. It doubles each time.
@@ -21,7 +23,8 @@ const FIRST_PAUSE: Duration = Duration::from_millis(25);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// A broker that a bug of its own ends this soon has not really started.
 const SHORT_LIFE: Duration = Duration::from_secs(1);
-const POLL: Duration = Duration::from_millis(2);
+/// How often a standby that pauses looks whether it has been dismissed.
+const POLL: Duration = Duration::from_millis(25);
 
 /// A standby, as others see it: by its lock. Deleting that file dismisses it, which works also
 /// during a pause, and from another pid namespace.
@@ -52,7 +55,7 @@ struct Appointment {
 }
 
 impl Appointment {
-    /// Dismisses any standby before this one.
+    /// The standby before this one may not have quite gone, and still hold its file.
     fn take(home: &Home) -> io::Result<Self> {
         Standby::dismiss(home);
         let held = append_privately(&home.standby_lock())?;
@@ -64,49 +67,52 @@ impl Appointment {
 /// Runs `thatch ARGUMENTS` as the broker until one refuses to start, leaves or is stopped. The first
 /// one's [`Startup`] is passed on to stdout.
 pub fn stand_by(home: &Home, arguments: &[String]) -> Result<()> {
-    let first =
-        detach().and_then(|_| heed_children()).and_then(|()| std::env::set_current_dir("/"));
-    let first = first.and_then(|()| Life::begin(home, arguments)).map_err(cannot_start);
-    let mut life = first.inspect_err(|error| Startup::Failed(error.clone()).report())?;
+    let detached = detach().and_then(|_| heed_children()).and(std::env::set_current_dir("/"));
+    let lock = detached.map_err(cannot_start).and_then(|()| Lock::acquire(home));
+    let lock = lock.inspect_err(|error| Startup::Failed(error.clone()).report())?;
+    // On a full disk there may be none, and a broker is still worth restarting.
+    let appointment = Appointment::take(home).ok();
+    let is_wanted =
+        || lock.file.is_in_place() && appointment.as_ref().is_none_or(|it| it.file.is_in_place());
 
-    // One whose broker lost a race must not dismiss the winner's.
-    let is_refused = matches!(life.startup, Some(Startup::Failed(_)));
-    let appointment = if is_refused { None } else { Appointment::take(home).ok() };
-    let died = || Startup::Failed(cannot_start(io::Error::other("it died at once")));
-    life.startup.as_ref().unwrap_or(&died()).report();
-
-    let is_dismissed = || appointment.as_ref().is_some_and(|it| !it.file.is_in_place());
-    let mut pause = Duration::ZERO;
-    loop {
-        let mut ending = life.await_end();
-        life = loop {
-            pause = match ending {
-                Ending::Left => return Ok(()),
-                Ending::Crashed => Duration::ZERO,
-                Ending::DiedStarting => (pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE),
-            };
-            let Some(_startup) = await_turn(home, pause, is_dismissed) else { return Ok(()) };
-            match Life::begin(home, arguments) {
-                Ok(life) => break life,
-                // The system may be out of memory or processes for a while.
-                Err(_) => ending = Ending::DiedStarting,
-            }
+    let (mut is_first, mut pause) = (true, Duration::ZERO);
+    while stays_true(is_wanted, pause) {
+        let life = match lock.pass_on().transpose() {
+            Some(lock) => lock.and_then(|lock| Life::begin(home, arguments, lock)),
+            None => break,
         };
+        if std::mem::take(&mut is_first) {
+            report_first(&life);
+        }
+        // A spawn fails for as long as the system is out of memory or processes.
+        pause = match life.map_or(Ending::DiedStarting, Life::await_end) {
+            Ending::Left => break,
+            Ending::Crashed => Duration::ZERO,
+            Ending::DiedStarting => (pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE),
+        };
+    }
+    Ok(())
+}
+
+/// Tells the command that started the standby how the first broker's start went.
+fn report_first(life: &io::Result<Life>) {
+    match life {
+        Ok(Life { startup: Some(startup), .. }) => startup.report(),
+        Ok(_) => Startup::Failed(cannot_start("it died at once")).report(),
+        Err(cause) => Startup::Failed(cannot_start(cause)).report(),
     }
 }
 
-/// Returns the start-up lock once `pause` is over. None if the standby is dismissed meanwhile.
-fn await_turn(home: &Home, pause: Duration, is_dismissed: impl Fn() -> bool) -> Option<File> {
+/// Waits out `pause`, unless `holds` turns false first.
+fn stays_true(holds: impl Fn() -> bool, pause: Duration) -> bool {
     let began = Instant::now();
-    while !is_dismissed() {
-        if began.elapsed() >= pause
-            && let Ok(Some(lock)) = home.try_startup_lock()
-        {
-            return (!is_dismissed()).then_some(lock);
+    while holds() {
+        if began.elapsed() >= pause {
+            return true;
         }
-        sleep((began.elapsed() / 10).clamp(POLL, FIRST_PAUSE * 4));
+        sleep(POLL);
     }
-    None
+    false
 }
 
 /// One broker, from the standby's side.
@@ -126,15 +132,15 @@ enum Ending {
 }
 
 impl Life {
-    fn begin(home: &Home, arguments: &[String]) -> io::Result<Self> {
+    fn begin(home: &Home, arguments: &[String], lock: File) -> io::Result<Self> {
         let mut command = own_program()?;
-        command.args(arguments).env(Home::VARIABLE, home.dir()).stdout(Stdio::piped());
+        command.args(arguments).env(Home::VARIABLE, home.dir()).stdin(lock).stdout(Stdio::piped());
         let (began, mut broker) = (Instant::now(), command.spawn()?);
         let startup = broker.stdout.take().and_then(Startup::read);
         Ok(Self { broker, startup, began })
     }
 
-    fn await_end(&mut self) -> Ending {
+    fn await_end(mut self) -> Ending {
         let ending = |status| Ending::of(self.startup.as_ref(), status, self.began.elapsed());
         self.broker.wait().map_or(Ending::Left, ending)
     }
@@ -161,7 +167,7 @@ mod tests {
     #[test]
     fn only_a_broker_that_did_not_get_going_is_followed_by_a_pause() {
         let ready = Some(&Startup::Ready { warning: None });
-        let refused = Startup::Failed(cannot_start(io::Error::other("no")));
+        let refused = Startup::Failed(cannot_start("no"));
         let by = |signal: Signal| ExitStatus::from_raw(signal.as_raw());
         let (brief, long) = (Duration::ZERO, SHORT_LIFE * 2);
         for (startup, status, lifetime, ending) in [

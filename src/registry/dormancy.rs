@@ -36,6 +36,7 @@ impl Registry {
                 }
             }
         }
+        self.update_dormancy_notice(&caller.session);
         let expiries = self.store.inbox(&caller.session);
         let expiries = expiries.filter(|event| event.kind == EventType::WatchExpired);
         let expired = expiries.filter_map(|event| self.store.watch(event.watch.as_ref()?));
@@ -52,8 +53,10 @@ impl Registry {
                 && missing_secrets(watch, &caller.env).next().is_none()
         };
         let served = self.dormant_watches(&caller.session).filter(is_served);
-        for watch in served.cloned().collect::<Vec<_>>() {
-            self.rearm(watch, &caller.env);
+        let served: Vec<_> = served.cloned().collect();
+        if !served.is_empty() {
+            served.into_iter().for_each(|watch| self.rearm(watch, &caller.env));
+            self.update_dormancy_notice(&caller.session);
         }
     }
 
@@ -67,24 +70,18 @@ impl Registry {
             }
         }
         for session in untold.iter().filter(|session| !session.is_private()) {
-            self.remove_dormancy_notices(session);
-            let watches: Vec<_> = self.dormant_watches(session).collect();
-            let summary = format!(
-                "a reboot or an upgrade left {} dormant; nothing is checked until you {}",
-                count(watches.len(), "watch"),
-                remedy(session, &watches),
-            );
-            let finding = Finding::news(EventType::WatchesDormant, summary);
-            let notice = self.event_for(session, "this session".to_owned(), finding);
-            self.store.put_event(notice);
+            self.replace_dormancy_notices(session, None);
+            if let Some(summary) = self.dormancy_summary(session) {
+                let finding = Finding::news(EventType::WatchesDormant, summary);
+                let notice = self.event_for(session, "this session".to_owned(), finding);
+                self.store.put_event(notice);
+            }
         }
     }
 
-    /// Takes back an unread notice once none of the session's watches is dormant.
-    pub(super) fn withdraw_dormancy_notice(&mut self, session: &SessionId) {
-        if self.dormant_watches(session).next().is_none() {
-            self.remove_dormancy_notices(session);
-        }
+    /// Keeps an unread notice true, and takes it back once none of the session's watches is dormant.
+    pub(super) fn update_dormancy_notice(&mut self, session: &SessionId) {
+        self.replace_dormancy_notices(session, self.dormancy_summary(session));
     }
 
     /// What a waiter is told in place of waiting in vain, if the watch is dormant. It enters no
@@ -108,24 +105,37 @@ impl Registry {
     }
 
     /// Starts it again from its saved snapshot.
-    fn rearm(&mut self, mut watch: Watch, callers: &Environment) {
+    pub(super) fn rearm(&mut self, mut watch: Watch, callers: &Environment) {
         let mut env = match self.store.environment(watch.environment) {
             _ if watch.source.runs_program() => callers.clone(),
             Some(own) => own.env.or(&lendable(callers)),
             None => lendable(callers),
         };
         env.login = watch.source.take_login();
-        let (id, session) = (watch.id.clone(), watch.session.clone());
+        let id = watch.id.clone();
         self.put_active(Watch { is_dormant: false, ..watch }, Arc::new(env));
         self.nudge(&id);
         self.dormant.remove(&id);
-        self.withdraw_dormancy_notice(&session);
     }
 
-    fn remove_dormancy_notices(&mut self, session: &SessionId) {
+    /// None if the session has no dormant watch.
+    fn dormancy_summary(&self, session: &SessionId) -> Option<String> {
+        let watches: Vec<_> = self.dormant_watches(session).collect();
+        let (dormant, remedy) = (count(watches.len(), "watch"), remedy(session, &watches));
+        (!watches.is_empty()).then(|| {
+            format!("a reboot or an upgrade left {dormant} dormant; nothing is checked until you {remedy}")
+        })
+    }
+
+    /// Gives the unread notices this summary, or with None removes them.
+    fn replace_dormancy_notices(&mut self, session: &SessionId, summary: Option<String>) {
         let notices = self.store.inbox(session).filter(|it| it.kind == EventType::WatchesDormant);
-        for notice in notices.map(|notice| notice.id).collect::<Vec<_>>() {
-            self.store.remove_event(notice);
+        for notice in notices.cloned().collect::<Vec<_>>() {
+            match summary.clone() {
+                Some(summary) if summary == notice.summary => {}
+                Some(summary) => self.store.put_event(Event { summary, ..notice }),
+                None => self.store.remove_event(notice.id),
+            }
         }
     }
 }

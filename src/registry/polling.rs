@@ -242,7 +242,7 @@ impl Registry {
         let (session, was_dormant) = (watch.session.clone(), watch.is_dormant);
         self.record(watch, vec![expiry]);
         if was_dormant {
-            self.withdraw_dormancy_notice(&session);
+            self.update_dormancy_notice(&session);
         }
     }
 

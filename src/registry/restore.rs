@@ -38,6 +38,10 @@ impl Registry {
         if watch.source.is_local() && is_from_earlier_boot {
             watch.origin = Some(Arc::new(Origin { namespaces: here.clone(), anchor: None }));
         }
+        // The first format saved no environments.
+        if watch.environment.is_none() && watch.source.is_plain_loopback() {
+            return self.rearm(watch, &Environment::default());
+        }
         let (id, env) = (watch.id.clone(), self.sufficient_environment(&watch));
         watch.is_dormant &= env.is_none();
         self.store.put_watch(watch);

@@ -31,7 +31,7 @@ impl Registry {
         let (cancelled, already_ended): (Vec<_>, _) =
             ids.into_iter().partition(|id| self.store.live_watch(id).is_some());
         cancelled.iter().for_each(|id| self.retire(id, "cancelled", Outcome::Unknown));
-        self.withdraw_dormancy_notice(session);
+        self.update_dormancy_notice(session);
         Ok(Cancelled {
             cancelled,
             already_ended,

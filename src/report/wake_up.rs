@@ -143,8 +143,11 @@ fn trailer(event: &Event, now: Time) -> Vec<String> {
     let mut lines = Vec::from_iter(event.note.as_deref().map(|text| format!("  {}", note(text))));
     if let Some(watch) = &event.watch {
         let age = relative(event.at.min(now), now);
-        let (fate, verb) =
-            if event.ends_watch { ("has ended", "show") } else { ("goes on", "wait") };
+        let (fate, verb) = match event.kind {
+            _ if event.ends_watch => ("has ended", "show"),
+            EventType::WatchesDormant => ("is dormant", "show"),
+            _ => ("goes on", "wait"),
+        };
         // A private watch goes with its command.
         let next = Some(&event.session).filter(|session| !session.is_private());
         let next =

@@ -94,8 +94,8 @@ impl Job {
         };
         let story = match end {
             None if matches!(stage, Stage::Unkept) => {
-                "is still running, but its keeper was killed, so its end cannot be known; \
-                 cancelling its watch ends it"
+                "ran on after its keeper was killed, so its outcome is not known; watch cancel ends \
+                 anything that is left of it"
                     .to_owned()
             }
             None => "was lost to a reboot, or was killed with its keeper".to_owned(),

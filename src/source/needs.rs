@@ -10,7 +10,7 @@ use super::run::Run;
 use crate::environment::{self, Environment, Login, OsText};
 use crate::github::endpoint::TokenSearch;
 use crate::github::target::Target;
-use crate::loopback::proxy_for;
+use crate::loopback::{is_loopback, proxy_for};
 use crate::opencode::locator::{Locator, PASSWORD_VARIABLE};
 
 /// Something that a watch cannot do without, and that is lost with the journal's key.
@@ -118,13 +118,15 @@ impl Source {
         matches!(self, Self::Command(_) | Self::Port(_) | Self::Http(_))
     }
 
-    /// The file that the broker looks at for it, or the directory that it runs a command in.
+    /// The file that it is about.
     pub fn path(&self) -> Option<&OsText> {
-        match self {
-            Self::File(file) => Some(&file.path),
-            Self::Command(command) => Some(&command.dir),
-            _ => None,
-        }
+        if let Self::File(file) = self { Some(&file.path) } else { None }
+    }
+
+    /// Whether it is a URL that no proxy or certificate can matter to.
+    pub(crate) fn is_plain_loopback(&self) -> bool {
+        let Self::Http(http) = self else { return false };
+        http.url.url().scheme() == "http" && is_loopback(http.url.url())
     }
 }
 

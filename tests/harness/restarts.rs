@@ -27,7 +27,10 @@ impl World {
     /// `kill -9` with no standby, so that the next command has to start a broker.
     pub fn kill_broker(&self) {
         fs::remove_file(self.state().join("standby.lock")).unwrap();
-        self.kill_9();
+        let pid = self.kill_9();
+        let lock = fs::File::open(self.state().join("broker.lock")).unwrap();
+        let is_free = || lock.try_lock_shared().is_ok() || self.lock_holder() != Some(pid);
+        eventually("the standby has let go", is_free);
     }
 
     /// No broker runs afterwards, and the key is gone.

@@ -139,6 +139,45 @@ fn one_that_is_lost_or_stopped_by_a_shutdown_is_unknown() {
 }
 
 #[test]
+fn a_cancel_ends_what_is_left_of_a_job_that_died_with_its_keeper() {
+    let world = unpolled();
+    let talkative = "sleep 600 & echo $! > child; echo $$ > job; echo $PPID > keeper
+        while :; do echo x; sleep 0.02; done";
+    let id = world.create(&["job", "--", talkative]);
+    signal(world.pid_in("keeper"), Signal::KILL);
+    eventually("its next write has ended it", || !is_alive(world.pid_in("job")));
+    world.run(&["watch", "cancel", &id]).success();
+    assert!(!is_alive(world.pid_in("child")));
+}
+
+#[test]
+fn one_that_is_suspended_can_still_shut_down() {
+    let world = unpolled();
+    let id = world.create(&["job", "--", &format!("trap 'touch closed; exit' TERM; {GATED}")]);
+    signal(world.pid_in("job"), Signal::STOP);
+    world.run(&["watch", "cancel", &id]).success();
+    assert!(world.path("closed").exists());
+}
+
+#[test]
+fn a_create_fails_only_if_its_job_did_not_run_however_often_the_broker_is_stopped() {
+    let world = unpolled();
+    let script = "for n in {1..40}; do thatch watch create job -- \"touch $n.ran\" || touch $n.refused; done";
+    std::thread::scope(|scope| {
+        let creates = scope.spawn(|| world.shell(script).success());
+        while !creates.is_finished() {
+            world.run(&["broker", "stop"]).success();
+        }
+    });
+    world.run(&["broker", "start"]).success();
+    world.await_status("active", 0);
+    for number in 1..=40 {
+        let [ran, refused] = ["ran", "refused"].map(|it| world.path(&format!("{number}.{it}")));
+        assert_ne!(ran.exists(), refused.exists(), "job {number}");
+    }
+}
+
+#[test]
 fn all_that_it_started_ends_with_its_watch() {
     let stubborn = "set -m; (trap '' TERM; exec sleep 100) & echo $! > child; wait";
     let ends: [fn(&World, &str); 4] = [
@@ -231,9 +270,13 @@ fn it_reads_its_callers_pipe_or_file_and_leaves_a_loop_its_list() {
     let world = unpolled();
     world.write("script", "exit 1");
     world.write("list", "a\nb\nc\n");
-    for failing in ["bash < script", "bash <<< 'exit 1'", "bash <(cat script)"] {
+    for failing in
+        ["bash < script", "bash <<< 'exit 1'", "bash /dev/stdin < script", "'bash <&3' 3< script"]
+    {
         world.shell(&format!("thatch until job -- {failing}")).code(1).stderr(contains("exited 1"));
     }
+    let named = world.shell("thatch watch create job -- bash <(cat script)").success().line();
+    assert_eq!(world.end_of(&named, 1)["job"]["exit_code"], 1);
     let piped = "yes | head -c 1000000 | thatch watch create job -- 'cat > got'";
     world.end_of(&world.shell(piped).success().line(), 0);
     assert_eq!(world.path("got").metadata().unwrap().len(), 1_000_000);

@@ -174,6 +174,7 @@ fn as_root_neither_end_trusts_another_user() {
     world.run(&["broker", "logs"]).stdout(contains("refused a connection from another user"));
     world.run(&["broker", "stop"]).success();
 
+    world.remove_key();
     fs::remove_dir_all(world.state()).and_then(|()| fs::create_dir(world.state())).unwrap();
     chown(world.state(), Some(NOBODY), None).unwrap();
     let _planted = Background::start(&mut stranger(&["broker"]));

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use predicates::str::contains;
 use serde_json::json;
 
-use crate::harness::{Background, Printed, World, server};
+use crate::harness::{Background, Printed, World, matches, server};
 
 /// With `unshare` and `mount` on its `PATH`.
 fn world() -> World {
@@ -52,11 +52,12 @@ fn as_root_there_is_no_verdict_about_other_files() {
         let script = format!("mount -t tmpfs none private && touch private/inside && {script}");
         world.shell(&format!("unshare --mount bash -c '{script}'"))
     };
-    for source in ["file private/inside --gone", "file private/a/b", "command --cd private -- true"]
-    {
-        inside(&format!("thatch until {source}")).code(3).stderr(contains("sees other files at"));
+    for source in ["file private/inside --gone", "file private/a/b", "command -- true"] {
+        inside(&format!("thatch until {source}")).code(3).stderr(contains("sees other files"));
     }
-    inside("thatch until file shared/flag && thatch until command -- true").success();
+    let bound = inside("mount --bind private/inside shared/flag && thatch until file shared/flag");
+    bound.code(3).stderr(contains("sees other files at"));
+    inside("thatch until file shared/flag").success();
     inside("thatch until job -- test -e private/inside").success();
 
     world.run(&["broker", "stop"]).success();
@@ -68,7 +69,7 @@ fn as_root_there_is_no_verdict_about_other_files() {
 
 #[test]
 #[ignore = "needs root, for namespaces: run scripts/live as root"]
-fn as_root_a_caller_in_another_pid_namespace_can_do_all_but_leave_a_job() {
+fn as_root_a_caller_in_another_pid_namespace_is_served_or_told_why_not() {
     let world = world().with("THATCH_WATCH_POLL_SECONDS", "1d");
     world.run(&["broker", "start"]).success();
     let inside = |script: &str| {
@@ -80,9 +81,19 @@ fn as_root_a_caller_in_another_pid_namespace_can_do_all_but_leave_a_job() {
         .code(124);
     assert!(world.path("ended").exists());
     inside("thatch watch create job -- true").code(3).stderr(contains("another pid namespace"));
+    inside("thatch until command -- true").code(3).stderr(contains("other files or processes"));
+}
 
+#[test]
+#[ignore = "needs root, for namespaces: run scripts/live as root"]
+fn as_root_an_upgrade_does_not_move_the_broker_into_a_container() {
+    let world = world();
+    world.run(&["broker", "start"]).success();
     let (broker, later) = (world.broker_pid(), world.later_build());
-    inside(&format!("{} watch list", later.display())).code(3).stderr(contains("an older build"));
+    for namespace in ["--net", "--mount", "--pid --fork"] {
+        let list = world.shell(&format!("unshare {namespace} {} watch list", later.display()));
+        list.code(3).stderr(contains("an older build"));
+    }
     assert_eq!(world.broker_pid(), broker);
 }
 
@@ -90,12 +101,11 @@ fn as_root_a_caller_in_another_pid_namespace_can_do_all_but_leave_a_job() {
 #[ignore = "needs root, to mount: run scripts/live as root"]
 fn as_root_with_no_shared_memory_the_key_lives_in_the_broker_alone() {
     let world = world();
-    let start = "mount -t tmpfs -o ro none /dev/shm && thatch broker start";
-    world.shell(&format!("unshare --mount bash -c '{start}'")).success();
-    let id = world.watch_prod();
-    assert!(world.state_of(&id) == "active" && !world.has_key());
-    world.crash_broker();
-    assert_eq!(world.state_of(&id), "dormant");
+    let script = r#"set -e; mount -t tmpfs -o ro none /dev/shm
+        thatch watch create command -- false; thatch watch list
+        thatch broker stop; thatch watch list; thatch broker logs"#;
+    let done = world.shell(&format!("unshare --mount bash -c '{script}'")).success();
+    done.stdout(matches("(?s) active .* dormant .*no shared memory"));
 }
 
 #[test]
@@ -115,7 +125,8 @@ fn as_root_a_log_on_a_small_disk_leaves_room_for_an_outcome_and_a_cancel() {
 
 #[test]
 fn a_lock_that_is_held_from_another_machine_is_named_with_a_way_to_go_on() {
-    let signature = json!({"host": "far", "boot": "its own", "process": {"id": 1}}).to_string();
+    let process = json!({"id": 1, "birth": {"boot": "its own", "namespace": "", "moment": 1}});
+    let signature = json!({"host": "far", "boot": "its own", "process": process}).to_string();
     for (signature, cause) in
         [(&*signature, "another machine, \"far\""), ("", "by no broker that runs here")]
     {

@@ -79,6 +79,8 @@ fn a_copy_of_the_state_does_not_take_the_originals_key_away() {
     world.run(&["broker", "stop"]).success();
     let copy = World::new().with("THATCH_HOME", world.path("copy"));
     assert_cmd::Command::new("cp").arg("-R").args([world.state(), copy.state()]).assert().success();
+    copy.shell("thatch broker start && thatch broker stop").success();
+    assert_ne!(copy.key_names(), world.key_names(), "its own key's name is not saved");
     copy.run(&["watch", "cancel", &id]).success();
     assert_eq!(world.state_of(&id), "active");
 }

@@ -96,7 +96,8 @@ fn read_order() -> io::Result<(Order, UnixStream)> {
 
 fn start(order: &Order, mut inherited: Vec<OwnedFd>) -> Result<(Group, Output)> {
     let Order { job: Job { words, dir, .. }, env, umask, log, .. } = order;
-    inherited.retain(|descriptor| input::is_named(descriptor, words));
+    // A caller that does not wait must not be held up by a pipe that the job has no use for.
+    inherited.retain(|descriptor| order.is_tied || input::is_named(descriptor, words));
     let mut command = process::of_words(words, env, dir.as_path())?;
     let (output, writer) = Output::open(log.as_path()).map_err(failure)?;
     command.stdin(input::take_stdin().map_err(failure)?);

@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 use thatch_core::process::{Process, ProcessId};
 use thatch_core::source::job::End;
 
+use super::session;
 use crate::process::other;
 
 const SLOT: usize = 512;
@@ -63,7 +64,9 @@ pub fn inspect(path: &Path) -> io::Result<State> {
             let _ = fs::remove_file(path);
             State::NeverStarted
         }
-        (_, Some(keeper), Some(job)) if other::is_surely_running(&job)? => State::Unkept(keeper.id),
+        (_, Some(keeper), Some(job)) if session::has_survivors(&keeper, &job)? => {
+            State::Unkept(keeper.id)
+        }
         (_, _, Some(_)) => State::Lost,
         // A keeper of version 0.1 holds no lock, and names no job.
         (_, Some(keeper), None) if other::is_surely_running(&keeper)? => State::Kept(Some(keeper)),

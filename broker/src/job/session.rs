@@ -1,17 +1,30 @@
 //! Ending all that a job has started. Its own process group is not enough, since `timeout` and some
 //! shells make others, so this goes by the session that its keeper began.
 
+use std::io;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Signal, kill_process};
-use thatch_core::process::ProcessId;
+use rustix::process::{Signal, getpgid, kill_process};
+use thatch_core::process::{Process, ProcessId};
 
 use crate::process::census::session_members;
+use crate::process::other;
 
 /// Between SIGTERM, which lets a database shut down, and SIGKILL.
 pub const GRACE: Duration = Duration::from_secs(10);
 /// What SIGKILL has not ended by then is stuck in the kernel.
 pub const LAST_WAIT: Duration = Duration::from_secs(3);
+
+/// Whether anything of the job runs on in the session of its keeper, which is dead.
+pub fn has_survivors(keeper: &Process, job: &Process) -> io::Result<bool> {
+    if other::is_surely_running(job)? {
+        return Ok(true);
+    }
+    // Ids are used again, but hardly both of these, for a session that has also lost its leader.
+    let is_in_jobs_group = |member| getpgid(Some(member)) == Ok(other::pid(job.id));
+    Ok(other::has_left_its_id_unused(keeper)?
+        && session_members(keeper.id).into_iter().any(is_in_jobs_group))
+}
 
 /// Blocks until they have all ended. False if some would not.
 pub fn end(keeper: ProcessId) -> bool {
@@ -20,8 +33,10 @@ pub fn end(keeper: ProcessId) -> bool {
         members.iter().for_each(|&member| _ = kill_process(member, signal));
         members.is_empty()
     };
-    // SIGKILL is sent again each time, since one of them may be forking.
+    // One that is suspended could not shut down. SIGKILL is sent again each time, since one of them
+    // may be forking.
     signal_all(Signal::TERM)
+        || signal_all(Signal::CONT)
         || holds_within(GRACE, || session_members(keeper).is_empty())
         || holds_within(LAST_WAIT, || signal_all(Signal::KILL))
 }

@@ -96,7 +96,8 @@ impl Database {
     pub fn take_over(&self) -> Result<(), Fault> {
         self.connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         self.connection.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -128;",
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -128;
+             PRAGMA secure_delete = FAST;",
         )?;
         Ok(self.connection.busy_timeout(Duration::from_millis(100))?)
     }

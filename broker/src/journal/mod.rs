@@ -128,7 +128,7 @@ impl Journal {
         let (database, Contents { mut saved, environments, key, commits, fault }) =
             read(path, tallied);
         let (commits, mut warning) = (commits.max(tallied), None);
-        let mut vault = Vault::find(key, owner);
+        let mut vault = Vault::find(key.clone(), owner);
         saved.environments = environments.into_iter().map(|row| vault.open(row)).collect();
         let mut database = match (database, fault) {
             (Some(database), None) => database,
@@ -141,6 +141,10 @@ impl Journal {
         };
         database.take_over()?;
         database.migrate(&saved, &mut vault, commits)?;
+        if key.is_some_and(|key| key.name != vault.name.name) {
+            // Or each start would leave the key behind under yet another name.
+            let _ = database.commit(&[], &mut vault, commits);
+        }
         vault.sync();
         let [file, log] = landmarks(path);
         let journal = Self { database, vault, commits, tally, file, log, lock };

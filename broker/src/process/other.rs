@@ -33,6 +33,13 @@ pub(crate) fn is_surely_running(process: &Process) -> io::Result<bool> {
     Ok(process.birth.is_some() && presence(process)? == Presence::Running)
 }
 
+/// Whether it ran here since the last boot, and no process has its id now.
+pub(crate) fn has_left_its_id_unused(process: &Process) -> io::Result<bool> {
+    let here = system::birth(0)?;
+    let is_from_here = |it: &Birth| it.boot == here.boot && it.namespace == here.namespace;
+    Ok(process.birth.as_ref().is_some_and(is_from_here) && holder(process.id)?.is_none())
+}
+
 pub(crate) fn presence(process: &Process) -> io::Result<Presence> {
     Ok(process.presence(holder(process.id)?.as_ref(), &system::birth(0)?))
 }

@@ -31,22 +31,27 @@ impl Client<'_> {
                 }
                 (Reply::StartJob(watch), _) => {
                     starts += 1;
-                    let job = StartedJob::start(self.home(), &self.caller, &watch);
-                    let watch = self.call(&Request::JobStarted { watch: watch.view.id });
-                    match job {
-                        Ok(job) => {
-                            let watch = *reply!(watch?, Reply::Watch)?;
-                            return Ok(Created { watch, job: Some(job) });
-                        }
+                    match self.start_job(*watch) {
                         Err(error)
                             if error.code == Code::BrokerUnavailable && starts < MOST_STARTS => {}
-                        Err(error) => return Err(error),
+                        started => return started,
                     }
                 }
                 (reply, _) => {
                     return Ok(Created { watch: *reply!(reply, Reply::Watch)?, job: None });
                 }
             }
+        }
+    }
+
+    fn start_job(&mut self, saved: WatchDetail) -> Result<Created> {
+        let job = StartedJob::start(self.home(), &self.caller, &saved);
+        let answer = self.call(&Request::JobStarted { watch: saved.view.id.clone() });
+        match (job?, answer) {
+            (job, Ok(Reply::Watch(watch))) => Ok(Created { watch: *watch, job: Some(job) }),
+            (job, Err(error)) if saved.view.session.is_private() => job.stop().and(Err(error)),
+            // The job runs and its watch is saved, so a failure would only have it run twice.
+            (job, _) => Ok(Created { watch: saved, job: Some(job) }),
         }
     }
 }

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use thatch_broker::{Holder, Home, Standby, Startup};
+use thatch_broker::{Holder, Home, Standby, Startup, shares_namespaces_with};
 use thatch_core::protocol;
 use thatch_core::protocol::reply::Hello;
 use thatch_core::protocol::request::{Leaving, Request};
@@ -24,7 +24,6 @@ use crate::ui::Ui;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 /// How long a standby, or a broker that is turning into a later build, gets to bring a broker back.
-/// A command that started one itself would take it out of their care.
 const SUCCESSION: Duration = Duration::from_secs(2);
 /// A broker that has just started or died holds the lock for a moment without having signed it.
 const UNSIGNED: Duration = Duration::from_secs(1);
@@ -45,7 +44,6 @@ impl<'a> Launcher<'a> {
     /// A link to a broker at least as new as this client, started with `idle_exit` if need be.
     /// It has been sent `first`.
     pub fn connect(&self, idle_exit: Option<Period>, first: &Line) -> Result<(Link, Hello)> {
-        let began = Instant::now();
         let (link, hello) = patiently(|| {
             let found = Link::open(&self.home, first)?;
             if let Some(current) = found.filter(|(_, hello)| is_current(hello)) {
@@ -56,10 +54,11 @@ impl<'a> Launcher<'a> {
             match self.find()? {
                 Some((_, hello)) if is_current(&hello) => return Ok(None),
                 Some((link, older)) => self.replace(link, &older, idle_exit)?,
-                None if began.elapsed() < SUCCESSION && Standby::is_present(&self.home) => {
-                    return Ok(None);
+                None => {
+                    // One whose brokers keep dying has had its chance.
+                    self.dismiss(None, Leaving::Upgrade)?;
+                    self.spawn(idle_exit)?;
                 }
-                None => self.spawn(idle_exit)?,
             }
             Link::open(&self.home, first)
         })?;
@@ -74,11 +73,14 @@ impl<'a> Launcher<'a> {
             if found.is_some() || !self.home.has_broker() {
                 return Ok(Some(found));
             }
+            let (unsigned, has_standby) = (last_signed.elapsed(), Standby::is_present(&self.home));
             match Holder::of(&self.home) {
-                Holder::Here | Holder::InContainer => last_signed = Instant::now(),
+                Holder::Here => last_signed = Instant::now(),
                 Holder::OnOtherMachine(host) => return Err(Holder::unreachable_on(&host)),
-                Holder::Dead | Holder::Unknown if last_signed.elapsed() < UNSIGNED => {}
-                Holder::Dead | Holder::Unknown => return Err(self.foreign_lock()),
+                // It is pausing between two brokers.
+                _ if has_standby && unsigned > SUCCESSION => return Ok(Some(None)),
+                _ if !has_standby && unsigned > UNSIGNED => return Err(self.foreign_lock()),
+                Holder::Dead | Holder::Unknown => {}
             }
             Ok(None)
         })
@@ -86,7 +88,7 @@ impl<'a> Launcher<'a> {
 
     /// Returns once the broker and its standby have gone. None if there was no broker.
     pub fn stop(&self) -> Result<Option<Hello>> {
-        if !self.home.has_broker() && !Standby::is_present(&self.home) {
+        if !self.home.has_broker() {
             return Ok(None);
         }
         let _startup = patiently(|| self.home.try_startup_lock())?;
@@ -103,16 +105,18 @@ impl<'a> Launcher<'a> {
         }
         let startup = patiently(|| self.home.try_startup_lock())?;
         let is_replaceable = |hello: &Hello| !hello.foreground && hello.build <= this_build();
-        if let Some(broker) = self.find()?.filter(|(_, hello)| is_replaceable(hello)) {
-            self.dismiss(Some(broker), Leaving::Upgrade)?;
+        let broker = self.find()?;
+        if broker.as_ref().is_none_or(|(_, hello)| is_replaceable(hello)) {
+            self.dismiss(broker, Leaving::Upgrade)?;
         }
         Ok(Some(startup))
     }
 
     fn replace(&self, mut link: Link, older: &Hello, idle_exit: Option<Period>) -> Result<()> {
-        // Its successor would end with this command's container, and see nothing outside it.
-        if Holder::of(&self.home) == Holder::InContainer {
-            let message = "the broker is an older build of thatch, in another pid namespace";
+        // Its successor would be in this command's container, and see nothing outside that.
+        if !shares_namespaces_with(link.peer()) {
+            let message = "the broker is an older build of thatch, and this command cannot replace \
+                it from another container or sandbox";
             return Err(Error::new(Code::Incompatible, message)
                 .hint("upgrade thatch where the broker runs, or end it with thatch broker stop"));
         }
@@ -168,14 +172,22 @@ impl<'a> Launcher<'a> {
 
     /// Returns once the broker, if there is one, and its standby have gone.
     fn dismiss(&self, broker: Option<(Link, Hello)>, reason: Leaving) -> Result<Option<Hello>> {
-        let standby = Standby::dismiss(&self.home);
-        let (mut link, hello) = broker.unzip();
+        let (standby, (mut link, hello)) = (Standby::dismiss(&self.home), broker.unzip());
+        let shutdown = Line::of(None, &Request::Shutdown { reason, program: None })?;
         if let Some(link) = &mut link {
-            link.send(&Line::of(None, &Request::Shutdown { reason, program: None })?)?;
+            link.send(&shutdown)?;
         }
-        let have_left =
-            || !self.home.has_broker() && standby.as_ref().is_none_or(Standby::has_left);
-        patiently(|| Ok(have_left().then_some(()))).map(|()| hello)
+        patiently(|| {
+            if standby.as_ref().is_none_or(Standby::has_left) {
+                return Ok((link.is_none() || !self.home.has_broker()).then_some(()));
+            }
+            // It may have started another broker just before it was dismissed.
+            if let Some((mut another, _)) = Link::open(&self.home, &Line::default())? {
+                another.send(&shutdown)?;
+            }
+            Ok(None)
+        })?;
+        Ok(hello)
     }
 
     fn spawn(&self, idle_exit: Option<Period>) -> Result<()> {

@@ -93,9 +93,13 @@ impl Link {
         }
     }
 
+    /// The broker's process id. None if that cannot be told from here, as in a container.
+    pub fn peer(&self) -> Option<i32> {
+        self.stream.get_ref().peer_creds().ok()?.pid()
+    }
+
     fn silent(&self) -> Error {
-        let pid = self.stream.get_ref().peer_creds().ok().and_then(|peer| peer.pid());
-        let pid = pid.map_or_else(|| "PID".to_owned(), |pid| pid.to_string());
+        let pid = self.peer().map_or_else(|| "PID".to_owned(), |pid| pid.to_string());
         Error::new(Code::BrokerUnavailable, "the broker is running, but does not answer").hint(
             format!("kill -CONT {pid} resumes it if it is suspended; kill -9 {pid} loses nothing"),
         )

@@ -1,7 +1,7 @@
 use console::style;
 use serde::Serialize;
 use serde_json::json;
-use thatch_broker::{find_program, now};
+use thatch_broker::{Standby, find_program, now};
 use thatch_core::agent::Host;
 use thatch_core::id::SessionId;
 use thatch_core::protocol::caller::Caller;
@@ -14,6 +14,7 @@ use thatch_core::{Code, Error, Result};
 
 use super::setup::{self, Standing};
 use crate::caller;
+use crate::client::launcher::Launcher;
 use crate::client::{Client, reply};
 use crate::exit::Exit;
 use crate::source::place::Place;
@@ -89,6 +90,12 @@ fn ask(client: &mut Client, part: Part) -> Result<Health> {
 
 fn broker(client: &mut Client) -> Result<Finding> {
     let status = reply!(client.call(&Request::Status)?, Reply::Status)?;
+    let is_detached = Launcher::new(client.ui)?.find()?.is_some_and(|(_, it)| !it.foreground);
+    if is_detached && !Standby::is_present(client.home()) {
+        let message = "its standby is gone, so nothing would restart it after a crash";
+        return Err(Error::new(Code::BrokerUnavailable, message)
+            .hint("thatch broker stop && thatch broker start"));
+    }
     let (started, active) = (relative(status.started, now()), count(status.active, "active watch"));
     Ok(match status.dormant {
         0 => Finding::Fine(format!("started {started}; {active}")),

@@ -76,6 +76,26 @@ fn a_urls_password_is_saved_with_the_environment_and_not_with_the_watch() {
 }
 
 #[test]
+fn of_watches_saved_with_no_environment_a_local_url_goes_on_and_any_call_rearms_all_but_a_command()
+{
+    use WatchState::{Active, Dormant};
+    let mut sim = Sim::new();
+    let sources = [page("localhost:3000"), page("https://app.test"), pull("acme/app")];
+    let ids: Vec<_> =
+        [sim.create(order())].into_iter().chain(sources.map(|it| sim.watch(it))).collect();
+    sim.journal.environments.clear();
+    for watch in sim.journal.watches.values_mut() {
+        (watch.environment, watch.secrets) = Default::default();
+    }
+    sim.restart("1s");
+    let states = |sim: &Sim| ids.iter().map(|id| sim.state(id)).collect::<Vec<_>>();
+    assert_eq!(states(&sim), [Dormant, Active, Dormant, Dormant]);
+    sim.set("PATH", "/bin");
+    sim.call();
+    assert_eq!(states(&sim), [Dormant, Active, Active, Active]);
+}
+
+#[test]
 fn a_token_comes_from_any_later_call_that_has_one_for_the_same_host() {
     let mut sim = Sim::named("script");
     sim.set_all(&[("GH_ENTERPRISE_TOKEN", "old"), ("SSL_CERT_FILE", "/corp.pem")]);
@@ -105,6 +125,7 @@ fn only_a_resume_gives_a_command_an_environment() {
     let mut sim = Sim::named("script");
     let (short, long) = (sim.create(order_for("1m")), sim.create(order()));
     sim.reboot("2m");
+    assert!(sim.inbox()[0].summary.contains("left 1 watch dormant"), "one has expired");
     sim.set("TARGET", "staging");
     sim.call();
     sim.wait(&[&long], false);

@@ -24,7 +24,7 @@ pub fn standby(idle_exit: Option<Period>) -> Result<()> {
 }
 
 pub fn under_standby(idle_exit: Option<Period>) -> Result<()> {
-    let options = Options { build: this_build(), detach: true, idle_exit, startup_lock: None };
+    let options = Options { build: this_build(), has_standby: true, idle_exit, startup_lock: None };
     serve(&Home::locate()?, options).map(drop)
 }
 
@@ -36,7 +36,7 @@ pub fn service(ui: &Ui, idle_exit: Option<Period>) -> Result<()> {
 /// In an upgrade it turns into the later build, and so stays the process that its starter knows.
 pub fn in_foreground(idle_exit: Option<Period>, startup_lock: Option<File>) -> Result<()> {
     let home = Home::locate()?;
-    let options = Options { build: this_build(), detach: false, idle_exit, startup_lock };
+    let options = Options { build: this_build(), has_standby: false, idle_exit, startup_lock };
     let Some(successor) = serve(&home, options)? else { return Ok(()) };
     let mut command = Command::new(successor.as_path());
     let cause = command.args(std::env::args_os().skip(1)).env(Home::VARIABLE, home.dir()).exec();
