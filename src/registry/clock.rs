@@ -19,7 +19,7 @@ impl Registry {
     pub fn set_clock(&mut self, now: Time, elapsed: Period) {
         let steady = self.now + elapsed;
         if now.since(steady).max(steady.since(now)) > LEAST_SHIFT {
-            self.shift_timeouts(|time| time + now.since(steady) - steady.since(now));
+            self.shift_timeouts(jump(steady, now));
         }
         if self.expected_by.take().is_some_and(|expected| now > expected + CLOCK_JUMP) {
             self.grace_until = now + WAKING_GRACE;
@@ -33,6 +33,7 @@ impl Registry {
 
     fn shift_timeouts(&mut self, shift: impl Fn(Time) -> Time) {
         self.timers.shift_timeouts(&shift);
+        self.clock_mark = shift(self.clock_mark);
         // The deadline of such a watch is the timeout of an `until`.
         let transient = self.store.watches().filter(|watch| !watch.session.is_journalled());
         for watch in transient.cloned().collect::<Vec<_>>() {
@@ -48,4 +49,9 @@ impl Registry {
         }
         self.store.keep_changes();
     }
+}
+
+/// Moves a time as far as a clock that jumped `from` one reading `to` another.
+pub(super) fn jump(from: Time, to: Time) -> impl Fn(Time) -> Time {
+    move |time| time + to.since(from) - from.since(to)
 }

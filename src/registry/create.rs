@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::clock::jump;
 use super::polling::LAST_LOOK;
 use super::{Errand, Registry, Watch};
 use crate::digest::Digest;
@@ -28,6 +29,7 @@ pub struct Draft {
     pub(super) watch: Watch,
     pub(super) limit: usize,
     admitted: Time,
+    clock_mark: Time,
 }
 
 impl Draft {
@@ -68,7 +70,7 @@ impl Registry {
         }
         let time_limit = Some(watch.deadline.since(self.now) + LAST_LOOK);
         let errand = Errand { time_limit, ..watch.errand(Arc::new(caller.env)) };
-        Ok(Draft { errand, watch, limit, admitted: self.now })
+        Ok(Draft { errand, watch, limit, admitted: self.now, clock_mark: self.clock_mark })
     }
 
     /// An agent forgets what it has asked for. If it asks again, it gets the same watch with a
@@ -91,7 +93,12 @@ impl Registry {
         if let Some(renewed) = self.renew(&draft)? {
             return Ok(renewed);
         }
-        let Draft { watch, errand, limit, admitted } = draft;
+        let Draft { mut watch, errand, limit, mut admitted, clock_mark } = draft;
+        // The timeout of an `until` moves with a clock that jumped during the baseline.
+        if !watch.session.is_journalled() {
+            [watch.created, watch.deadline, admitted] =
+                [watch.created, watch.deadline, admitted].map(jump(clock_mark, self.clock_mark));
+        }
         // A watch that an earlier broker held has had its baseline, so this is one more look.
         let is_new = watch.created == admitted;
         match &baseline {

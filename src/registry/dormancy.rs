@@ -96,7 +96,9 @@ impl Registry {
             remedy(&watch.session, &[&watch]),
         );
         let finding = watch.source.unresolved(EventType::WatchesDormant, summary, Outcome::Unknown);
-        Some(self.event_of(&watch, Finding { ends_watch: false, ..finding }))
+        // A fan-out would have the outcome of its worst member so far, as if it had settled.
+        let outcome = Some(Outcome::Unknown);
+        Some(self.event_of(&watch, Finding { ends_watch: false, outcome, ..finding }))
     }
 
     fn dormant_watches(&self, session: &SessionId) -> impl Iterator<Item = &Watch> {

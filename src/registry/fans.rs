@@ -110,7 +110,7 @@ impl Registry {
     /// Takes, for each member, whether it started. If none did, there is no fan-out.
     pub fn fan_posted(&mut self, id: &WatchId, starts: &[Result<()>]) -> Result<FannedOut> {
         if let Some(Err(first)) = starts.first().filter(|_| starts.iter().all(Result::is_err)) {
-            self.store.remove_watch(id);
+            self.discard(id);
             return Err(Error { message: format!("no member started: {first}"), ..first.clone() });
         }
         let cancelled = || Error::new(Code::NotFound, "the fan-out was cancelled as it started");

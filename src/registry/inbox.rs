@@ -36,7 +36,7 @@ impl Registry {
             self.store.put_event(event);
             self.count_overflow(&watch);
         }
-        self.store.put_watch(watch);
+        self.put_with_notice(watch);
     }
 
     /// Ends a watch at its owner's wish: waiters are told, but nothing enters the inbox.
@@ -48,7 +48,21 @@ impl Registry {
             watch.source.unresolved(EventType::WatchCancelled, summary, outcome),
         ));
         self.withdraw_blocks(id, |_| false);
+        self.put_with_notice(watch);
+    }
+
+    /// Stores it. If that ends a dormant watch, the notice of dormancy no longer counts it.
+    fn put_with_notice(&mut self, watch: Watch) {
+        let told = (watch.is_dormant && !watch.is_live()).then(|| watch.session.clone());
         self.store.put_watch(watch);
+        told.inspect(|session| self.update_dormancy_notice(session));
+    }
+
+    /// Removes a watch whose work never began, with whatever it had to say meanwhile.
+    pub(super) fn discard(&mut self, id: &WatchId) {
+        let events: Vec<_> = self.store.unread(id).map(|event| event.id).collect();
+        events.into_iter().for_each(|event| self.store.remove_event(event));
+        self.store.remove_watch(id);
     }
 
     /// An ask that is no longer open must not be offered as if it were.

@@ -148,6 +148,8 @@ pub struct Registry {
     idle_exit: Option<Period>,
     started: Time,
     now: Time,
+    /// Moves with every jump of the clock, so two readings tell how far it jumped between them.
+    clock_mark: Time,
     expected_by: Option<Time>,
     grace_until: Time,
 }
@@ -179,6 +181,7 @@ impl Registry {
             idle_exit,
             started: now,
             now,
+            clock_mark: now,
             expected_by: None,
             grace_until: Time::default(),
         };

@@ -30,6 +30,8 @@ pub(super) struct Poller {
     /// When the last look began, if it got through.
     last_good_look: Option<Time>,
     pub is_listening: bool,
+    /// Its owner has gone, and its run is being interrupted.
+    pub is_abandoned: bool,
     is_overdue: bool,
     /// The process whose end dooms the watch, and whether a look has begun since.
     orphaned_by: Option<(Process, bool)>,
@@ -77,7 +79,7 @@ impl Registry {
         let Some(started) = poller.looking_since else { return };
         // Its creator was promised nothing.
         if reading.as_ref().is_ok_and(|reading| watch.source.was_never_started(reading)) {
-            return self.store.remove_watch(id);
+            return self.discard(id);
         }
         poller.last_look_took = self.now.since(started);
 
@@ -97,8 +99,11 @@ impl Registry {
         let had_last_look = started >= watch.deadline.max(self.grace_until);
         let had_last_look = poller.orphaned_by.as_ref().map_or(had_last_look, |(_, did)| *did)
             && !watch.source.is_undecided();
-        // The clock may have been set back.
-        poller.is_overdue &= self.now >= watch.deadline || poller.orphaned_by.is_some();
+        // The clock may have been set back, so that the last look is not due yet, or is due again.
+        if poller.orphaned_by.is_none() {
+            poller.is_overdue &= self.now >= watch.deadline;
+            poller.look_again |= poller.is_overdue && started < watch.deadline;
+        }
         self.record(watch, findings);
         if had_last_look {
             self.run_out(id, saw_target);
@@ -147,6 +152,7 @@ impl Registry {
             last_look_took: Period::ZERO,
             last_good_look: None,
             is_listening: false,
+            is_abandoned: false,
             is_overdue: false,
             orphaned_by: None,
         })
@@ -239,11 +245,7 @@ impl Registry {
         };
         let summary = format!("the watch on {} {how}", watch.source.target());
         let expiry = watch.source.unresolved(EventType::WatchExpired, summary, Outcome::Unknown);
-        let (session, was_dormant) = (watch.session.clone(), watch.is_dormant);
         self.record(watch, vec![expiry]);
-        if was_dormant {
-            self.update_dormancy_notice(&session);
-        }
     }
 
     /// Starts and stops what runs on a watch's behalf, now that its state is final.
@@ -263,11 +265,14 @@ impl Registry {
 
     fn wind_down(&mut self, id: &WatchId) {
         self.dormant.remove(id);
-        if self.pollers.remove(id).is_some() {
+        if let Some(poller) = self.pollers.remove(id) {
             self.effects.push(Effect::Release(id.clone()));
             let panes = self.store.watch(id).map(Watch::spent_panes).unwrap_or_default();
             self.effects.extend(panes.iter().cloned().map(Effect::ClosePane));
             self.stop_bound_work(id);
+            if poller.is_abandoned {
+                self.forget_abandoned(id);
+            }
         }
         self.timers.set(Timer::Poll(id.clone()), None);
         self.timers.set(Timer::Deadline(id.clone()), None);
@@ -281,6 +286,8 @@ impl Poller {
     /// Says once, when it has lasted, that the target cannot be seen.
     fn fail(&mut self, error: Error, watch: &Watch, now: Time, grace_until: Time) -> Vec<Finding> {
         let (since, told) = self.failure.take().map_or((now, Told::Nothing), |f| (f.since, f.told));
+        // The clock may have been set back.
+        let since = since.min(now);
         // Time will not cure a wrong token, bring back a repository, or move the broker.
         let is_refusal =
             matches!(error.code, Code::Unauthorized | Code::NotFound | Code::OtherNamespace);

@@ -93,7 +93,7 @@ impl Registry {
     }
 
     pub fn prompt_refused(&mut self, id: &WatchId) {
-        self.store.remove_watch(id);
+        self.discard(id);
     }
 
     /// The threads among these of which the session awaits no report and has none unread. With

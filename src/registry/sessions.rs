@@ -9,7 +9,10 @@ use crate::id::{ClientId, SessionId, WatchId};
 use crate::protocol::caller::Caller;
 use crate::protocol::reply::Cancelled;
 use crate::protocol::request::Request;
+use crate::time::Period;
 use crate::{Code, Error, Result};
+
+const INTERRUPT_RETRY: Period = Period::seconds(30);
 
 impl Registry {
     /// Notes that the caller is there. It precedes every request.
@@ -31,7 +34,6 @@ impl Registry {
         let (cancelled, already_ended): (Vec<_>, _) =
             ids.into_iter().partition(|id| self.store.live_watch(id).is_some());
         cancelled.iter().for_each(|id| self.retire(id, "cancelled", Outcome::Unknown));
-        self.update_dormancy_notice(session);
         Ok(Cancelled {
             cancelled,
             already_ended,
@@ -73,6 +75,14 @@ impl Registry {
         owned.into_iter().for_each(|(session, _)| self.end_private_session(&session));
     }
 
+    /// Lets go of a watch that stayed only to see its run end, unless its owner has come back.
+    pub(super) fn forget_abandoned(&mut self, id: &WatchId) {
+        let session = SessionId::private(id, true);
+        if !self.owners.contains_key(&session) {
+            self.timers.set(Timer::Orphan(session), Some(self.now));
+        }
+    }
+
     /// Nobody can ever read its events, so it leaves nothing behind.
     pub(super) fn end_private_session(&mut self, session: &SessionId) {
         let Some(id) = session.private_watch().filter(|id| self.owned(session, id).is_ok()) else {
@@ -85,7 +95,12 @@ impl Registry {
             return self.retire(&id, "abandoned", Outcome::Unknown);
         }
         let work = self.errand(&id).filter(|errand| errand.source.owns_work());
-        self.effects.extend(work.map(Effect::StopWork));
-        self.store.remove_watch(&id);
+        let Some((work, poller)) = work.zip(self.pollers.get_mut(&id)) else {
+            return self.store.remove_watch(&id);
+        };
+        // The interrupt may fail or die with the broker, so the watch stays until the run ends.
+        poller.is_abandoned = true;
+        self.effects.push(Effect::StopWork(work));
+        self.timers.set(Timer::Orphan(session.clone()), Some(self.now + INTERRUPT_RETRY));
     }
 }

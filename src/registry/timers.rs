@@ -12,7 +12,7 @@ pub(super) enum Timer {
     Poll(WatchId),
     /// An ended watch has been kept long enough.
     Forget(WatchId),
-    /// A private session's client has not come back after a restart.
+    /// A private session's client has not come back after a restart, or has left a run behind.
     Orphan(SessionId),
     /// It is time to try a push, or to give up on one.
     Gate(SessionId),

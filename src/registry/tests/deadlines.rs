@@ -128,6 +128,17 @@ fn a_clock_that_is_set_back_does_not_stall_polls() {
 }
 
 #[test]
+fn a_clock_that_is_set_back_does_not_put_off_word_of_blindness() {
+    let mut sim = Sim::new();
+    sim.create(order());
+    sim.source = Behaviour::Fails;
+    sim.pass("1m");
+    sim.set_clock(START - period("1h"));
+    sim.pass("6m");
+    assert_eq!(sim.inbox_types(), [EventType::WatchBlind]);
+}
+
+#[test]
 fn a_timeout_is_as_long_as_was_asked_however_the_clock_jumps() {
     for jumped in [START + period("1h"), START - period("1h")] {
         let mut sim = Sim::new();
@@ -142,6 +153,23 @@ fn a_timeout_is_as_long_as_was_asked_however_the_clock_jumps() {
         sim.pass("1s");
         assert_eq!(sim.state(&until), WatchState::Ended);
         assert_eq!(sim.answers[&waiter].as_ref().unwrap_err().code, Code::Timeout);
+    }
+}
+
+#[test]
+fn a_timeout_also_moves_with_a_clock_that_jumps_during_the_baseline() {
+    for jumped in [START + period("1h"), START - period("1h")] {
+        let mut sim = Sim::new();
+        let create = Create { private: true, ..order_for("10m") };
+        let draft = sim.step(|registry, _, caller| registry.admit(caller.clone(), create)).unwrap();
+        sim.set_clock(jumped);
+        let baseline = sim.reading().unwrap();
+        let until =
+            sim.transact(|it, client, _| it.create(client, draft, baseline)).unwrap().view.id;
+        sim.pass("9m 59s");
+        assert_eq!(sim.state(&until), WatchState::Active);
+        sim.pass("1s");
+        assert_eq!(sim.state(&until), WatchState::Ended);
     }
 }
 

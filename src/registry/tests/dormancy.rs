@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 use super::gate::{IDLE, agent};
 use super::*;
 use crate::event::Outcome;
+use crate::id::{Delegation, FanId};
+use crate::protocol::oc::Fanout;
 use crate::protocol::reply::Resumed;
+use crate::registry::Lineup;
 use crate::route::Route;
 
 impl Sim {
@@ -17,6 +20,22 @@ impl Sim {
             self.step(|registry, _, caller| registry.admit(caller.clone(), create)).unwrap();
         let (id, now) = (draft.watch.id.clone(), self.now);
         self.step(|it, client, _| _ = it.register(client, draft.watch, draft.errand.env, now));
+        id
+    }
+
+    /// Of two members, of which one did not start, on a service that takes a password.
+    fn fan_out(&mut self) -> WatchId {
+        self.set_all(&[("OPENCODE_URL", "service.test"), ("OPENCODE_PASSWORD", "pw")]);
+        self.source = Behaviour::Hangs;
+        let model = |id| serde_json::from_value(json!({"id": id, "providerID": "p"})).unwrap();
+        let members = vec![(model("a"), None), (model("b"), None)];
+        let lineup = Lineup { id: FanId(1), directory: "/".into(), members, judge: None };
+        let fanout = Fanout { brief: "go".into(), models: vec!["a".into()], ..Fanout::default() };
+        let (id, _) = self
+            .transact(|it, client, caller| it.arm_fan(client, caller, &fanout, lineup))
+            .unwrap();
+        let starts = [Ok(()), Err(Error::new(Code::Refused, "no such model"))];
+        self.step(|registry, _, _| registry.fan_posted(&id, &starts)).unwrap();
         id
     }
 
@@ -160,6 +179,27 @@ fn a_wait_that_would_be_in_vain_is_unknown_at_once() {
     sim.source = Behaviour::Exits(0);
     sim.pass("1s");
     assert_eq!(sim.collect(for_any).outcome, Some(Outcome::Succeeded));
+}
+
+#[test]
+fn a_dormant_fan_out_is_unknown_though_a_member_has_failed() {
+    let mut sim = Sim::named("script");
+    let fan = sim.fan_out();
+    sim.reboot("1m");
+    let waiter = sim.wait(&[&fan], false);
+    let wake_up = sim.collect(waiter);
+    assert_eq!(wake_up.outcome, Some(Outcome::Unknown));
+    assert!(wake_up.text.contains("watch dormant"), "{}", wake_up.text);
+}
+
+#[test]
+fn a_stop_of_the_last_dormant_watch_takes_the_notice_back() {
+    let mut sim = Sim::named("script");
+    sim.fan_out();
+    sim.reboot("1m");
+    assert_eq!(sim.inbox_types(), [EventType::WatchesDormant]);
+    sim.step(|it, _, caller| it.stop(&caller.session, &Delegation::Fan(FanId(1)), false));
+    assert_eq!(sim.inbox(), []);
 }
 
 #[test]

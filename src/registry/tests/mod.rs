@@ -9,6 +9,7 @@ mod jobs;
 mod journal;
 mod restarts;
 mod runs;
+mod senders;
 mod simulation;
 mod waiting;
 

@@ -16,7 +16,7 @@ fn thread() -> Thread {
 }
 
 impl Sim {
-    fn arm(&mut self, private: bool) -> (WatchId, MessageId) {
+    pub(super) fn arm(&mut self, private: bool) -> (WatchId, MessageId) {
         self.shows(Activity::Running, vec![], &[]);
         let order = RunOrder { private, note: None };
         self.transact(|registry, client, caller| registry.arm_run(client, caller, &thread(), order))
@@ -24,14 +24,14 @@ impl Sim {
     }
 
     /// Returns the watch, and the prompt's row.
-    fn send(&mut self, private: bool) -> (WatchId, Message) {
+    pub(super) fn send(&mut self, private: bool) -> (WatchId, Message) {
         let (watch, prompt) = self.arm(private);
         self.step(|registry, _, _| registry.prompt_posted(&watch)).unwrap();
         (watch, user(prompt.as_str()))
     }
 
     /// `rows` are given oldest first.
-    fn shows(&mut self, activity: Activity, mut rows: Vec<Message>, asks: &[&str]) {
+    pub(super) fn shows(&mut self, activity: Activity, mut rows: Vec<Message>, asks: &[&str]) {
         rows.reverse();
         let ask = |id: &&str| Ask {
             id: id.parse().unwrap(),
@@ -55,7 +55,7 @@ impl Sim {
         waiter
     }
 
-    fn report(&self) -> RunReport {
+    pub(super) fn report(&self) -> RunReport {
         let [event] = &self.inbox()[..] else { panic!("{:?}", self.inbox()) };
         event.run.as_deref().unwrap().clone()
     }
@@ -78,19 +78,6 @@ fn the_outcome_is_the_first_idle_row_after_the_prompt() {
         (sim.report().outcome, sim.report().answer.unwrap()),
         (Outcome::Failed, "mine".into())
     );
-}
-
-#[test]
-fn a_settle_during_the_post_is_looked_at_straight_after_it() {
-    let mut sim = Sim::new();
-    let (watch, prompt) = sim.arm(false);
-    assert_eq!(sim.journal.watches.len(), 1);
-    sim.shows(Activity::Quiet, vec![user(prompt.as_str()), idle("failed")], &[]);
-    sim.step(|registry, _, _| registry.nudge(&watch));
-    assert_eq!(sim.looks, []);
-    sim.step(|registry, _, _| registry.prompt_posted(&watch)).unwrap();
-    sim.pass("0s");
-    assert_eq!(sim.report().outcome, Outcome::Failed);
 }
 
 #[test]
@@ -192,17 +179,6 @@ fn a_new_send_takes_over_the_waiters_of_the_one_before() {
 }
 
 #[test]
-fn a_refused_send_leaves_the_earlier_watch_alone() {
-    let mut sim = Sim::new();
-    let (first, _) = sim.send(false);
-    sim.pass("1s");
-    let (refused, _) = sim.arm(false);
-    sim.step(|registry, _, _| registry.prompt_refused(&refused));
-    assert_eq!(sim.journal.watches.keys().collect::<Vec<_>>(), [&first]);
-    assert_eq!(sim.state(&first), WatchState::Active);
-}
-
-#[test]
 fn an_ask_is_told_once_and_withdrawn_when_somebody_else_answers_it() {
     let mut sim = Sim::new();
     let (_, prompt) = sim.send(false);
@@ -245,37 +221,6 @@ fn a_run_is_picked_up_at_once_and_a_settle_while_down_is_reported() {
     sim.shows(Activity::Quiet, vec![prompt, idle("succeeded")], &[]);
     sim.restart("3h");
     assert_eq!(sim.report().outcome, Outcome::Succeeded);
-}
-
-#[test]
-fn a_private_run_is_stopped_when_its_client_goes_or_does_not_come_back() {
-    let is_stop = |effect: &Effect| matches!(effect, Effect::StopWork(_));
-    let mut sim = Sim::new();
-    sim.send(true);
-    sim.disconnect(sim.client);
-    assert!(sim.saw(is_stop));
-
-    let mut sim = Sim::new();
-    sim.send(true);
-    sim.restart("1s");
-    sim.pass("29s");
-    assert!(!sim.saw(is_stop));
-    sim.pass("1s");
-    assert!(sim.saw(is_stop));
-    assert_eq!(sim.journal.watches.len(), 0);
-}
-
-#[test]
-fn a_run_that_was_handed_over_outlives_its_client() {
-    let mut sim = Sim::new();
-    let (watch, _) = sim.send(true);
-    let private = SessionId::private(&watch, true);
-    sim.transact(|registry, _, caller| {
-        registry.hand_over(&private, &watch, caller.session.clone())
-    })
-    .unwrap();
-    sim.disconnect(sim.client);
-    assert_eq!(sim.registry.show(&sim.session(), &watch).unwrap().view.state, WatchState::Active);
 }
 
 #[test]
