@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::event::Event;
-use crate::id::{EnvironmentId, EventId, SessionId, WatchId};
+use crate::id::{EnvironmentId, EventId, FanId, SessionId, WatchId};
 use crate::registry::{Change, Recipient, Registry, Saved, SavedEnvironment, Watch};
 
 #[derive(Default)]
@@ -13,6 +13,7 @@ pub struct Journal {
     pub events: BTreeMap<EventId, Event>,
     pub recipients: BTreeMap<SessionId, Recipient>,
     pub environments: BTreeMap<EnvironmentId, SavedEnvironment>,
+    last_fan: FanId,
     last_event: EventId,
     pub commits: usize,
     pub is_full: bool,
@@ -32,7 +33,7 @@ impl Journal {
                 Change::Recipient(id, it) => write(&mut self.recipients, id.clone(), it),
                 Change::Environment(id, it) => write(&mut self.environments, id, it),
                 Change::LastEvent(last) => self.last_event = last,
-                Change::LastFan(_) => {}
+                Change::LastFan(last) => self.last_fan = last,
             }
         }
         self.commits += 1;
@@ -55,7 +56,7 @@ impl Journal {
             recipients: read(&self.recipients),
             environments: self.environments.values().cloned().collect(),
             last_event: self.last_event,
-            ..Saved::default()
+            last_fan: self.last_fan,
         }
     }
 }
