@@ -74,7 +74,9 @@ impl Dispatch<'_> {
                 Reply::Done {}
             }
             Request::SessionList => Reply::Sessions(hub.ask(|registry| registry.sessions())),
-            Request::SessionResume => Reply::Resumed(hub.step(|registry| registry.resume(caller))),
+            Request::SessionResume => {
+                Reply::Resumed(hub.step_and_save(|registry| registry.resume(caller))?)
+            }
             Request::SessionEnd => {
                 let cancelled = hub.transact(|registry| registry.end_session(session))?;
                 self.end_jobs(None).await?;

@@ -40,6 +40,14 @@ impl World {
         self.remove_key();
     }
 
+    /// To this many bytes, which stands in for a full disk.
+    #[cfg(target_os = "linux")]
+    pub fn limit_brokers_files(&self, current: Option<u64>) {
+        use rustix::process::{Pid, Resource, Rlimit, prlimit};
+        let broker = Pid::from_raw(self.broker_pid().unwrap() as i32);
+        prlimit(broker, Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
+    }
+
     pub fn has_key(&self) -> bool {
         let exists =
             |name: &String| shm::open(name, shm::OFlags::RDONLY, shm::Mode::empty()).is_ok();

@@ -56,19 +56,15 @@ fn a_journal_that_cannot_be_written_refuses_requests_and_holds_events() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_disk_that_fills_refuses_creates_and_once_it_has_room_nothing_is_missing() {
-    use rustix::process::{Pid, Resource, Rlimit, prlimit};
     let world = World::new();
     let id = world.watch_file("x");
-    let broker = Pid::from_raw(world.broker_pid().unwrap() as i32);
-    let allow =
-        |current| prlimit(broker, Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
-    allow(Some(0));
+    world.limit_brokers_files(Some(0));
     world.run(&["watch", "create", "file", "y"]).code(3).stderr(contains("free space"));
     world.run(&["watch", "create", "job", "--", "touch ran"]).code(3);
     world.run(&["doctor"]).code(1).stdout(contains("free space"));
     world.touch("x");
     eventually("the watch fires", || world.state_of(&id) == "gone");
-    allow(None);
+    world.limit_brokers_files(None);
     world.await_status("pending", 1);
     eventually("it is saved", || world.run(&["inbox"]).out().contains(&id));
     world.kill_broker();

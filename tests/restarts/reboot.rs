@@ -32,6 +32,17 @@ fn a_command_is_dormant_until_its_session_resumes_it() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_resume_that_cannot_be_saved_is_not_acknowledged() {
+    let world = World::new().with("THATCH_SESSION", "script").with("TARGET", "prod");
+    let command = world.watch_prod();
+    world.reboot();
+    assert_eq!(world.state_of(&command), "dormant");
+    world.limit_brokers_files(Some(0));
+    world.run(&["session", "resume"]).code(3).stderr(contains("free space"));
+}
+
+#[test]
 fn github_goes_on_if_gh_has_the_token_and_otherwise_once_a_call_brings_one() {
     let github = Fake::start("token");
     let mut world = World::new().with("GITHUB_API_URL", &github.url);

@@ -135,11 +135,11 @@ impl Hub {
     }
 
     /// As [`Self::step`], and fails if the change stands only in memory so far.
-    pub fn step_and_save(self: &Rc<Self>, input: impl FnOnce(&mut Registry)) -> Result<()> {
-        self.apply(input);
+    pub fn step_and_save<T>(self: &Rc<Self>, input: impl FnOnce(&mut Registry) -> T) -> Result<T> {
+        let output = self.apply(input);
         let committed = self.commit_step();
         self.finish_step();
-        committed
+        committed.map(|()| output)
     }
 
     /// Call before the step that starts the client's wait, which may be answered at once.
