@@ -266,6 +266,20 @@ fn whatever_stops_it_returns_once_it_has_shut_down() {
 }
 
 #[test]
+fn a_script_that_is_stopped_never_gets_to_its_next_line() {
+    let world = unpolled();
+    // With `set -m`, each child has a process group of its own, as under `timeout`.
+    let script = "for n in {1..40}; do \
+        (set -m; sh -c 'echo >> started; exec sleep 600'; : > went-on) & done; wait";
+    let id = world.create(&["job", "--", script]);
+    eventually("all have started", || {
+        world.path("started").metadata().is_ok_and(|it| it.len() == 40)
+    });
+    world.run(&["watch", "cancel", &id]).success();
+    assert!(!world.path("went-on").exists());
+}
+
+#[test]
 fn it_reads_its_callers_pipe_or_file_and_leaves_a_loop_its_list() {
     let world = unpolled();
     world.write("script", "exit 1");

@@ -4,10 +4,10 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Signal, getpgid, kill_process};
+use rustix::process::{Signal, kill_process_group};
 use thatch_core::process::{Process, ProcessId};
 
-use crate::process::census::session_members;
+use crate::process::census::groups_of_session;
 use crate::process::other;
 
 /// Between SIGTERM, which lets a database shut down, and SIGKILL.
@@ -21,23 +21,24 @@ pub fn has_survivors(keeper: &Process, job: &Process) -> io::Result<bool> {
         return Ok(true);
     }
     // Ids are used again, but hardly both of these, for a session that has also lost its leader.
-    let is_in_jobs_group = |member| getpgid(Some(member)) == Ok(other::pid(job.id));
     Ok(other::has_left_its_id_unused(keeper)?
-        && session_members(keeper.id).into_iter().any(is_in_jobs_group))
+        && groups_of_session(keeper.id).contains(&other::pid(job.id)))
 }
 
 /// Blocks until they have all ended. False if some would not.
 pub fn end(keeper: ProcessId) -> bool {
+    // A group at a time, and parents first: a script that saw its child die before it had the
+    // signal itself would go on to its next line, or exit without its trap.
     let signal_all = |signal| {
-        let members = session_members(keeper);
-        members.iter().for_each(|&member| _ = kill_process(member, signal));
-        members.is_empty()
+        let groups = groups_of_session(keeper);
+        groups.iter().for_each(|&group| _ = kill_process_group(group, signal));
+        groups.is_empty()
     };
     // One that is suspended could not shut down. SIGKILL is sent again each time, since one of them
     // may be forking.
     signal_all(Signal::TERM)
         || signal_all(Signal::CONT)
-        || holds_within(GRACE, || session_members(keeper).is_empty())
+        || holds_within(GRACE, || groups_of_session(keeper).is_empty())
         || holds_within(LAST_WAIT, || signal_all(Signal::KILL))
 }
 

@@ -1,5 +1,8 @@
 //! Other processes, by name and command line. Their environments are never read.
 
+use std::collections::HashSet;
+
+use rustix::process::getpgid;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 use thatch_core::agent::Program;
 use thatch_core::process::ProcessId;
@@ -16,16 +19,25 @@ pub fn ancestors() -> impl Iterator<Item = Program> {
     })
 }
 
-/// The processes of the session that `leader` began which are running, but for `leader` itself.
-pub(crate) fn session_members(leader: ProcessId) -> Vec<rustix::process::Pid> {
+/// The process groups in which anything but `leader` runs, of the session that it began. That of a
+/// parent comes before those of its children.
+pub(crate) fn groups_of_session(leader: ProcessId) -> Vec<rustix::process::Pid> {
     let (leader, Some(system)) = (Pid::from_u32(leader.get().cast_unsigned()), everyone()) else {
         return Vec::new();
     };
     let running = system.processes().values().filter(|it| it.status() != ProcessStatus::Zombie);
-    let members = running.filter(|it| it.pid() != leader && it.session_id() == Some(leader));
-    members
-        .filter_map(|it| rustix::process::Pid::from_raw(it.pid().as_u32().cast_signed()))
-        .collect()
+    let mut members: Vec<_> =
+        running.filter(|it| it.pid() != leader && it.session_id() == Some(leader)).collect();
+    members.sort_by_cached_key(|member| {
+        let line = std::iter::successors(Some(*member), |it| system.process(it.parent()?));
+        // An id that was used again during the census could close a circle.
+        line.take(system.processes().len()).count()
+    });
+    let pids = members
+        .iter()
+        .filter_map(|it| rustix::process::Pid::from_raw(it.pid().as_u32().cast_signed()));
+    let mut seen = HashSet::new();
+    pids.filter_map(|pid| getpgid(Some(pid)).ok()).filter(|&group| seen.insert(group)).collect()
 }
 
 fn everyone() -> Option<System> {
