@@ -228,10 +228,8 @@ fn killing_run_interrupts_it(world: &mut World, opencode: &OpenCode) {
     drop(run);
     let thread = opencode.threads()[0]["id"].as_str().unwrap().to_owned();
     eventually("the run is interrupted", || opencode.outcomes(&thread) == ["interrupted"]);
-    assert_eq!(
-        world.json(&["watch", "list", "--all"]),
-        json!({"watches": [], "pending": 0, "pending_by_target": []})
-    );
+    let nothing = json!({"watches": [], "pending": 0, "pending_by_target": []});
+    eventually("its watch has gone", || world.json(&["watch", "list", "--all"]) == nothing);
 }
 
 fn stopping_the_broker_interrupts_a_run_that_dies_with_its_command(
