@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -68,6 +68,13 @@ pub(crate) fn detach() -> io::Result<Vec<OwnedFd>> {
         }
     }
     Ok(inherited)
+}
+
+/// Takes this process's stdin, and leaves an empty one in its place.
+pub(crate) fn take_stdin() -> io::Result<File> {
+    let stdin = io::stdin().as_fd().try_clone_to_owned()?;
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    Ok(stdin.into())
 }
 
 /// Lets this process learn how its children end, which it would not if its starter ignored SIGCHLD.

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +9,7 @@ use thatch_core::process::{Presence, Process};
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
+use crate::detach::take_stdin;
 use crate::home::{Home, unusable};
 use crate::landmark::Landmark;
 use crate::namespace::own_namespaces;
@@ -73,9 +73,7 @@ impl Lock {
 
     /// Takes the lock that a standby has passed on as stdin.
     pub fn inherit(home: &Home) -> io::Result<Self> {
-        let held = io::stdin().as_fd().try_clone_to_owned()?.into();
-        rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
-        Ok(Self { held, file: Landmark::at(home.lifetime_lock()) })
+        Ok(Self { held: take_stdin()?, file: Landmark::at(home.lifetime_lock()) })
     }
 
     /// A copy for a broker to [inherit](Self::inherit). None if the last one freed the lock, and

@@ -56,9 +56,7 @@ impl Source {
     pub(crate) fn uses_environment(&self) -> bool {
         match self {
             Self::Command(_) | Self::Http(_) | Self::Pr(_) | Self::Branch(_) | Self::Ci(_) => true,
-            Self::Run(_) | Self::Fan(_) => {
-                self.runs().iter().any(|run| run.service.password_from_caller)
-            }
+            Self::Run(_) | Self::Fan(_) => self.has_callers_password(),
             Self::Job(_) | Self::Pid(_) | Self::File(_) | Self::Port(_) => false,
         }
     }
@@ -87,8 +85,12 @@ impl Source {
         if self.runs_program() {
             return Some(Secret::Environment);
         }
-        let has_password = self.runs().iter().any(|run| run.service.password_from_caller);
-        has_password.then_some(Secret::OpencodePassword)
+        self.has_callers_password().then_some(Secret::OpencodePassword)
+    }
+
+    /// Whether it has a run on a service whose password came from its creator.
+    fn has_callers_password(&self) -> bool {
+        self.runs().iter().any(|run| run.service.password_from_caller)
     }
 
     /// A variable that its command names, which was set and is not in `env`.

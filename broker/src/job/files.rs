@@ -45,12 +45,11 @@ impl JobFiles {
     pub fn start(&self, job: Job, env: Environment, stdin: Stdio, is_tied: bool) -> Result<Keeper> {
         let (record, log) = ((&self.record).into(), (&self.log).into());
         let order = Order { job, umask: env.umask, env, record, log, is_tied };
-        let failure = |cause| Error::new(Code::CannotRun, format!("cannot start the job: {cause}"));
-        let (mut process, socket) = spawn_keeper(stdin).map_err(failure)?;
+        let (mut process, socket) = spawn_keeper(stdin).map_err(cannot_start)?;
         let error = match instruct(&socket, &order) {
             Ok(Startup::Ready { .. }) => return Ok(Keeper { process, _socket: socket }),
             Ok(Startup::Failed(error)) => error,
-            Err(cause) => failure(cause),
+            Err(cause) => cannot_start(cause),
         };
         drop(socket);
         let _ = process.wait();
@@ -98,6 +97,10 @@ impl JobFiles {
     pub(super) fn state(&self) -> io::Result<State> {
         record::inspect(&self.record)
     }
+}
+
+pub(super) fn cannot_start(cause: io::Error) -> Error {
+    Error::new(Code::CannotRun, format!("cannot start the job: {cause}"))
 }
 
 fn spawn_keeper(stdin: Stdio) -> io::Result<(Child, UnixStream)> {

@@ -2,16 +2,17 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Seek, SeekFrom, Write};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{FileExt, FileTypeExt};
 use std::process::Stdio;
 
 use thatch_core::command_line::CommandLine;
 
-/// Takes this process's stdin for the job, and leaves an empty one in its place.
-pub fn take_stdin() -> io::Result<Stdio> {
-    let mut stdin = File::from(io::stdin().as_fd().try_clone_to_owned()?);
-    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+use crate::detach::take_stdin;
+
+/// Takes this process's stdin, in the form that the job is to have it.
+pub fn stdin_for_job() -> io::Result<Stdio> {
+    let mut stdin = take_stdin()?;
     let kind = stdin.metadata()?.file_type();
     // The job would take what is typed, or sent, for its caller.
     if stdin.is_terminal() || kind.is_socket() {

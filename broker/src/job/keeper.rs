@@ -100,7 +100,7 @@ fn start(order: &Order, mut inherited: Vec<OwnedFd>) -> Result<(Group, Output)> 
     inherited.retain(|descriptor| order.is_tied || input::is_named(descriptor, words));
     let mut command = process::of_words(words, env, dir.as_path())?;
     let (output, writer) = Output::open(log.as_path()).map_err(failure)?;
-    command.stdin(input::take_stdin().map_err(failure)?);
+    command.stdin(input::stdin_for_job().map_err(failure)?);
     command.stdout(writer.try_clone().map_err(failure)?).stderr(writer);
     let group = Group::spawn(&mut command, *umask).map_err(|cause| cannot_run(words, cause))?;
     Ok((group, output))

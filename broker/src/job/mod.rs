@@ -46,9 +46,7 @@ impl Jobs {
         make_private_dir(&self.home.jobs())?;
         self.started.notify_one();
         let JobFiles { log, record, .. } = &self.files(id);
-        append_privately(log)
-            .and_then(|_| record::create(record))
-            .map_err(|cause| Error::new(Code::CannotRun, format!("cannot start the job: {cause}")))
+        append_privately(log).and_then(|_| record::create(record)).map_err(files::cannot_start)
     }
 
     /// Starts it for a caller that cannot, such as a script on the socket.
