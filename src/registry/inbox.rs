@@ -36,7 +36,7 @@ impl Registry {
             self.store.put_event(event);
             self.count_overflow(&watch);
         }
-        self.put_with_notice(watch);
+        self.put_back(watch);
     }
 
     /// Ends a watch at its owner's wish: waiters are told, but nothing enters the inbox.
@@ -48,12 +48,15 @@ impl Registry {
             watch.source.unresolved(EventType::WatchCancelled, summary, outcome),
         ));
         self.withdraw_blocks(id, |_| false);
-        self.put_with_notice(watch);
+        self.put_back(watch);
     }
 
-    /// Stores it. If that ends a dormant watch, the notice of dormancy no longer counts it.
-    fn put_with_notice(&mut self, watch: Watch) {
-        let told = (watch.is_dormant && !watch.is_live()).then(|| watch.session.clone());
+    /// Stores it. If it has ended, it drops its origin, which only a look needs, and the notice of
+    /// dormancy no longer counts it.
+    fn put_back(&mut self, mut watch: Watch) {
+        let has_ended = !watch.is_live();
+        watch.origin.take_if(|_| has_ended);
+        let told = (has_ended && watch.is_dormant).then(|| watch.session.clone());
         self.store.put_watch(watch);
         told.inspect(|session| self.update_dormancy_notice(session));
     }

@@ -43,7 +43,7 @@ pub struct Watch {
     /// Set while it is dormant and its session has been told, and kept if it ends so.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_dormant: bool,
-    /// Where it was asked for, if its source is local.
+    /// Where it was asked for, if its source is local, until it ends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Arc<Origin>>,
     /// Kept after it is acknowledged, so that a late waiter gets the outcome too.
