@@ -3,7 +3,10 @@ import { VIEWER } from './world.mjs';
 
 /** @typedef {import('./world.mjs').Item} Item */
 
-const PASSES = ['success', 'neutral', 'skipped'];
+export const PASSES = ['success', 'neutral', 'skipped'];
+const ROLLUP_EVENTS = [
+  'push', 'pull_request', 'pull_request_target', 'pull_request_review', 'merge_group', 'deployment', 'deployment_status', 'dynamic',
+];
 
 /** @template T @param {T[]} items oldest first @param {(item: T) => unknown} key @returns {T[]} */
 export const newestPer = (items, key) => [...new Map(items.map((item) => [key(item), item])).values()];
@@ -21,16 +24,30 @@ export const pullUrl = (pull, suffix = '') => webUrl(pull.repo, `/pull/${pull.nu
 export const checkUrl = ({ id, suite }) =>
   webUrl(suite.commit.repo, suite.run ? `/actions/runs/${suite.run.id}/job/${id}` : `/runs/${id}`);
 
-/** @param {Item} repo @param {string} ref a SHA, its prefix, or a ref in any usual spelling @returns {Item | undefined} */
+/** @param {Item} status an app's picture is the only sign of which app posted it */
+export const avatarUrl = ({ app }) => `https://avatars.githubusercontent.com/${app ? `in/${app.id}` : 'u/4242'}?v=4`;
+
+/** @param {Item} repo @param {string} ref a SHA, its prefix, or a ref in any usual spelling, perhaps with `~N` @returns {Item | undefined} */
 export function resolveRef(repo, ref) {
-  const number = /^(?:refs\/)?pull\/(\d+)\/head$/.exec(ref)?.[1];
-  if (number) return repo.pulls.find((pull) => pull.number === Number(number))?.head;
+  const [, start, steps] = /^(.+)~(\d*)$/.exec(ref) ?? [];
+  if (start) return firstParents(resolveRef(repo, start))[Number(steps || 1)];
+  const [, number, end] = /^(?:refs\/)?pull\/(\d+)\/(head|merge)$/.exec(ref) ?? [];
+  const pull = repo.pulls.find((each) => each.number === Number(number));
+  if (number) return pull && (end === 'head' ? pull.head : shownTestMerge(pull));
   const branch = ref === 'HEAD' ? repo.defaultBranch : ref.replace(/^(refs\/)?heads\//, '');
-  return repo.tags.get(ref.replace(/^refs\/tags\//, '')) ?? repo.branches.get(branch) ?? repo.commits.find(({ sha }) => ref.length >= 4 && sha.startsWith(ref.toLowerCase()));
+  const bySha = ({ sha }) => ref.length >= 4 && sha.startsWith(ref.toLowerCase());
+  return repo.tags.get(ref.replace(/^refs\/tags\//, '')) ?? repo.branches.get(branch) ?? repo.commits.find(bySha) ?? repo.testMerges.find(bySha);
 }
 
-/** @param {Item | null} commit @returns {Item[]} newest first */
-export const ancestry = (commit) => (commit ? [commit, ...ancestry(commit.parent)] : []);
+/** @param {Item | undefined} commit @returns {Item[]} itself, then back to the root */
+const firstParents = (commit) => (commit ? [commit, ...firstParents(commit.parents[0])] : []);
+
+/** @param {Item} commit @returns {Item[]} itself and all that it descends from, newest first */
+export function ancestry(commit) {
+  const seen = new Set([commit]);
+  for (const { parents } of seen) parents.forEach((parent) => seen.add(parent));
+  return [...seen].sort(newestFirst);
+}
 
 /** Duplicates are dropped only inside one suite. @param {Item} suite @returns {Item[]} */
 export const latestChecks = (suite) => newestPer(suite.checks, (check) => check.name);
@@ -38,8 +55,11 @@ export const latestChecks = (suite) => newestPer(suite.checks, (check) => check.
 /** @param {Item} commit @returns {Item[]} */
 export const latestStatuses = (commit) => newestPer(commit.statuses, (status) => status.name);
 
+/** @param {Item} suite */
+const isInRollup = ({ run }) => !run || (run.inRollup ?? ROLLUP_EVENTS.includes(run.event));
+
 /** @param {Item} commit @returns {Item[]} check runs, then statuses */
-export const rollup = (commit) => [...commit.suites.flatMap(latestChecks).sort(newestFirst), ...latestStatuses(commit)];
+export const rollup = (commit) => [...commit.suites.filter(isInRollup).flatMap(latestChecks).sort(newestFirst), ...latestStatuses(commit)];
 
 /** @param {Item[]} results check runs and statuses @returns {'failure' | 'pending' | 'success'} */
 export function combine(results) {
@@ -57,12 +77,32 @@ export function suiteState(suite) {
   return { status: 'completed', conclusion: checks.find((check) => !PASSES.includes(check.conclusion))?.conclusion ?? 'success' };
 }
 
+/** A copy that later steps leave as it is. @param {Item} run @returns {Item} */
+export const frozen = (run) => ({ ...run, suite: { ...run.suite, checks: [...run.suite.checks] } });
+
+/** @param {Item} check @returns {object[]} only a job that a runner took has any */
+export function jobSteps({ suite, begunAt, status, conclusion, completedAt }) {
+  if (!suite.run || !begunAt) return [];
+  return [
+    { number: 1, name: 'Set up job', status: 'completed', conclusion: 'success', startedAt: begunAt, completedAt: begunAt },
+    { number: 2, name: 'Run', status, conclusion, startedAt: begunAt, completedAt },
+  ];
+}
+
+/**
+ * One for each waiting job, or for a waiting run that shows none. With no timer, it waits for a reviewer.
+ * @param {Item} run @returns {{holder: Item, environment: string, minutes: number, since: string | null, reviewers: string[]}[]}
+ */
+export function pendingDeployments(run) {
+  const jobs = run.status === 'completed' ? [] : latestChecks(run.suite).filter(({ status }) => status === 'waiting');
+  return (jobs.length || run.status !== 'waiting' ? jobs : [run]).map((holder) => {
+    const minutes = holder.waitTimer ?? run.waitTimer ?? 0;
+    return { holder, environment: holder.name ?? 'production', minutes, since: minutes ? holder.waitingSince : null, reviewers: minutes ? [] : ['alice'] };
+  });
+}
+
 /** @param {Item} repo @param {string} branch @returns {Item[]} */
 export const rulesets = (repo, branch) => repo.rulesets.filter((ruleset) => ruleset.branch === branch);
-
-/** @param {Item} pull @returns {string[]} */
-export const requiredNames = ({ repo, base }) =>
-  [repo.protections.get(base), ...rulesets(repo, base)].flatMap((rule) => rule?.checks ?? []);
 
 /** The commit list, and the rollup reached through it, can trail the head after a push. @param {Item} pull @returns {Item[]} */
 export const listedCommits = (pull) => (Date.now() < pull.stale?.until ? pull.stale.commits : pull.commits);
@@ -92,13 +132,8 @@ export function reviewDecision(pull) {
 /** @param {Item} pull @returns {boolean | null} null while it is being computed, and once the PR is over */
 export const mergeable = (pull) => (pull.state === 'open' && pull.conflict !== null ? !pull.conflict : null);
 
-/** @param {Item} pull @returns {string} */
-export function mergeState(pull) {
-  if (mergeable(pull) === null) return 'unknown';
-  if (pull.conflict) return 'dirty';
-  if (pull.draft) return 'draft';
-  const results = rollup(pull.head);
-  const unmet = requiredNames(pull).some((name) => combine(results.filter((result) => result.name === name)) !== 'success');
-  if (unmet || ['changes_requested', 'review_required'].includes(reviewDecision(pull))) return 'blocked';
-  return results.length && combine(results) !== 'success' ? 'unstable' : 'clean';
+/** It too can trail the head after a push. @param {Item} pull @returns {Item | undefined} */
+export function shownTestMerge(pull) {
+  if (!mergeable(pull)) return undefined;
+  return Date.now() < pull.staleMerge?.until ? pull.staleMerge.commit : pull.testMerge;
 }

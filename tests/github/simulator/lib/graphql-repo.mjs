@@ -1,8 +1,10 @@
 // GraphQL views of the query root, accounts, repositories and refs. graphql.mjs says what a view is.
 import { resolveRef, rulesets } from './derive.mjs';
+import { NO_ACCESS } from './faults.mjs';
 import * as ci from './graphql-ci.mjs';
 import * as pr from './graphql-pull.mjs';
 import * as talk from './graphql-review.mjs';
+import { protection, rules, ruleset } from './graphql-rules.mjs';
 import { typedError } from './schema.mjs';
 import { VIEWER, iso } from './world.mjs';
 
@@ -28,33 +30,6 @@ export function actor(login, type = login?.endsWith('[bot]') ? 'Bot' : 'User') {
   return { __typename: type, id: `${type[0]}_${bare}`, login: bare, name: null, url: `https://github.com/${bare}`, isViewer: login === VIEWER };
 }
 
-/** @param {Item} rule classic branch protection */
-const protection = (rule) => ({
-  ...basics(rule),
-  pattern: rule.branch,
-  requiredStatusCheckContexts: rule.checks,
-  requiredStatusChecks: rule.checks.map((context) => ({ context, app: null })),
-  requiresStatusChecks: rule.checks.length > 0,
-  requiresStrictStatusChecks: false,
-  requiredApprovingReviewCount: rule.approvals,
-  requiresApprovingReviews: rule.approvals > 0,
-  requiresCodeOwnerReviews: false,
-  requiresConversationResolution: false,
-});
-
-/** @param {Item} rule a ruleset's only rule */
-const repositoryRule = (rule) => ({
-  ...basics(rule),
-  type: 'REQUIRED_STATUS_CHECKS',
-  repositoryRuleset: { id: `RRS_${rule.id}`, databaseId: rule.id, name: `ruleset-${rule.id}`, enforcement: 'ACTIVE', target: 'BRANCH' },
-  parameters: {
-    __typename: 'RequiredStatusChecksParameters',
-    requiredStatusChecks: rule.checks.map((context) => ({ context, integrationId: null })),
-    strictRequiredStatusChecksPolicy: false,
-    doNotEnforceOnCreate: false,
-  },
-});
-
 /** @param {Item} repo @param {string} name @param {Item} [head] */
 export function ref(repo, name, head = repo.branches.get(name)) {
   if (!head) return null;
@@ -67,9 +42,9 @@ export function ref(repo, name, head = repo.branches.get(name)) {
     repository: () => repository(repo),
     target: () => ci.commit(head),
     associatedPullRequests: (args) => pr.select(repo.pulls.filter((pull) => pull.branch === name && !pull.fork), args),
-    refUpdateRule: rule ? protection(rule) : null,
+    refUpdateRule: () => (repo.world.faults.noRules ? typedError('FORBIDDEN', NO_ACCESS) : rule ? protection(rule) : null),
     branchProtectionRule: rule && repo.admin ? protection(rule) : null,
-    rules: () => rulesets(repo, name).map(repositoryRule),
+    rules: () => rulesets(repo, name).flatMap(rules),
   };
 }
 
@@ -111,7 +86,7 @@ export function repository(repo, forkOwner) {
 /** The view of any stored record. @param {Item} item */
 export function view(item) {
   const views = {
-    Repository: repository, BranchProtectionRule: protection, RepositoryRule: repositoryRule,
+    Repository: repository, BranchProtectionRule: protection, RepositoryRuleset: ruleset,
     Commit: ci.commit, App: ci.app, CheckSuite: ci.checkSuite, CheckRun: ci.checkRun, StatusContext: ci.statusContext,
     Workflow: ci.workflow, WorkflowRun: ci.workflowRun, PullRequest: pr.pullRequest, MergeQueueEntry: pr.queueEntry,
     IssueComment: talk.issueComment, PullRequestReview: talk.review,
@@ -124,11 +99,13 @@ export function view(item) {
 export function query(world, { cost, nodeCount }) {
   const node = (id) =>
     world.nodes.has(id) ? view(world.nodes.get(id)) : typedError('NOT_FOUND', `Could not resolve to a node with the global id of '${id}'`);
+  let repositories = 0;
   return {
     viewer: actor(VIEWER),
     node: ({ id }) => node(id),
     nodes: ({ ids }) => ids.map(node),
     repository: ({ owner, name, followRenames }) => {
+      if (++repositories > world.faults.heavyAbove) throw typedError('RESOURCE_LIMITS_EXCEEDED', 'Resource limits for this query exceeded.');
       const { repo, moved } = world.findRepo(`${owner}/${name}`);
       return (followRenames || !moved) && repo ? repository(repo) : notFound(`a Repository with the name '${owner}/${name}'`);
     },

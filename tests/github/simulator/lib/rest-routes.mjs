@@ -1,11 +1,16 @@
 // What each path under /repos/OWNER/NAME answers. The first match wins.
-import { combine, latestChecks, latestStatuses, newestFirst, resolveRef, rulesets } from './derive.mjs';
+import { combine, latestChecks, latestStatuses, newestFirst, pendingDeployments, resolveRef, rulesets } from './derive.mjs';
 import { NO_ACCESS } from './faults.mjs';
+import { logUrl } from './job-logs.mjs';
 import * as json from './rest-json.mjs';
 
 /** @typedef {import('./world.mjs').Item} Item */
 /** @typedef {Record<string, string>} Params path segments, query parameters, and `api`, the repository's API URL */
 
+const RUN_FILTERS = ['actor', 'branch', 'check_suite_id', 'created', 'event', 'head_sha', 'status'];
+const MOST_FOUND = 1000;
+
+/** Any answer but a 200. */
 export class Refusal extends Error {
   /** @param {number} status @param {string} message @param {Record<string, string>} [headers] */
   constructor(status, message, headers) {
@@ -14,11 +19,11 @@ export class Refusal extends Error {
   }
 }
 
-/** A list still to be paged. With a `key` it is sent as `{...extra, total_count, [key]: [...]}`. */
+/** A list still to be paged. With a `key` it is sent as `{total_count, ...extra, [key]: [...]}`. */
 export class Page {
   /** @param {Item[]} items @param {(item: Item) => object} render @param {string} [key] @param {object} [extra] */
   constructor(items, render, key, extra) {
-    const wrap = (shown, total) => (key ? { ...extra, total_count: total, [key]: shown } : shown);
+    const wrap = (shown, total) => (key ? { total_count: total, ...extra, [key]: shown } : shown);
     Object.assign(this, { items, render: (item) => render(item), wrap });
   }
 }
@@ -44,11 +49,37 @@ function checkRuns(suites, { filter, check_name, status, app_id }) {
   return new Page(checks.filter((check) => is(check_name, check.name) && is(status, check.status)).sort(newestFirst), json.checkRun, 'check_runs');
 }
 
-/** @param {Item[]} runs @param {Params} params */
-function workflowRuns(runs, { head_sha, branch, status, api }) {
-  const matches = (run) => is(head_sha, run.suite.commit.sha) && is(branch, run.branch) && is(status, run.status, run.conclusion);
-  return new Page(runs.filter(matches).sort(newestFirst), (run) => json.workflowRun(run, api), 'workflow_runs');
+/** @param {string | undefined} range in the search syntax: `>=T`, `<T`, `A..B` or a day @param {string} time */
+function isWithin(range, time) {
+  if (range === undefined) return true;
+  const [, sign = '', bound, upTo] = /^([<>]=?)?(.*?)(?:\.\.(.*))?$/.exec(range);
+  if (upTo) return (bound === '*' || isWithin(`>=${bound}`, time)) && (upTo === '*' || isWithin(`<=${upTo}`, time));
+  const ahead = Date.parse(bound.includes('T') ? time : time.slice(0, 10)) - Date.parse(bound);
+  return ahead === 0 ? !['<', '>'].includes(sign) : sign.startsWith(ahead > 0 ? '>' : '<');
 }
+
+/** A filter turns the list into a search, which has a cap and an index that can be stale. @param {Item} repo @param {Params} params */
+function workflowRuns(repo, params) {
+  const { actor, branch, check_suite_id, created, event, head_sha, status } = params;
+  const isSearch = RUN_FILTERS.some((name) => name in params);
+  const known = (isSearch && repo.world.faults.index?.filter((run) => run.repo === repo)) || repo.runs;
+  const runs = known.filter((run) =>
+    is(head_sha, run.suite.commit.sha) && is(branch, run.branch) && is(status, run.status, run.conclusion) && is(event, run.event) &&
+    is(actor, run.actor) && is(check_suite_id, run.suite.id) && isWithin(created, run.createdAt)).sort(newestFirst);
+  return new Page(isSearch ? runs.slice(0, MOST_FOUND) : runs, (run) => json.workflowRun(run, params), 'workflow_runs', { total_count: runs.length });
+}
+
+/** @param {Item} repo @param {Params} params @returns {Item} the run as that attempt left it */
+function attemptOf(repo, { id, number }) {
+  const run = byId(repo.runs, id);
+  return found([...run.earlierAttempts, run].find(({ attempt }) => is(number, attempt)));
+}
+
+/** Once a new attempt has jobs, those that were not run again are carried into it. @param {Item} run @returns {Item[]} */
+const latestJobs = ({ suite, attempt }) => (suite.checks.some((check) => check.attempt === attempt) ? latestChecks(suite) : []);
+
+/** @param {Item} repo @param {Params} params @returns {Item} */
+const jobOf = (repo, { id }) => byId(repo.runs.flatMap((run) => run.suite.checks), id);
 
 /** @type {Record<string, (repo: Item, params: Params) => object>} */
 export const routes = {
@@ -58,16 +89,30 @@ export const routes = {
     const statuses = latestStatuses(commit);
     return new Page(statuses, json.status, 'statuses', { state: combine(statuses), sha: commit.sha, repository: json.repository(repo) });
   },
-  '/actions/runs': (repo, params) => workflowRuns(repo.runs, params),
+  '/git/commits/:sha': (repo, { sha }) => json.gitCommit(found(/^[0-9a-f]{40}$/i.test(sha) && resolveRef(repo, sha))),
+  '/pulls/:number': (repo, { number }) => json.pull(found(repo.pulls.find((pull) => is(number, pull.number)))),
+  '/actions/runs': workflowRuns,
+  '/actions/runs/:id': (repo, params) => json.workflowRun(byId(repo.runs, params.id), params),
+  '/actions/runs/:id/attempts/:number': (repo, params) => {
+    const attempt = attemptOf(repo, params);
+    return { ...json.workflowRun(attempt, params), created_at: attempt.startedAt };
+  },
+  '/actions/runs/:id/attempts/:number/jobs': (repo, params) => new Page(latestJobs(attemptOf(repo, params)), json.job, 'jobs'),
   '/actions/runs/:id/jobs': (repo, { id, filter }) => {
     const run = byId(repo.runs, id);
-    // Once a new attempt has jobs, those that were not run again are carried into it.
-    const begun = run.suite.checks.some((check) => check.attempt === run.attempt);
-    return new Page(filter === 'all' ? run.suite.checks : begun ? latestChecks(run.suite) : [], json.job, 'jobs');
+    return new Page(filter === 'all' ? run.suite.checks : latestJobs(run), json.job, 'jobs');
+  },
+  '/actions/runs/:id/pending_deployments': (repo, { id }) => pendingDeployments(byId(repo.runs, id)).map(json.pendingDeployment),
+  '/actions/jobs/:id': (repo, params) => json.job(jobOf(repo, params)),
+  '/actions/jobs/:id/logs': (repo, params) => {
+    const job = jobOf(repo, params);
+    found(job.begunAt && job.status === 'completed');
+    throw new Refusal(302, 'Found', { location: logUrl(job, params.api) });
   },
   '/branches/*branch': (repo, { branch }) => {
-    found(repo.branches.get(branch), 404, 'Branch not found');
-    return { name: branch, protection: { required_status_checks: { contexts: repo.protections.get(branch)?.checks ?? [] } } };
+    const { sha } = found(repo.branches.get(branch), 404, 'Branch not found');
+    const rule = repo.protections.get(branch);
+    return { name: branch, commit: { sha }, protected: Boolean(rule ?? rulesets(repo, branch)[0]), protection: json.protection(rule) };
   },
   '/rules/branches/*branch': (repo, { branch }) => new Page(rulesets(repo, branch).flatMap(json.rules), (rule) => rule),
 };

@@ -1,6 +1,6 @@
-// Steps that shape a repository: its name, branches, commits and required checks.
+// Steps that shape a repository: its name, branches and commits.
 import { createHash } from 'node:crypto';
-import { listedCommits } from './derive.mjs';
+import { listedCommits, shownTestMerge } from './derive.mjs';
 
 /** @typedef {import('./world.mjs').Item} Item */
 
@@ -16,13 +16,25 @@ const shaOf = (label) => (/^[0-9a-f]{40}$/.test(label) ? label : createHash('sha
 /** @param {Item} repo @param {string} label @returns {Item} */
 export const findCommit = (repo, label) => must(repo.commits.find(({ sha }) => sha === shaOf(label)), `commit ${label}`);
 
-/** @param {Item} repo @param {string} branch @param {Item | null} parent @param {string} [label] @returns {Item} */
-export function addCommit(repo, branch, parent, label = `${repo.fullName} ${repo.commits.length}`) {
+/** @param {Item} repo @param {string} branch @param {Item[]} parents @param {string} label @returns {Item} */
+const newCommit = (repo, branch, parents, label) =>
+  repo.world.create('Commit', { repo, branch, parents, sha: shaOf(label), message: label, suites: [], statuses: [] });
+
+/** @param {Item} repo @param {string} branch @param {Item[]} parents @param {string} [label] @returns {Item} */
+export function addCommit(repo, branch, parents, label = `${repo.fullName} ${repo.commits.length}`) {
   const known = repo.commits.find(({ sha }) => sha === shaOf(label));
   if (known) return known;
-  const commit = repo.world.create('Commit', { repo, branch, parent, sha: shaOf(label), message: label, suites: [], statuses: [] });
-  repo.commits.push(commit);
-  return commit;
+  repo.commits.push(newCommit(repo, branch, parents, label));
+  return repo.commits.at(-1);
+}
+
+/** Each new head gets a test merge commit, which is on no branch. @param {Item} pull @param {Item} head */
+export function setHead(pull, head) {
+  const { repo } = pull;
+  const base = repo.branches.get(pull.base) ?? pull.baseCommit;
+  const testMerge = newCommit(repo, `refs/pull/${pull.number}/merge`, [base, head], `Test merge ${repo.testMerges.length} of ${head.sha}`);
+  repo.testMerges.push(testMerge);
+  Object.assign(pull, { head, testMerge, heads: [...pull.heads, head], commits: [...pull.commits, head], updatedAt: repo.world.now });
 }
 
 /** @type {import('./timeline.mjs').Steps} */
@@ -31,8 +43,9 @@ export const repoSteps = {
     const repo = world.create('Repository', {
       world, fullName: name, formerNames: [], defaultBranch, admin, branches: new Map(), tags: new Map(), protections: new Map(),
       parent: parent && must(world.findRepo(parent).repo, 'parent'), rulesets: [], commits: [], pulls: [], workflows: [], runs: [],
+      testMerges: [], stars: 0,
     });
-    repo.branches.set(defaultBranch, addCommit(repo, defaultBranch, null, commit));
+    repo.branches.set(defaultBranch, addCommit(repo, defaultBranch, [], commit));
     world.repos.push(repo);
     return repo;
   },
@@ -42,17 +55,28 @@ export const repoSteps = {
     repo.fullName = must(to, 'key: to');
   },
 
-  push(on, { branch = on.repo.pulls.length ? on.pull.branch : on.repo.defaultBranch, commit: label, stale_rollup = 0 }) {
+  // With `update` it is the merge of the base that "Update branch" makes.
+  push(on, { branch = on.repo.pulls.length ? on.pull.branch : on.repo.defaultBranch, commit: label, stale_rollup = 0, stale_merge = 0, update = false }) {
     const { repo, world } = on;
     const pulls = repo.pulls.filter((pull) => pull.branch === branch && pull.state === 'open');
-    const parent = pulls[0]?.head ?? repo.branches.get(branch) ?? repo.branches.get(repo.defaultBranch);
-    const commit = addCommit(repo, branch, parent, label);
+    const parents = [pulls[0]?.head ?? repo.branches.get(branch) ?? repo.branches.get(repo.defaultBranch)];
+    if (update) {
+      const pull = must(pulls[0], 'open pull request to update');
+      const base = must(repo.branches.get(pull.base), `branch ${pull.base}`);
+      if (base !== pull.baseCommit) parents.push((pull.baseCommit = base));
+    }
+    const commit = addCommit(repo, branch, parents, label);
     if (!pulls[0]?.fork) repo.branches.set(branch, commit);
     for (const pull of pulls) {
       pull.stale = { commits: listedCommits(pull), until: world.clock + stale_rollup * 1000 };
-      Object.assign(pull, { head: commit, commits: [...pull.commits, commit], updatedAt: world.now });
+      pull.staleMerge = { commit: shownTestMerge(pull), until: world.clock + stale_merge * 1000 };
+      setHead(pull, commit);
     }
     return commit;
+  },
+
+  star({ repo }) {
+    repo.stars++;
   },
 
   delete_repo({ repo, world }) {
@@ -66,13 +90,5 @@ export const repoSteps = {
   delete_branch({ repo }, { branch }) {
     must(repo.branches.get(branch), `branch ${branch}`);
     repo.branches.delete(branch);
-  },
-
-  protect({ repo, world }, { branch = repo.defaultBranch, checks = [], approvals = 0 }) {
-    repo.protections.set(branch, world.create('BranchProtectionRule', { repo, branch, checks, approvals }));
-  },
-
-  ruleset({ repo, world }, { branch = repo.defaultBranch, checks = [], approvals = 0 }) {
-    repo.rulesets.push(world.create('RepositoryRule', { repo, branch, checks, approvals }));
   },
 };
