@@ -49,8 +49,8 @@ export function ancestry(commit) {
   return [...seen].sort(newestFirst);
 }
 
-/** Duplicates are dropped only inside one suite. @param {Item} suite @returns {Item[]} */
-export const latestChecks = (suite) => newestPer(suite.checks, (check) => check.name);
+/** Duplicates are dropped only inside one suite, and a twin is none. @param {Item} suite @returns {Item[]} */
+export const latestChecks = (suite) => newestPer(suite.checks, (check) => `${check.twin} ${check.name}`);
 
 /** @param {Item} commit @returns {Item[]} */
 export const latestStatuses = (commit) => newestPer(commit.statuses, (status) => status.name);

@@ -17,7 +17,7 @@ const answers = (result, { name, app }) => result.name === name && (!app || app 
 export const isRequiredBy = (pull, result) => rulesOf(pull).some(({ checks }) => checks.some((required) => answers(result, required)));
 
 /** What a later result must share with this one to replace it. @param {Item} result */
-const slot = ({ name, suite }) => JSON.stringify([name, suite?.app.id, suite?.run?.workflow.id, suite?.run?.event]);
+const slot = ({ name, twin, suite }) => JSON.stringify([name, twin, suite?.app.id, suite?.run?.workflow.id, suite?.run?.event]);
 
 /** A status on the test merge commit takes the place of the head's results of that name. @param {Item} pull @returns {Item[]} */
 function judged({ head, testMerge }) {
