@@ -5,6 +5,7 @@ use std::ops::{Add, Div, Mul, Sub};
 use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
+use jiff::fmt::rfc2822::DateTimeParser;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
@@ -15,6 +16,12 @@ pub struct Time(u64);
 impl Time {
     pub const fn from_unix_millis(millis: u64) -> Self {
         Self(millis)
+    }
+
+    /// From a `Date` header.
+    pub(crate) fn from_http_date(text: &str) -> Option<Self> {
+        let moment = DateTimeParser::new().parse_timestamp(text).ok()?;
+        moment.as_millisecond().try_into().ok().map(Self)
     }
 
     pub const fn unix_millis(self) -> u64 {

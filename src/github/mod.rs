@@ -4,9 +4,11 @@
 pub mod batching;
 pub mod checkout;
 pub mod ci;
+pub mod clock;
 pub mod endpoint;
 pub mod names;
 pub mod pace;
+pub mod pull;
 pub mod quota;
 pub mod repo;
 pub mod selection;

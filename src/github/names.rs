@@ -61,6 +61,24 @@ plain_id! {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct NodeId(pub String);
 
+/// The name of an account. A bot's is without `[bot]`, which only one of the two APIs appends.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "String")]
+pub struct Login(String);
+
+impl<T: AsRef<str>> From<T> for Login {
+    fn from(text: T) -> Self {
+        let typed = text.as_ref().trim().trim_start_matches('@').to_lowercase();
+        Self(typed.trim_end_matches("[bot]").to_owned())
+    }
+}
+
+impl Login {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
 /// The name of a check or a workflow: one capped line, shown between quotes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "String")]

@@ -7,7 +7,7 @@ use super::quota::Haste;
 use super::sight::Interest;
 use crate::time::{Period, Time};
 
-/// While CI runs. Most of these looks are conditional requests, which are free.
+/// While CI runs, or a pull request is probed for activity. Most of these looks are conditional requests, which are free.
 pub const LIVE: Period = Period::seconds(2);
 /// While checks are expected, or settling.
 pub const EXPECTANT: Period = Period::seconds(4);
@@ -18,12 +18,19 @@ pub const HEARTBEAT: Period = Period::seconds(24);
 /// The same, when only the verdict matters and conditional requests will notice its coming.
 pub const SLOW_HEARTBEAT: Period = Period::seconds(48);
 
-pub const DESCRIPTION: &str = "every 2s to 24s, quickest while CI runs";
+pub const DESCRIPTION: &str = "every 2s to 24s, quickest while requests are free";
 
 /// How a look begins.
 pub enum Plan {
     Read(Haste),
     Probe { last_look: Time },
+}
+
+/// Whether conditional requests showed news. Each is None if they cannot tell.
+#[derive(Clone, Copy)]
+pub struct Probed {
+    pub has_ci_finished: Option<bool>,
+    pub has_activity: Option<bool>,
 }
 
 impl Interest<'_> {
@@ -35,18 +42,16 @@ impl Interest<'_> {
         }
     }
 
-    /// None if no full read is due. `has_finished` is None if the probes cannot tell.
-    pub fn after_probes(
-        &self,
-        has_finished: Option<bool>,
-        last_look: Time,
-        now: Time,
-    ) -> Option<Haste> {
-        match has_finished {
-            Some(true) => Some(Haste::Urgent),
-            Some(false) => has_beaten(self.heartbeat, last_look, now).then_some(Haste::Routine),
-            None => has_beaten(EXPECTANT, last_look, now).then_some(Haste::Routine),
+    /// How pressing a full read is. None if none is due.
+    pub fn after_probes(&self, probed: Probed, last_look: Time, now: Time) -> Option<Haste> {
+        if probed.has_ci_finished == Some(true) || probed.has_activity == Some(true) {
+            return Some(Haste::Urgent);
         }
+        let unprobed =
+            self.ci.zip(self.rules.as_ref()).filter(|_| probed.has_ci_finished.is_none());
+        let for_ci = unprobed.map(|(ci, rules)| ci.gap(rules).max(EXPECTANT));
+        let interval = for_ci.map_or(self.heartbeat, |gap| gap.min(self.heartbeat));
+        has_beaten(interval, last_look, now).then_some(Haste::Routine)
     }
 }
 

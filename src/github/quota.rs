@@ -73,6 +73,12 @@ impl Quota {
         if now < account.last_spent { now } else { ready }
     }
 
+    /// Whether a request that is usually free may be risked. If such requests keep costing, half of
+    /// the reserve is still left for a verdict.
+    pub fn has_slack(&self, resource: Resource, now: Time) -> bool {
+        self.accounts[resource as usize].paid_off.since(now) < RESERVE / 2
+    }
+
     /// Until when nothing may be sent, and why.
     pub fn hold(&self, resource: Resource, now: Time) -> Option<(Time, Error)> {
         let until = self.accounts[resource as usize].empty_until;

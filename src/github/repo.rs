@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::names::PullNumber;
+use super::names::{PullNumber, RunId};
 use crate::{Code, Error, Result};
 
 /// A GitHub, by the name of its web site, with the port if it has one.
@@ -87,6 +87,11 @@ impl Repo {
         &self.name
     }
 
+    /// The address of its page.
+    pub fn web(&self) -> String {
+        format!("https://{}/{}/{}", self.host, self.owner, self.name)
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         self.to_string().eq_ignore_ascii_case(&other.to_string())
     }
@@ -149,6 +154,24 @@ pub fn parse_pull(text: &str, default_host: &Host) -> Result<(Option<Repo>, Pull
     };
     parsed.ok_or_else(|| {
         Error::new(Code::Usage, "the pull request is not a number such as 42, or its URL")
+    })
+}
+
+/// The id of a workflow run, or any page of it, such as a job's.
+pub fn parse_run(text: &str, default_host: &Host) -> Result<(Option<Repo>, RunId)> {
+    let id = |digits: &str| digits.parse().ok().map(RunId);
+    let parsed = match split(text, default_host) {
+        None => id(text.trim()).map(|id| (None, id)),
+        Some((repo, rest)) => match &rest[..] {
+            [actions, runs, digits, ..] if actions == "actions" && runs == "runs" => {
+                id(digits).map(|id| (Some(repo), id))
+            }
+            _ => None,
+        },
+    };
+    parsed.ok_or_else(|| {
+        Error::new(Code::Usage, "the run is not an id such as 20000000001, or its URL")
+            .hint("gh run list shows the ids")
     })
 }
 
@@ -218,6 +241,27 @@ mod tests {
     fn what_could_be_syntax_is_no_repository() {
         for text in ["", "app", "/srv/app", "../app", "acme/..", "acme/a b", "a$(x)/b", "x;y/a/b"] {
             assert_eq!(repo(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_run_is_an_id_or_any_of_its_pages() {
+        let run = |text| {
+            let (repo, id) = parse_run(text, &Host::public()).ok()?;
+            Some(format!("{} {id}", repo.map(String::from).unwrap_or_default()))
+        };
+        assert_eq!(run(" 20000000001\n").as_deref(), Some(" 20000000001"));
+        for text in [
+            "https://github.com/acme/app/actions/runs/123",
+            "github.com/acme/app/actions/runs/123/",
+            "https://github.com/acme/app/actions/runs/123/job/456?pr=7#step:2:1",
+            "https://github.com/acme/app/actions/runs/123/attempts/2",
+        ] {
+            assert_eq!(run(text).as_deref(), Some("acme/app 123"), "{text}");
+        }
+        // The last is the page of a check, whose id is no run's.
+        for text in ["", "-1", "deploy", "acme/app", "https://github.com/acme/app/runs/123"] {
+            assert_eq!(run(text), None, "{text}");
         }
     }
 

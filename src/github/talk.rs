@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::names::{Link, NodeId, Word};
+use super::names::{Link, Login, NodeId, Sha, Word};
 use crate::event::{EventType, Outcome};
 use crate::report::quote;
 use crate::source::Finding;
@@ -36,15 +36,50 @@ pub struct Remark {
 #[derive(Clone, Debug)]
 pub enum RemarkKind {
     Comment,
-    Review { state: Word, has_body: bool },
+    Review(Review),
     Inline,
     Reply,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
+pub struct Review {
+    pub state: Word,
+    pub has_body: bool,
+    /// It opens a thread, and does not only reply in one.
+    pub opens_thread: bool,
+    pub is_by_pull_author: bool,
+    /// The head that it is about. None if that commit is gone.
+    pub commit: Option<Sha>,
+}
+
+impl Review {
+    /// GitHub wraps every reply in a thread in an empty review.
+    pub(crate) fn is_only_a_reply(&self) -> bool {
+        self.state.as_str() == "commented" && !self.has_body && !self.opens_thread
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Author {
     pub login: String,
     pub is_bot: bool,
+}
+
+impl Author {
+    /// Whether `typed` names this account. With `[bot]` it names no person of the same login.
+    pub(crate) fn is(&self, typed: &str) -> bool {
+        let names_a_bot = typed.to_lowercase().contains("[bot]");
+        Login::from(typed) == Login::from(&self.login) && (self.is_bot || !names_a_bot)
+    }
+
+    /// The name to show for an account, or for one that was deleted.
+    pub(crate) fn shown(author: Option<&Self>) -> String {
+        match author {
+            Some(Self { login, is_bot: true }) => format!("{}[bot]", quote::word(login)),
+            Some(Self { login, .. }) => quote::word(login),
+            None => "a deleted account".to_owned(),
+        }
+    }
 }
 
 /// Whose remarks are no news.
@@ -59,11 +94,8 @@ impl Ignored {
     fn covers(&self, author: Option<&Author>) -> bool {
         // GitHub shows every deleted account as ghost.
         let login = author.map_or("ghost", |author| &author.login);
-        let bare = |login: &str| {
-            login.trim().trim_start_matches('@').to_lowercase().trim_end_matches("[bot]").to_owned()
-        };
         (self.bots && author.is_some_and(|author| author.is_bot))
-            || self.authors.iter().any(|ignored| bare(ignored) == bare(login))
+            || self.authors.iter().any(|ignored| Login::from(ignored) == Login::from(login))
     }
 }
 
@@ -95,7 +127,7 @@ impl Remark {
             RemarkKind::Comment => (EventType::PrComment, "commented", None),
             RemarkKind::Inline => (EventType::PrReviewComment, "commented on the code", None),
             RemarkKind::Reply => (EventType::PrReviewReply, "replied in a review thread", None),
-            RemarkKind::Review { state, has_body } => match state.as_str() {
+            RemarkKind::Review(Review { state, has_body, .. }) => match state.as_str() {
                 "approved" => (EventType::PrReview, "approved", None),
                 "changes_requested" => {
                     (EventType::PrReview, "requested changes", Some(Outcome::Blocked))
@@ -105,11 +137,7 @@ impl Remark {
                 _ => (EventType::PrReview, "left a review", None),
             },
         };
-        let who = match &self.author {
-            Some(Author { login, is_bot: true }) => format!("{}[bot]", quote::word(login)),
-            Some(Author { login, .. }) => quote::word(login),
-            None => "a deleted account".to_owned(),
-        };
+        let who = Author::shown(self.author.as_ref());
         Some(Finding {
             url: self.url.clone(),
             outcome,

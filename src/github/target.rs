@@ -5,9 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::endpoint::Api;
-use super::names::{PullNumber, RefName, Sha};
+use super::names::{PullNumber, RefName, RunId, Sha};
+use super::pull::PullState;
 use super::repo::Repo;
-use super::sight::PullState;
 use crate::environment::Environment;
 use crate::report::quote;
 use crate::{Code, Error, Result};
@@ -22,6 +22,12 @@ pub struct Target {
     pub commit: Option<Sha>,
     pub branch: Option<RefName>,
     pub tag: Option<RefName>,
+    /// The one workflow run that is judged. The first look fills in its commit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunId>,
+    /// The branch that the caller's checkout has the commit on, where there is no pull request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pushed_to: Option<RefName>,
     /// Answered by the first look.
     pub lookup: Option<Lookup>,
 }
@@ -65,7 +71,17 @@ impl Head {
 
 impl Target {
     pub fn in_repo(repo: Repo) -> Self {
-        Self { repo, api: None, pr: None, commit: None, branch: None, tag: None, lookup: None }
+        Self {
+            repo,
+            api: None,
+            pr: None,
+            commit: None,
+            branch: None,
+            tag: None,
+            run: None,
+            pushed_to: None,
+            lookup: None,
+        }
     }
 
     /// The one of its creation, if it has been created.
@@ -96,6 +112,9 @@ impl Target {
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(run) = self.run {
+            return write!(f, "{} run {run}", self.repo);
+        }
         let name = self.branch.as_ref().or(self.tag.as_ref());
         match (self.pr, name, &self.commit) {
             (Some(number), ..) => write!(f, "{}#{number}", self.repo),

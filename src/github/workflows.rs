@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::ci::check::Run;
+use super::ci::run::Run;
 use super::names::{RunId, Word};
 use crate::event::EventType;
 use crate::source::Finding;

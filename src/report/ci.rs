@@ -1,14 +1,15 @@
 //! What is said of CI.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::event::EventType;
 use crate::github::ci::check::{Check, Class, Origin};
+use crate::github::ci::counting::LeftOut;
 use crate::github::ci::tally::Tally;
 use crate::github::ci::tracker::Tracker;
-use crate::github::ci::verdict::Verdict;
+use crate::github::ci::verdict::{Judgement, Verdict};
 use crate::github::names::{Label, Link, Sha, Word};
 use crate::github::repo::{Host, Repo};
 use crate::github::target::Target;
@@ -51,16 +52,15 @@ impl CheckReport {
 }
 
 fn log_command(repo: &Repo, origin: Origin) -> Option<String> {
+    let api = |path: String| {
+        let host = (repo.host != Host::public()).then(|| format!(" --hostname {}", repo.host));
+        format!("gh api repos/{}/{}/{path}{}", repo.owner(), repo.name(), host.unwrap_or_default())
+    };
     match origin {
-        Origin::Job(run, job) => {
-            Some(format!("gh run view {run} --job {job} --log-failed -R {repo}"))
-        }
+        // gh run view would refuse until the whole run has ended.
+        Origin::Job(_, job) => Some(api(format!("actions/jobs/{job}/logs"))),
         Origin::Run(run) => Some(format!("gh run view {run} --log-failed -R {repo}")),
-        Origin::App(_, check) => {
-            let host = (repo.host != Host::public()).then(|| format!(" --hostname {}", repo.host));
-            let path = format!("repos/{}/{}/check-runs/{check}", repo.owner(), repo.name());
-            Some(format!("gh api {path} --jq .output{}", host.unwrap_or_default()))
-        }
+        Origin::App(_, check) => Some(api(format!("check-runs/{check} --jq .output"))),
         Origin::Status | Origin::Hidden => None,
     }
 }
@@ -72,7 +72,48 @@ pub fn troubles(checks: &[CheckReport]) -> Vec<String> {
         let head = format!("  {conclusion}: {} {}", check.title(), check.url).trim_end().to_owned();
         [head].into_iter().chain(check.log.as_ref().map(|log| format!("    log: {log}")))
     };
-    checks.iter().filter(|check| check.class() < Class::Live).flat_map(lines).collect()
+    let mut bad: Vec<_> = checks.iter().filter(|check| check.class().is_bad()).collect();
+    bad.sort_by_key(|check| State::of(check.conclusion.as_ref()));
+    bad.into_iter().flat_map(lines).collect()
+}
+
+/// How a result stands, in the order in which a reader wants to hear of it. A job is mostly
+/// cancelled because another has failed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum State {
+    Failed,
+    TimedOut,
+    Cancelled,
+    NeedsAction,
+    Running,
+    Passed,
+    Skipped,
+}
+
+impl State {
+    fn of(conclusion: Option<&Word>) -> Self {
+        match (Class::of(conclusion), conclusion.map(Word::as_str)) {
+            (Class::Failed, Some("timed_out")) => Self::TimedOut,
+            (Class::Failed, Some("cancelled")) => Self::Cancelled,
+            (Class::Failed, _) => Self::Failed,
+            (Class::NeedsAction, _) => Self::NeedsAction,
+            (Class::Live, _) => Self::Running,
+            (Class::Passed, _) => Self::Passed,
+            (Class::Skipped, _) => Self::Skipped,
+        }
+    }
+
+    fn words(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::TimedOut => "timed out",
+            Self::Cancelled => "cancelled",
+            Self::NeedsAction => "awaiting action",
+            Self::Running => "running",
+            Self::Passed => "passed",
+            Self::Skipped => "skipped",
+        }
+    }
 }
 
 pub(crate) fn checks(target: &Target, tracker: &Tracker) -> Vec<CheckReport> {
@@ -85,41 +126,77 @@ pub(crate) fn verdict(target: &Target, tracker: &Tracker, verdict: Verdict) -> F
         Verdict::Red => format!("CI failed on {sha}"),
         Verdict::Conflict => format!("{sha} conflicts with the base, which holds up CI"),
         Verdict::NeedsAction => format!("CI on {sha} awaits approval or another action"),
+        Verdict::NeverReported => format!("a required check never reported on {sha}"),
         Verdict::PullEnded => format!("the pull request ended before CI did on {sha}"),
+        Verdict::NothingAppeared if !tally.has_appeared && tally.has(Class::Skipped) => {
+            format!("CI tested nothing on {sha}")
+        }
         Verdict::NothingAppeared => format!("CI did not appear on {sha}"),
         Verdict::Green => format!("CI passed on {sha}"),
     };
-    let caveat = if tracker.tally.is_partial { format!("; {PARTIAL}") } else { String::new() };
+    let summary = [format!("{what} ({})", counts(tally))].into_iter().chain(omissions(tracker));
+    let page = match target.run {
+        Some(run) => format!("actions/runs/{run}"),
+        None => format!("commit/{}/checks", tracker.sha),
+    };
     Finding {
         outcome: Some(verdict.outcome()),
-        url: Some(format!("{}/commit/{}/checks", web(&target.repo), tracker.sha)).into(),
+        url: Some(format!("{}/{page}", target.repo.web())).into(),
         sha: Some(tracker.sha.clone()),
         checks: checks(target, tracker),
-        ..Finding::news(EventType::CiVerdict, format!("{what} ({}){caveat}", counts(tally)))
+        ..Finding::news(EventType::CiVerdict, summary.collect::<Vec<_>>().join("; "))
     }
+}
+
+/// What a verdict left out or gave up on.
+fn omissions(tracker: &Tracker) -> impl Iterator<Item = String> {
+    let Tracker { tally, late, left_out, .. } = tracker;
+    let is_green = tracker.verdict() == Some(Verdict::Green);
+    [
+        names(late)
+            .filter(|_| is_green)
+            .map(|late| format!("gave up on {late}, which usually reports")),
+        names(&tally.stuck)
+            .map(|stuck| format!("{stuck} never ended, so the run's conclusion stands")),
+        left_out_runs(left_out),
+        tally.is_partial.then(|| PARTIAL.to_owned()),
+    ]
+    .into_iter()
+    .flatten()
+}
+
+fn left_out_runs(LeftOut { count, failed }: &LeftOut) -> Option<String> {
+    let failed = names(failed).map(|failed| format!(" ({failed} failed)")).unwrap_or_default();
+    let runs = super::count(*count, "run");
+    (*count > 0).then(|| format!("left out {runs} that the commit did not start{failed}"))
 }
 
 pub(crate) fn finished(kind: EventType, target: &Target, sha: &Sha, result: &Check) -> Finding {
     let check = CheckReport::of(&target.repo, result);
     let conclusion = result.conclusion.clone().unwrap_or_default();
-    let summary = format!("{} finished on {}: {conclusion}", check.title(), sha.short());
+    let how = if result.class() == Class::NeedsAction { "is held up" } else { "finished" };
+    let summary = format!("{} {how} on {}: {conclusion}", check.title(), sha.short());
     let url = result.url.clone();
     Finding { url, sha: Some(sha.clone()), checks: vec![check], ..Finding::news(kind, summary) }
 }
 
 pub(crate) fn pushed(kind: EventType, target: &Target, head: &Sha) -> Finding {
-    let url = Some(format!("{}/commit/{head}", web(&target.repo))).into();
+    let url = Some(format!("{}/commit/{head}", target.repo.web())).into();
     let summary = format!("the head moved to {}", head.short());
     Finding { url, sha: Some(head.clone()), ..Finding::news(kind, summary) }
-}
-
-pub(crate) fn web(repo: &Repo) -> String {
-    format!("https://{}/{}/{}", repo.host, repo.owner(), repo.name())
 }
 
 /// One line on how things stand.
 pub(crate) fn status(tracker: &Tracker) -> String {
     format!("{}: {}", tracker.sha.short(), counts(&tracker.tally))
+}
+
+/// Why green is not final yet, if that is all that is left.
+pub(crate) fn settling(tracker: &Tracker) -> Option<String> {
+    let late =
+        names(&tracker.late).map(|late| format!("waiting for {late}, which usually reports"));
+    let is_settling = matches!(tracker.judgement, Judgement::Settling(_));
+    is_settling.then(|| late.unwrap_or_else(|| "making sure that is all".to_owned()))
 }
 
 pub(crate) fn already_finished(tracker: &Tracker) -> String {
@@ -141,23 +218,23 @@ pub(crate) fn caveat(tracker: &Tracker) -> Option<String> {
 }
 
 fn counts(tally: &Tally) -> String {
-    let classes = [
-        (Class::Failed, "failed"),
-        (Class::NeedsAction, "awaiting action"),
-        (Class::Live, "running"),
-        (Class::Passed, "passed"),
+    let mut by_state = BTreeMap::<_, usize>::new();
+    for result in &tally.results {
+        *by_state.entry(State::of(result.conclusion.as_ref())).or_default() += 1;
+    }
+    let counted = by_state.into_iter().map(|(state, count)| format!("{count} {}", state.words()));
+    let is_taken = |name: &&Label| tally.results.iter().any(|result| result.is_named(name));
+    let (taken, missing): (Vec<_>, Vec<_>) = tally.missing.iter().partition(is_taken);
+    let absent = [
+        names(missing).map(|names| format!("no result for {names}")),
+        names(taken).map(|names| format!("no result from the required app for {names}")),
+        names(&tally.not_run).map(|names| format!("no run of {names}")),
     ];
-    let counted = classes.into_iter().filter_map(|(class, word)| {
-        let count = tally.results.iter().filter(|result| result.class() == class).count();
-        (count > 0).then(|| format!("{count} {word}"))
-    });
-    let absent = [(&tally.missing, "no result for"), (&tally.not_run, "no run of")];
-    let absent = absent.into_iter().filter(|(all, _)| !all.is_empty());
-    let parts: Vec<_> =
-        counted.chain(absent.map(|(all, what)| format!("{what} {}", names(all)))).collect();
-    if parts.is_empty() { "no checks".to_owned() } else { parts.join(", ") }
+    super::list(counted.chain(absent.into_iter().flatten()))
+        .unwrap_or_else(|| "no checks".to_owned())
 }
 
-fn names(all: &BTreeSet<Label>) -> String {
-    super::capped(all, MOST_NAMES).join(", ")
+/// None if there are none.
+fn names<'a>(all: impl IntoIterator<Item = &'a Label>) -> Option<String> {
+    super::list(super::capped(all, MOST_NAMES))
 }

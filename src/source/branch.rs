@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::{Behaviour, Finding};
 use crate::event::EventType::{self, BranchCi, BranchCommit, BranchWorkflow, CiFailed, CiVerdict};
 use crate::event::Outcome;
-use crate::github::ci::check::{Class, Run};
+use crate::github::ci::check::Class;
 use crate::github::ci::feed::Feed;
 use crate::github::ci::rules::Rules;
+use crate::github::ci::run::Run;
 use crate::github::names::Sha;
 use crate::github::pace;
 use crate::github::selection::Selection;
@@ -112,9 +113,9 @@ impl Behaviour for Branch {
     }
 
     fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
-        let Target { pr, commit, branch, tag, lookup, .. } = &self.target;
+        let Target { pr, commit, branch, tag, run, lookup, .. } = &self.target;
         let has_branch = branch.is_some() || *lookup == Some(Lookup::DefaultBranch);
-        if !has_branch || pr.is_some() || commit.is_some() || tag.is_some() {
+        if !has_branch || pr.is_some() || commit.is_some() || tag.is_some() || run.is_some() {
             return Err(Error::new(Code::Usage, "name a branch, and nothing else"));
         }
         self.rules.loose_workflows = !self.rules.workflows.is_empty();
@@ -138,6 +139,7 @@ impl Behaviour for Branch {
             ci: self.snapshot.ci.tracker.as_ref(),
             rules: self.selection.rules(&self.rules),
             reviews: Reviews::None,
+            activity: None,
             workflows: (self.selection.wants(BranchWorkflow) || self.awaits_workflow())
                 .then_some(&self.snapshot.workflows),
         })

@@ -6,7 +6,6 @@ use super::{Behaviour, Finding};
 use crate::event::{EventType, Outcome};
 use crate::github::ci::rules::Rules;
 use crate::github::ci::tracker::Tracker;
-use crate::github::ci::verdict::Judgement;
 use crate::github::pace;
 use crate::github::sight::{Interest, Reviews, Sight};
 use crate::github::target::{Lookup, Target};
@@ -49,14 +48,16 @@ impl Ci {
         let Some(commit) = &sight.commit else {
             return unknown("it was deleted before CI finished".to_owned());
         };
-        // Its rules still apply once it is closed or has another head.
-        let own = sight.pull.as_ref().filter(|pull| {
-            pull.url.as_str().starts_with(&(report::ci::web(&self.target.repo) + "/"))
-        });
-        self.target.pr = self.target.pr.or(own.map(|pull| pull.number));
         let last = self.snapshot.tracker.take();
         let tracker =
             self.snapshot.tracker.insert(Tracker::advance(last, sight, commit, &self.rules, now));
+        // Somebody else's push must not take the place of the run that the caller started.
+        if self.rules.new_since.is_some()
+            && self.target.branch.is_some()
+            && tracker.tally.has_appeared
+        {
+            self.target.commit = Some(commit.sha.clone());
+        }
 
         let head = sight.pull.as_ref().map(|pull| &pull.head);
         if let Some(head) = head.filter(|&head| self.pinned && *head != commit.sha) {
@@ -83,16 +84,17 @@ impl Behaviour for Ci {
 
     fn status(&self) -> String {
         let Some(tracker) = &self.snapshot.tracker else { return String::new() };
-        let is_settling = matches!(tracker.judgement, Judgement::Settling(_));
-        report::ci::status(tracker) + if is_settling { "; making sure that is all" } else { "" }
+        let settling = report::ci::settling(tracker).map(|why| format!("; {why}"));
+        report::ci::status(tracker) + &settling.unwrap_or_default()
     }
 
     fn details(&self) -> Vec<(&'static str, String)> {
-        let Rules { required, fail_fast, workflows, expect, ignore, .. } = &self.rules;
+        let Rules { required, fail_fast, workflows, expect, ignore, new_since, .. } = &self.rules;
         let details = [
             ("target", Some(self.target())),
             ("judges", required.then(|| "only required checks".to_owned())),
             ("fails", fail_fast.then(|| "at the first red check".to_owned())),
+            ("only runs since", new_since.map(|call| call.to_string())),
             ("workflows", report::list(workflows)),
             ("expects", report::list(expect)),
             ("ignores", report::list(ignore)),
@@ -101,16 +103,23 @@ impl Behaviour for Ci {
     }
 
     fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
-        let Target { pr, commit, branch, tag, lookup, .. } = &self.target;
+        let Target { pr, commit, branch, tag, run, lookup, .. } = &self.target;
         let has_commit = commit.is_some() || matches!(lookup, Some(Lookup::Commit(_)));
-        let is_one_thing = match (pr, branch, tag) {
-            (None, Some(_), None) => !has_commit,
-            (Some(_), None, None) => true,
-            (None, None, _) => has_commit,
+        let is_one_thing = match (pr, branch, tag, run) {
+            (None, Some(_), None, None) => !has_commit || self.rules.new_since.is_some(),
+            (Some(_), None, None, None) | (None, None, None, Some(_)) => true,
+            (None, None, _, None) => has_commit,
             _ => false,
         };
         if !is_one_thing {
-            return Err(Error::new(Code::Usage, "name one pull request, commit, branch or tag"));
+            let message = "name one pull request, commit, branch, tag or run";
+            return Err(Error::new(Code::Usage, message));
+        }
+        let Rules { required, workflows, expect, new_since, .. } = &self.rules;
+        let picks = *required || !workflows.is_empty() || !expect.is_empty() || new_since.is_some();
+        if run.is_some() && picks {
+            return Err(Error::new(Code::Usage, "a run is judged alone")
+                .hint("leave out --workflow, --expect, --required and --new, or the run"));
         }
         self.target.prepare(&caller.env).and(self.rules.prepare(&caller.env))
     }
@@ -137,7 +146,12 @@ impl Behaviour for Ci {
             rules: Some(self.rules.clone()),
             reviews: Reviews::None,
             workflows: None,
-            heartbeat: if self.is_on_screen { pace::HEARTBEAT } else { pace::SLOW_HEARTBEAT },
+            activity: None,
+            heartbeat: match (self.snapshot.was_head, self.is_on_screen) {
+                (false, _) => pace::EXPECTANT,
+                (true, true) => pace::HEARTBEAT,
+                (true, false) => pace::SLOW_HEARTBEAT,
+            },
         })
     }
 }

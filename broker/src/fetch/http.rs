@@ -59,8 +59,9 @@ impl Clients {
             clients.clear();
         }
         // A server that is shutting down may still answer on an old connection.
-        let fresh =
-            || Client::builder().pool_max_idle_per_host(0).redirect(redirect::Policy::none());
+        let fresh = || {
+            Client::builder().no_gzip().pool_max_idle_per_host(0).redirect(redirect::Policy::none())
+        };
         let new = |network: &Network| Rc::new(LazyClient::new(network.clone(), fresh));
         Rc::clone(clients.entry(network).or_insert_with_key(new))
     }

@@ -9,16 +9,15 @@ use futures_util::FutureExt;
 use serde_json::{Value, json};
 use thatch_core::github::batching::Batching;
 use thatch_core::github::quota::{Haste, Resource};
-use thatch_core::github::sight::Sight;
 use thatch_core::time::{Period, Time};
 use thatch_core::{Code, Error, Result};
 use tokio::sync::{Notify, oneshot};
 use tokio::task::spawn_local;
 use tokio::time::{sleep, timeout};
 
-use super::graphql::Reply;
+use super::Client;
+use super::graphql::{Problem, Reply};
 use super::query::{self, Subject};
-use super::{Client, wire};
 use crate::now;
 use crate::panics::contain;
 
@@ -46,15 +45,22 @@ pub(super) struct Queue {
     batching: RefCell<Batching>,
 }
 
+/// GraphQL's answer about one subject, fully paged.
+#[derive(Clone)]
+pub(super) struct Part {
+    pub reply: Reply,
+    pub asked: Time,
+}
+
 struct Order {
     subject: Subject,
     haste: Haste,
-    readers: Vec<oneshot::Sender<Result<Sight>>>,
+    readers: Vec<oneshot::Sender<Result<Part>>>,
 }
 
 impl Order {
-    fn answer(self, sight: &Result<Sight>) {
-        self.readers.into_iter().for_each(|reader| drop(reader.send(sight.clone())));
+    fn answer(self, part: &Result<Part>) {
+        self.readers.into_iter().for_each(|reader| drop(reader.send(part.clone())));
     }
 }
 
@@ -78,9 +84,9 @@ impl Queue {
 }
 
 impl Client {
-    /// What GraphQL shows of the subject, fully paged, from a query sent after this call.
-    pub async fn read(self: &Rc<Self>, subject: Subject, haste: Haste) -> Result<Sight> {
-        let (reader, sight) = oneshot::channel();
+    /// What GraphQL shows of the subject, from a query sent after this call.
+    pub(super) async fn read(self: &Rc<Self>, subject: Subject, haste: Haste) -> Result<Part> {
+        let (reader, part) = oneshot::channel();
         {
             let mut waiting = self.queue.waiting.borrow_mut();
             let same = waiting.iter().position(|order| order.subject == subject);
@@ -98,7 +104,7 @@ impl Client {
         if !self.queue.is_served.replace(true) {
             spawn_local(Rc::clone(self).serve_queue());
         }
-        sight.await.unwrap_or_else(|_| Err(Error::new(Code::Other, "the read was abandoned")))
+        part.await.unwrap_or_else(|_| Err(Error::new(Code::Other, "the read was abandoned")))
     }
 
     async fn serve_queue(self: Rc<Self>) {
@@ -121,11 +127,17 @@ impl Client {
         let turn = self.turn(Resource::Graphql, haste).await;
         let (orders, asked) = (self.queue.take_batch(), now());
         let subjects: Vec<_> = orders.iter().map(|order| &order.subject).collect();
-        let (query, variables) = query::snapshot(&subjects);
+        let (query, variables) = query::shared(&subjects);
         let reply = match turn {
             Ok(turn) => {
                 let reply = self.query_in(turn, &query, variables).await;
-                self.queue.batching.borrow_mut().answered(orders.len(), reply.as_ref().err());
+                let failure = match &reply {
+                    Ok(reply) => {
+                        reply.problems.iter().find(|it| it.is_too_heavy()).map(Problem::error)
+                    }
+                    Err(error) => Some(error.clone()),
+                };
+                self.queue.batching.borrow_mut().answered(orders.len(), failure.as_ref());
                 reply
             }
             Err(hold) => Err(hold),
@@ -144,18 +156,19 @@ impl Client {
                 (Reply { data, problems: problems.cloned().collect() }, Rc::clone(self));
             // One with many pages must not hold up the rest.
             spawn_local(async move {
-                let sight = client.complete(&order, part, asked).await;
-                order.answer(&sight);
+                let reply = client.complete(&order, part).await;
+                order.answer(&reply.map(|reply| Part { reply, asked }));
             });
         }
     }
 
-    async fn complete(&self, order: &Order, mut part: Reply, asked: Time) -> Result<Sight> {
-        let target = &order.subject.target;
+    /// Reads the further pages of each list in `part`.
+    async fn complete(&self, order: &Order, mut part: Reply) -> Result<Reply> {
+        let repo = order.subject.repo();
         let variables = json!({
-            "owner": target.repo.owner(),
-            "name": target.repo.name(),
-            "number": target.pr,
+            "owner": repo.owner(),
+            "name": repo.name(),
+            "number": part.data["pullRequest"]["number"],
             "sha": part.data["object"]["oid"],
         });
         for (place, query, fragment) in LISTS {
@@ -166,6 +179,6 @@ impl Client {
                 self.read_rest(list, (&query, &pointer), variables.clone(), order.haste).await?,
             );
         }
-        wire::sight(part, target, asked)
+        Ok(part)
     }
 }

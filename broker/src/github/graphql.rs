@@ -10,6 +10,7 @@ use super::Client;
 use super::http::{Turn, said, speaks_of_a_limit};
 use super::query::with_fragments;
 
+#[derive(Clone)]
 pub(super) struct Reply {
     pub data: Value,
     pub problems: Vec<Problem>,
@@ -45,6 +46,11 @@ impl Problem {
             }
             _ => error,
         }
+    }
+
+    /// GitHub gave up on this part, because the query was too much work.
+    pub fn is_too_heavy(&self) -> bool {
+        self.kind.as_deref() == Some("RESOURCE_LIMITS_EXCEEDED")
     }
 
     fn is_limit(&self) -> bool {

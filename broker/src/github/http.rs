@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap};
+use reqwest::header::{ACCEPT, AUTHORIZATION, DATE, HeaderMap};
 use reqwest::{ClientBuilder, RequestBuilder, StatusCode, redirect};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -89,6 +89,11 @@ impl Turn<'_> {
             .header("X-GitHub-Api-Version", "2022-11-28");
         let response = request.send().await.map_err(|cause| self.failed(root_cause(&cause)))?;
         let (status, headers) = (response.status(), response.headers().clone());
+        if let Some(date) = headers.get(DATE).and_then(|date| date.to_str().ok()) {
+            let mut clock = self.client.clock.get();
+            clock.observe(date, now());
+            self.client.clock.set(clock);
+        }
         let body = read_body(response, LARGEST_BODY).await.map_err(|cause| self.failed(cause))?;
         let answer = Answer { status, headers, body };
         if status.is_success() || status == StatusCode::NOT_MODIFIED {

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use thatch_core::github::names::{PullNumber, RefName, Sha};
+use thatch_core::github::pull::PullState;
 use thatch_core::github::quota::Haste;
-use thatch_core::github::sight::PullState;
 use thatch_core::github::target::{Head, Lookup, Target};
 use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
@@ -56,7 +56,10 @@ impl Client {
         let mut target = Target { lookup: None, ..asked.clone() };
         match &asked.lookup {
             None => {}
-            Some(Lookup::OpenPull(head)) => _ = self.find_pull(&mut target, head, true).await?,
+            Some(Lookup::OpenPull(head)) => {
+                self.find_pull(&mut target, head, true).await?;
+                target.pushed_to = target.pr.is_none().then(|| head.branch.clone());
+            }
             Some(Lookup::Pull(head)) => {
                 self.find_pull(&mut target, head, false).await?.ok_or_else(|| {
                     let branch = quote::name(head.branch.as_str());

@@ -2,15 +2,19 @@
 //! and what it has read.
 
 mod access;
+mod actions;
 mod batch;
 mod cache;
 mod graphql;
 mod http;
 mod lookup;
+mod past;
+mod probes;
 mod query;
 mod remarks;
 mod rest;
 mod rules;
+mod snapshot;
 mod token;
 mod wire;
 
@@ -20,6 +24,7 @@ use std::rc::Rc;
 
 use thatch_core::Result;
 use thatch_core::environment::Environment;
+use thatch_core::github::clock::Clock;
 use thatch_core::github::endpoint::Api;
 use thatch_core::github::quota::Quota;
 use thatch_core::github::repo::Host;
@@ -29,8 +34,8 @@ use tokio::sync::Mutex;
 use self::batch::Queue;
 use self::cache::Cache;
 pub use self::cache::Terms;
-pub use self::query::{Detail, Subject};
-use self::rest::Probes;
+use self::probes::Probes;
+pub use self::query::{Detail, Snapshot};
 pub use self::rest::Rest;
 pub use self::token::Freshness;
 use self::token::{Token, Tokens};
@@ -62,6 +67,7 @@ pub struct Client {
     queue: Queue,
     cache: Cache,
     probes: Probes,
+    clock: Cell<Clock>,
     last_used: Cell<Time>,
 }
 
@@ -90,6 +96,7 @@ impl Clients {
             queue: Queue::default(),
             cache: Cache::default(),
             probes: Probes::default(),
+            clock: Cell::default(),
             last_used: Cell::new(now),
         });
         known.insert(access, Rc::clone(&client));

@@ -1,15 +1,29 @@
 //! The text of queries. Whatever comes from outside goes into variables.
 
 use serde_json::{Map, Value, json};
-use thatch_core::github::names::Sha;
+use thatch_core::github::ci::usual::COMMITS_SEARCHED;
+use thatch_core::github::names::{PullNumber, Sha};
+use thatch_core::github::repo::Repo;
 use thatch_core::github::target::Target;
 
 const FRAGMENTS: &str = include_str!("fragments.graphql");
 
-/// What one watch reads. Equal subjects share a read.
+/// One part of a shared query. Equal subjects share a read.
 #[derive(Clone, PartialEq)]
-pub struct Subject {
-    pub target: Target,
+pub enum Subject {
+    /// A watch's target as it is now.
+    Snapshot(Snapshot),
+    /// The latest commits of a pull request, and whether each has results.
+    CommitsOfPull(Repo, PullNumber),
+    /// The same of a commit's first parent, and of that one's, and so on.
+    Ancestors(Repo, Sha),
+    /// The results and runs of an earlier commit.
+    Results(Repo, Sha),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Snapshot {
+    pub target: Box<Target>,
     pub detail: Detail,
     /// The pull request's head when it was last seen.
     pub head: Option<Sha>,
@@ -20,13 +34,95 @@ pub struct Subject {
 pub enum Detail {
     Plain,
     Decision,
+    Readiness,
     Talk,
 }
 
+/// The variables of a query. Each is named for the subject that it belongs to.
+#[derive(Default)]
+struct Variables {
+    declarations: String,
+    values: Map<String, Value>,
+    subject: usize,
+}
+
+impl Variables {
+    /// Returns the variable as the query has to spell it.
+    fn add(&mut self, name: &str, kind: &str, value: Value) -> String {
+        let name = format!("{name}{}", self.subject);
+        self.declarations += &format!(", ${name}: {kind}");
+        self.values.insert(name.clone(), value);
+        format!("${name}")
+    }
+}
+
 impl Subject {
+    pub fn repo(&self) -> &Repo {
+        match self {
+            Self::Snapshot(snapshot) => &snapshot.target.repo,
+            Self::CommitsOfPull(repo, _) | Self::Ancestors(repo, _) | Self::Results(repo, _) => {
+                repo
+            }
+        }
+    }
+
+    /// What is asked of its repository.
+    fn fields(&self, variables: &mut Variables) -> String {
+        match self {
+            Self::Snapshot(snapshot) => snapshot.fields(variables),
+            Self::CommitsOfPull(_, number) => format!(
+                "pullRequest(number: {}) {{ commits(last: {}) {{ nodes {{ commit {{ ...Reported }} }} }} }}",
+                variables.add("number", "Int!", json!(number)),
+                COMMITS_SEARCHED + 1
+            ),
+            // A commit's `history` would mix in the commits of every branch that was merged.
+            Self::Ancestors(_, sha) => (1..=COMMITS_SEARCHED)
+                .map(|back| {
+                    let alias = ancestor_alias(back);
+                    let revision = variables.add(
+                        &format!("{alias}of"),
+                        "String!",
+                        json!(format!("{sha}~{back}")),
+                    );
+                    format!("{alias}: object(expression: {revision}) {{ ...Reported }} ")
+                })
+                .collect(),
+            Self::Results(_, sha) => {
+                let sha = variables.add("sha", "GitObjectID!", json!(sha));
+                format!("object(oid: {sha}) {{ ...Checks ...Runs }}")
+            }
+        }
+    }
+}
+
+impl Snapshot {
+    fn fields(&self, variables: &mut Variables) -> String {
+        let Target { pr, tag, run, .. } = &*self.target;
+        let revision = variables.add("revision", "String!", json!(self.revision()));
+        let detail = match self.detail {
+            Detail::Plain => "",
+            Detail::Decision => "...Opinions",
+            Detail::Readiness => "...Opinions ...Threads mergeStateStatus",
+            Detail::Talk => "...Comments ...Reviews ...Threads",
+        };
+        let (around, of_commit) = match (pr, self.qualified_branch()) {
+            (Some(number), _) => {
+                let number = variables.add("number", "Int!", json!(number));
+                (format!("pullRequest(number: {number}) {{ ...Pull ...Timeline {detail} }}"), "")
+            }
+            (None, Some(branch)) => {
+                let branch = variables.add("branch", "String!", json!(branch));
+                (format!("ref(qualifiedName: {branch}) {{ ...Protection }}"), "")
+            }
+            (None, None) if tag.is_some() || run.is_some() => (String::new(), ""),
+            (None, None) => (String::new(), "...PullsOfCommit"),
+        };
+        format!("nameWithOwner {around} object(expression: {revision}) {{ ...Checks {of_commit} }}")
+    }
+
     /// A pull request's own commit list can lag behind its head, so checks are read by revision.
     fn revision(&self) -> Option<String> {
-        let Target { pr, commit, .. } = &self.target;
+        let Target { pr, commit, .. } = &*self.target;
         let sha = commit.as_ref().or(self.head.as_ref().filter(|_| pr.is_some()));
         sha.map(ToString::to_string)
             .or(pr.map(|number| format!("refs/pull/{number}/head")))
@@ -42,46 +138,26 @@ pub fn alias(index: usize) -> String {
     format!("t{index}")
 }
 
+pub fn ancestor_alias(generations_back: usize) -> String {
+    format!("back{generations_back}")
+}
+
 /// One query for all of them, with each one's answer under its [`alias`].
-pub fn snapshot(subjects: &[&Subject]) -> (String, Value) {
-    let (mut declarations, mut values, mut fields) = (String::new(), Map::new(), String::new());
+pub fn shared(subjects: &[&Subject]) -> (String, Value) {
+    let (mut variables, mut fields) = (Variables::default(), String::new());
     for (index, subject) in subjects.iter().enumerate() {
-        let mut variable = |name: &str, kind: &str, value: Value| {
-            declarations += &format!(", ${name}{index}: {kind}");
-            values.insert(format!("{name}{index}"), value);
-            format!("${name}{index}")
-        };
-        let Target { repo, pr, .. } = &subject.target;
-        let owner = variable("owner", "String!", json!(repo.owner()));
-        let name = variable("name", "String!", json!(repo.name()));
-        let revision = variable("revision", "String!", json!(subject.revision()));
-        let detail = match subject.detail {
-            Detail::Plain => "",
-            Detail::Decision => "...Opinions",
-            Detail::Talk => "...Comments ...Reviews ...Threads",
-        };
-        let (around, of_commit) = match (pr, subject.qualified_branch()) {
-            (Some(number), _) => {
-                let number = variable("number", "Int!", json!(number));
-                (format!("pullRequest(number: {number}) {{ ...Pull ...Ejection {detail} }}"), "")
-            }
-            (None, Some(branch)) => {
-                let branch = variable("branch", "String!", json!(branch));
-                (format!("ref(qualifiedName: {branch}) {{ ...Protection }}"), "")
-            }
-            (None, None) if subject.target.tag.is_some() => (String::new(), ""),
-            (None, None) => (String::new(), "...PullsOfCommit"),
-        };
-        fields += &format!(
-            "{}: repository(owner: {owner}, name: {name}) {{ nameWithOwner {around} \
-             object(expression: {revision}) {{ ...Checks {of_commit} }} }}\n",
-            alias(index)
-        );
+        variables.subject = index;
+        let owner = variables.add("owner", "String!", json!(subject.repo().owner()));
+        let name = variables.add("name", "String!", json!(subject.repo().name()));
+        let (alias, own) = (alias(index), subject.fields(&mut variables));
+        fields += &format!("{alias}: repository(owner: {owner}, name: {name}) {{ {own} }}\n");
     }
-    (
-        format!("query($cursor: String{declarations}) {{ rateLimit {{ cost }}\n{fields}}}"),
-        values.into(),
-    )
+    // GitHub refuses a variable that is not used.
+    if subjects.iter().any(|it| matches!(it, Subject::Snapshot(_) | Subject::Results(..))) {
+        variables.declarations += ", $cursor: String";
+    }
+    let declarations = variables.declarations.trim_start_matches(", ");
+    (format!("query({declarations}) {{ rateLimit {{ cost }}\n{fields}}}"), variables.values.into())
 }
 
 /// `query` with the fragments that it uses, and no others, which GitHub would refuse.

@@ -4,17 +4,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use thatch_core::github::names::{Link, NodeId, Word};
 use thatch_core::github::quota::Haste;
-use thatch_core::github::talk::{Author, OWN_MARKER, Remark, RemarkKind};
+use thatch_core::github::talk::{Author, OWN_MARKER, Remark, RemarkKind, Review};
 use thatch_core::{Code, Result};
 
 use super::Client;
-use super::wire::Nodes;
+use super::wire::{Nodes, Oid};
 
 const MOST_IDS: usize = 100;
 const POSTS: &str = "query($ids: [ID!]!, $cursor: String) { rateLimit { cost } nodes(ids: $ids) {
     id
     ... on IssueComment { url ...Writing }
-    ... on PullRequestReview { url state ...Writing ...Inline } } }";
+    ... on PullRequestReview {
+        url state commit { oid } pullRequest { author { __typename login } } ...Writing ...Inline } } }";
 const MORE_INLINE: &str = "query($id: ID!, $cursor: String) { node(id: $id) { ...Inline } }";
 
 #[derive(Deserialize)]
@@ -24,14 +25,21 @@ struct Post {
     body: String,
     viewer_did_author: bool,
     author: Option<Actor>,
-    /// Only a review has these two.
+    /// Only a review has these four.
     state: Option<Word>,
+    commit: Option<Oid>,
+    pull_request: Option<Authored>,
     #[serde(default)]
     comments: Nodes<Post>,
     reply_to: Option<Value>,
 }
 
 #[derive(Deserialize)]
+struct Authored {
+    author: Option<Actor>,
+}
+
+#[derive(PartialEq, Deserialize)]
 struct Actor {
     #[serde(rename = "__typename")]
     kind: String,
@@ -56,9 +64,9 @@ impl Client {
                 }
             }
             for post in reply.take::<Vec<Option<Post>>>("/nodes")?.into_iter().flatten() {
-                let has_body = !post.body.trim().is_empty();
-                let review = post.state.clone().map(|state| RemarkKind::Review { state, has_body });
-                remarks.push(post.remark(review.unwrap_or(RemarkKind::Comment)));
+                remarks.push(
+                    post.remark(post.review().map_or(RemarkKind::Comment, RemarkKind::Review)),
+                );
                 remarks.extend(post.comments.iter().map(|inline| {
                     inline.remark(
                         inline.reply_to.as_ref().map_or(RemarkKind::Inline, |_| RemarkKind::Reply),
@@ -71,6 +79,17 @@ impl Client {
 }
 
 impl Post {
+    fn review(&self) -> Option<Review> {
+        let pull_author = self.pull_request.as_ref().and_then(|pull| pull.author.as_ref());
+        Some(Review {
+            state: self.state.clone()?,
+            has_body: !self.body.trim().is_empty(),
+            opens_thread: self.comments.iter().any(|inline| inline.reply_to.is_none()),
+            is_by_pull_author: pull_author.is_some() && pull_author == self.author.as_ref(),
+            commit: self.commit.as_ref().map(|commit| commit.oid.clone()),
+        })
+    }
+
     fn remark(&self, kind: RemarkKind) -> Remark {
         let author =
             |actor: &Actor| Author { login: actor.login.clone(), is_bot: actor.kind == "Bot" };

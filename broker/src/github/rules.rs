@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 use thatch_core::Result;
-use thatch_core::github::names::{Label, RefName};
+use thatch_core::github::ci::wanted::Wanted;
+use thatch_core::github::names::{AppId, Label, RefName};
+use thatch_core::github::pull::ReviewRules;
 use thatch_core::time::Period;
 
 use super::cache::Terms;
@@ -19,12 +21,14 @@ struct Rule {
     parameters: Parameters,
 }
 
+/// Of any kind of rule.
 #[derive(Default, Deserialize)]
+#[serde(default)]
 struct Parameters {
-    #[serde(default)]
-    required_status_checks: Vec<Required>,
-    #[serde(default)]
+    required_status_checks: Vec<RequiredCheck>,
+    workflows: Vec<RequiredWorkflow>,
     required_approving_review_count: usize,
+    required_review_thread_resolution: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -35,42 +39,51 @@ struct Branch {
 
 #[derive(Deserialize)]
 struct Protection {
-    required_status_checks: Option<Contexts>,
+    required_status_checks: Option<RequiredChecks>,
 }
 
-#[derive(Deserialize)]
-struct Contexts {
-    #[serde(default)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RequiredChecks {
     contexts: Vec<Label>,
+    checks: Vec<RequiredCheck>,
 }
 
 #[derive(Deserialize)]
-struct Required {
+struct RequiredCheck {
     context: Label,
+    /// -1 stands for any app.
+    #[serde(alias = "integration_id")]
+    app_id: Option<i64>,
+}
+
+#[derive(Deserialize)]
+struct RequiredWorkflow {
+    path: Label,
 }
 
 impl Rest<'_> {
-    /// The checks that protection and rulesets require. GraphQL gives only the protection that is
+    /// What protection and rulesets require of CI. GraphQL gives only the protection that is
     /// enforced on the viewer, which for an administrator may be none.
-    pub async fn required(&self, branch: &RefName) -> Result<Vec<Label>> {
-        let names = |rule: &Parameters| -> Vec<_> {
-            rule.required_status_checks.iter().map(|check| check.context.clone()).collect()
+    pub async fn required(&self, branch: &RefName) -> Result<Vec<Wanted>> {
+        let of_rulesets = self.rules(branch, Parameters::wanted).await?.concat();
+        let protected = match self.lasting().get::<Branch>(&["branches", branch.as_str()]).await {
+            Err(error) if is_absence(&error) => Rc::default(),
+            protected => protected?,
         };
-        let of_rulesets = self.rules(branch, names).await?.concat();
-        let protected = self
-            .client
-            .get::<Branch>(self.url(&["branches", branch.as_str()], &[]), self.lasting().terms);
-        let protected = protected
-            .await
-            .or_else(|error| if is_absence(&error) { Ok(Rc::default()) } else { Err(error) })?;
-        let checks =
-            protected.protection.iter().flat_map(|protection| &protection.required_status_checks);
-        Ok(checks.flat_map(|checks| checks.contexts.clone()).chain(of_rulesets).collect())
+        let checks = protected.protection.iter().flat_map(|it| &it.required_status_checks);
+        Ok(checks.flat_map(RequiredChecks::wanted).chain(of_rulesets).collect())
     }
 
-    pub async fn required_approvals(&self, branch: &RefName) -> Result<usize> {
-        let counts = self.rules(branch, |rule| rule.required_approving_review_count).await?;
-        Ok(counts.into_iter().max().unwrap_or(0))
+    pub async fn review_rules(&self, branch: &RefName) -> Result<ReviewRules> {
+        let read = |rule: &Parameters| {
+            (rule.required_approving_review_count, rule.required_review_thread_resolution)
+        };
+        let rules = self.rules(branch, read).await?;
+        Ok(ReviewRules {
+            approvals: rules.iter().map(|&(approvals, _)| approvals).max().unwrap_or(0),
+            must_resolve_threads: rules.iter().any(|&(_, must_resolve)| must_resolve),
+        })
     }
 
     async fn rules<T>(&self, branch: &RefName, read: impl Fn(&Parameters) -> T) -> Result<Vec<T>> {
@@ -83,5 +96,26 @@ impl Rest<'_> {
     /// Rules seldom change.
     fn lasting(&self) -> Self {
         Self { terms: Terms { since: now() - RULES_LAST, ..self.terms }, ..*self }
+    }
+}
+
+impl Parameters {
+    fn wanted(&self) -> Vec<Wanted> {
+        let workflows = self.workflows.iter().map(|it| Wanted::Workflow(it.path.clone()));
+        self.required_status_checks.iter().map(RequiredCheck::wanted).chain(workflows).collect()
+    }
+}
+
+impl RequiredChecks {
+    fn wanted(&self) -> impl Iterator<Item = Wanted> {
+        let by_name = self.contexts.iter().map(|name| Wanted::Check(name.clone(), None));
+        by_name.chain(self.checks.iter().map(RequiredCheck::wanted))
+    }
+}
+
+impl RequiredCheck {
+    fn wanted(&self) -> Wanted {
+        let app = self.app_id.and_then(|id| id.try_into().ok()).map(AppId);
+        Wanted::Check(self.context.clone(), app)
     }
 }

@@ -23,7 +23,10 @@ const LONGEST_QUOTE: usize = 300;
 
 pub fn client(locator: &Locator) -> Result<Client> {
     // Neither a proxy nor a redirect gets to see the password.
-    let client = Client::builder().redirect(redirect::Policy::none()).read_timeout(LONGEST_SILENCE);
+    let client = Client::builder()
+        .no_gzip()
+        .redirect(redirect::Policy::none())
+        .read_timeout(LONGEST_SILENCE);
     let client = client.pool_idle_timeout(LONGEST_REST);
     Network::direct(locator.url.as_ref().is_some_and(|url| url.scheme() == "https")).client(client)
 }

@@ -1,3 +1,4 @@
+use thatch_broker::now;
 use thatch_core::github::ci::rules::Rules;
 use thatch_core::github::names::{Label, RefName};
 use thatch_core::github::target::{Lookup, Target};
@@ -17,8 +18,14 @@ prints the commit that was judged.
 
 Examples:
   sha=$(thatch until ci) && gh pr merge --match-head-commit \"$sha\"
-  git push origin v1.2.0 && thatch until ci --tag v1.2.0 --workflow Release")]
+  git push origin v1.2.0 && thatch until ci --tag v1.2.0 --workflow Release
+  gh workflow run deploy && thatch until ci --branch main --workflow deploy --new
+  thatch until ci https://github.com/acme/app/actions/runs/123")]
 pub struct Args {
+    /// The URL of a pull request or of a workflow run
+    #[arg(value_name = "URL", conflicts_with_all = ["pr", "branch", "tag", "run"])]
+    url: Option<String>,
+
     /// The head of this pull request, following pushes
     #[arg(long, value_name = "PR", conflicts_with_all = ["branch", "tag"])]
     pr: Option<String>,
@@ -35,6 +42,10 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     tag: Option<String>,
 
+    /// Only this workflow run, by its id
+    #[arg(long, value_name = "ID", conflicts_with_all = ["pr", "commit", "branch", "tag"])]
+    run: Option<String>,
+
     #[command(flatten)]
     repo: RepoArg,
 
@@ -50,6 +61,10 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     workflow: Vec<Label>,
 
+    /// Judge only what was started at most 10s before this call, or later
+    #[arg(long)]
+    new: bool,
+
     /// Wait for a check of this name, however late it appears; repeatable
     #[arg(long, value_name = "NAME")]
     expect: Vec<Label>,
@@ -58,7 +73,7 @@ pub struct Args {
     #[arg(long, value_name = "GLOB")]
     ignore_check: Vec<Label>,
 
-    /// How long green must hold [default: 3s, and until 30s after the first check began]
+    /// How long green must hold [default: until 30s after CI began, and 3s unless all that is usual is in]
     #[arg(long, value_name = "DURATION")]
     settle: Option<Period>,
 
@@ -69,15 +84,28 @@ pub struct Args {
 
 impl Args {
     pub fn into_source(self, context: &Context) -> Result<Ci> {
+        let called = now();
         let place = Place::new(self.repo, context.env)?;
-        let around = || self.pr.as_ref().map_or_else(|| place.repo(), |pull| place.pull(pull));
-        let target = match (&self.commit, &self.branch, &self.tag) {
-            (Some(revision), ..) => at_revision(around()?, revision)?,
-            (_, Some(name), _) => {
-                Target { branch: Some(place.checkout().branch_named(name)?), ..around()? }
+        let named = match (&self.url, &self.pr, &self.run) {
+            (Some(url), ..) => Some(at_url(&place, url)?),
+            (_, Some(pull), _) => Some(place.pull(pull)?),
+            (.., Some(run)) => Some(place.run(run)?),
+            _ => None,
+        };
+        if self.commit.is_some() && named.as_ref().is_some_and(|target| target.run.is_some()) {
+            return Err(
+                Error::new(Code::Usage, "a run has its own commit").hint("leave out --commit")
+            );
+        }
+        let pinned = named.is_some() && self.commit.is_some();
+        let target = match (named, &self.commit, &self.branch, &self.tag) {
+            (Some(pull), Some(revision), ..) => at_revision(pull, revision)?,
+            (Some(named), ..) => named,
+            (_, Some(revision), ..) => at_revision(place.repo()?, revision)?,
+            (_, _, Some(name), _) => {
+                Target { branch: Some(place.checkout().branch_named(name)?), ..place.repo()? }
             }
-            (.., Some(name)) => at_tag(around()?, name)?,
-            _ if self.pr.is_some() => around()?,
+            (.., Some(name)) => at_tag(place.repo()?, name)?,
             _ => at_head(&place)?,
         };
         let rules = Rules {
@@ -88,12 +116,30 @@ impl Args {
             ignore: self.ignore_check,
             settle: self.settle,
             appear: self.appear,
+            new_since: self.new.then_some(called),
             ..Rules::default()
         };
-        let pinned = self.pr.is_some() && self.commit.is_some();
         let is_on_screen = context.is_until && console::user_attended_stderr();
         Ok(Ci { target, rules, pinned, is_on_screen, snapshot: Default::default() })
     }
+}
+
+/// A bare number could be either's.
+fn at_url(place: &Place, url: &str) -> Result<Target> {
+    if url.contains("/actions/runs/") {
+        return place.run(url);
+    }
+    if url.contains("/pull/") || url.contains('#') {
+        return place.pull(url);
+    }
+    let hint = match url.trim().parse::<u64>() {
+        Ok(number) => {
+            format!("for a pull request give --pr {number}, and for a run --run {number}")
+        }
+        Err(_) => "name anything else with --pr, --run, --commit, --branch or --tag".to_owned(),
+    };
+    Err(Error::new(Code::Usage, "the argument is not the URL of a pull request or a run")
+        .hint(hint))
 }
 
 fn at_head(place: &Place) -> Result<Target> {

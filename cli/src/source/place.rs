@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use thatch_core::environment::Environment;
 use thatch_core::github::checkout::{Checkout, Hosts};
-use thatch_core::github::repo::{Host, Repo, parse_pull};
+use thatch_core::github::repo::{Host, Repo, parse_pull, parse_run};
 use thatch_core::github::target::{Head, Lookup, Target};
 use thatch_core::{Code, Error, Result};
 
@@ -65,6 +65,12 @@ impl Place {
         let (repo, number) = parse_pull(text, &self.hosts.default)?;
         let target = repo.map_or_else(|| self.repo(), |repo| Ok(Target::in_repo(repo)))?;
         Ok(Target { pr: Some(number), ..target })
+    }
+
+    pub fn run(&self, text: &str) -> Result<Target> {
+        let (repo, id) = parse_run(text, &self.hosts.default)?;
+        let target = repo.map_or_else(|| self.repo(), |repo| Ok(Target::in_repo(repo)))?;
+        Ok(Target { run: Some(id), ..target })
     }
 
     /// That of the current branch, found by `lookup` unless git knows its number.

@@ -14,6 +14,7 @@ you.
 
 Examples:
   thatch until pr 42 --state ready
+  thatch until pr --state reviewed --by 'copilot-pull-request-reviewer[bot]'
   thatch watch create pr --ignore-bots --note 'answer reviews'")]
 pub struct Args {
     /// Its number or URL [default: the current branch's]
@@ -26,6 +27,10 @@ pub struct Args {
     /// Report only whether it reaches this state [default for `until`: merged]
     #[arg(long, ignore_case = true)]
     state: Option<State>,
+
+    /// With --state reviewed, wait for this account's review; repeatable
+    #[arg(long, value_name = "LOGIN", value_delimiter = ',')]
+    by: Vec<String>,
 
     /// Skip this account's comments and reviews; repeatable
     #[arg(long, value_name = "LOGIN", value_delimiter = ',')]
@@ -40,8 +45,10 @@ pub struct Args {
 enum State {
     Merged,
     Approved,
-    /// Approved, green, free of conflicts and no draft
+    /// Approved and green, and GitHub would let it merge now
     Ready,
+    /// A review of its present head was submitted
+    Reviewed,
 }
 
 impl Args {
@@ -63,10 +70,13 @@ impl Args {
             State::Merged => Goal::Merged,
             State::Approved => Goal::Approved,
             State::Ready => Goal::Ready,
+            State::Reviewed => Goal::Reviewed,
         });
+        let state = state.or((!self.by.is_empty()).then_some(Goal::Reviewed));
         Ok(Pr {
             target,
             state: state.or(context.is_until.then_some(Goal::Merged)),
+            by: self.by,
             selection,
             ignored: Ignored { authors: self.ignore_author, bots: self.ignore_bots },
             rules: Default::default(),

@@ -25,7 +25,7 @@ impl Ui {
 }
 
 fn live_view(Progress { target, status, checks, trouble }: &Progress) -> String {
-    let mut open: Vec<_> = checks.iter().filter(|check| check.class() != Class::Passed).collect();
+    let mut open: Vec<_> = checks.iter().filter(|check| check.class() < Class::Passed).collect();
     open.sort_by_key(|check| check.class());
     let mut lines = vec![target.clone()];
     // One clause to a line, so that a narrow window cuts none of them off.
@@ -42,7 +42,7 @@ fn row(check: &CheckReport) -> String {
     let mark = match check.class() {
         Class::Failed => style("✗").red(),
         Class::NeedsAction => style("!").yellow(),
-        Class::Live | Class::Passed => style("•").cyan(),
+        Class::Live | Class::Passed | Class::Skipped => style("•").cyan(),
     };
     let workflow = check.workflow.as_ref().map(|workflow| format!(" in {workflow}"));
     format!(

@@ -1,9 +1,9 @@
-//! Checks, legacy statuses and workflow runs.
+//! One result of CI: a job, an app's check, or a legacy status.
 
 use serde::{Deserialize, Serialize};
 
 use crate::event::Outcome;
-use crate::github::names::{AppId, CheckId, Label, Link, RunId, Sha, Word, WorkflowId};
+use crate::github::names::{AppId, CheckId, Label, Link, RunId, Word};
 use crate::time::Time;
 
 /// One result of CI, finished or not.
@@ -19,6 +19,28 @@ pub struct Check {
     pub url: Link,
     pub began: Option<Time>,
     pub ended: Option<Time>,
+    #[serde(skip)]
+    pub evidence: Evidence,
+}
+
+/// What GitHub says of a check that the rules weigh, and that is not kept afterwards.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Evidence {
+    pub poster: Poster,
+    /// It is a job that an environment holds back.
+    pub is_waiting: bool,
+    /// It is a job that is known to have run no step.
+    pub never_began: bool,
+}
+
+/// Who reported a check. A rule can demand that it be one app.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Poster {
+    #[default]
+    Unknown,
+    App(AppId),
+    /// A user's token.
+    Person,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -33,12 +55,14 @@ pub enum Origin {
     Hidden,
 }
 
+/// What a conclusion means for the verdict, worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
     Failed,
     NeedsAction,
     Live,
     Passed,
+    Skipped,
 }
 
 impl Class {
@@ -46,7 +70,7 @@ impl Class {
         match self {
             Self::Failed => Some(Outcome::Failed),
             Self::NeedsAction => Some(Outcome::Blocked),
-            Self::Live => None,
+            Self::Live | Self::Skipped => None,
             Self::Passed => Some(Outcome::Succeeded),
         }
     }
@@ -55,10 +79,16 @@ impl Class {
     pub fn of(conclusion: Option<&Word>) -> Self {
         match conclusion.map(Word::as_str) {
             None => Self::Live,
-            Some("success" | "neutral" | "skipped") => Self::Passed,
+            Some("success" | "neutral") => Self::Passed,
+            Some("skipped") => Self::Skipped,
             Some("action_required") => Self::NeedsAction,
             Some(_) => Self::Failed,
         }
+    }
+
+    /// Whether it keeps the commit from being green until somebody acts.
+    pub fn is_bad(self) -> bool {
+        self < Self::Live
     }
 }
 
@@ -73,59 +103,26 @@ impl Check {
             _ => None,
         }
     }
-}
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Run {
-    pub id: RunId,
-    pub workflow: WorkflowId,
-    pub name: Label,
-    pub event: Word,
-    pub status: Word,
-    /// None while it is live.
-    pub conclusion: Option<Word>,
-    pub url: Link,
-    pub sha: Sha,
-    /// Only the list of runs gives this.
-    pub listed: Option<Listed>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Listed {
-    /// The workflow's file.
-    pub path: String,
-    /// The branch or tag that it ran for.
-    pub git_ref: Option<String>,
-    /// A fork's branch may have the same name as one of the repository's own.
-    pub is_from_fork: bool,
-    pub attempt: u32,
-    /// Of the latest attempt.
-    pub began: Option<Time>,
-}
-
-impl Run {
-    pub fn class(&self) -> Class {
-        Class::of(self.conclusion.as_ref())
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.conclusion.as_ref().is_some_and(|how| how.as_str() == "cancelled")
     }
 
-    /// Whether `job` is left from an earlier attempt of a run that is being tried again.
-    pub(crate) fn is_redoing(&self, job: &Check) -> bool {
-        let Some(Listed { attempt, began: Some(began), .. }) = self.listed else { return false };
-        // Times are in whole seconds, and the attempt's number can lag.
-        let is_earlier = |ended| ended < began || (ended == began && attempt > 1);
-        self.conclusion.is_none() && job.ended.is_some_and(is_earlier)
+    /// Whether it stands for a whole run, under the workflow's name.
+    pub(super) fn is_whole_run(&self) -> bool {
+        matches!(self.origin, Origin::Run(_)) && self.workflow.is_none()
     }
 
-    pub(crate) fn as_check(&self) -> Check {
-        Check {
-            workflow: None,
-            name: self.name.clone(),
-            origin: Origin::Run(self.id),
-            conclusion: self.conclusion.clone(),
-            is_running: self.status.as_str() == "in_progress",
-            url: self.url.clone(),
-            began: self.listed.as_ref().and_then(|listed| listed.began),
-            ended: None,
-        }
+    /// Whether `name` is its own, alone or as `WORKFLOW / NAME`.
+    pub(crate) fn is_named(&self, name: &Label) -> bool {
+        let in_full =
+            |of: &Label| name.as_str() == format!("{} / {}", of.as_str(), self.name.as_str());
+        let is_a_check = !self.is_whole_run() && self.origin != Origin::Hidden;
+        is_a_check && (self.name == *name || self.workflow.as_ref().is_some_and(in_full))
+    }
+
+    /// This job as it counts while something may still overrule it: live, until its run says more.
+    pub(super) fn reopened(self, run: RunId) -> Self {
+        Self { conclusion: None, origin: Origin::Run(run), ..self }
     }
 }

@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::check::{Check, Class, Origin};
+use super::commit::Commit;
 use super::rules::Rules;
 use super::tracker::Tracker;
 use super::verdict::Verdict;
 use crate::digest::Digest;
 use crate::event::EventType;
 use crate::github::selection::Selection;
-use crate::github::sight::{Commit, Sight};
+use crate::github::sight::Sight;
 use crate::report;
 use crate::source::Finding;
 use crate::time::Time;

@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
-use super::check::{Check, Run};
+use super::check::Check;
+use super::run::Run;
 use crate::environment::Environment;
 use crate::github::names::{Label, RunId};
-use crate::time::Period;
+use crate::time::{Period, Time};
 use crate::{Code, Error, Result};
 
 const APPEAR: Period = Period::minutes(2);
@@ -26,6 +27,9 @@ pub struct Rules {
     pub ignore: Vec<Label>,
     pub settle: Option<Period>,
     pub appear: Option<Period>,
+    /// The time of a call with `--new`, by this machine's clock.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_since: Option<Time>,
     pub asker: Option<Asker>,
 }
 
@@ -44,8 +48,11 @@ impl Asker {
     }
 
     /// Among the jobs of its run: the one of its name, or else the only one that is running.
-    pub(super) fn find<'a>(&self, jobs: &[&'a Check]) -> Option<&'a Check> {
-        let live = || jobs.iter().copied().filter(|job| job.conclusion.is_none());
+    pub(super) fn find<'a>(
+        &self,
+        jobs: impl Iterator<Item = &'a Check> + Clone,
+    ) -> Option<&'a Check> {
+        let live = || jobs.clone().filter(|job| job.conclusion.is_none());
         let named = live().find(|job| job.name.as_str().eq_ignore_ascii_case(self.job.as_str()));
         let mut running = live().filter(|job| job.is_running);
         named.or(running.next().filter(|_| running.next().is_none()))
@@ -77,10 +84,14 @@ impl Rules {
     pub(super) fn is_of(&self, run: &Run, workflow: &Label) -> bool {
         let wanted = workflow.as_str().to_lowercase();
         let name = run.name.as_str().to_lowercase();
-        let path = run.listed.as_ref().map(|listed| listed.path.to_lowercase()).unwrap_or_default();
         name == wanted
             || (self.loose_workflows && name.contains(&wanted))
-            || format!("/{path}").ends_with(&format!("/{wanted}"))
+            || run.is_from_file(workflow)
+    }
+
+    /// Whether the job that asks is in this run, which then cannot end before the verdict.
+    pub(super) fn is_asked_from(&self, run: &Run) -> bool {
+        self.asker.as_ref().is_some_and(|asker| asker.run == run.id)
     }
 
     /// A glob may match a check's name, or `WORKFLOW / NAME` as GitHub shows it.
@@ -95,6 +106,11 @@ impl Rules {
 
     /// Whether a verdict can come in the middle of a run.
     pub(super) fn turns_on_single_jobs(&self) -> bool {
-        self.fail_fast || self.required || !self.ignore.is_empty() || self.asker.is_some()
+        self.fail_fast || self.may_pass_mid_run()
+    }
+
+    /// Whether green can come in the middle of a run.
+    pub(super) fn may_pass_mid_run(&self) -> bool {
+        self.required || !self.ignore.is_empty() || self.asker.is_some()
     }
 }

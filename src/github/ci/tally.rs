@@ -1,76 +1,73 @@
-//! Which of a commit's results count, and which wanted ones are not there.
+//! The results of a commit that count and stand, and the wanted ones that are not there.
 
 use std::collections::BTreeSet;
+use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
-use super::check::{Check, Class, Origin, Run};
-use super::rules::Rules;
-use crate::github::names::{Label, Link, RefName, RunId, Word};
-use crate::github::sight::{Commit, Hidden};
+use super::check::{Check, Class, Evidence, Origin};
+use super::commit::Commit;
+use super::counting::{counted, has_own_event};
+use super::criteria::Criteria;
+use super::hidden::unexplained;
+use super::jobs::RunResults;
+use super::run::Run;
+use super::standing::standing;
+use super::wanted::{Wanted, wanted};
+use crate::github::names::{Label, RunId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     pub results: Vec<Check>,
-    /// Required or expected checks.
+    /// What is required or expected, and has no result.
     pub missing: BTreeSet<Label>,
-    /// Workflows that were asked for.
+    /// The workflows that were asked for, and have no run but such as only skip.
     pub not_run: BTreeSet<Label>,
-    /// Whether anything reported, even if `--required` leaves it out.
+    /// Whether anything but a skip has reported, even if `--required` leaves it out.
     pub has_appeared: bool,
     /// The live runs whose end may change the tally.
     pub awaited_runs: BTreeSet<RunId>,
     /// The token cannot read other apps' checks.
     pub is_partial: bool,
+    /// Something is missing, and something is live that may yet bring it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub may_still_come: bool,
+    /// The jobs that never ended, and have been given their run's conclusion.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub stuck: BTreeSet<Label>,
 }
 
 impl Tally {
-    pub fn of(
-        commit: &Commit,
-        tag: Option<&RefName>,
-        required: &BTreeSet<Label>,
-        rules: &Rules,
-    ) -> Self {
-        let runs = commit.counted_runs(tag, rules);
-        let live_runs = || runs.iter().copied().filter(|run| run.conclusion.is_none());
-        let mut tally = Self { is_partial: commit.hidden.is_some(), ..Self::default() };
-        let mut wanted = required.clone();
-        wanted.retain(|name| !rules.ignores(None, name));
-        for run in &runs {
-            tally.add_run(run, commit, rules, &mut wanted);
-        }
-        if tag.is_none() && rules.workflows.is_empty() {
-            let others = commit.checks.iter().filter(|check| check.run().is_none()).cloned();
-            let others = others.chain(unexplained(commit));
-            tally.results.extend(others.filter(|check| !rules.ignores(None, &check.name)));
-        } else if !rules.required || live_runs().next().is_none() {
-            // The other required checks belong to workflows that were left out.
-            wanted.retain(|name| tally.has_result_for(name));
-        }
-        wanted.extend(rules.expect.iter().cloned());
-        tally.has_appeared = !tally.results.is_empty();
-        tally.missing = wanted.iter().filter(|name| !tally.has_result_for(name)).cloned().collect();
-        if rules.required && !wanted.is_empty() {
-            tally.keep_only(&wanted, &runs);
-        }
+    pub fn of(commit: &Commit, criteria: &Criteria) -> Self {
+        let counted = counted(commit, criteria);
+        let runs =
+            standing(counted.iter().map(|run| RunResults::of(run, commit, criteria)).collect());
+        let results = with_other_apps(&runs, commit, criteria);
+        let wanted = wanted(commit, &runs, &results, criteria);
 
-        let has_live_result = |run: &Run| {
-            tally
-                .results
-                .iter()
-                .any(|result| result.run() == Some(run.id) && result.class() == Class::Live)
+        let missing = missing(&wanted, &results, commit);
+        let is_live = results.iter().any(|result| result.class() == Class::Live)
+            || runs.iter().any(|run| run.is_under_way(criteria));
+        let mut tally = Self {
+            may_still_come: is_live && !missing.is_empty(),
+            missing,
+            not_run: not_run(&counted, commit, criteria),
+            has_appeared: results.iter().any(|result| result.class() != Class::Skipped),
+            is_partial: commit.hidden.is_some(),
+            stuck: runs.iter().flat_map(|run| &run.stuck).map(|job| job.name.clone()).collect(),
+            results,
+            awaited_runs: BTreeSet::new(),
         };
-        let awaited = live_runs().filter(|run| !tally.missing.is_empty() || has_live_result(run));
-        tally.awaited_runs = awaited.map(|run| run.id).collect();
-        let has_run =
-            |name: &&Label| runs.iter().any(|run| rules.loose_workflows || rules.is_of(run, name));
-        tally.not_run = rules.workflows.iter().filter(|name| !has_run(name)).cloned().collect();
+        if criteria.rules.required && !wanted.is_empty() {
+            tally.keep_only(&wanted, commit);
+            let behind =
+                runs.iter().filter(|run| is_behind(run, &wanted, &counted, commit, criteria));
+            tally.results.extend(behind.map(|run| run.run.as_check()));
+        }
+        tally.awaited_runs = tally.awaited(&runs);
+        tally.results.iter_mut().for_each(|result| result.evidence = Evidence::default());
         tally.results.sort();
         tally
-    }
-
-    fn has_result_for(&self, name: &Label) -> bool {
-        self.results.iter().any(|result| answers_to(result, name))
     }
 
     pub fn has(&self, class: Class) -> bool {
@@ -80,103 +77,97 @@ impl Tally {
     /// Whether all that counts is there, and has finished.
     pub(crate) fn is_complete(&self) -> bool {
         let is_whole = self.missing.is_empty() && self.not_run.is_empty();
-        is_whole && !self.results.is_empty() && !self.has(Class::Live)
+        is_whole && self.has_appeared && !self.results.is_empty() && !self.has(Class::Live)
     }
 
-    fn add_run(&mut self, run: &Run, commit: &Commit, rules: &Rules, wanted: &mut BTreeSet<Label>) {
-        let jobs: Vec<_> = commit.checks.iter().filter(|job| job.run() == Some(run.id)).collect();
-        let asker = rules.asker.as_ref().filter(|asker| asker.run == run.id);
-        let own_job = asker.and_then(|asker| asker.find(&jobs));
-        let (left_out, counted): (Vec<&Check>, Vec<_>) = jobs
-            .iter()
-            .partition(|&&job| Some(job) == own_job || rules.ignores(Some(&run.name), &job.name));
-        wanted.retain(|name| left_out.iter().all(|job| job.name != *name));
-
-        // A re-run of failed jobs carries the passes over, and the asker's run cannot end to show it.
-        let is_redone =
-            |job: &Check| run.is_redoing(job) && (asker.is_none() || job.class() != Class::Passed);
-        let counted = counted.into_iter().map(|job| match is_redone(job) {
-            true => Check { conclusion: None, origin: Origin::Run(run.id), ..job.clone() },
-            false => job.clone(),
-        });
-        let counted: Vec<_> = counted.collect();
-        // No job that is left out can account for a run that was cut short.
-        let was_cut_short = run.conclusion.as_ref().is_some_and(|how| how.as_str() == "cancelled");
-        let witnesses = counted.iter().chain(left_out.into_iter().filter(|_| !was_cut_short));
-        // A job that needs another has no check yet, and a run that cannot start has none at all.
-        let is_spoken_for = match run.class() {
-            Class::Passed => !jobs.is_empty(),
-            Class::Live if asker.is_some() => true,
-            class => witnesses.map(Check::class).any(|own| own == class),
-        };
-        let never_had_jobs = jobs.is_empty() && run.conclusion.is_some();
-        let is_ignored = rules.ignores(Some(&run.name), &"".into())
-            || (never_had_jobs && rules.ignores(None, &run.name));
-        self.results.extend(counted);
-        self.results.extend((!is_spoken_for && !is_ignored).then(|| run.as_check()));
+    /// Whether it is complete, and nothing in it is bad.
+    pub(crate) fn is_all_well(&self) -> bool {
+        self.is_complete() && !self.results.iter().any(|result| result.class().is_bad())
     }
 
-    fn keep_only(&mut self, wanted: &BTreeSet<Label>, runs: &[&Run]) {
-        // Nobody can tell which checks these hold.
-        let may_be_a_missing_one = |result: &Check| match result.origin {
-            Origin::Run(_) => result.class() == Class::NeedsAction,
-            origin => origin == Origin::Hidden,
-        };
-        let is_wanted = |result: &Check| wanted.iter().any(|name| answers_to(result, name));
-        self.results.retain(|result| {
-            is_wanted(result) || (!self.missing.is_empty() && may_be_a_missing_one(result))
+    /// Applies `--required`.
+    fn keep_only(&mut self, wanted: &BTreeSet<Wanted>, commit: &Commit) {
+        let is_wanted = |result: &Check| wanted.iter().any(|it| it.is_met_by(result, commit));
+        let skipped =
+            self.results.iter().filter(|it| it.class() == Class::Skipped && is_wanted(it));
+        let kept = self.results.iter().filter(|result| {
+            is_wanted(result)
+                || self.may_hold_up_a_missing_one(result)
+                || skipped.clone().any(|skipped| may_have_caused_skip(result, skipped))
         });
+        self.results = kept.cloned().collect();
+    }
 
-        // A workflow that runs for two events reports each name twice, and both must pass.
-        let names_in = |run: &Run| -> BTreeSet<_> {
-            self.results
-                .iter()
-                .filter(|result| result.run() == Some(run.id))
-                .map(|result| &result.name)
-                .collect()
-        };
-        let is_behind = |run: &&&Run| {
-            let mut twins = runs.iter().filter(|twin| twin.workflow == run.workflow);
-            run.conclusion.is_none() && twins.any(|twin| !names_in(twin).is_subset(&names_in(run)))
-        };
-        let behind: Vec<_> = runs.iter().filter(is_behind).map(|run| run.as_check()).collect();
-        self.results.extend(behind);
+    /// Nobody can tell which checks are behind an approval, hidden, or in a run that had no jobs.
+    fn may_hold_up_a_missing_one(&self, result: &Check) -> bool {
+        let could_not_start = result.is_whole_run() && result.evidence.never_began;
+        !self.missing.is_empty()
+            && match result.class() {
+                _ if result.origin == Origin::Hidden => true,
+                Class::NeedsAction => result.run().is_some(),
+                Class::Failed => could_not_start && !self.may_still_come,
+                Class::Live | Class::Passed | Class::Skipped => false,
+            }
+    }
+
+    fn awaited(&self, runs: &[RunResults]) -> BTreeSet<RunId> {
+        let live = self.results.iter().filter(|result| result.class() == Class::Live);
+        let with_live_result: BTreeSet<_> = live.filter_map(Check::run).collect();
+        let is_awaited = |run: &&Run| self.may_still_come || with_live_result.contains(&run.id);
+        let live_runs = runs.iter().map(|run| run.run).filter(|run| run.is_live());
+        live_runs.filter(is_awaited).map(|run| run.id).collect()
     }
 }
 
-/// A run stands in for its jobs under the workflow's name, which is no check's.
-fn answers_to(result: &Check, name: &Label) -> bool {
-    match (&result.workflow, result.origin) {
-        (None, Origin::Run(_) | Origin::Hidden) => false,
-        _ if result.name == *name => true,
-        (workflow, _) => workflow.as_ref().is_some_and(|workflow| {
-            name.as_str() == format!("{} / {}", workflow.as_str(), result.name.as_str())
-        }),
-    }
+fn with_other_apps(runs: &[RunResults], commit: &Commit, criteria: &Criteria) -> Vec<Check> {
+    let others = commit.outside_actions().chain(misfiled(runs, commit)).cloned();
+    let others = others.chain(unexplained(commit));
+    let of_runs = runs.iter().flat_map(|run| run.results.iter().cloned());
+    of_runs.chain(others.filter(|check| criteria.admits_other(check))).collect()
 }
 
-/// GitHub says that the commit is pending or red, and what the token can read does not account for it.
-fn unexplained(commit: &Commit) -> Option<Check> {
-    let Hidden { overall, bad } = commit.hidden.as_ref()?;
-    let visible =
-        || commit.runs.iter().map(Run::class).chain(commit.checks.iter().map(Check::class));
-    let bad_jobs =
-        commit.checks.iter().filter(|job| job.run().is_some() && job.class() < Class::Live);
-    let is_unexplained = *bad > bad_jobs.count() || visible().all(|class| class == Class::Passed);
-    let conclusion = match overall.as_str() {
-        "pending" => None,
-        "failure" | "error" if is_unexplained => Some(Word::from("failure")),
-        _ => return None,
+/// The failures that are filed under a run which does not stand, and began after it had ended. GitHub
+/// puts a check that a job creates, such as a test report, under the commit's first run.
+fn misfiled<'a>(standing: &[RunResults], commit: &'a Commit) -> Vec<&'a Check> {
+    let gone = commit.runs.iter().filter(|run| !standing.iter().any(|it| it.run.id == run.id));
+    let strays = gone.filter(|run| has_own_event(run) && run.ended().is_some()).flat_map(|run| {
+        commit.jobs_of(run).filter(|check| check.began > run.ended() && !check.is_cancelled())
+    });
+    strays.filter(|check| check.class() == Class::Failed).collect()
+}
+
+/// A job is skipped when one that it needs has failed, and GitHub takes that skip for a pass.
+fn may_have_caused_skip(result: &Check, skipped: &Check) -> bool {
+    let is_in_same_run = result.run().is_some() && result.run() == skipped.run();
+    result.class() == Class::Failed && is_in_same_run && result.ended <= skipped.ended
+}
+
+fn missing(wanted: &BTreeSet<Wanted>, results: &[Check], commit: &Commit) -> BTreeSet<Label> {
+    let is_met = |wanted: &&Wanted| results.iter().any(|result| wanted.is_met_by(result, commit));
+    wanted.iter().filter(|it| !is_met(it)).map(|wanted| wanted.name().clone()).collect()
+}
+
+fn not_run(counted: &[&Run], commit: &Commit, criteria: &Criteria) -> BTreeSet<Label> {
+    let rules = criteria.rules;
+    let has_run = |name: &Label| {
+        let mut runs = counted.iter().filter(|run| !commit.only_skips(run));
+        runs.any(|run| rules.loose_workflows || rules.is_of(run, name))
     };
-    // What is live accounts for pending, and during a re-run for the last attempt's failure.
-    visible().all(|class| class != Class::Live).then(|| Check {
-        workflow: None,
-        name: "a check that this token cannot read".into(),
-        origin: Origin::Hidden,
-        conclusion,
-        is_running: false,
-        url: Link::default(),
-        began: None,
-        ended: None,
-    })
+    rules.workflows.iter().filter(|name| !has_run(name)).cloned().collect()
+}
+
+/// Whether a live run has yet to start a wanted job that another run of its workflow has. Then the
+/// name is reported twice, and both must pass.
+fn is_behind(
+    run: &RunResults,
+    wanted: &BTreeSet<Wanted>,
+    counted: &[&Run],
+    commit: &Commit,
+    criteria: &Criteria,
+) -> bool {
+    let same_workflow = counted.iter().filter(|other| other.workflow == run.run.workflow);
+    let mut their_jobs = same_workflow.flat_map(|other| commit.jobs_of(other));
+    let is_wanted = |job: &Check| wanted.iter().any(|wanted| job.is_named(wanted.name()));
+    let lacks = |job: &Check| !run.jobs.iter().any(|own| own.name == job.name);
+    run.is_under_way(criteria) && their_jobs.any(|job| is_wanted(job) && lacks(job))
 }

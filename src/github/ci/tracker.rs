@@ -1,56 +1,70 @@
-//! One commit's CI over time: what was seen last, since when, and what to look at next.
+//! One commit's CI over time: what was seen last, since when, and when to look next.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::check::{Check, Class, Origin};
+use super::check::Class;
+use super::commit::Commit;
+use super::counting::{LeftOut, about, counted};
+use super::criteria::Criteria;
 use super::rules::Rules;
 use super::tally::Tally;
-use super::verdict::{History, Judgement, Merge, Verdict, judge};
-use crate::github::names::{AppId, CheckId, Label, RunId, Sha};
+use super::usual::{Lineage, Usual};
+use super::verdict::{Facts, History, Judgement, Merge, Outlook, Verdict};
+use crate::github::names::{Label, Sha};
 use crate::github::pace;
-use crate::github::sight::{Commit, PullState, Sight};
+use crate::github::pull::PullState;
+use crate::github::sight::{Past, Sight};
 use crate::time::{Period, Time};
 
 /// For so long after a change, more checks are likely.
 const EXPECTANT_FOR: Period = Period::minutes(2);
+/// After so many failures to read the earlier commits, the timers decide alone.
+const TRIES_FOR_THE_PAST: u8 = 3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tracker {
     pub sha: Sha,
     pub tally: Tally,
     pub judgement: Judgement,
+    #[serde(default)]
+    pub left_out: LeftOut,
+    /// What usually reports, and has not.
+    #[serde(default)]
+    pub late: BTreeSet<Label>,
+    #[serde(default)]
+    pub(super) has_merge_statuses: bool,
+    /// None until the earlier commits have been read.
+    usual: Option<Usual>,
+    #[serde(default)]
+    failures_to_read_the_past: u8,
+    #[serde(default)]
+    pub(super) outlook: Outlook,
     merge: Merge,
     history: History,
     is_expectant: bool,
     is_draft: bool,
 }
 
-/// A list of what has finished on the commit. Reading it is free until it changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Probe {
-    Runs,
-    Checks(Option<AppId>),
-    Statuses,
-}
-
-/// An item on such a list.
-#[derive(Debug)]
-pub enum Finished {
-    Run(RunId),
-    Check(CheckId),
-    Status(Label),
-}
-
 impl Tracker {
-    /// Whether this sight may amount to a verdict, which is never given without the list of runs.
-    pub fn needs_runs(sight: &Sight, commit: &Commit, rules: &Rules) -> bool {
-        let is_narrowed = sight.target.tag.is_some() || !rules.workflows.is_empty();
-        is_narrowed
-            || rules.fail_fast
-            || commit.hidden.is_some()
-            || !tally(sight, commit, rules).has(Class::Live)
+    /// Whether this look should read the commits before `commit`. That is done once, as soon as
+    /// something has reported, so that green does not have to wait for it.
+    pub fn needs_the_past(
+        last: Option<&Self>,
+        sight: &Sight,
+        commit: &Commit,
+        rules: &Rules,
+    ) -> bool {
+        let criteria = Criteria::of(sight, rules);
+        let is_done_with = last.filter(|last| last.sha == commit.sha).is_some_and(|last| {
+            last.usual.is_some() || last.failures_to_read_the_past >= TRIES_FOR_THE_PAST
+        });
+        if is_done_with || !criteria.heeds_the_past() {
+            return false;
+        }
+        let tally = Tally::of(commit, &criteria);
+        tally.is_all_well() || (tally.has(Class::Live) && sight.branch().is_some())
     }
 
     /// A new commit starts afresh.
@@ -62,34 +76,48 @@ impl Tracker {
         now: Time,
     ) -> Self {
         let last = last.filter(|last| last.sha == commit.sha);
-        let tally = tally(sight, commit, rules);
+        let criteria = Criteria::of(sight, rules);
+        let tally = Tally::of(commit, &criteria);
         let merge = match (merge(sight, commit), last.as_ref().map(|last| last.merge)) {
             // GitHub forgets each time that the base moves.
             (Merge::Undetermined, Some(known @ (Merge::Possible | Merge::Conflict))) => known,
             (merge, _) => merge,
         };
+        let mut history = history(last.as_ref(), &tally, sight, now);
+        history.arrived =
+            arrival(sight, commit, &criteria, history.first_seen).map(|at| at.min(now));
+        history.conflict_seen =
+            (merge == Merge::Conflict).then(|| history.conflict_seen.unwrap_or(now));
 
-        let is_draft = sight.pull.as_ref().is_some_and(|pull| pull.is_draft);
-        let fresh =
-            History { first_seen: now, first_check: None, last_change: now, undrafted: None };
-        let mut history = match &last {
-            None => fresh,
-            Some(last) if last.is_draft && !is_draft => History { undrafted: Some(now), ..fresh },
-            Some(last) if last.tally == tally => last.history,
-            Some(last) => History { last_change: now, ..last.history },
+        let (usual, failures) =
+            last.map(|last| (last.usual, last.failures_to_read_the_past)).unwrap_or_default();
+        let (usual, failures_to_read_the_past) = match &sight.past {
+            Past::NotRead => (usual, failures),
+            Past::Unreadable => (usual, failures.saturating_add(1)),
+            Past::Read(earlier) => (Some(Usual::of(earlier, lineage(sight, commit), &criteria)), 0),
         };
-        // GitHub's clock may be ahead of ours.
-        let began = tally.results.iter().map(|result| result.began.unwrap_or(now).min(now));
-        history.first_check = began.chain(history.first_check).min();
+        let late = usual.as_ref().map(|it| it.late_on(commit, &criteria)).unwrap_or_default();
+        let outlook = match usual.as_ref().is_some_and(Usual::is_known) {
+            _ if sight.target.run.is_some() => Outlook::SingleRun,
+            false => Outlook::Unknown,
+            true if late.is_empty() => Outlook::UsualIsIn,
+            true => Outlook::UsualIsLate,
+        };
 
         // A look speaks of the moment when it began.
-        let judgement = judge(&tally, merge, history, rules, sight.at);
+        let judgement = Facts { tally: &tally, merge, outlook, history, rules }.judge(sight.at);
         Self {
             sha: commit.sha.clone(),
+            left_out: LeftOut::of(commit, &criteria),
+            has_merge_statuses: commit.has_merge_statuses,
             is_expectant: now.since(history.last_change) < EXPECTANT_FOR,
-            is_draft,
+            is_draft: sight.is_draft(),
             tally,
             judgement,
+            late,
+            usual,
+            failures_to_read_the_past,
+            outlook,
             merge,
             history,
         }
@@ -99,52 +127,24 @@ impl Tracker {
         if let Judgement::Final(verdict) = self.judgement { Some(verdict) } else { None }
     }
 
-    /// The lists that would show the end of what is live.
-    pub fn probes(&self, rules: &Rules) -> Vec<Probe> {
-        let by_job = rules.turns_on_single_jobs() && !self.tally.is_partial;
-        let probes = self.live().filter_map(|result| match result.origin {
-            Origin::Job(..) if by_job => Some(Probe::Checks(None)),
-            Origin::Job(..) | Origin::Run(_) | Origin::Hidden => None,
-            Origin::App(app, _) => Some(Probe::Checks(app)),
-            Origin::Status => Some(Probe::Statuses),
-        });
-        let awaited = self.tally.awaited_runs.first().map(|_| Probe::Runs);
-        probes.chain(awaited).collect::<BTreeSet<_>>().into_iter().collect()
-    }
-
-    pub fn was_awaiting(&self, finished: &Finished) -> bool {
-        let is_it = |live: &Check| match (finished, live.origin) {
-            (Finished::Check(id), Origin::Job(_, check) | Origin::App(_, check)) => *id == check,
-            (Finished::Status(name), Origin::Status) => *name == live.name,
-            _ => false,
-        };
-        match finished {
-            Finished::Run(run) => self.tally.awaited_runs.contains(run),
-            _ => self.live().any(is_it),
-        }
-    }
-
-    fn live(&self) -> impl Iterator<Item = &Check> {
-        self.tally.results.iter().filter(|result| result.class() == Class::Live)
-    }
-
     pub(crate) fn gap(&self, rules: &Rules) -> Period {
         match self.judgement {
             _ if !self.probes(rules).is_empty() => pace::LIVE,
             Judgement::Settling(_) => pace::EXPECTANT,
             Judgement::Open if self.is_expectant => pace::EXPECTANT,
+            Judgement::Open if self.tally.has(Class::Live) => pace::AWAITED,
             Judgement::Open | Judgement::Final(_) => pace::HEARTBEAT,
         }
     }
 
     /// When time alone may bring a verdict.
     pub fn due(&self, rules: &Rules) -> Option<Time> {
+        let Self { tally, merge, outlook, history, .. } = self;
+        let facts = Facts { tally, merge: *merge, outlook: *outlook, history: *history, rules };
         match self.judgement {
             Judgement::Settling(at) => Some(at),
-            Judgement::Open if !self.tally.has_appeared && !rules.waits_however_long() => {
-                Some(self.first_seen() + rules.appear())
-            }
-            _ => None,
+            Judgement::Open => facts.timed_verdict().map(|(at, _)| at),
+            Judgement::Final(_) => None,
         }
     }
 
@@ -153,8 +153,47 @@ impl Tracker {
     }
 }
 
-fn tally(sight: &Sight, commit: &Commit, rules: &Rules) -> Tally {
-    Tally::of(commit, sight.target.tag.as_ref(), &sight.required, rules)
+fn history(last: Option<&Tracker>, tally: &Tally, sight: &Sight, now: Time) -> History {
+    let fresh = History {
+        first_seen: now,
+        first_check: None,
+        last_change: now,
+        undrafted: None,
+        arrived: None,
+        conflict_seen: None,
+    };
+    let history = match last {
+        None => fresh,
+        Some(last) if last.is_draft && !sight.is_draft() => {
+            History { undrafted: Some(now), ..fresh }
+        }
+        Some(last) if last.tally == *tally => last.history,
+        Some(last) => History { last_change: now, ..last.history },
+    };
+    let checks = tally.results.iter().filter(|result| result.class() != Class::Skipped);
+    let began = checks.map(|check| check.began.map_or(now, |at| sight.clock.here(at).min(now)));
+    History { first_check: began.chain(history.first_check).min(), ..history }
+}
+
+/// When the commit came to where it is judged. Checks from before that were started for another
+/// branch, or for the branch and not its pull request.
+fn arrival(sight: &Sight, commit: &Commit, criteria: &Criteria, first_seen: Time) -> Option<Time> {
+    if let Some(pull) = &sight.pull {
+        return pull.opened.map(|opened| sight.clock.here(opened));
+    }
+    let branch = sight.branch()?;
+    let own_runs = counted(commit, criteria).into_iter();
+    let own_runs = own_runs.filter(|run| run.git_ref() == Some(branch) && !commit.only_skips(run));
+    let first_run = own_runs.filter_map(|run| run.created()).min();
+    Some(first_run.map_or(first_seen, |created| sight.clock.here(created)))
+}
+
+fn lineage<'a>(sight: &'a Sight, commit: &'a Commit) -> Lineage<'a> {
+    let pushed_to = || {
+        let pushes = about(commit).into_iter().filter(|run| run.event.as_str() == "push");
+        pushes.filter_map(|run| run.git_ref()).next()
+    };
+    Lineage { branch: sight.branch().or_else(pushed_to), is_pull: sight.own_pull().is_some() }
 }
 
 fn merge(sight: &Sight, commit: &Commit) -> Merge {

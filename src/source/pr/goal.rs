@@ -4,14 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::news::{about, conflict, ejection, end};
+use super::Pr;
+use super::news::{about, ejection, end};
 use crate::event::{EventType, Outcome};
-use crate::github::ci::check::{Check, Class};
-use crate::github::ci::tracker::Tracker;
-use crate::github::ci::verdict::Verdict;
-use crate::github::sight::{Approval, Pull, PullState};
-use crate::github::target::Target;
-use crate::report;
+use crate::github::pull::{Approval, Pull, PullState};
+use crate::github::sight::Sight;
 use crate::source::Finding;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,8 +16,10 @@ use crate::source::Finding;
 pub enum Goal {
     Merged,
     Approved,
-    /// Approved, green, free of conflicts and no draft.
+    /// Approved and green, and GitHub would let it merge.
     Ready,
+    /// A review of its head was submitted.
+    Reviewed,
 }
 
 impl fmt::Display for Goal {
@@ -29,66 +28,54 @@ impl fmt::Display for Goal {
     }
 }
 
-impl Goal {
-    /// The event that ends the watch, if it has come.
-    pub(super) fn judge(
-        self,
-        target: &Target,
+impl Pr {
+    /// The event that ends the wait for `goal`, if it has come.
+    pub(super) fn reach(
+        &mut self,
+        goal: Goal,
+        sight: &Sight,
         last: Option<&Pull>,
         pull: &Pull,
-        ci: &Tracker,
     ) -> Option<Finding> {
-        let review = |summary, outcome| about(pull, EventType::PrReview, summary, Some(outcome));
-        let objection = (pull.approval == Approval::ChangesRequested)
-            .then(|| review("changes were requested", Outcome::Blocked));
-        let is_approved = pull.approval == Approval::Approved;
-
-        let finding = match (self, end(pull)) {
-            (_, Some(merge)) if pull.state == PullState::Merged && !self.held(is_approved, ci) => {
-                let summary = format!("{}, without being seen {self}", merge.summary);
+        if goal == Goal::Reviewed {
+            self.note_reviews(sight);
+        }
+        let finding = match (goal, end(pull)) {
+            (_, Some(merge))
+                if pull.state == PullState::Merged && !self.had_reached(goal, pull) =>
+            {
+                let summary = format!("{}, without being seen {goal}", merge.summary);
                 Finding { summary, outcome: Some(Outcome::Unknown), ..merge }
             }
             (_, Some(end)) => end,
-            (Self::Merged, None) => ejection(last?, pull).filter(|_| !pull.is_queued)?,
-            (Self::Approved, None) if is_approved => review("it is approved", Outcome::Succeeded),
-            (Self::Approved, None) => objection?,
-            (Self::Ready, None) => readiness(target, pull, ci, conflict(pull).or(objection))?,
+            (Goal::Merged, None) => ejection(last?, pull).filter(|_| !pull.is_queued)?,
+            (Goal::Approved, None) => approval(pull).or_else(|| objection(pull))?,
+            (Goal::Ready, None) => self.readiness(sight, pull)?,
+            (Goal::Reviewed, None) => self.review_of_head(pull)?,
         };
         Some(Finding { ends_watch: true, ..finding })
     }
 
     /// Whether a merged pull request had got this far.
-    fn held(self, is_approved: bool, ci: &Tracker) -> bool {
-        let has_passed = |result: &Check| result.class() == Class::Passed;
-        match self {
-            Self::Merged => true,
-            Self::Approved => is_approved,
-            Self::Ready => {
-                is_approved && ci.tally.is_complete() && ci.tally.results.iter().all(has_passed)
-            }
+    fn had_reached(&self, goal: Goal, pull: &Pull) -> bool {
+        let is_approved = pull.approval == Approval::Approved;
+        let ci = self.snapshot.ci.tracker.as_ref();
+        match goal {
+            Goal::Merged => true,
+            Goal::Approved => is_approved,
+            Goal::Ready => is_approved && ci.is_some_and(|ci| ci.tally.is_all_well()),
+            Goal::Reviewed => self.review_of_head(pull).is_some(),
         }
     }
 }
 
-fn readiness(
-    target: &Target,
-    pull: &Pull,
-    ci: &Tracker,
-    block: Option<Finding>,
-) -> Option<Finding> {
-    let told = |verdict| report::ci::verdict(target, ci, verdict);
-    let is_mergeable = pull.has_conflict == Some(false) && !pull.is_draft;
-    match ci.verdict() {
-        Some(Verdict::Red) => Some(told(Verdict::Red)),
-        _ if block.is_some() => block,
-        Some(Verdict::Green) if is_mergeable && pull.approval == Approval::Approved => {
-            let green = told(Verdict::Green);
-            let summary = format!("it is ready: approved, mergeable, and {}", green.summary);
-            Some(Finding { kind: EventType::PrStatus, summary, url: pull.url.clone(), ..green })
-        }
-        // Many projects run no CI on a draft.
-        Some(Verdict::NothingAppeared) if pull.is_draft => None,
-        Some(Verdict::Green) | None => None,
-        Some(verdict) => Some(told(verdict)),
-    }
+fn approval(pull: &Pull) -> Option<Finding> {
+    (pull.approval == Approval::Approved)
+        .then(|| about(pull, EventType::PrReview, "it is approved", Some(Outcome::Succeeded)))
+}
+
+/// A request for changes stands on GitHub after a push, but then it is the reviewer's turn.
+pub(super) fn objection(pull: &Pull) -> Option<Finding> {
+    (pull.approval == Approval::ChangesRequested && !pull.is_objection_outdated)
+        .then(|| about(pull, EventType::PrReview, "changes were requested", Some(Outcome::Blocked)))
 }

@@ -2,19 +2,24 @@
 
 mod goal;
 mod news;
+mod ready;
+mod reviewed;
 #[cfg(test)]
 mod tests;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::goal::Goal;
+use self::reviewed::Submitted;
 use super::{Behaviour, Finding};
 use crate::event::EventType::{self, *};
 use crate::github::ci::feed::Feed;
 use crate::github::ci::rules::Rules;
+use crate::github::names::Login;
 use crate::github::pace;
+use crate::github::pull::{Approval, Pull, PullState};
 use crate::github::selection::Selection;
-use crate::github::sight::{Approval, Interest, Pull, PullState, Reviews, Sight};
+use crate::github::sight::{Activity, Interest, Reviews, Sight};
 use crate::github::talk::{Ignored, Talk};
 use crate::github::target::{Lookup, Target};
 use crate::protocol::caller::Caller;
@@ -40,12 +45,17 @@ pub const EVENTS: [EventType; 13] = [
 ];
 const OF_TALK: [EventType; 5] =
     [PrComment, PrReview, PrReviewComment, PrReviewReply, PrReviewResolved];
+/// GitHub's times are in whole seconds, so activity this fresh may have more behind it.
+const TOO_FRESH: Period = Period::seconds(2);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pr {
     pub target: Target,
     pub state: Option<Goal>,
+    /// For [`Goal::Reviewed`], the accounts that must each review, as they were typed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by: Vec<String>,
     #[serde(default)]
     pub selection: Selection,
     #[serde(default)]
@@ -62,6 +72,16 @@ pub struct Snapshot {
     pull: Option<Pull>,
     talk: Talk,
     ci: Feed,
+    /// Only kept for [`Goal::Reviewed`].
+    #[serde(default)]
+    reviews: Vec<Submitted>,
+    /// Since when all has been ready, but for GitHub's word that it can merge.
+    held_since: Option<Time>,
+    /// All activity until this time has been read. By GitHub's clock.
+    read_up_to: Option<Time>,
+    /// Looks are mostly conditional requests, so they can be frequent.
+    #[serde(default)]
+    is_probed: bool,
 }
 
 impl Pr {
@@ -74,16 +94,27 @@ impl Pr {
         let has_conflict = pull.has_conflict.or(known.and_then(|last| last.has_conflict));
         self.snapshot.pull = Some(Pull { has_conflict, ..pull.clone() });
 
-        let mut findings = match (self.state, &self.snapshot.ci.tracker) {
-            (Some(goal), Some(ci)) => {
-                Vec::from_iter(goal.judge(&self.target, last.as_ref(), pull, ci))
-            }
-            _ => self.news(sight, last.as_ref(), pull),
+        let settled = sight.clock.on_github(sight.at) - TOO_FRESH;
+        self.snapshot.read_up_to = pull.updated.map(|updated| updated.min(settled));
+        self.snapshot.is_probed = sight.can_probe_activity;
+
+        let mut findings = match self.state {
+            Some(goal) => Vec::from_iter(self.reach(goal, sight, last.as_ref(), pull)),
+            None => self.news(sight, last.as_ref(), pull),
         };
         for finding in &mut findings {
             finding.sha.get_or_insert_with(|| pull.head.clone());
         }
         findings
+    }
+
+    /// The longest time between two full reads.
+    fn heartbeat(&self) -> Period {
+        match self.state {
+            Some(_) if self.snapshot.held_since.is_some() => pace::EXPECTANT,
+            Some(_) => pace::AWAITED,
+            None => pace::HEARTBEAT,
+        }
     }
 
     /// None if nothing turns on CI.
@@ -116,7 +147,9 @@ impl Behaviour for Pr {
             PullState::Open => "open",
         };
         let approval = match pull.approval {
+            _ if self.state == Some(Goal::Reviewed) => ", not reviewed",
             Approval::Approved => ", approved",
+            Approval::ChangesRequested if pull.is_objection_outdated => ", awaiting a new review",
             Approval::ChangesRequested => ", changes requested",
             Approval::Pending if self.state.is_some() => ", not approved",
             Approval::Pending => "",
@@ -130,15 +163,16 @@ impl Behaviour for Pr {
         report::present([
             ("target", Some(self.target())),
             ("waits until", self.state.map(|goal| goal.to_string())),
+            ("by", report::list(self.by.iter().map(|login| quote::word(login)))),
             ("events", self.state.is_none().then(|| self.selection.describe())),
             ("ignores", report::list(authors.chain(self.ignored.bots.then(|| "all bots".into())))),
         ])
     }
 
     fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
-        let Target { pr, commit, branch, tag, lookup, .. } = &self.target;
+        let Target { pr, commit, branch, tag, run, lookup, .. } = &self.target;
         let has_pull = pr.is_some() || matches!(lookup, Some(Lookup::Pull(_)));
-        if !has_pull || commit.is_some() || branch.is_some() || tag.is_some() {
+        if !has_pull || commit.is_some() || branch.is_some() || tag.is_some() || run.is_some() {
             return Err(Error::new(Code::Usage, "name a pull request, and nothing else"));
         }
         if self.state.is_some() && !self.selection.events.is_empty() {
@@ -152,12 +186,20 @@ impl Behaviour for Pr {
             )
             .hint("--ignore-author and --ignore-bots skip events, so use them with watch create pr and no --state"));
         }
+        if !self.by.is_empty() && self.state != Some(Goal::Reviewed) {
+            return Err(Error::new(Code::Usage, "--by names whose review to wait for")
+                .hint("use it with --state reviewed"));
+        }
+        // An unset shell variable would otherwise wait for nobody, until the timeout.
+        if self.by.iter().any(|login| Login::from(login).is_empty()) {
+            return Err(Error::new(Code::Usage, "the login after --by is empty"));
+        }
         self.selection.check(&EVENTS)?;
         self.target.prepare(&caller.env).and(self.rules.prepare(&caller.env))
     }
 
     fn gap(&self, _: Period, _: Period) -> Period {
-        let at_rest = if self.state.is_some() { pace::AWAITED } else { pace::HEARTBEAT };
+        let at_rest = if self.snapshot.is_probed { pace::LIVE } else { self.heartbeat() };
         let judged = self.snapshot.ci.tracker.as_ref().zip(self.judging());
         judged.map_or(at_rest, |(tracker, rules)| tracker.gap(&rules).min(at_rest))
     }
@@ -180,7 +222,10 @@ impl Behaviour for Pr {
 
     fn interest(&self) -> Option<Interest<'_>> {
         let reviews = match self.state {
-            Some(_) => Reviews::Decision,
+            Some(Goal::Merged | Goal::Approved) => Reviews::Decision,
+            Some(Goal::Ready) => Reviews::Readiness,
+            // A review from before the first look counts too.
+            Some(Goal::Reviewed) => Reviews::Talk(Some(&self.snapshot.talk)),
             None if OF_TALK.iter().any(|&kind| self.selection.wants(kind)) => {
                 Reviews::Talk(self.snapshot.pull.as_ref().map(|_| &self.snapshot.talk))
             }
@@ -193,7 +238,8 @@ impl Behaviour for Pr {
             rules: self.judging(),
             reviews,
             workflows: None,
-            heartbeat: pace::HEARTBEAT,
+            activity: Some(Activity { read_up_to: self.snapshot.read_up_to }),
+            heartbeat: self.heartbeat(),
         })
     }
 }

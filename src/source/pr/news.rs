@@ -2,7 +2,8 @@
 
 use super::Pr;
 use crate::event::{EventType, Outcome};
-use crate::github::sight::{Pull, PullState, Sight};
+use crate::github::pull::{Pull, PullState};
+use crate::github::sight::Sight;
 use crate::report;
 use crate::source::Finding;
 

@@ -2,12 +2,13 @@ use super::*;
 use crate::event::{Outcome, WakeUp};
 use crate::github::ci::tests::sight;
 use crate::github::names::{Link, NodeId};
-use crate::github::talk::{Author, Remark, RemarkKind};
+use crate::github::pull::MergeState;
+use crate::github::talk::{Author, Remark, RemarkKind, Review};
 
 fn watching(baseline: &Sight, selection: Selection, state: Option<Goal>) -> Pr {
     let target = baseline.target.clone();
-    let (ignored, rules, snapshot) = Default::default();
-    let mut pr = Pr { target, state, selection, ignored, rules, snapshot };
+    let (by, ignored, rules, snapshot) = Default::default();
+    let mut pr = Pr { target, state, by, selection, ignored, rules, snapshot };
     assert_eq!(look(&mut pr, baseline), "");
     pr
 }
@@ -27,6 +28,16 @@ fn look(pr: &mut Pr, sight: &Sight) -> String {
 fn remark(kind: RemarkKind) -> Remark {
     let author = Some(Author { login: "alice".into(), is_bot: false });
     Remark { kind, author, url: Link::default(), is_marked: false }
+}
+
+/// Alice's, of the head, with no text and no comments.
+fn review(state: &str) -> Remark {
+    let commit = sight().pull.map(|pull| pull.head);
+    remark(RemarkKind::Review(Review { state: state.into(), commit, ..Review::default() }))
+}
+
+fn approved_and_green() -> Sight {
+    sight().status("a", "success").with_pull(|pull| pull.approval = Approval::Approved)
 }
 
 #[test]
@@ -59,7 +70,6 @@ fn a_quick_bot_at_the_baseline_does_not_use_up_the_verdict() {
 #[test]
 fn once_delivers_the_whole_look_and_ends_on_its_gravest_event() {
     let mut pr = watching(&sight(), Selection { once: true, ..Selection::default() }, None);
-    let review = |state: &str| remark(RemarkKind::Review { state: state.into(), has_body: false });
     let remarks = vec![review("changes_requested"), review("commented"), remark(RemarkKind::Reply)];
     assert_eq!(look(&mut pr, &Sight { remarks, ..sight() }), "pr_review_reply pr_review:blocked.");
 }
@@ -91,9 +101,11 @@ fn a_read_that_misses_a_post_or_a_thread_makes_neither_new() {
 
 #[test]
 fn ready_waits_for_each_of_its_parts() {
-    let ready = sight().status("a", "success").with_pull(|pull| pull.approval = Approval::Approved);
+    let ready = approved_and_green();
     let mut pr = watching(&ready, Selection::default(), Some(Goal::Ready));
-    let spoilers: [fn(&mut Pull); 3] = [
+    let spoilers: [fn(&mut Pull); 5] = [
+        |pull| pull.merge_state = MergeState::Unknown,
+        |pull| pull.merge_state = MergeState::Blocked,
         |pull| pull.is_draft = true,
         |pull| pull.approval = Approval::Pending,
         |pull| pull.has_conflict = None,
@@ -102,6 +114,70 @@ fn ready_waits_for_each_of_its_parts() {
         assert_eq!(look(&mut pr, &ready.clone().with_pull(spoil).after(60)), "");
     }
     assert_eq!(look(&mut pr, &ready.after(90)), "pr_status:succeeded.");
+}
+
+#[test]
+fn ready_is_blocked_by_a_rule_of_the_base_that_it_breaks() {
+    let ready = || watching(&approved_and_green(), Selection::default(), Some(Goal::Ready));
+    let behind = approved_and_green().with_pull(|pull| pull.merge_state = MergeState::Behind);
+    assert_eq!(look(&mut ready(), &behind), "pr_status:blocked.");
+
+    let talk = Talk { open_threads: [NodeId("1".into())].into(), ..Talk::default() };
+    let open_thread = Sight { talk, ..approved_and_green().after(60) };
+    assert_eq!(look(&mut ready(), &open_thread), "pr_status:succeeded.");
+    let forbidden = open_thread.with_pull(|pull| pull.must_resolve_threads = true);
+    assert_eq!(look(&mut ready(), &forbidden), "pr_status:blocked.");
+}
+
+#[test]
+fn ready_is_blocked_by_an_unknown_rule_only_once_all_else_has_held_for_a_while() {
+    let blocked = approved_and_green().with_pull(|pull| pull.merge_state = MergeState::Blocked);
+    let unapproved = blocked.clone().with_pull(|pull| pull.approval = Approval::Pending);
+    let mut pr = watching(&blocked, Selection::default(), Some(Goal::Ready));
+    for (sight, seconds) in [(&blocked, 60), (&unapproved, 80), (&blocked, 100), (&blocked, 129)] {
+        assert_eq!(look(&mut pr, &sight.clone().after(seconds)), "");
+    }
+    assert_eq!(look(&mut pr, &blocked.after(130)), "pr_status:blocked.");
+}
+
+#[test]
+fn requested_changes_block_a_wait_only_if_they_are_about_the_head() {
+    let objected = sight().with_pull(|pull| pull.approval = Approval::ChangesRequested);
+    let fixed = objected.clone().with_pull(|pull| pull.is_objection_outdated = true);
+    for goal in [Goal::Approved, Goal::Ready] {
+        let mut pr = watching(&fixed, Selection::default(), Some(goal));
+        assert_eq!(look(&mut pr, &objected), "pr_review:blocked.");
+    }
+}
+
+#[test]
+fn reviewed_takes_a_real_review_of_the_head_by_each_account_that_is_named() {
+    let by = |logins: &[&str], looks: Vec<Sight>| {
+        let mut pr = watching(&sight(), Selection::default(), Some(Goal::Reviewed));
+        pr.by = logins.iter().map(ToString::to_string).collect();
+        looks.iter().map(|sight| look(&mut pr, sight)).collect::<String>() == "pr_review:succeeded."
+    };
+    let with = |remark| Sight { remarks: vec![remark], ..sight() };
+    let of_bot = || {
+        let author = Some(Author { login: "copilot".into(), is_bot: true });
+        with(Remark { author, ..review("approved") })
+    };
+    assert!(by(&[], vec![with(review("changes_requested"))]));
+    assert!(!by(&[], vec![with(review("commented"))]), "a reply in a thread is no review");
+    assert!(!by(&[], vec![with(review("approved")).pushed()]));
+    assert!(by(&["@Alice", "copilot[bot]"], vec![of_bot(), sight(), with(review("approved"))]));
+    assert!(!by(&["alice", "copilot"], vec![of_bot()]));
+    assert!(!by(&["alice[bot]"], vec![with(review("approved"))]));
+}
+
+#[test]
+fn activity_of_the_last_two_seconds_is_read_again() {
+    let updated = sight().at;
+    let commented = sight().with_pull(|pull| pull.updated = Some(updated));
+    let mut pr = watching(&commented.clone().after(1), Selection::default(), None);
+    assert!(pr.snapshot.read_up_to < Some(updated));
+    look(&mut pr, &commented.after(2));
+    assert_eq!(pr.snapshot.read_up_to, Some(updated));
 }
 
 #[test]
@@ -124,8 +200,7 @@ fn green_does_not_stand_for_a_wake_up_that_also_tells_of_a_later_push() {
 #[test]
 fn an_objection_that_is_seen_with_the_merge_blocks_nothing() {
     let mut pr = watching(&sight(), Selection::default(), None);
-    let remarks =
-        vec![remark(RemarkKind::Review { state: "changes_requested".into(), has_body: true })];
+    let remarks = vec![review("changes_requested")];
     let merged = Sight { remarks, ..sight().with_pull(|pull| pull.state = PullState::Merged) };
     assert_eq!(look(&mut pr, &merged), "pr_review pr_status:succeeded.");
 }

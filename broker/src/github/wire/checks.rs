@@ -1,21 +1,21 @@
 //! A commit's checks as GraphQL has them.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
-use thatch_core::github::ci::check::{Check, Origin, Run};
+use thatch_core::github::ci::check::{Check, Evidence, Origin, Poster};
+use thatch_core::github::ci::commit::{Commit, Hidden};
+use thatch_core::github::ci::run::{Attempt, Listed, Run};
 use thatch_core::github::names::{AppId, CheckId, Label, Link, RunId, Sha, Word, WorkflowId};
-use thatch_core::github::sight::{Commit, Hidden};
 use thatch_core::time::Time;
 
-use super::Nodes;
 use super::pull::PullRequest;
+use super::{Account, Nodes};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Object {
     pub oid: Sha,
     status_check_rollup: Option<Rollup>,
+    check_suites: Option<Nodes<ListedSuite>>,
     pub associated_pull_requests: Option<Nodes<PullRequest>>,
 }
 
@@ -54,6 +54,8 @@ pub struct Status {
     created_at: Option<Time>,
     #[serde(alias = "targetUrl", default)]
     target_url: Link,
+    #[serde(alias = "avatarUrl", default)]
+    avatar_url: Link,
 }
 
 #[derive(Deserialize)]
@@ -85,6 +87,23 @@ struct Suite {
     workflow_run: Option<WorkflowRun>,
 }
 
+/// A suite from the commit's list of them, with what REST would say of its run.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ListedSuite {
+    #[serde(flatten)]
+    suite: Suite,
+    created_at: Time,
+    updated_at: Time,
+    creator: Option<Account>,
+    branch: Option<Branch>,
+}
+
+#[derive(Deserialize)]
+struct Branch {
+    name: String,
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct App {
@@ -105,27 +124,30 @@ struct WorkflowRun {
 struct Workflow {
     database_id: WorkflowId,
     name: Label,
+    /// The path of its page, which ends in the name of its file.
+    #[serde(default)]
+    resource_path: String,
 }
 
 impl Object {
     pub fn commit(&self, are_checks_hidden: bool) -> Commit {
         let rollup = self.status_check_rollup.as_ref();
-        let (mut checks, mut runs) = (Vec::new(), BTreeMap::new());
+        let mut commit = Commit::new(self.oid.clone());
+        commit.hidden = are_checks_hidden.then(|| rollup.map(Rollup::hidden).unwrap_or_default());
         for context in rollup.iter().flat_map(|rollup| rollup.contexts.nodes.iter().flatten()) {
             match context {
-                Context::StatusContext(status) => checks.push(status.check()),
+                Context::StatusContext(status) => commit.checks.push(status.check()),
                 Context::CheckRun(check) => {
-                    checks.push(check.check());
-                    runs.extend(check.check_suite.run(&self.oid).map(|run| (run.id, run)));
+                    commit.checks.push(check.check());
+                    if let Some(run) = check.check_suite.run(&self.oid) {
+                        commit.add_run(Run { is_in_rollup: true, ..run });
+                    }
                 }
             }
         }
-        Commit {
-            sha: self.oid.clone(),
-            checks,
-            runs: runs.into_values().collect(),
-            hidden: are_checks_hidden.then(|| rollup.map(Rollup::hidden).unwrap_or_default()),
-        }
+        let listed = self.check_suites.iter().flat_map(Nodes::iter);
+        listed.filter_map(|suite| suite.run(&self.oid)).for_each(|run| commit.add_run(run));
+        commit
     }
 }
 
@@ -162,6 +184,17 @@ impl Status {
             url: self.target_url.clone(),
             began: self.created_at,
             ended: None,
+            evidence: Evidence { poster: self.poster(), ..Evidence::default() },
+        }
+    }
+
+    /// Neither API gives the app of a status, but for the address of its picture.
+    fn poster(&self) -> Poster {
+        let mut from_the_end = self.avatar_url.as_str().rsplit('/');
+        match (from_the_end.next().and_then(|id| id.parse().ok()), from_the_end.next()) {
+            (Some(id), Some("in")) => Poster::App(AppId(id)),
+            (Some(_), Some("u")) => Poster::Person,
+            _ => Poster::Unknown,
         }
     }
 }
@@ -170,18 +203,24 @@ impl CheckRun {
     fn check(&self) -> Check {
         let Suite { state: suite, app, workflow_run: run } = &self.check_suite;
         let is_requested_again = run.is_none() && suite.is("queued");
+        let app = app.as_ref().and_then(|app| app.database_id);
         Check {
             workflow: run.as_ref().map(|run| run.workflow.name.clone()),
             name: self.name.clone(),
             origin: match run {
                 Some(run) => Origin::Job(run.database_id, self.database_id),
-                None => Origin::App(app.as_ref().and_then(|app| app.database_id), self.database_id),
+                None => Origin::App(app, self.database_id),
             },
             conclusion: self.state.conclusion().filter(|_| !is_requested_again),
             is_running: self.state.is("in_progress"),
             url: self.permalink.clone(),
             began: self.started_at,
             ended: self.completed_at,
+            evidence: Evidence {
+                poster: app.map_or(Poster::Unknown, Poster::App),
+                is_waiting: self.state.is("waiting"),
+                never_began: false,
+            },
         }
     }
 }
@@ -198,7 +237,27 @@ impl Suite {
             conclusion: self.state.conclusion(),
             url: run.url.clone(),
             sha: sha.clone(),
+            is_in_rollup: false,
+            awaits_reviewer: false,
             listed: None,
         })
+    }
+}
+
+impl ListedSuite {
+    fn run(&self, sha: &Sha) -> Option<Run> {
+        let run = self.suite.run(sha)?;
+        let page = &self.suite.workflow_run.as_ref()?.workflow.resource_path;
+        let actor = self.creator.as_ref().map(|creator| creator.login.clone());
+        let ended = run.conclusion.as_ref().map(|_| self.updated_at);
+        let listed = Listed {
+            path: format!(".github/workflows/{}", page.rsplit('/').next().unwrap_or_default()),
+            git_ref: self.branch.as_ref().map(|branch| branch.name.clone()),
+            created: Some(self.created_at),
+            latest: Attempt { began: Some(self.created_at), ended, actor: actor.clone() },
+            actor,
+            ..Listed::default()
+        };
+        Some(Run { listed: Some(listed), ..run })
     }
 }

@@ -4,10 +4,13 @@ mod checks;
 mod pull;
 
 use serde::Deserialize;
-use thatch_core::github::names::Sha;
-use thatch_core::github::sight::{PullState, Sight};
+use thatch_core::github::ci::check::Check;
+use thatch_core::github::ci::commit::Commit;
+use thatch_core::github::ci::wanted::Wanted;
+use thatch_core::github::names::{Login, Sha};
+use thatch_core::github::pull::PullState;
+use thatch_core::github::sight::Sight;
 use thatch_core::github::target::Target;
-use thatch_core::time::Time;
 use thatch_core::{Code, Error, Result};
 
 use self::checks::Object;
@@ -30,6 +33,10 @@ impl<T> Nodes<T> {
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         self.nodes.iter().flatten()
     }
+
+    pub fn into_items(self) -> impl Iterator<Item = T> {
+        self.nodes.into_iter().flatten()
+    }
 }
 
 #[derive(Deserialize)]
@@ -46,12 +53,24 @@ pub struct Oid {
     pub oid: Sha,
 }
 
-pub(super) fn sight(mut part: Reply, target: &Target, at: Time) -> Result<Sight> {
-    let hides_checks = |problem: &mut Problem| {
-        problem.code() == Code::Unauthorized && problem.is_below("statusCheckRollup")
-    };
-    let are_checks_hidden = part.problems.extract_if(.., hides_checks).count() > 0;
-    let repository: Repository = part.take("").map_err(|error| explained(error, target))?;
+/// Also as REST has it.
+#[derive(Deserialize)]
+pub struct Account {
+    pub login: Login,
+}
+
+/// The commit on which GitHub tries the merge of a pull request, if something has reported on it.
+pub struct TestMerge {
+    pub sha: Sha,
+    pub statuses: Vec<Check>,
+}
+
+/// Fills in `blank` from the answer about its target.
+pub(super) fn sight(mut part: Reply, blank: Sight) -> Result<(Sight, Option<TestMerge>)> {
+    let are_checks_hidden = take_hidden_checks(&mut part);
+    // Not every token may read these. REST is asked for the same rules.
+    part.problems.retain(|problem| !problem.is_below("refUpdateRule"));
+    let repository: Repository = part.take("").map_err(|error| explained(error, &blank.target))?;
     let Repository { name_with_owner, pull_request, r#ref, object } = repository;
 
     let of_commit = object.iter().flat_map(|object| {
@@ -61,16 +80,30 @@ pub(super) fn sight(mut part: Reply, target: &Target, at: Time) -> Result<Sight>
     let pull = pull_request.as_ref().or(of_commit.last());
     let governing = pull.map_or(r#ref, |pull| pull.base_ref.clone());
     let required = governing.and_then(|of| of.ref_update_rule?.required_status_check_contexts);
-    Ok(Sight {
-        at,
-        target: Target { repo: target.repo.sibling(&name_with_owner)?, ..target.clone() },
+    let required = required.into_iter().flatten().flatten().map(|name| Wanted::Check(name, None));
+    let sight = Sight {
+        target: Target { repo: blank.target.repo.sibling(&name_with_owner)?, ..blank.target },
         pull: pull.map(PullRequest::pull),
         commit: object.as_ref().map(|object| object.commit(are_checks_hidden)),
-        required: required.into_iter().flatten().flatten().collect(),
+        required: required.collect(),
         talk: pull.map(PullRequest::talk).unwrap_or_default(),
-        remarks: Vec::new(),
-        branch_runs: Vec::new(),
-    })
+        ..blank
+    };
+    Ok((sight, pull.and_then(PullRequest::test_merge)))
+}
+
+pub(super) fn earlier_commit(mut part: Reply) -> Result<Commit> {
+    let are_checks_hidden = take_hidden_checks(&mut part);
+    Ok(part.take::<Object>("/object")?.commit(are_checks_hidden))
+}
+
+/// Removes the errors that say that the token cannot read checks, and says whether there were any.
+fn take_hidden_checks(part: &mut Reply) -> bool {
+    let hides_checks = |problem: &mut Problem| {
+        problem.code() == Code::Unauthorized
+            && (problem.is_below("statusCheckRollup") || problem.is_below("checkSuites"))
+    };
+    part.problems.extract_if(.., hides_checks).count() > 0
 }
 
 pub fn explained(error: Error, target: &Target) -> Error {

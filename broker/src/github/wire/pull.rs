@@ -3,10 +3,11 @@
 use serde::Deserialize;
 use thatch_core::digest::Digest;
 use thatch_core::github::names::{Label, Link, NodeId, PullNumber, RefName, Sha, Word};
-use thatch_core::github::sight::{Approval, Pull, PullState};
+use thatch_core::github::pull::{Approval, MergeState, Pull, PullState};
 use thatch_core::github::talk::Talk;
+use thatch_core::time::Time;
 
-use super::{Nodes, Oid};
+use super::{Nodes, Oid, Status, TestMerge};
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -18,6 +19,8 @@ pub struct Ref {
 #[serde(rename_all = "camelCase")]
 pub struct Protection {
     pub required_status_check_contexts: Option<Vec<Option<Label>>>,
+    #[serde(default)]
+    requires_conversation_resolution: bool,
 }
 
 #[derive(Deserialize)]
@@ -30,14 +33,20 @@ pub struct PullRequest {
     title: String,
     body: String,
     pub head_ref_oid: Sha,
+    head_ref_name: Option<String>,
     base_ref_name: RefName,
     pub base_ref: Option<Ref>,
+    created_at: Option<Time>,
+    updated_at: Option<Time>,
     mergeable: Word,
+    #[serde(default)]
+    merge_state_status: MergeState,
     review_decision: Option<Approval>,
     is_in_merge_queue: bool,
     merge_commit: Option<Oid>,
+    potential_merge_commit: Option<MergeCommit>,
     #[serde(default)]
-    timeline_items: Nodes<Ejection>,
+    timeline_items: Nodes<TimelineItem>,
     latest_opinionated_reviews: Option<Nodes<Opinion>>,
     #[serde(default)]
     comments: Nodes<Post>,
@@ -47,14 +56,29 @@ pub struct PullRequest {
 }
 
 #[derive(Deserialize)]
-struct Ejection {
-    id: NodeId,
-    reason: Option<Word>,
+struct MergeCommit {
+    oid: Sha,
+    status: Option<Statuses>,
+}
+
+#[derive(Deserialize)]
+struct Statuses {
+    contexts: Vec<Status>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "__typename", rename_all_fields = "camelCase")]
+enum TimelineItem {
+    #[serde(rename = "RemovedFromMergeQueueEvent")]
+    Ejected { id: NodeId, reason: Option<Word> },
+    #[serde(rename = "ReopenedEvent", alias = "ReadyForReviewEvent")]
+    Opened { created_at: Time },
 }
 
 #[derive(Deserialize)]
 struct Opinion {
     state: Approval,
+    commit: Option<Oid>,
 }
 
 #[derive(Deserialize)]
@@ -71,17 +95,28 @@ struct Thread {
 
 impl PullRequest {
     pub fn pull(&self) -> Pull {
-        let opinions = self.latest_opinionated_reviews.iter().flat_map(Nodes::iter);
-        let opinions: Vec<_> = opinions.map(|review| review.state).collect();
+        let opinions = self.opinions().map(|review| review.state).collect::<Vec<_>>();
         let (approval, approvals) = Approval::of(self.review_decision, &opinions);
-        let ejection = self.timeline_items.iter().last();
+        let (mut opened, mut ejection) = (self.created_at, None);
+        for item in self.timeline_items.iter() {
+            match item {
+                TimelineItem::Opened { created_at } => opened = Some(*created_at),
+                TimelineItem::Ejected { id, reason } => {
+                    ejection = Some((id.clone(), reason.clone().unwrap_or("unknown".into())));
+                }
+            }
+        }
+        let protection = self.base_ref.as_ref().and_then(|base| base.ref_update_rule.as_ref());
         Pull {
             number: self.number,
             url: self.url.clone(),
             state: self.state,
             is_draft: self.is_draft,
             head: self.head_ref_oid.clone(),
+            head_branch: self.head_ref_name.clone(),
             base: self.base_ref_name.clone(),
+            opened,
+            updated: self.updated_at,
             merge_commit: self.merge_commit.as_ref().map(|commit| commit.oid.clone()),
             has_conflict: match self.mergeable.as_str() {
                 "conflicting" => Some(true),
@@ -90,11 +125,30 @@ impl PullRequest {
             },
             approval,
             approvals,
+            is_objection_outdated: self.is_objection_outdated(),
+            merge_state: self.merge_state_status,
+            must_resolve_threads: protection.is_some_and(|it| it.requires_conversation_resolution),
             description: Digest::of(&(&self.title, &self.body)),
             is_queued: self.is_in_merge_queue,
-            ejection: ejection
-                .map(|event| (event.id.clone(), event.reason.clone().unwrap_or("unknown".into()))),
+            ejection,
         }
+    }
+
+    fn opinions(&self) -> impl Iterator<Item = &Opinion> {
+        self.latest_opinionated_reviews.iter().flat_map(Nodes::iter)
+    }
+
+    fn is_objection_outdated(&self) -> bool {
+        let objections = || self.opinions().filter(|it| it.state == Approval::ChangesRequested);
+        let is_of_head =
+            |it: &Opinion| it.commit.as_ref().is_some_and(|of| of.oid == self.head_ref_oid);
+        objections().next().is_some() && !objections().any(is_of_head)
+    }
+
+    pub fn test_merge(&self) -> Option<TestMerge> {
+        let MergeCommit { oid, status } = self.potential_merge_commit.as_ref()?;
+        let statuses = status.as_ref()?.contexts.iter().map(Status::check).collect();
+        Some(TestMerge { sha: oid.clone(), statuses })
     }
 
     pub fn talk(&self) -> Talk {

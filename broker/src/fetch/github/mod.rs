@@ -1,18 +1,20 @@
 //! Looks at a pull request, a branch or a commit, spending as little as its state allows.
 
+mod ci;
+mod probe;
+
 use std::rc::Rc;
 
-use thatch_core::github::ci::rules::Rules;
-use thatch_core::github::ci::tracker::Tracker;
 use thatch_core::github::pace::Plan;
 use thatch_core::github::quota::Haste;
 use thatch_core::github::sight::{Interest, Look, Reviews, Sight};
+use thatch_core::github::target::Target;
 use thatch_core::registry::Errand;
 use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 use tokio::time::timeout;
 
-use crate::github::{Client, Clients, Detail, Freshness, Rest, Subject, Terms};
+use crate::github::{Client, Clients, Detail, Freshness, Rest, Snapshot, Terms};
 use crate::now;
 
 /// A first look has no next one to make up for a passing fault.
@@ -20,8 +22,6 @@ const FIRST_LOOK_TRIES: usize = 6;
 const FIRST_LOOK_PATIENCE: Period = Period::seconds(20);
 /// Of a head that moves again each time that it is read.
 const MOST_HEADS: usize = 3;
-/// Watches that came due together share a probe.
-const TOGETHER: Period = Period::millis(100);
 
 pub async fn look(clients: &Clients, interest: &Interest<'_>, errand: &Errand) -> Result<Look> {
     let Some(limit) = errand.time_limit else {
@@ -77,8 +77,8 @@ async fn look_with(client: &Rc<Client>, interest: &Interest<'_>, errand: &Errand
     let haste = match interest.plan(errand.poll, errand.last_look, now()) {
         Plan::Read(haste) => haste,
         Plan::Probe { last_look } => {
-            let has_finished = has_anything_finished(client, interest).await?;
-            let Some(haste) = interest.after_probes(has_finished, last_look, now()) else {
+            let probed = probe::probe(client, interest).await?;
+            let Some(haste) = interest.after_probes(probed, last_look, now()) else {
                 return Ok(Look::Unchanged);
             };
             haste
@@ -88,10 +88,16 @@ async fn look_with(client: &Rc<Client>, interest: &Interest<'_>, errand: &Errand
     let repo = sight.target.repo.clone();
     let rest = Rest { client, repo: &repo, terms: Terms { haste, since: now() } };
     if let Some(rules) = &interest.rules {
-        complete_ci(&rest, &mut sight, rules).await?;
+        ci::complete(&rest, &mut sight, rules).await?;
+        ci::read_the_past(client, &mut sight, interest.ci, rules).await;
     }
-    if let Some(pull) = sight.pull.as_mut().filter(|pull| pull.approvals > Some(0)) {
-        pull.require_approvals(rest.required_approvals(&pull.base).await?);
+    let is_readiness = matches!(interest.reviews, Reviews::Readiness);
+    if let Some(pull) = sight.pull.as_mut().filter(|pull| is_readiness || pull.approvals > Some(0))
+    {
+        pull.apply(rest.review_rules(&pull.base).await?);
+    }
+    if let (Some(_), Some(number)) = (interest.activity, sight.target.pr) {
+        sight.can_probe_activity = client.may_probe_pull(&repo, number);
     }
     if let Reviews::Talk(Some(seen)) = interest.reviews {
         sight.remarks =
@@ -103,66 +109,40 @@ async fn look_with(client: &Rc<Client>, interest: &Interest<'_>, errand: &Errand
     Ok(Look::Seen(Box::new(sight)))
 }
 
-/// None if probes cannot tell.
-async fn has_anything_finished(client: &Client, interest: &Interest<'_>) -> Result<Option<bool>> {
-    let (Some(ci), Some(rules)) = (interest.ci, &interest.rules) else { return Ok(None) };
-    let probes = ci.probes(rules);
-    if probes.is_empty() || !client.has_room_for(&ci.sha, &probes) {
-        return Ok(None);
-    }
-    let terms = Terms { haste: Haste::Routine, since: now() - TOGETHER };
-    let rest = Rest { client, repo: &interest.target.repo, terms };
-    for probe in probes {
-        match rest.probe(&ci.sha, probe).await {
-            Ok(finished) if finished.iter().any(|finished| ci.was_awaiting(finished)) => {
-                return Ok(Some(true));
-            }
-            Ok(_) => {}
-            Err(fault) if fault.code == Code::Unreachable => return Err(fault),
-            // The query has a quota of its own, and says better what is wrong.
-            Err(_) => return Ok(None),
-        }
-    }
-    Ok(Some(false))
-}
-
 async fn read(client: &Rc<Client>, interest: &Interest<'_>, mut haste: Haste) -> Result<Sight> {
-    let mut subject = Subject {
-        target: client.locate(interest.target).await?,
+    let mut snapshot = Snapshot {
+        target: Box::new(locate(client, interest.target).await?),
         head: interest.ci.map(|ci| ci.sha.clone()),
         detail: match interest.reviews {
             Reviews::None => Detail::Plain,
             Reviews::Decision => Detail::Decision,
+            Reviews::Readiness => Detail::Readiness,
             Reviews::Talk(_) => Detail::Talk,
         },
     };
-    let follows_pull = subject.target.pr.is_some() && subject.target.commit.is_none();
+    let follows_pull = snapshot.target.pr.is_some() && snapshot.target.commit.is_none();
     for _ in 0..MOST_HEADS {
-        let sight = client.read(subject.clone(), haste).await?;
+        let sight = client.snapshot(&snapshot, haste).await?;
+        // The commit's pull request is read whole, and its rules still apply once it has moved on.
+        if let (None, Some(pull)) = (snapshot.target.pr, sight.own_pull()) {
+            (snapshot.target.pr, haste) = (Some(pull.number), haste.max(Haste::Urgent));
+            continue;
+        }
         let head = sight.pull.as_ref().map(|pull| pull.head.clone());
         if !follows_pull || head.as_ref() == sight.commit.as_ref().map(|commit| &commit.sha) {
             return Ok(sight);
         }
-        (subject.head, haste) = (head, haste.max(Haste::Urgent));
+        (snapshot.head, haste) = (head, haste.max(Haste::Urgent));
     }
     Err(Error::new(Code::Unreachable, "GitHub does not show the pull request's head yet"))
 }
 
-async fn complete_ci(rest: &Rest<'_>, sight: &mut Sight, rules: &Rules) -> Result<()> {
-    if let Some(branch) = sight.governing_branch(rules) {
-        sight.required.extend(rest.required(branch).await?);
-    } else {
-        sight.required.clear();
+/// The target with all filled in that only GitHub knows.
+async fn locate(client: &Client, asked: &Target) -> Result<Target> {
+    let mut target = client.locate(asked).await?;
+    if let (Some(run), None) = (target.run, &target.commit) {
+        let terms = Terms { haste: Haste::Urgent, since: now() };
+        target.commit = Some(Rest { client, repo: &target.repo, terms }.run(run).await?.sha);
     }
-    let needs_runs = |commit: &_| Tracker::needs_runs(sight, commit, rules);
-    let Some(mut commit) = sight.commit.clone().filter(needs_runs) else { return Ok(()) };
-    commit.add_listed(rest.runs(&commit.sha).await?);
-    if commit.hidden.is_some() {
-        commit.checks = rest.statuses(&commit.sha).await?;
-        for run in &commit.runs {
-            commit.checks.extend(rest.jobs(run).await?);
-        }
-    }
-    sight.commit = Some(commit);
-    Ok(())
+    Ok(target)
 }

@@ -1,0 +1,78 @@
+//! The rules of the verdict, played on a made-up clock. Each file is about one step.
+
+mod builder;
+mod counting;
+mod jobs;
+mod properties;
+mod reading;
+mod standing;
+mod usual;
+mod verdict;
+mod wanted;
+
+pub use self::builder::sight;
+use self::builder::{LIVE, START, at};
+use super::rules::Rules;
+use super::tracker::Tracker;
+use super::verdict::Verdict::{Conflict, Green, NeedsAction, NeverReported, NothingAppeared, Red};
+use super::verdict::{Judgement, Verdict};
+use crate::github::sight::Sight;
+use crate::report;
+use crate::time::Period;
+
+const PASSED: &[(&str, &str)] = &[("test", "success")];
+const FAILED: &[(&str, &str)] = &[("test", "failure")];
+const SKIPPED: &[(&str, &str)] = &[("test", "skipped")];
+
+/// The tracker goes through JSON between two looks, as it would across a restart.
+fn track(rules: &Rules, sights: impl IntoIterator<Item = Sight>) -> Tracker {
+    let advance = |last, sight: Sight| {
+        let next = Tracker::advance(last, &sight, sight.commit.as_ref().unwrap(), rules, sight.at);
+        serde_json::from_value(serde_json::json!(next)).unwrap()
+    };
+    sights.into_iter().fold(None, advance).unwrap()
+}
+
+/// Once nothing has changed for an hour.
+fn after_an_hour(rules: &Rules, sight: Sight) -> Tracker {
+    track(rules, [sight.clone(), sight.clone().after(3600), sight.after(7200)])
+}
+
+fn in_the_end(rules: Rules, sight: Sight) -> Option<Verdict> {
+    after_an_hour(&rules, sight).verdict()
+}
+
+fn plainly(sight: Sight) -> Option<Verdict> {
+    in_the_end(Rules::default(), sight)
+}
+
+/// The summary of the verdict in the end, without the commit.
+fn said(rules: Rules, sight: Sight) -> String {
+    let tracker = after_an_hour(&rules, sight.clone());
+    let finding = report::ci::verdict(&sight.target, &tracker, tracker.verdict().unwrap());
+    finding.summary.replace(" on aaaaaaa", "")
+}
+
+fn settling(seconds: u64) -> Judgement {
+    Judgement::Settling(at(seconds))
+}
+
+fn required() -> Rules {
+    Rules { required: true, ..Rules::default() }
+}
+
+fn fail_fast() -> Rules {
+    Rules { fail_fast: true, ..Rules::default() }
+}
+
+fn ignoring(glob: &str) -> Rules {
+    Rules { ignore: vec![glob.into()], ..Rules::default() }
+}
+
+fn expecting(name: &str) -> Rules {
+    Rules { expect: vec![name.into()], ..Rules::default() }
+}
+
+fn of_workflow(name: &str) -> Rules {
+    Rules { workflows: vec![name.into()], ..Rules::default() }
+}

@@ -1,0 +1,135 @@
+//! What the earlier commits lead one to expect.
+
+use super::*;
+use crate::github::ci::check::Origin;
+use crate::github::ci::rules::Asker;
+use crate::github::names::{AppId, CheckId, RunId};
+use crate::github::sight::Past;
+
+const FINAL: Judgement = Judgement::Final(Green);
+
+fn ci() -> Sight {
+    sight().run("CI push", "success", PASSED)
+}
+
+fn with_coverage() -> Sight {
+    ci().status("coverage", "success")
+}
+
+fn with_deploy() -> Sight {
+    ci().run("Deploy workflow_run", "success", &[])
+}
+
+/// At a first look, 100 s after the checks began, and so past the guard.
+fn judged(rules: Rules, head: Sight, earlier: fn() -> Sight) -> Judgement {
+    track(&rules, [head.preceded_by([earlier(), earlier(), earlier()]).after(100)]).judgement
+}
+
+#[test]
+fn green_comes_at_once_when_all_that_is_usual_is_in_but_not_within_the_guard() {
+    assert_eq!(judged(Rules::default(), with_coverage(), with_coverage), FINAL);
+    let early = ci().preceded_by([ci(), ci()]).after(10);
+    assert_eq!(track(&Rules::default(), [early]).judgement, settling(30));
+    let explicit = Rules { settle: Some(Period::seconds(5)), ..Rules::default() };
+    assert_eq!(judged(explicit, ci(), ci), settling(105));
+}
+
+#[test]
+fn green_waits_for_what_is_usual_until_appear_has_passed_and_then_names_it() {
+    let no_settling = Rules { settle: Some(Period::ZERO), ..Rules::default() };
+    for rules in [Rules::default(), no_settling, expecting("test")] {
+        assert_eq!(judged(rules, ci(), with_coverage), settling(220));
+    }
+    assert_eq!(
+        said(Rules::default(), ci().preceded_by([with_coverage(), with_coverage()])),
+        r#"CI passed (1 passed); gave up on "coverage", which usually reports"#
+    );
+    let red = sight().run("CI push", "failure", FAILED);
+    assert_eq!(judged(Rules::default(), red, with_coverage), Judgement::Final(Red));
+}
+
+#[test]
+fn it_takes_two_commits_with_results_and_a_report_on_each_of_the_last_three() {
+    let at_first = |head: Sight| track(&Rules::default(), [head.after(100)]).judgement;
+    let cov = with_coverage;
+    assert_eq!(at_first(ci().preceded_by([cov(), sight()])), settling(103));
+    assert_eq!(at_first(ci().preceded_by([cov(), sight(), cov()])), settling(220));
+    assert_eq!(at_first(ci().preceded_by([cov(), cov(), ci()])), FINAL);
+    assert_eq!(at_first(ci().preceded_by([cov(), cov(), cov(), ci()])), settling(220));
+    assert_eq!(at_first(Sight { past: Past::Unreadable, ..ci() }), settling(103));
+}
+
+#[test]
+fn a_chained_workflow_is_waited_for_and_again_after_its_parent_was_run_again() {
+    assert_eq!(judged(Rules::default(), ci(), with_deploy), settling(220));
+    assert_eq!(judged(Rules::default(), with_deploy(), with_deploy), FINAL);
+    let again = ci().created(20).run("Deploy workflow_run", "skipped", &[]).created(5);
+    assert_eq!(judged(Rules::default(), again, with_deploy), settling(220));
+}
+
+#[test]
+fn a_workflow_is_usual_with_its_event_and_its_branch() {
+    let both = || ci().run("CI pull_request", "success", PASSED);
+    assert_eq!(judged(Rules::default(), ci(), both), settling(220));
+    assert_eq!(judged(Rules::default(), ci().for_ref("other"), ci), settling(220));
+
+    let of_main = || ci().for_ref("main").status("deploy", "success");
+    assert_eq!(judged(Rules::default(), ci().on_branch(), of_main), settling(103));
+    let nightly = || ci().run("CI schedule", "success", PASSED);
+    assert_eq!(judged(of_workflow("CI"), ci(), nightly), FINAL);
+}
+
+#[test]
+fn an_app_is_usual_even_if_it_names_each_check_anew() {
+    let preview = |name: &str| {
+        let by_app = Origin::App(Some(AppId(1)), CheckId(9));
+        ci().status(name, "success").with_check(|check| check.origin = by_app)
+    };
+    let after =
+        |head: Sight| head.preceded_by([preview("deploy 2"), preview("deploy 1")]).after(100);
+    assert_eq!(track(&Rules::default(), [after(ci())]).judgement, settling(220));
+    assert_eq!(track(&Rules::default(), [after(preview("deploy 3"))]).judgement, FINAL);
+}
+
+#[test]
+fn a_usual_job_is_waited_for_while_its_run_is_live() {
+    let whole = || {
+        sight().run("CI push", "success", &[("flaky", "success"), ("build", "success"), PASSED[0]])
+    };
+    let so_far = |state| sight().run("CI push", state, &[("flaky", state), ("build", "success")]);
+    assert_eq!(judged(ignoring("flaky"), so_far(LIVE), whole), settling(220));
+    assert_eq!(judged(ignoring("flaky"), so_far("success"), whole), FINAL);
+}
+
+#[test]
+fn the_flags_narrow_what_is_usual() {
+    assert_eq!(judged(ignoring("cov*"), ci(), with_coverage), FINAL);
+    assert_eq!(judged(of_workflow("ci.yml"), ci(), with_deploy), FINAL);
+    assert_eq!(judged(required(), ci().requiring("test"), with_coverage), FINAL);
+}
+
+#[test]
+fn what_comes_after_the_asking_job_is_not_waited_for() {
+    let asker = Some(Asker { run: RunId(0), job: "gate".into() });
+    let whole = || {
+        let jobs = [PASSED[0], ("gate", "success"), ("merge", "success")];
+        sight().run("CI push", "success", &jobs).run("Deploy workflow_run", "success", &[])
+    };
+    let so_far = sight().run("CI push", LIVE, &[PASSED[0], ("gate", LIVE)]);
+    assert_eq!(judged(Rules { asker, ..Rules::default() }, so_far, whole), FINAL);
+}
+
+#[test]
+fn the_past_is_read_once_for_a_commit_and_a_failure_is_tried_three_times() {
+    let rules = Rules::default();
+    let is_needed = |looks: Vec<Sight>, next: Sight| {
+        let last = (!looks.is_empty()).then(|| track(&rules, looks));
+        Tracker::needs_the_past(last.as_ref(), &next, next.commit.as_ref().unwrap(), &rules)
+    };
+    let failure = Sight { past: Past::Unreadable, ..ci() };
+    assert!(is_needed(vec![], ci().status("slow", LIVE)));
+    assert!(!is_needed(vec![], sight()) && !is_needed(vec![], ci().status("a", "failure")));
+    assert!(!is_needed(vec![ci().preceded_by([]), ci()], ci()));
+    assert!(is_needed(vec![ci().preceded_by([])], ci().pushed()));
+    assert!(is_needed(vec![failure.clone(); 2], ci()) && !is_needed(vec![failure; 3], ci()));
+}

@@ -1,0 +1,72 @@
+//! `--state reviewed`: a review of the present head was submitted, whatever it says.
+
+use serde::{Deserialize, Serialize};
+
+use super::Pr;
+use crate::event::{EventType, Outcome};
+use crate::github::names::{Link, Sha, Word};
+use crate::github::pull::Pull;
+use crate::github::sight::Sight;
+use crate::github::talk::{Author, Remark, RemarkKind};
+use crate::report;
+use crate::source::Finding;
+
+/// A review that counts, of any commit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Submitted {
+    commit: Sha,
+    author: Option<Author>,
+    state: Word,
+    url: Link,
+}
+
+impl Pr {
+    /// Keeps the reviews among this look's new remarks, since a later look will not bring them again.
+    pub(super) fn note_reviews(&mut self, sight: &Sight) {
+        self.snapshot.talk.advance(&sight.talk);
+        let new = sight.remarks.iter().filter_map(|remark| Submitted::of(remark, &self.by));
+        self.snapshot.reviews.extend(new);
+    }
+
+    /// The event that ends the wait, if everyone who is waited for has reviewed the head.
+    pub(super) fn review_of_head(&self, pull: &Pull) -> Option<Finding> {
+        let of_head = || self.snapshot.reviews.iter().rev().filter(|it| it.commit == pull.head);
+        let latest_by =
+            |login: &String| of_head().find(|review| is_by(review.author.as_ref(), login));
+        let reviews: Vec<_> = match self.by.is_empty() {
+            true => vec![of_head().next()?],
+            false => self.by.iter().map(latest_by).collect::<Option<_>>()?,
+        };
+        let reviewers = report::list(reviews.iter().map(|review| review.describe()))?;
+        let summary = format!("{} was reviewed by {reviewers}", pull.head.short());
+        let url = reviews.last()?.url.clone();
+        Some(Finding { url, ..Finding::last(EventType::PrReview, summary, Outcome::Succeeded) })
+    }
+}
+
+impl Submitted {
+    fn of(remark: &Remark, by: &[String]) -> Option<Self> {
+        let RemarkKind::Review(review) = &remark.kind else { return None };
+        let is_awaited = match by {
+            // Notes on one's own code are no review of it.
+            [] => !review.is_by_pull_author,
+            logins => logins.iter().any(|login| is_by(remark.author.as_ref(), login)),
+        };
+        let commit = review.commit.clone().filter(|_| is_awaited && !review.is_only_a_reply())?;
+        let (author, state, url) =
+            (remark.author.clone(), review.state.clone(), remark.url.clone());
+        Some(Self { commit, author, state, url })
+    }
+
+    fn describe(&self) -> String {
+        format!(
+            "{} ({})",
+            Author::shown(self.author.as_ref()),
+            self.state.as_str().replace('_', " ")
+        )
+    }
+}
+
+fn is_by(author: Option<&Author>, login: &str) -> bool {
+    author.is_some_and(|author| author.is(login))
+}
