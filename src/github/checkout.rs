@@ -11,33 +11,57 @@ use crate::{Code, Error, Result};
 
 const REMOTE_RANKS: [&str; 3] = ["upstream", "github", "origin"];
 
-/// The hosts that are known to be GitHubs. A remote anywhere else is never sent a token.
+/// The hosts that the user has set up as GitHubs. No other is ever sent a token.
 pub struct Hosts {
     /// For a repository that names none.
     pub default: Host,
+    /// Those whose remotes count. `GH_HOST` narrows them to itself.
     known: Vec<Host>,
+    /// Those that a URL or `--repo` may name.
+    configured: Vec<Host>,
 }
 
 impl Hosts {
     /// `logins` is gh's `hosts.yml`, whose top-level keys are hosts.
     pub fn of(env: &Environment, logins: &str) -> Result<Self> {
-        if let Some(name) = env.text("GH_HOST") {
-            let unreadable = || Error::new(Code::Usage, "GH_HOST is not a host name");
-            let host = Host::parse(&name).ok_or_else(unreadable)?;
-            return Ok(Self { default: host.clone(), known: vec![host] });
-        }
-        let keys = logins.lines().filter(|line| !line.starts_with([' ', '\t', '#']));
-        let mut known: Vec<_> =
-            keys.filter_map(|line| Host::parse(line.trim_end().strip_suffix(':')?)).collect();
-        let only_login = known.first().filter(|_| known.len() == 1).cloned();
-        let named = Api::named_in(env)?.and_then(|api| api.standard_host());
-        known.extend(named.clone().into_iter().chain([Host::public()]));
-        Ok(Self { default: named.or(only_login).unwrap_or_else(Host::public), known })
+        let unreadable = || Error::new(Code::Usage, "GH_HOST is not a host name");
+        let chosen = env.text("GH_HOST").map(|name| Host::parse(&name).ok_or_else(unreadable));
+        let (chosen, api) = (chosen.transpose()?, Api::named_in(env)?);
+        let of_api = api.as_ref().and_then(Api::standard_host);
+
+        let mut configured: Vec<_> = logins.lines().filter_map(login_host).collect();
+        let only_login = configured.first().filter(|_| configured.len() == 1).cloned();
+        let default = chosen.clone().or(of_api).or(only_login).unwrap_or_else(Host::public);
+        configured.extend([default.clone(), Host::public()]);
+        let known = chosen.map_or_else(|| configured.clone(), |host| vec![host]);
+
+        let repo = env.text("GH_REPO").and_then(|text| Repo::parse(&text, &default).ok());
+        configured.extend(repo.map(|repo| repo.host));
+        configured.extend(api.and_then(|api| Host::parse(&api.origin())));
+        Ok(Self { default, known, configured })
     }
 
     pub fn knows(&self, host: &Host) -> bool {
         self.known.contains(host)
     }
+
+    /// Refuses a host that the user has not set up. A pasted link could name anybody's.
+    pub fn check(&self, host: &Host) -> Result<()> {
+        if self.configured.contains(host) {
+            return Ok(());
+        }
+        let cause =
+            format!("{host} is not a GitHub that you have set up, so no token is sent there");
+        Err(Error::new(Code::Refused, cause).hint(format!(
+            "if it is yours, run gh auth login --hostname {host}, or set GH_HOST={host}"
+        )))
+    }
+}
+
+/// The host of a line of `hosts.yml`, if the line has a top-level key.
+fn login_host(line: &str) -> Option<Host> {
+    let key = line.split([' ', '\t']).next()?.strip_suffix(':')?;
+    Host::parse(key.trim_matches(['"', '\''])).filter(|_| !key.starts_with('#'))
 }
 
 /// What git says of the caller's directory.
@@ -159,5 +183,28 @@ mod tests {
         assert_eq!(default(&[], corp), "git.corp");
         assert_eq!(default(&[], "git.corp:\ngithub.com:\n"), "github.com");
         assert_eq!(default(&[("GH_HOST", "https://Other.corp/")], corp), "other.corp");
+    }
+
+    #[test]
+    fn only_a_host_that_the_user_set_up_may_be_named() {
+        let allows = |env: &[(&str, &str)], host| {
+            let logins = "git.corp:\n    user.corp:\n#old.corp:\n\"port.corp:8443\": {}\n";
+            let hosts = Hosts::of(&env.iter().copied().collect(), logins).unwrap();
+            hosts.check(&Host::parse(host).unwrap()).is_ok()
+        };
+        for host in ["github.com", "GIT.corp", "port.corp:8443"] {
+            assert!(allows(&[], host) && allows(&[("GH_HOST", "other.corp")], host), "{host}");
+        }
+        for host in ["x.ghe.com", "github.com.example", "git.corp:8443", "user.corp", "old.corp"] {
+            assert!(!allows(&[], host), "{host}");
+        }
+        for setting in [
+            ("GH_HOST", "x.ghe.com"),
+            ("GH_REPO", "x.ghe.com/acme/app"),
+            ("GITHUB_API_URL", "https://api.x.ghe.com"),
+            ("GITHUB_API_URL", "https://x.ghe.com/unusual"),
+        ] {
+            assert!(allows(&[setting], "x.ghe.com") && !allows(&[setting], "y.ghe.com"));
+        }
     }
 }

@@ -145,3 +145,32 @@ fn an_enterprise_server_has_its_own_paths_and_token() {
     let paths: Vec<_> = github.requests().into_iter().take(2).map(|(path, ..)| path).collect();
     assert_eq!(paths, ["/api/graphql", "/api/v3/repos/acme/app/rules/branches/main"]);
 }
+
+#[test]
+fn a_host_that_is_only_typed_is_refused_before_any_request() {
+    let github = Fake::start("token");
+    let mut world =
+        World::new().on_github(&github.url, "token").with("GH_ENTERPRISE_TOKEN", "corp");
+    for (args, host) in [
+        ("until pr https://any.example/acme/app/pull/7", "any.example"),
+        ("until pr https://github.com@any.example/acme/app/pull/7", "any.example"),
+        ("until pr any.ghe.com/acme/app#7", "any.ghe.com"),
+        ("until ci --pr https://any.example/acme/app/pull/7", "any.example"),
+        ("until ci --branch main --repo git@any.example:acme/app", "any.example"),
+        ("watch create branch --repo any.example/acme/app", "any.example"),
+    ] {
+        world
+            .run(&args.split(' ').collect::<Vec<_>>())
+            .code(3)
+            .stderr(contains(format!("{host} is not a GitHub that you have set up")))
+            .stderr(contains(format!("gh auth login --hostname {host}, or set GH_HOST={host}")));
+    }
+    world.check_out("main", &[("origin", "https://github.com/acme/app")]);
+    world.shell("git config remote.origin.gh-resolved any.example/acme/app").success();
+    world.run(&["doctor"]).code(1).stdout(contains("any.example is not a GitHub that you have"));
+    assert_eq!(github.requests(), []);
+
+    world.set("GH_HOST", "git.corp");
+    world.write(world.home().join(".config/gh/hosts.yml"), "any.example:\n    user: me\n");
+    world.create(&["pr", "https://any.example/acme/app/pull/7"]);
+}

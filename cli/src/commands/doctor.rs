@@ -113,7 +113,10 @@ fn journal(client: &mut Client) -> Result<Finding> {
 
 fn github(client: &mut Client) -> Result<Finding> {
     let place = Place::new(Default::default(), &client.caller.env)?;
-    let repo = place.repo().ok().map(|target| target.repo);
+    let repo = match place.repo() {
+        Err(error) if error.code == Code::NotFound => None,
+        target => Some(target?.repo),
+    };
     let host = repo.as_ref().map_or(place.default_host(), |repo| &repo.host).clone();
     let works = match &repo {
         Some(repo) => format!("the token can see {repo}"),

@@ -52,7 +52,13 @@ impl Place {
             Error::new(Code::NotFound, "this directory has no git remote on GitHub")
                 .hint("pass --repo OWNER/NAME; for an Enterprise Server, set GH_HOST")
         });
-        repo.map(Target::in_repo)
+        self.target_in(repo?)
+    }
+
+    /// Makes a target in `repo`, unless its host may not be sent a token. Every target starts here.
+    pub fn target_in(&self, repo: Repo) -> Result<Target> {
+        self.hosts.check(&repo.host)?;
+        Ok(Target::in_repo(repo))
     }
 
     /// Whether the checkout is one of this repository.
@@ -63,7 +69,7 @@ impl Place {
 
     pub fn pull(&self, text: &str) -> Result<Target> {
         let (repo, number) = parse_pull(text, &self.hosts.default)?;
-        let target = repo.map_or_else(|| self.repo(), |repo| Ok(Target::in_repo(repo)))?;
+        let target = repo.map_or_else(|| self.repo(), |repo| self.target_in(repo))?;
         Ok(Target { pr: Some(number), ..target })
     }
 
