@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use thatch_core::Result;
 use thatch_core::environment::Environment;
-use thatch_core::github::checkout::{Checkout, Hosts};
+use thatch_core::github::checkout::{Checkout, Hosts, split_ssh_address};
 use thatch_core::github::names::Sha;
 use thatch_core::github::repo::{Host, Repo};
 
@@ -47,13 +47,17 @@ pub fn resolve(revision: &str) -> Option<Sha> {
 }
 
 fn on_github(address: &str, hosts: &Hosts) -> Option<Repo> {
-    let mut repo = Repo::parse(address, &hosts.default).ok()?;
-    if !hosts.knows(&repo.host) && !address.starts_with("http") {
-        // It may be an alias. This prints ssh's settings, and connects to nothing.
-        let settings = output("ssh", &["-G", &repo.host.to_string()])?;
-        repo.host = Host::parse(settings.lines().find_map(|line| line.strip_prefix("hostname "))?)?;
-    }
-    hosts.knows(&repo.host).then_some(repo)
+    let is_known = |repo: &Repo| hosts.knows(&repo.host);
+    let as_written = Repo::parse(address, &hosts.default).ok().filter(is_known);
+    as_written.or_else(|| behind_ssh_alias(address).filter(is_known))
+}
+
+fn behind_ssh_alias(address: &str) -> Option<Repo> {
+    let (alias, path) = split_ssh_address(address)?;
+    // This prints ssh's settings, and connects to nothing.
+    let settings = output("ssh", &["-G", alias])?;
+    let host = Host::parse(settings.lines().find_map(|line| line.strip_prefix("hostname "))?)?;
+    Repo::parse(&format!("https://{host}/{path}"), &host).ok()
 }
 
 fn output(program: &str, arguments: &[&str]) -> Option<String> {

@@ -64,6 +64,21 @@ fn login_host(line: &str) -> Option<Host> {
     Host::parse(key.trim_matches(['"', '\''])).filter(|_| !key.starts_with('#'))
 }
 
+/// The host of an ssh remote as it is written, and the path. The host may be an alias, whose case
+/// matters to ssh and which need not be a valid host name.
+pub fn split_ssh_address(address: &str) -> Option<(&str, &str)> {
+    let (login, path) = match address.split_once("://") {
+        Some(("ssh" | "git+ssh" | "ssh+git", rest)) => rest.split_once('/')?,
+        Some(_) => return None,
+        None => address.split_once(':').filter(|(login, _)| !login.contains('/'))?,
+    };
+    let host = login.rsplit('@').next()?.split(':').next()?;
+    // ssh would take a leading dash for an option, and may pass the name to a shell.
+    let is_tame = |c: char| c.is_alphanumeric() || "._-+".contains(c);
+    (!host.is_empty() && !host.starts_with('-') && host.chars().all(is_tame))
+        .then_some((host, path))
+}
+
 /// What git says of the caller's directory.
 #[derive(Default)]
 pub struct Checkout {
@@ -205,6 +220,23 @@ mod tests {
             ("GITHUB_API_URL", "https://x.ghe.com/unusual"),
         ] {
             assert!(allows(&[setting], "x.ghe.com") && !allows(&[setting], "y.ghe.com"));
+        }
+    }
+
+    #[test]
+    fn an_ssh_alias_is_kept_as_it_is_written() {
+        for alias in ["GitHub-Work", "github.com-work", "GH_work", "github.2", "gh+me", "httpd"] {
+            for address in [
+                format!("git@{alias}:o/r"),
+                format!("{alias}:o/r"),
+                format!("ssh://git@{alias}:22/o/r"),
+                format!("git+ssh://{alias}/o/r"),
+            ] {
+                assert_eq!(split_ssh_address(&address), Some((alias, "o/r")));
+            }
+        }
+        for address in ["https://work/o/r", "git://work/o/r", "./a:o/r", "-Fx:o/r", "a$(x):o/r"] {
+            assert_eq!(split_ssh_address(address), None, "{address}");
         }
     }
 }

@@ -174,3 +174,24 @@ fn a_host_that_is_only_typed_is_refused_before_any_request() {
     world.write(world.home().join(".config/gh/hosts.yml"), "any.example:\n    user: me\n");
     world.create(&["pr", "https://any.example/acme/app/pull/7"]);
 }
+
+#[test]
+fn an_ssh_alias_is_looked_up_as_it_is_written() {
+    let github = Fake::start("token");
+    let world = World::new().on_github(&github.url, "token");
+    let ssh = "case $2 in GitHub-Work | github.com-work | GH_2 | github.2) echo hostname github.com;; \
+               *) echo hostname $2;; esac";
+    world.script(world.bin().join("ssh"), ssh);
+    world.check_out("main", &[("origin", "git@GitHub-Other:acme/app")]);
+    world.run(&["until", "pr", "7"]).code(3).stderr(contains("no git remote on GitHub"));
+    for address in [
+        "git@GitHub-Work:acme/app",
+        "ssh://git@GitHub-Work:22/acme/app.git",
+        "git@github.com-work:/acme/app.git",
+        "GH_2:acme/app",
+        "git@github.2:acme/app",
+    ] {
+        world.shell(&format!("git remote set-url origin {address}")).success();
+        world.run(&["until", "pr", "7", "--timeout", "0"]).code(124);
+    }
+}
