@@ -195,3 +195,39 @@ fn an_ssh_alias_is_looked_up_as_it_is_written() {
         world.run(&["until", "pr", "7", "--timeout", "0"]).code(124);
     }
 }
+
+#[test]
+fn a_403_is_told_with_its_own_cause_and_fix() {
+    let blocked = "a proxy or firewall seems to block GitHub's GraphQL API with 403 Forbidden";
+    let (json, page) = (r#"{"message": "Not here"}"#, "<html><title>Not here</title></html>");
+    for (header, body, cause, fix) in [
+        (("via", "proxy"), json, blocked, "/graphql, or check HTTPS_PROXY"),
+        (("via", "proxy"), page, blocked, "/graphql, or check HTTPS_PROXY"),
+        (("via", "proxy"), "Not here\n", blocked, "/graphql, or check HTTPS_PROXY"),
+        (("x-github-request-id", "1"), json, "GitHub answered 403", "the organization's rules"),
+        (("x-github-sso", "required"), json, "GitHub answered 403", "single sign-on"),
+        (("x-accepted-github-permissions", "checks=read"), json, "403", "\"checks=read\""),
+    ] {
+        let github = Fake::start("token");
+        github.forbid_queries(&[header], body);
+        World::new()
+            .on_github(&github.url, "token")
+            .run(&CREATE)
+            .code(3)
+            .stderr(contains(cause).and(contains("\"Not here\"")).and(contains(fix)))
+            .stderr(contains("valid token").not());
+        assert_eq!(github.requests().len(), 1);
+    }
+}
+
+#[test]
+fn a_watch_outlasts_a_proxy_that_blocks_it_for_a_while() {
+    let github = Fake::start("token");
+    let world = World::new().on_github(&github.url, "token");
+    let id = world.create(&CREATE[2..]);
+    github.forbid_queries(&[], r#"{"message": "Not now"}"#);
+    super::await_status(&world, &id, "a proxy or firewall");
+    github.allow_queries();
+    github.edit(|repo| repo["pullRequest"]["isDraft"] = true.into());
+    expect(&world, &id, &["pr_status: it became a draft"]);
+}

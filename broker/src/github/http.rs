@@ -24,6 +24,8 @@ const LONGEST_QUIET_HOLD: Period = Period::seconds(5);
 const LARGEST_BODY: usize = 64 << 20;
 const MOST_REDIRECTS: usize = 5;
 const LONGEST_QUOTE: usize = 300;
+const NEEDED_PERMISSIONS: &str = "x-accepted-github-permissions";
+const NEEDED_SSO: &str = "x-github-sso";
 
 pub(super) fn builder() -> ClientBuilder {
     ClientBuilder::new().timeout(REQUEST_TIMEOUT).redirect(redirect::Policy::custom(within_origin))
@@ -138,6 +140,9 @@ impl Turn<'_> {
         let code = match status {
             StatusCode::TOO_MANY_REQUESTS => return self.limited(answer),
             StatusCode::FORBIDDEN if is_limit => return self.limited(answer),
+            StatusCode::FORBIDDEN if self.is_from_a_proxy(answer, &message) => {
+                return self.blocked(answer, &message);
+            }
             // Without a message, it is not GitHub that refuses, but something on the way.
             _ if message.is_empty() && status != StatusCode::UNAUTHORIZED => {
                 return self.failed(format!("it answered {status}"));
@@ -149,17 +154,61 @@ impl Turn<'_> {
         };
         self.answered(answer, 1);
         let error = Error::new(code, format!("GitHub answered {status}: {}", said(&message)));
-        match answer.header("x-accepted-github-permissions").filter(|_| code == Code::Unauthorized)
-        {
+        match answer.header(NEEDED_PERMISSIONS).filter(|_| code == Code::Unauthorized) {
+            _ if status == StatusCode::FORBIDDEN && answer.header(NEEDED_SSO).is_some() => {
+                error.hint("authorize the token for the organization's single sign-on")
+            }
             Some(needed) => error.hint(format!("give the token the permission {}", said(needed))),
+            // The token was recognized, so another that is merely valid would not help.
+            None if status == StatusCode::FORBIDDEN => error.hint(
+                "check the token's permissions, and the organization's rules for tokens and addresses",
+            ),
             None => error,
         }
+    }
+
+    /// Whether a 403 comes from something on the way to GitHub.
+    fn is_from_a_proxy(&self, answer: &Answer, message: &str) -> bool {
+        let marks = ["x-github-request-id", NEEDED_PERMISSIONS, NEEDED_SSO];
+        let is_marked = marks.iter().any(|name| answer.header(name).is_some());
+        // REST explains a lack of access with a 403, while GraphQL does so with a 200.
+        let is_usual = matches!(self.resource, Resource::Rest) && !message.is_empty();
+        !is_marked && !is_usual
+    }
+
+    /// Refuses a new watch at once. One that exists keeps trying, since its token is not at fault.
+    fn blocked(&self, answer: &Answer, message: &str) -> Error {
+        let api = &self.client.access.api;
+        let (kind, address) = match self.resource {
+            Resource::Graphql => ("GraphQL", api.graphql().to_string()),
+            Resource::Rest => ("REST", api.origin()),
+        };
+        let reason = if message.is_empty() { answer.headline() } else { Some(message) };
+        let reason = reason.map(|reason| format!(": {}", said(reason))).unwrap_or_default();
+        let cause = format!(
+            "a proxy or firewall seems to block GitHub's {kind} API with {}{reason}",
+            answer.status
+        );
+        let error = Error::new(Code::Refused, cause)
+            .hint(format!("have it allow {address}, or check HTTPS_PROXY and GITHUB_API_URL"));
+        self.client.quota.borrow_mut().failed(self.resource, &error, now());
+        error
     }
 }
 
 impl Answer {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
+    }
+
+    /// The title of a web page, or the first line of plain text.
+    fn headline(&self) -> Option<&str> {
+        let text = str::from_utf8(&self.body).ok()?.trim();
+        let headline = match text.split_once("<title>") {
+            Some((_, rest)) => rest.split('<').next(),
+            None => text.lines().next().filter(|line| !line.starts_with(['<', '{'])),
+        };
+        headline.map(str::trim).filter(|headline| !headline.is_empty())
     }
 
     /// An Enterprise Server may send none of these.

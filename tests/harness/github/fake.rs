@@ -26,6 +26,8 @@ struct Contents {
     /// Only this one is accepted.
     token: String,
     redirect: Option<String>,
+    /// The headers and body of a 403 to every query.
+    forbidden: Option<(HeaderMap, String)>,
     /// The path, the token and the variables of each request.
     requests: Vec<(String, String, Value)>,
 }
@@ -67,6 +69,16 @@ impl Fake {
         self.state.lock().unwrap().redirect = Some(url.to_owned());
     }
 
+    pub fn forbid_queries(&self, headers: &[(&str, &str)], body: &str) {
+        let parsed =
+            headers.iter().map(|(name, text)| (name.parse().unwrap(), text.parse().unwrap()));
+        self.state.lock().unwrap().forbidden = Some((parsed.collect(), body.to_owned()));
+    }
+
+    pub fn allow_queries(&self) {
+        self.state.lock().unwrap().forbidden = None;
+    }
+
     pub fn requests(&self) -> Vec<(String, String, Value)> {
         self.state.lock().unwrap().requests.clone()
     }
@@ -93,6 +105,9 @@ async fn answer(
     }
     if !uri.path().ends_with("/graphql") {
         return Json(json!([])).into_response();
+    }
+    if let Some((headers, body)) = state.forbidden.clone() {
+        return (StatusCode::FORBIDDEN, headers, body).into_response();
     }
     let asked = (0..).take_while(|index| variables.get(format!("owner{index}")).is_some());
     let data: Value = asked.map(|index| (format!("t{index}"), state.repository.clone())).collect();
