@@ -46,6 +46,14 @@ pub fn resolve(revision: &str) -> Option<Sha> {
     output("git", &["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])?.parse().ok()
 }
 
+/// Whether a branch of one of the checkout's remotes on GitHub has the commit.
+pub fn is_on_a_remote(commit: &Sha, checkout: &Checkout) -> bool {
+    let remotes: Vec<_> = checkout.remotes.keys().map(|name| format!("--remotes={name}")).collect();
+    let mut arguments = vec!["rev-list", "--max-count=1", commit.as_str(), "--not"];
+    arguments.extend(remotes.iter().map(String::as_str));
+    output("git", &arguments).is_none_or(|unpushed| unpushed.is_empty())
+}
+
 fn on_github(address: &str, hosts: &Hosts) -> Option<Repo> {
     let is_known = |repo: &Repo| hosts.knows(&repo.host);
     let as_written = Repo::parse(address, &hosts.default).ok().filter(is_known);

@@ -112,7 +112,7 @@ impl Checkout {
     }
 
     /// Where the current branch is pushed to.
-    pub fn head(&self) -> Option<Head> {
+    pub fn head(&self) -> Head {
         let remote = self.of_branch("pushremote").or(self.get("remote.pushdefault"));
         // A branch that merely started from `upstream/main` is not pushed there.
         let upstream = self.of_branch("merge").and_then(|merge| merge.strip_prefix("refs/heads/"));
@@ -128,10 +128,11 @@ impl Checkout {
         });
         let repos =
             pushed_to.map_or_else(|| self.remotes.values().cloned().collect(), |to| vec![to]);
-        Some(Head {
-            branch: upstream.and_then(|name| name.parse().ok()).or(self.branch.clone())?,
+        Head {
+            branch: upstream.and_then(|name| name.parse().ok()).or(self.branch.clone()),
             owners: repos.iter().map(|repo| repo.owner().to_owned()).collect(),
-        })
+            commit: None,
+        }
     }
 
     /// `refs/heads/main` and `origin/main` both mean `main`.
@@ -178,8 +179,8 @@ mod tests {
     fn the_head_is_where_the_branch_is_pushed() {
         let head = |remote, merge, more| {
             let config = [("branch.fix.remote", remote), ("branch.fix.merge", merge), more];
-            let Head { branch, owners } = checkout(&config).head().unwrap();
-            format!("{}:{branch}", owners.join(","))
+            let Head { branch, owners, .. } = checkout(&config).head();
+            format!("{}:{}", owners.join(","), branch.unwrap())
         };
         let plain = ("", "");
         assert_eq!(head("origin", "refs/heads/fix", plain), "me:fix");

@@ -36,7 +36,7 @@ pub struct Target {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Lookup {
-    /// The open pull request of a branch, or else its latest.
+    /// The open pull request of a branch or a commit, or else the latest.
     Pull(Head),
     /// The open pull request of a branch, if it has one.
     OpenPull(Head),
@@ -45,27 +45,83 @@ pub enum Lookup {
     DefaultBranch,
 }
 
-/// A branch that a pull request may come from.
+/// What a pull request may come from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Head {
-    pub branch: RefName,
+    /// None if HEAD is detached.
+    pub branch: Option<RefName>,
     /// Whose repository may hold it. Strangers' forks have branches of the same name.
     pub owners: Vec<String>,
+    /// Finds the pull request if the branch has no open one.
+    pub commit: Option<HeadCommit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeadCommit {
+    pub sha: Sha,
+    /// A branch of one of the checkout's remotes has it, so it was not fetched from a stranger.
+    pub is_on_a_remote: bool,
+}
+
+/// A pull request that may be the one that is meant.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidate {
+    pub repo: Repo,
+    pub number: PullNumber,
+    pub state: PullState,
+    /// Whose repository holds its branch.
+    pub owner: Option<String>,
+    /// Not read of one that was found by its branch.
+    pub head: Option<Sha>,
+    pub merge_commit: Option<Sha>,
+}
+
+impl Candidate {
+    pub fn is_open(&self) -> bool {
+        self.state == PullState::Open
+    }
 }
 
 impl Head {
-    /// Its open pull request, or else its latest. They come newest first, each with whose
-    /// repository holds its branch.
-    pub fn choose<'a, Pull>(
+    /// Picks its pull request. An open one comes first, and there the branch's before the commit's.
+    /// Of those that ended the commit's comes first, since branch names are used again. Each list
+    /// has the newest first.
+    pub fn choose<'a>(
         &self,
-        pulls: impl Iterator<Item = (Option<&'a str>, PullState, Pull)>,
-        only_open: bool,
-    ) -> Option<Pull> {
-        let is_known =
-            |owner: &str| self.owners.iter().any(|known| known.eq_ignore_ascii_case(owner));
-        let own = pulls.filter(|(owner, ..)| owner.is_some_and(is_known));
-        let (_, state, pull) = own.min_by_key(|(_, state, _)| *state != PullState::Open)?;
-        (state == PullState::Open || !only_open).then_some(pull)
+        of_branch: &'a [Candidate],
+        of_commit: &'a [Candidate],
+    ) -> Option<&'a Candidate> {
+        let named = of_branch.iter().filter(|pull| self.owns(pull));
+        let headed = self.headed_by_commit(of_commit);
+        let open = named.clone().chain(headed.clone()).find(|pull| pull.is_open());
+        open.or_else(|| headed.into_iter().chain(named).next())
+    }
+
+    fn headed_by_commit<'a>(&self, pulls: &'a [Candidate]) -> Vec<&'a Candidate> {
+        let Some(commit) = &self.commit else { return Vec::new() };
+        let sha = Some(&commit.sha);
+        // After a fast-forward, the head is just a commit of the base.
+        let (own, of_strangers): (Vec<_>, Vec<_>) = pulls
+            .iter()
+            .filter(|pull| pull.head.as_ref() == sha && pull.merge_commit.as_ref() != sha)
+            .partition(|pull| self.owns(pull));
+        // Anybody can open a pull request with a commit of ours.
+        let was_fetched = own.is_empty() && of_strangers.len() == 1 && !commit.is_on_a_remote;
+        if was_fetched { of_strangers } else { own }
+    }
+
+    fn owns(&self, pull: &Candidate) -> bool {
+        let is_known = |owner| self.owners.iter().any(|known| known.eq_ignore_ascii_case(owner));
+        pull.owner.as_deref().is_some_and(is_known)
+    }
+}
+
+impl fmt::Display for Head {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let branch =
+            self.branch.iter().map(|name| format!("branch {}", quote::name(name.as_str())));
+        let commit = self.commit.iter().map(|commit| format!("commit {}", commit.sha.short()));
+        f.write_str(&branch.chain(commit).collect::<Vec<_>>().join(" or "))
     }
 }
 
@@ -122,5 +178,67 @@ impl fmt::Display for Target {
             (.., Some(commit)) => write!(f, "{}@{}", self.repo, commit.short()),
             _ => self.repo.fmt(f),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::PullState::{Closed, Merged, Open};
+    use super::*;
+
+    fn sha(digit: &str) -> Sha {
+        digit.repeat(40).parse().unwrap()
+    }
+
+    /// One that the commit `a` heads.
+    fn pull(number: u32, owner: &str, state: PullState) -> Candidate {
+        Candidate {
+            repo: "acme/app".to_owned().try_into().unwrap(),
+            number: PullNumber(number.try_into().unwrap()),
+            state,
+            owner: Some(owner.to_owned()),
+            head: Some(sha("a")),
+            merge_commit: None,
+        }
+    }
+
+    fn chosen(is_on_a_remote: bool, named: &[Candidate], headed: &[Candidate]) -> Option<u32> {
+        let commit = Some(HeadCommit { sha: sha("a"), is_on_a_remote });
+        let head = Head { branch: None, owners: vec!["Me".to_owned()], commit };
+        head.choose(named, headed).map(|pull| pull.number.0.get())
+    }
+
+    #[test]
+    fn the_commit_decides_unless_only_the_branch_or_both_have_an_open_pull_request() {
+        for (of_branch, of_commit, number) in
+            [(Open, Open, 1), (Open, Merged, 1), (Merged, Open, 2), (Closed, Merged, 2)]
+        {
+            let found = chosen(true, &[pull(1, "me", of_branch)], &[pull(2, "me", of_commit)]);
+            assert_eq!(found, Some(number));
+        }
+    }
+
+    #[test]
+    fn a_commit_that_is_only_part_of_a_pull_request_or_its_result_finds_none() {
+        let earlier = Candidate { head: Some(sha("b")), ..pull(1, "me", Open) };
+        let fast_forward = Candidate { merge_commit: Some(sha("a")), ..pull(2, "me", Merged) };
+        let squash = Candidate { head: Some(sha("b")), ..fast_forward.clone() };
+        assert_eq!(chosen(false, &[], &[earlier, fast_forward, squash]), None);
+    }
+
+    #[test]
+    fn a_strangers_is_chosen_only_if_the_commit_came_from_it() {
+        let theirs = || pull(2, "stranger", Open);
+        assert_eq!(chosen(false, &[], &[theirs()]), Some(2));
+        assert_eq!(chosen(true, &[theirs()], &[theirs()]), None);
+        assert_eq!(chosen(false, &[], &[theirs(), pull(1, "other", Open)]), None);
+        assert_eq!(chosen(false, &[], &[theirs(), pull(1, "me", Merged)]), Some(1));
+    }
+
+    #[test]
+    fn a_lookup_saved_by_0_2_is_still_read() {
+        let saved = r#"{"pull": {"branch": "fix", "owners": ["me"]}}"#;
+        let head = Head { branch: "fix".parse().ok(), owners: vec!["me".into()], commit: None };
+        assert_eq!(serde_json::from_str::<Lookup>(saved).unwrap(), Lookup::Pull(head));
     }
 }

@@ -3,12 +3,14 @@
 use predicates::str::contains;
 use serde_json::json;
 
-use crate::harness::World;
 use crate::harness::github::Account;
+use crate::harness::{Printed, World};
 
 live!(
     bare_ci_judges_the_local_head_under_its_pull_requests_rules,
     the_current_branch_finds_its_own_pull_request_among_forks,
+    a_detached_or_renamed_head_finds_the_pull_request_that_it_heads,
+    a_commit_finds_no_pull_request_that_is_not_its_own,
     what_is_not_there_is_refused_with_the_fix,
 );
 
@@ -56,6 +58,64 @@ fn the_current_branch_finds_its_own_pull_request_among_forks(world: &mut World, 
     world.shell("git config branch.fix.merge refs/pull/4/head").success();
     finds(4, &[]);
     finds(1, &["https://github.com/ACME/App/pull/1/files#diff-0"]);
+}
+
+#[track_caller]
+fn assert_finds(world: &World, number: u32) {
+    let watching = format!("Watching acme/app#{number} ");
+    world.run(&["watch", "create", "pr"]).success().stderr(contains(watching));
+}
+
+fn commit(world: &World) -> String {
+    world.shell("git commit -q --allow-empty -m next && git rev-parse HEAD").success().line()
+}
+
+fn a_detached_or_renamed_head_finds_the_pull_request_that_it_heads(
+    world: &mut World,
+    github: &Account,
+) {
+    world.set("GH_REPO", "");
+    let head = world.check_out("fix", &[("origin", "git@github.com:acme/app.git")]);
+    github.play(json!([
+        {"do": "pr", "branch": "fix"},
+        {"do": "merge"},
+        {"do": "pr", "branch": "renamed", "commit": head},
+    ]));
+    world.shell("git update-ref refs/remotes/origin/renamed HEAD").success();
+    assert_finds(world, 3);
+    world.shell("git checkout -q --detach").success();
+    assert_finds(world, 3);
+    github.play(json!([{"do": "merge"}]));
+    world.run(&["until", "pr"]).success().stderr(contains("acme/app#3"));
+
+    // As after `gh pr checkout --detach`.
+    github.play(json!([{"do": "pr", "fork": "guest", "commit": commit(world)}]));
+    assert_finds(world, 4);
+
+    let head = commit(world);
+    github.play(json!([
+        {"do": "pr", "fork": "me", "commit": head},
+        {"do": "pr", "fork": "stranger", "commit": head},
+        {"do": "repo", "name": "me/app", "parent": "acme/app"},
+    ]));
+    world.shell("git remote set-url origin git@github.com:me/app").success();
+    assert_finds(world, 5);
+}
+
+fn a_commit_finds_no_pull_request_that_is_not_its_own(world: &mut World, github: &Account) {
+    let merge = world.check_out("main", &[("origin", "git@github.com:acme/app.git")]);
+    let finds_none = |steps| {
+        github.play(steps);
+        world.run(&["until", "pr"]).code(3).stderr(contains("acme/app has no pull request for"));
+    };
+    finds_none(json!([{"do": "merge", "commit": merge}]));
+    finds_none(json!([{"do": "pr", "branch": "copy-of-main", "commit": merge}]));
+    world.shell("git checkout -q --detach").success();
+    finds_none(json!([{"do": "push", "branch": "copy-of-main"}, {"do": "push", "branch": "main"}]));
+
+    let release = commit(world);
+    world.shell("git update-ref refs/remotes/origin/release HEAD").success();
+    finds_none(json!([{"do": "pr", "fork": "stranger", "commit": release}]));
 }
 
 fn what_is_not_there_is_refused_with_the_fix(world: &mut World, _: &Account) {

@@ -33,9 +33,7 @@ impl Args {
         let target = place.repo()?;
         let branch = match &self.name {
             Some(name) => Some(place.checkout().branch_named(name)?),
-            None => {
-                place.checkout().head().filter(|_| place.is_here(&target)).map(|head| head.branch)
-            }
+            None => place.checkout().head().branch.filter(|_| place.is_here(&target)),
         };
         let lookup = branch.is_none().then_some(Lookup::DefaultBranch);
         Ok(Branch {

@@ -106,7 +106,7 @@ impl Args {
                 Target { branch: Some(place.checkout().branch_named(name)?), ..place.repo()? }
             }
             (.., Some(name)) => at_tag(place.repo()?, name)?,
-            _ => at_head(&place)?,
+            _ => place.current_commit()?,
         };
         let rules = Rules {
             required: self.required,
@@ -140,14 +140,6 @@ fn at_url(place: &Place, url: &str) -> Result<Target> {
     };
     Err(Error::new(Code::Usage, "the argument is not the URL of a pull request or a run")
         .hint(hint))
-}
-
-fn at_head(place: &Place) -> Result<Target> {
-    let head = git::resolve("HEAD").ok_or_else(|| {
-        Error::new(Code::Usage, "this directory is no git checkout with a commit to judge")
-            .hint("name one with --pr, --commit, --branch or --tag")
-    })?;
-    Ok(Target { commit: Some(head), ..place.current_pull(Lookup::OpenPull)? })
 }
 
 /// What git cannot resolve, GitHub may.

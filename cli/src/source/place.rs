@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use thatch_core::environment::Environment;
 use thatch_core::github::checkout::{Checkout, Hosts};
 use thatch_core::github::repo::{Host, Repo, parse_pull, parse_run};
-use thatch_core::github::target::{Head, Lookup, Target};
+use thatch_core::github::target::{Head, HeadCommit, Lookup, Target};
 use thatch_core::{Code, Error, Result};
 
 use crate::git;
@@ -75,18 +75,46 @@ impl Place {
 
     pub fn run(&self, text: &str) -> Result<Target> {
         let (repo, id) = parse_run(text, &self.hosts.default)?;
-        let target = repo.map_or_else(|| self.repo(), |repo| Ok(Target::in_repo(repo)))?;
+        let target = repo.map_or_else(|| self.repo(), |repo| self.target_in(repo))?;
         Ok(Target { run: Some(id), ..target })
     }
 
-    /// That of the current branch, found by `lookup` unless git knows its number.
-    pub fn current_pull(&self, lookup: fn(Head) -> Lookup) -> Result<Target> {
-        let (target, checkout) = (self.repo()?, self.checkout());
+    /// The pull request of what is checked out, found by its branch or else by its commit.
+    pub fn current_pull(&self) -> Result<Target> {
+        let (target, mut head) = self.pushed_to(self.checkout())?;
+        if target.pr.is_some() {
+            return Ok(target);
+        }
+        head.commit = git::resolve("HEAD").map(|sha| HeadCommit {
+            is_on_a_remote: git::is_on_a_remote(&sha, self.checkout()),
+            sha,
+        });
+        if head.branch.is_none() && head.commit.is_none() {
+            let cause = "nothing is checked out here to find a pull request by";
+            return Err(Error::new(Code::Usage, cause).hint("give its number or URL"));
+        }
+        Ok(Target { lookup: Some(Lookup::Pull(head)), ..target })
+    }
+
+    /// The commit that is checked out, with its branch's open pull request if there is one.
+    pub fn current_commit(&self) -> Result<Target> {
+        let commit = git::resolve("HEAD").ok_or_else(|| {
+            Error::new(Code::Usage, "this directory is no git checkout with a commit to judge")
+                .hint("name one with --pr, --commit, --branch or --tag")
+        })?;
+        let (target, head) = self.pushed_to(self.checkout())?;
+        let needs_lookup = target.pr.is_none() && head.branch.is_some();
+        let lookup = needs_lookup.then_some(Lookup::OpenPull(head));
+        Ok(Target { commit: Some(commit), lookup, ..target })
+    }
+
+    /// The repository, with the pull request if git knows its number, and what else finds that.
+    fn pushed_to(&self, checkout: &Checkout) -> Result<(Target, Head)> {
+        let (target, mut head) = (self.repo()?, checkout.head());
         let pr = checkout.checked_out_pull().filter(|_| self.is_here(&target));
-        let mut head = checkout.head().filter(|_| pr.is_none());
-        if let Some(head) = head.as_mut().filter(|head| head.owners.is_empty()) {
+        if head.owners.is_empty() {
             head.owners.push(target.repo.owner().to_owned());
         }
-        Ok(Target { pr, lookup: head.map(lookup), ..target })
+        Ok((Target { pr, ..target }, head))
     }
 }

@@ -1,8 +1,7 @@
+use thatch_core::Result;
 use thatch_core::github::selection::Selection;
 use thatch_core::github::talk::Ignored;
-use thatch_core::github::target::Lookup;
 use thatch_core::source::pr::{EVENTS, Goal, Pr};
-use thatch_core::{Code, Error, Result};
 
 use super::Context;
 use super::place::{Place, RepoArg};
@@ -57,15 +56,8 @@ impl Args {
         let place = Place::new(self.repo, context.env)?;
         let target = match &self.pull {
             Some(text) => place.pull(text)?,
-            None => place.current_pull(Lookup::Pull)?,
+            None => place.current_pull()?,
         };
-        if target.pr.is_none() && target.lookup.is_none() {
-            return Err(Error::new(
-                Code::Usage,
-                "no branch is checked out here to find a pull request by",
-            )
-            .hint("give its number or URL"));
-        }
         let state = self.state.map(|state| match state {
             State::Merged => Goal::Merged,
             State::Approved => Goal::Approved,
