@@ -3,12 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 use thatch_core::Result;
 use thatch_core::environment::Environment;
-use thatch_core::github::checkout::{Checkout, Hosts, split_ssh_address};
+use thatch_core::github::checkout::{Checkout, Hosts, Position, split_ssh_address};
 use thatch_core::github::names::Sha;
 use thatch_core::github::repo::{Host, Repo};
+
+use crate::jj::Workspace;
+
+static JJ: LazyLock<Option<Workspace>> = LazyLock::new(Workspace::find);
 
 pub fn hosts(env: &Environment) -> Result<Hosts> {
     let below = |name, path| env.get(name).map(|dir| PathBuf::from(dir).join(path));
@@ -21,7 +26,7 @@ pub fn hosts(env: &Environment) -> Result<Hosts> {
 
 pub fn checkout(hosts: &Hosts) -> Checkout {
     // Unlike the configuration, this list has `insteadOf` applied.
-    let listing = output("git", &["remote", "--verbose"]).unwrap_or_default();
+    let listing = git(&["remote", "--verbose"]).unwrap_or_default();
     let mut remotes = BTreeMap::new();
     for (name, rest) in listing.lines().filter_map(|line| line.split_once('\t')) {
         let address = rest.split(' ').next().filter(|address| address.contains(':'));
@@ -31,19 +36,31 @@ pub fn checkout(hosts: &Hosts) -> Checkout {
             );
         }
     }
-    let config = output("git", &["config", "--list", "--null"]).unwrap_or_default();
+    let config = git(&["config", "--list", "--null"]).unwrap_or_default();
     let config = config.split('\0').filter_map(|entry| entry.split_once('\n'));
     Checkout {
         remotes,
         config: config.map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
-        branch: output("git", &["branch", "--show-current"]).and_then(|name| name.parse().ok()),
+        branch: git(&["branch", "--show-current"]).and_then(|name| name.parse().ok()),
     }
 }
 
-/// The commit that git takes `revision` for.
+/// Git's HEAD, or in a jj workspace what stands for it.
+pub fn position(checkout: &Checkout) -> Result<Position> {
+    let of_git = Position { commit: resolve("HEAD"), branch: checkout.branch.clone() };
+    match &*JJ {
+        Some(workspace) => workspace.position(of_git),
+        None => Ok(of_git),
+    }
+}
+
+/// The commit that git takes `revision` for. In a jj workspace, `@` and `@-` are jj's.
 pub fn resolve(revision: &str) -> Option<Sha> {
+    if let Some(workspace) = JJ.as_ref().filter(|_| revision.trim_end_matches('-') == "@") {
+        return workspace.resolve(revision);
+    }
     let commit = format!("{revision}^{{commit}}");
-    output("git", &["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])?.parse().ok()
+    git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])?.parse().ok()
 }
 
 /// Whether a branch of one of the checkout's remotes on GitHub has the commit.
@@ -51,7 +68,7 @@ pub fn is_on_a_remote(commit: &Sha, checkout: &Checkout) -> bool {
     let remotes: Vec<_> = checkout.remotes.keys().map(|name| format!("--remotes={name}")).collect();
     let mut arguments = vec!["rev-list", "--max-count=1", commit.as_str(), "--not"];
     arguments.extend(remotes.iter().map(String::as_str));
-    output("git", &arguments).is_none_or(|unpushed| unpushed.is_empty())
+    git(&arguments).is_none_or(|unpushed| unpushed.is_empty())
 }
 
 fn on_github(address: &str, hosts: &Hosts) -> Option<Repo> {
@@ -66,6 +83,14 @@ fn behind_ssh_alias(address: &str) -> Option<Repo> {
     let settings = output("ssh", &["-G", alias])?;
     let host = Host::parse(settings.lines().find_map(|line| line.strip_prefix("hostname "))?)?;
     Repo::parse(&format!("https://{host}/{path}"), &host).ok()
+}
+
+fn git(arguments: &[&str]) -> Option<String> {
+    static HIDDEN_DIR: LazyLock<Option<String>> = LazyLock::new(|| JJ.as_ref()?.hidden_git_dir());
+    match &*HIDDEN_DIR {
+        Some(dir) => output("git", &[&["--git-dir", dir], arguments].concat()),
+        None => output("git", arguments),
+    }
 }
 
 fn output(program: &str, arguments: &[&str]) -> Option<String> {

@@ -6,6 +6,7 @@ mod commands;
 mod completion;
 mod exit;
 mod git;
+mod jj;
 mod receipt;
 mod source;
 mod ui;

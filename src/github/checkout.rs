@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::endpoint::Api;
-use super::names::{PullNumber, RefName};
+use super::names::{PullNumber, RefName, Sha};
 use super::repo::{Host, Repo};
 use super::target::Head;
 use crate::environment::Environment;
@@ -79,8 +79,17 @@ pub fn split_ssh_address(address: &str) -> Option<(&str, &str)> {
         .then_some((host, path))
 }
 
-/// What git says of the caller's directory.
+/// What the caller is working on.
 #[derive(Default)]
+pub struct Position {
+    /// None before the first commit.
+    pub commit: Option<Sha>,
+    /// The current branch, or jj's bookmark.
+    pub branch: Option<RefName>,
+}
+
+/// What git says of the caller's directory.
+#[derive(Clone, Default)]
 pub struct Checkout {
     /// Those on a known host, by name.
     pub remotes: BTreeMap<String, Repo>,

@@ -6,6 +6,7 @@ pub mod checkout;
 pub mod ci;
 pub mod clock;
 pub mod endpoint;
+pub mod jj;
 pub mod names;
 pub mod pace;
 pub mod pull;

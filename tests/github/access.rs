@@ -231,3 +231,24 @@ fn a_watch_outlasts_a_proxy_that_blocks_it_for_a_while() {
     github.edit(|repo| repo["pullRequest"]["isDraft"] = true.into());
     expect(&world, &id, &["pr_status: it became a draft"]);
 }
+
+#[test]
+fn a_jj_workspace_is_refused_if_jj_cannot_say_what_is_meant() {
+    let github = Fake::start("token");
+    let world = World::new().on_github(&github.url, "token");
+    world.check_out("main", &[("origin", "https://github.com/acme/app")]);
+    world.write(".jj/repo", "");
+    world.touch("below/file");
+    for source in ["ci", "pr"] {
+        let refusal = world.shell(&format!("cd below && thatch until {source}")).code(3);
+        refusal.stderr(contains("in this jj workspace: jj cannot be run"));
+    }
+    world.script(world.bin().join("jj"), "echo Error: broken >&2; false");
+    world.run(&["until", "ci"]).code(3).stderr(contains("jj failed: \"Error: broken\""));
+    assert_eq!(github.requests(), []);
+
+    world.run(&["until", "ci", "--commit", "HEAD", "--timeout", "0"]).code(124);
+    let plain = "cd below && git init -q && git commit -q --allow-empty -m first && \
+                 git checkout -q --detach && thatch until ci --repo acme/app --timeout 0";
+    world.shell(plain).code(124);
+}

@@ -11,6 +11,7 @@ live!(
     the_current_branch_finds_its_own_pull_request_among_forks,
     a_detached_or_renamed_head_finds_the_pull_request_that_it_heads,
     a_commit_finds_no_pull_request_that_is_not_its_own,
+    in_a_jj_workspace_the_pushed_working_copy_is_meant,
     what_is_not_there_is_refused_with_the_fix,
 );
 
@@ -116,6 +117,29 @@ fn a_commit_finds_no_pull_request_that_is_not_its_own(world: &mut World, github:
     let release = commit(world);
     world.shell("git update-ref refs/remotes/origin/release HEAD").success();
     finds_none(json!([{"do": "pr", "fork": "stranger", "commit": release}]));
+}
+
+fn in_a_jj_workspace_the_pushed_working_copy_is_meant(world: &mut World, github: &Account) {
+    let parent = world.check_out("main", &[("origin", "git@github.com:acme/app.git")]);
+    let pushed = commit(world);
+    world.shell("git checkout -q --detach HEAD~").success();
+    world.write(".jj/repo", "");
+    github.play(json!([
+        {"do": "push", "branch": "main", "commit": parent},
+        {"do": "check", "commit": parent, "state": "success"},
+        {"do": "pr", "branch": "fix", "commit": pushed},
+        {"do": "check", "commit": pushed, "state": "failure"},
+    ]));
+    let jj = format!(
+        "case $* in
+            *'-r @ -T commit_id --ignore-working-copy'*) echo {pushed};;
+            *--ignore-working-copy*) echo '{pushed} : described : {parent} : fix ~';;
+        esac"
+    );
+    world.script(world.bin().join("jj"), &jj);
+    world.run(&["until", "ci"]).code(1).stdout(format!("{pushed}\n"));
+    world.run(&["until", "ci", "--commit", "@"]).code(1).stdout(format!("{pushed}\n"));
+    assert_finds(world, 2);
 }
 
 fn what_is_not_there_is_refused_with_the_fix(world: &mut World, _: &Account) {

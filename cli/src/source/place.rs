@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 
 use thatch_core::environment::Environment;
-use thatch_core::github::checkout::{Checkout, Hosts};
+use thatch_core::github::checkout::{Checkout, Hosts, Position};
+use thatch_core::github::names::RefName;
 use thatch_core::github::repo::{Host, Repo, parse_pull, parse_run};
 use thatch_core::github::target::{Head, HeadCommit, Lookup, Target};
 use thatch_core::{Code, Error, Result};
@@ -81,11 +82,12 @@ impl Place {
 
     /// The pull request of what is checked out, found by its branch or else by its commit.
     pub fn current_pull(&self) -> Result<Target> {
-        let (target, mut head) = self.pushed_to(self.checkout())?;
+        let Position { commit, branch } = git::position(self.checkout())?;
+        let (target, mut head) = self.pushed_to(branch)?;
         if target.pr.is_some() {
             return Ok(target);
         }
-        head.commit = git::resolve("HEAD").map(|sha| HeadCommit {
+        head.commit = commit.map(|sha| HeadCommit {
             is_on_a_remote: git::is_on_a_remote(&sha, self.checkout()),
             sha,
         });
@@ -98,18 +100,20 @@ impl Place {
 
     /// The commit that is checked out, with its branch's open pull request if there is one.
     pub fn current_commit(&self) -> Result<Target> {
-        let commit = git::resolve("HEAD").ok_or_else(|| {
+        let Position { commit, branch } = git::position(self.checkout())?;
+        let commit = commit.ok_or_else(|| {
             Error::new(Code::Usage, "this directory is no git checkout with a commit to judge")
                 .hint("name one with --pr, --commit, --branch or --tag")
         })?;
-        let (target, head) = self.pushed_to(self.checkout())?;
+        let (target, head) = self.pushed_to(branch)?;
         let needs_lookup = target.pr.is_none() && head.branch.is_some();
         let lookup = needs_lookup.then_some(Lookup::OpenPull(head));
         Ok(Target { commit: Some(commit), lookup, ..target })
     }
 
     /// The repository, with the pull request if git knows its number, and what else finds that.
-    fn pushed_to(&self, checkout: &Checkout) -> Result<(Target, Head)> {
+    fn pushed_to(&self, branch: Option<RefName>) -> Result<(Target, Head)> {
+        let checkout = Checkout { branch, ..self.checkout().clone() };
         let (target, mut head) = (self.repo()?, checkout.head());
         let pr = checkout.checked_out_pull().filter(|_| self.is_here(&target));
         if head.owners.is_empty() {
