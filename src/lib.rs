@@ -29,3 +29,8 @@ pub mod source;
 pub mod time;
 
 pub use protocol::error::{Code, Error, Result};
+
+/// For leaving a field out of what is saved and sent, while it says nothing.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

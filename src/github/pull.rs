@@ -13,11 +13,14 @@ pub struct Pull {
     pub state: PullState,
     pub is_draft: bool,
     pub head: Sha,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub head_branch: Option<String>,
     pub base: RefName,
     /// When it was last opened, reopened or marked ready for review, by GitHub's clock.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub opened: Option<Time>,
     /// When it last had a comment, a review, a push or an edit, by GitHub's clock.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub updated: Option<Time>,
     pub merge_commit: Option<Sha>,
     /// None while GitHub is working it out.
@@ -26,13 +29,13 @@ pub struct Pull {
     /// Set if `approval` is only counted from these, because GitHub gave no decision.
     pub approvals: Option<usize>,
     /// Changes were requested, but only of commits that are no longer the head.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub is_objection_outdated: bool,
     /// Whether GitHub would let it merge.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub merge_state: MergeState,
     /// The base's rules forbid a merge while a review thread is open.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub must_resolve_threads: bool,
     /// Of the title and the body.
     pub description: Digest,

@@ -174,7 +174,10 @@ fn left_out_runs(LeftOut { count, failed }: &LeftOut) -> Option<String> {
 pub(crate) fn finished(kind: EventType, target: &Target, sha: &Sha, result: &Check) -> Finding {
     let check = CheckReport::of(&target.repo, result);
     let conclusion = result.conclusion.clone().unwrap_or_default();
-    let how = if result.class() == Class::NeedsAction { "is held up" } else { "finished" };
+    let is_waiting_job = matches!(result.origin, Origin::Job(..))
+        && result.class() == Class::NeedsAction
+        && result.ended.is_none();
+    let how = if is_waiting_job { "waits for a reviewer" } else { "finished" };
     let summary = format!("{} {how} on {}: {conclusion}", check.title(), sha.short());
     let url = result.url.clone();
     Finding { url, sha: Some(sha.clone()), checks: vec![check], ..Finding::news(kind, summary) }

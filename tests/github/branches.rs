@@ -57,7 +57,7 @@ fn once_with_a_workflow_waits_for_its_next_end(world: &mut World, github: &Accou
     world
         .run(&["watch", "wait", &id])
         .code(1)
-        .stdout(contains("acme/app@main: CI failed on 32096c2 (1 failed)"));
+        .stdout(contains("acme/app@main: CI failed on 32096c2 (1 timed out)"));
 }
 
 fn a_push_that_starts_no_run_does_not_hide_the_last_ones_end(world: &mut World, github: &Account) {

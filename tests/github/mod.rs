@@ -1,5 +1,5 @@
 //! The `pr`, `branch` and `ci` sources. `sources` and `access` run on a small fake. The rest need
-//! the simulator, and run under `scripts/live`.
+//! the simulator, and run under `scripts/live`, as does `verdicts.rs`, which is a program of its own.
 
 use serde_json::{Value, json};
 
@@ -26,7 +26,6 @@ mod pulls;
 mod quota;
 mod sources;
 mod targets;
-mod verdicts;
 
 /// Every scenario starts with `acme/app` and its pull request 1, whose head is the commit `A`.
 fn play(scenario: fn(&mut World, &Account)) {

@@ -147,7 +147,7 @@ fn each_result_fires_and_each_commit_gets_one_verdict(world: &mut World, github:
     let events = expect(world, &id, &[&result, verdict]);
     assert_eq!(
         events[1]["checks"][1]["log"],
-        "gh run view 20000000001 --job 60000000002 --log-failed -R acme/app"
+        "gh api repos/acme/app/actions/jobs/60000000002/logs"
     );
     expect(world, &red, &[&format!("ci_failed: {failure}")]);
 
@@ -203,7 +203,7 @@ fn a_flood_hides_no_red_check(world: &mut World, github: &Account) {
     let text = world.run(&["watch", "wait", &id]).code(6).out();
     let count = |part| text.matches(part).count();
     assert_eq!(
-        [count("- pr_comment"), count("- pr_ci"), count("  log: gh run"), count("note: ")],
+        [count("- pr_comment"), count("- pr_ci"), count("  log: gh api"), count("note: ")],
         [10, 1, 1, 1]
     );
     assert!(text.contains("- 15 more events"), "{text}");

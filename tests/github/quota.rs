@@ -10,6 +10,9 @@ use crate::harness::{World, eventually};
 live!(
     twenty_five_targets_share_a_query_and_a_deleted_one_fails_alone,
     live_ci_is_probed_for_free_until_something_ends,
+    a_pull_request_is_probed_for_free_until_somebody_writes,
+    no_pull_request_is_probed_once_there_are_more_than_eight,
+    a_query_that_is_too_heavy_is_split,
     a_small_limit_stretches_the_interval,
     a_burst_of_new_waiters_shares_queries,
     a_list_too_long_to_read_gives_no_verdict,
@@ -80,6 +83,62 @@ fn live_ci_is_probed_for_free_until_something_ends(world: &mut World, github: &A
         .into_iter()
         .filter(|request| request["status"] == 200 && request["conditional"] == true);
     assert!(paid_probes.count() >= 2, "the ends were found by heartbeats alone");
+}
+
+/// How many probes of a pull request were answered with `status`.
+fn pull_probes(github: &Account, status: u16) -> usize {
+    let is_it = |request: &&Value| {
+        request["status"] == status && request["path"].as_str().unwrap().contains("/pulls/")
+    };
+    github.requests().iter().filter(is_it).count()
+}
+
+fn a_pull_request_is_probed_for_free_until_somebody_writes(world: &mut World, github: &Account) {
+    world.set("THATCH_WATCH_POLL_SECONDS", "");
+    let id = world.create(&["pr", "1", "--events", "pr_comment,pr_review"]);
+    eventually("it is probed", || pull_probes(github, 304) >= 2);
+    for (step, event) in [
+        (json!({"do": "comment"}), "pr_comment: alice commented"),
+        (json!({"do": "review", "state": "approved"}), "pr_review: alice approved"),
+    ] {
+        github.play(json!([step]));
+        expect(world, &id, &[event]);
+    }
+    assert!(pull_probes(github, 200) >= 2, "both were found by heartbeats alone");
+
+    // A star changes GitHub's answer, and is no reason for a query. A heartbeat may fall in between.
+    let queries = || github.requests().iter().filter(is_query).count();
+    let free = pull_probes(github, 304);
+    eventually("the last event is read for good", || pull_probes(github, 304) >= free + 2);
+    let before = queries();
+    for _ in 0..3 {
+        let paid = pull_probes(github, 200);
+        github.play(json!([{"do": "star"}]));
+        eventually("the star is seen", || pull_probes(github, 200) > paid);
+    }
+    assert!(queries() <= before + 1);
+}
+
+fn no_pull_request_is_probed_once_there_are_more_than_eight(world: &mut World, github: &Account) {
+    world.set("THATCH_WATCH_POLL_SECONDS", "");
+    github.play(vec![json!({"do": "pr"}); 8].into());
+    let watch = |pull: u32| world.create(&["pr", &pull.to_string(), "--state", "approved"]);
+    let ids: Vec<_> = (1..=9).map(watch).collect();
+    // One for each may be under way.
+    let most = pull_probes(github, 200) + pull_probes(github, 304) + 8;
+    github.play(json!([{"do": "review", "pr": 9, "state": "approved"}]));
+    expect(world, &ids[8], &["pr_review: it is approved"]);
+    assert!(pull_probes(github, 200) + pull_probes(github, 304) <= most);
+}
+
+fn a_query_that_is_too_heavy_is_split(world: &mut World, github: &Account) {
+    world.set("THATCH_WATCH_POLL_SECONDS", "1");
+    github.play(vec![json!({"do": "pr"}); 5].into());
+    let watch = |pull: u32| world.create(&["pr", &pull.to_string(), "--events", "pr_status"]);
+    let ids: Vec<_> = (1..=6).map(watch).collect();
+    github.play(json!([{"do": "too_heavy", "above": 2}]));
+    github.play((1..=6).map(|pr| json!({"do": "edit", "pr": pr, "draft": true})).collect());
+    ids.iter().for_each(|id| drop(expect(world, id, &["pr_status: it became a draft"])));
 }
 
 fn a_small_limit_stretches_the_interval(world: &mut World, github: &Account) {

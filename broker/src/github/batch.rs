@@ -148,9 +148,15 @@ impl Client {
                 return orders.into_iter().for_each(|order| order.answer(&Err(error.clone())));
             }
         };
+        let is_shared = orders.len() > 1;
         for (index, order) in orders.into_iter().enumerate() {
             let alias = query::alias(index);
             let problems = reply.problems.iter().filter(|problem| problem.is_below(&alias));
+            // It goes first in the next batch, which is smaller. Else the same ones would fail each time.
+            if is_shared && problems.clone().any(Problem::is_too_heavy) {
+                self.queue.waiting.borrow_mut().push_front(order);
+                continue;
+            }
             let data = reply.data.get_mut(&alias).map(Value::take).unwrap_or_default();
             let (part, client) =
                 (Reply { data, problems: problems.cloned().collect() }, Rc::clone(self));

@@ -44,6 +44,8 @@ impl Problem {
             Code::NotFound => {
                 error.hint("check the number, --repo, and that the token can see the repository")
             }
+            // The token was recognized, so another that is merely valid would not help.
+            Code::Unauthorized => error.hint("check the token's permissions for this repository"),
             _ => error,
         }
     }

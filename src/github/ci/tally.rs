@@ -1,7 +1,6 @@
 //! The results of a commit that count and stand, and the wanted ones that are not there.
 
 use std::collections::BTreeSet;
-use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
@@ -30,10 +29,10 @@ pub struct Tally {
     /// The token cannot read other apps' checks.
     pub is_partial: bool,
     /// Something is missing, and something is live that may yet bring it.
-    #[serde(default, skip_serializing_if = "Not::not")]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub may_still_come: bool,
     /// The jobs that never ended, and have been given their run's conclusion.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub stuck: BTreeSet<Label>,
 }
 

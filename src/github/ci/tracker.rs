@@ -28,18 +28,19 @@ pub struct Tracker {
     pub sha: Sha,
     pub tally: Tally,
     pub judgement: Judgement,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub left_out: LeftOut,
     /// What usually reports, and has not.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub late: BTreeSet<Label>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub(super) has_merge_statuses: bool,
     /// None until the earlier commits have been read.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     usual: Option<Usual>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     failures_to_read_the_past: u8,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub(super) outlook: Outlook,
     merge: Merge,
     history: History,

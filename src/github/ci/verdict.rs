@@ -86,7 +86,9 @@ pub struct History {
     /// When the watch saw its pull request cease to be a draft, which often starts CI anew.
     pub undrafted: Option<Time>,
     /// When the commit came to be on its branch or in an open pull request, which starts CI too.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub arrived: Option<Time>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub conflict_seen: Option<Time>,
 }
 

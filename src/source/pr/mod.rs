@@ -73,14 +73,16 @@ pub struct Snapshot {
     talk: Talk,
     ci: Feed,
     /// Only kept for [`Goal::Reviewed`].
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     reviews: Vec<Submitted>,
     /// Since when all has been ready, but for GitHub's word that it can merge.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     held_since: Option<Time>,
     /// All activity until this time has been read. By GitHub's clock.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     read_up_to: Option<Time>,
     /// Looks are mostly conditional requests, so they can be frequent.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     is_probed: bool,
 }
 

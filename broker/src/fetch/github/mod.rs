@@ -124,7 +124,8 @@ async fn read(client: &Rc<Client>, interest: &Interest<'_>, mut haste: Haste) ->
     for _ in 0..MOST_HEADS {
         let sight = client.snapshot(&snapshot, haste).await?;
         // The commit's pull request is read whole, and its rules still apply once it has moved on.
-        if let (None, Some(pull)) = (snapshot.target.pr, sight.own_pull()) {
+        let is_bare_commit = snapshot.target.commit.is_some() && snapshot.target.pr.is_none();
+        if let Some(pull) = sight.own_pull().filter(|_| is_bare_commit) {
             (snapshot.target.pr, haste) = (Some(pull.number), haste.max(Haste::Urgent));
             continue;
         }

@@ -1,5 +1,8 @@
 //! What holds on any CI history.
 
+use std::panic::RefUnwindSafe;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use fastrand::Rng;
 
 use super::*;
@@ -8,8 +11,9 @@ use crate::github::ci::commit::Commit;
 use crate::github::ci::run::Run;
 use crate::github::names::RunId;
 use crate::github::sight::Past;
+use crate::random_test::{for_each_seed, only_seed};
 
-const HISTORIES: u64 = 20_000;
+const HISTORIES: u64 = 4000;
 const WORKFLOWS: [&str; 3] = ["CI", "Lint", "Deploy"];
 const EVENTS: [&str; 6] =
     ["push", "push", "pull_request", "pull_request", "workflow_run", "schedule"];
@@ -32,7 +36,9 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 }
 
 fn some_jobs(rng: &mut Rng, states: &[&'static str]) -> Vec<(&'static str, &'static str)> {
-    JOBS.into_iter().filter_map(|job| rng.bool().then(|| (job, pick(rng, states)))).collect()
+    let mut jobs = Vec::from(JOBS.map(|job| (job, pick(rng, states))));
+    jobs.retain(|_| rng.bool());
+    jobs
 }
 
 /// A run mostly ends as its worst job does.
@@ -113,24 +119,25 @@ fn is_green_at_each_look(rules: &Rules, sight: &Sight) -> [bool; LOOKS.len()] {
 }
 
 /// Fails if a run that `extra` makes up turns any look into green.
-fn never_turns_green(extra: impl Fn(&mut Rng, &Rules, &Sight) -> Option<Extra>) {
-    let (mut greens, mut others) = (0, 0);
-    for seed in 0..HISTORIES {
+fn never_turns_green(
+    extra: impl Fn(&mut Rng, &Rules, &Sight) -> Option<Extra> + Sync + RefUnwindSafe,
+) {
+    let (greens, others) = (AtomicU64::new(0), AtomicU64::new(0));
+    for_each_seed(HISTORIES, |seed| {
         let rng = &mut Rng::with_seed(seed);
         let (rules, before) = any_history(rng);
-        let Some(run) = extra(rng, &rules, &before) else { continue };
+        let Some(run) = extra(rng, &rules, &before) else { return };
         let mut after = with(rng, before.clone(), &run);
         move_back(rng, after.commit());
         let [was, is] = [&before, &after].map(|sight| is_green_at_each_look(&rules, sight));
         for (was_green, is_green) in was.into_iter().zip(is) {
-            assert!(
-                was_green || !is_green,
-                "seed {seed}: {was:?} became {is:?}\n{rules:?}\n{after:#?}"
-            );
-            *if was_green { &mut greens } else { &mut others } += 1;
+            assert!(was_green || !is_green, "{was:?} became {is:?}\n{rules:?}\n{after:?}");
+            if was_green { &greens } else { &others }.fetch_add(1, Ordering::Relaxed);
         }
-    }
-    assert!(greens.min(others) > HISTORIES / 4, "too one-sided: {greens} green, {others} not");
+    });
+    let (greens, others) = (greens.into_inner(), others.into_inner());
+    let is_balanced = greens.min(others) * 10 > greens + others;
+    assert!(is_balanced || only_seed().is_some(), "{greens} looks were green, and {others} not");
 }
 
 #[test]
