@@ -39,8 +39,8 @@ pub enum Poster {
     #[default]
     Unknown,
     App(AppId),
-    /// A user's token.
-    Person,
+    /// A user, or an OAuth app, which no rule can name.
+    NoApp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

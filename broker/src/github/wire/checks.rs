@@ -193,7 +193,7 @@ impl Status {
         let mut from_the_end = self.avatar_url.as_str().rsplit('/');
         match (from_the_end.next().and_then(|id| id.parse().ok()), from_the_end.next()) {
             (Some(id), Some("in")) => Poster::App(AppId(id)),
-            (Some(_), Some("u")) => Poster::Person,
+            (Some(_), Some("u" | "oa")) => Poster::NoApp,
             _ => Poster::Unknown,
         }
     }

@@ -114,7 +114,7 @@ fn a_check_that_is_required_of_one_app_is_not_met_by_another() {
     };
     assert_eq!(plainly(from(Poster::App(AppId(1)))), Some(Green));
     assert_eq!(plainly(from(Poster::Unknown)), Some(Green));
-    assert_eq!(plainly(from(Poster::Person)), Some(NeverReported));
+    assert_eq!(plainly(from(Poster::NoApp)), Some(NeverReported));
     assert_eq!(
         said(Rules::default(), from(Poster::App(AppId(2)))),
         r#"a required check never reported (1 passed, no result from the required app for "scan")"#
