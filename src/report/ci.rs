@@ -158,6 +158,8 @@ fn omissions(tracker: &Tracker) -> impl Iterator<Item = String> {
             .map(|late| format!("gave up on {late}, which usually reports")),
         names(&tally.stuck)
             .map(|stuck| format!("{stuck} never ended, so the run's conclusion stands")),
+        (is_green && tracker.has_failed_to_read_the_past())
+            .then(|| "could not read what usually reports".to_owned()),
         left_out_runs(left_out),
         tally.is_partial.then(|| PARTIAL.to_owned()),
     ]

@@ -17,6 +17,8 @@ use crate::{Code, Error, Result};
 
 /// How long after a push a pull request may still show its old head.
 const HEAD_LAG: Period = Period::seconds(10);
+/// How long after it was asked for a manual run may still not show.
+const RUN_LAG: Period = Period::seconds(10);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,11 +54,10 @@ impl Ci {
         let tracker =
             self.snapshot.tracker.insert(Tracker::advance(last, sight, commit, &self.rules, now));
         // Somebody else's push must not take the place of the run that the caller started.
-        if self.rules.new_since.is_some()
-            && self.target.branch.is_some()
-            && tracker.tally.has_appeared
-        {
-            self.target.commit = Some(commit.sha.clone());
+        if let (Some(call), Some(_)) = (self.rules.new_since, &self.target.branch) {
+            let may_show_yet = now < call + RUN_LAG.min(self.rules.appear() / 2);
+            let stays = tracker.tally.has_appeared || may_show_yet;
+            self.target.commit = stays.then(|| commit.sha.clone());
         }
 
         let head = sight.pull.as_ref().map(|pull| &pull.head);

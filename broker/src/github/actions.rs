@@ -17,11 +17,12 @@ use super::wire::{Account, State};
 /// GitHub allows 50 re-runs, and each attempt is a request.
 const MOST_EARLIER_ATTEMPTS: usize = 10;
 
-#[derive(Deserialize)]
-pub(super) struct WorkflowRun {
+#[derive(Clone, Deserialize)]
+struct WorkflowRun {
     id: RunId,
     workflow_id: WorkflowId,
     name: Option<Label>,
+    display_title: Option<Label>,
     #[serde(default)]
     path: String,
     event: Word,
@@ -40,7 +41,12 @@ pub(super) struct WorkflowRun {
     head_repository: Option<Repository>,
 }
 
-#[derive(PartialEq, Deserialize)]
+#[derive(Deserialize)]
+struct Workflow {
+    name: Label,
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
 struct Repository {
     id: u64,
 }
@@ -95,16 +101,36 @@ impl Rest<'_> {
         filter: &[(&str, String)],
         oldest: Option<RunId>,
     ) -> Result<Vec<Run>> {
-        let is_enough = |runs: &[Run]| {
+        let is_enough = |runs: &[WorkflowRun]| {
             runs.len() >= MOST_ITEMS || runs.iter().any(|run| Some(run.id) <= oldest)
         };
         let filter = [filter, &[("exclude_pull_requests", "true".to_owned())]].concat();
-        or_none(self.list(&["actions", "runs"], &filter, WorkflowRun::run, is_enough).await)
+        let listed = self.list(&["actions", "runs"], &filter, WorkflowRun::clone, is_enough).await;
+        let mut runs = Vec::new();
+        for run in or_none(listed)? {
+            runs.push(self.under_its_workflows_name(&run).await?);
+        }
+        Ok(runs)
+    }
+
+    /// With `run-name`, GitHub gives a run's title as its name, and a stranger may have written that.
+    async fn under_its_workflows_name(&self, run: &WorkflowRun) -> Result<Run> {
+        if run.name.is_none() || run.name != run.display_title {
+            return Ok(run.run());
+        }
+        let path = ["actions", "workflows", &run.workflow_id.to_string()];
+        let name = match self.lasting().get::<Workflow>(&path).await {
+            Ok(workflow) => workflow.name.clone(),
+            // It is another repository's, or has been deleted.
+            Err(error) if error.code == Code::NotFound => (&run.path).into(),
+            Err(error) => return Err(error),
+        };
+        Ok(Run { name, ..run.run() })
     }
 
     pub async fn run(&self, id: RunId) -> Result<Run> {
         match self.get::<WorkflowRun>(&["actions", "runs", &id.to_string()]).await {
-            Ok(run) => Ok(run.run()),
+            Ok(run) => self.under_its_workflows_name(&run).await,
             Err(error) if error.code == Code::NotFound => {
                 Err(Error::new(Code::NotFound, format!("{} has no run {id}: {error}", self.repo))
                     .hint("check the id, --repo, and that the token can see the repository"))

@@ -8,7 +8,9 @@ use std::rc::Rc;
 use serde::Deserialize;
 use thatch_core::Result;
 use thatch_core::github::ci::probe::{Finished, Probe};
-use thatch_core::github::names::{PullNumber, RunId, Sha};
+use thatch_core::github::ci::run::Run;
+use thatch_core::github::ci::tracker::Tracker;
+use thatch_core::github::names::{PullNumber, Sha};
 use thatch_core::github::pace;
 use thatch_core::github::quota::Resource;
 use thatch_core::github::repo::Repo;
@@ -71,18 +73,30 @@ impl Rest<'_> {
         Ok(pull.updated_at)
     }
 
+    /// A list that is behind can show the end of the attempt before for hours.
+    async fn has_really_ended(&self, listed: &Run) -> Result<bool> {
+        let lately = self.client.clock.get().on_github(now()) - pace::AWAITED;
+        Ok(listed.ended() >= Some(lately) || self.run(listed.id).await?.conclusion.is_some())
+    }
+
     /// Only what has finished is listed, so that a job's start does not change the answer.
-    pub async fn finished(&self, sha: &Sha, probe: Probe) -> Result<Vec<Finished>> {
+    pub async fn finished(&self, ci: &Tracker, probe: Probe) -> Result<Vec<Finished>> {
+        let sha = &ci.sha;
         let completed = ("status", "completed".to_owned());
         match probe {
             Probe::Run(id) => {
                 Ok(self.run(id).await?.conclusion.map(|_| Finished::Run(id)).into_iter().collect())
             }
             Probe::Runs => {
-                let (filter, one_page) =
-                    ([("head_sha", sha.to_string()), completed], RunId(u64::MAX));
-                let runs = self.runs_of(&filter, Some(one_page)).await?;
-                Ok(runs.iter().map(|run| Finished::Run(run.id)).collect())
+                let filter = [("head_sha", sha.to_string()), completed];
+                let awaited = &ci.tally.awaited_runs;
+                let mut finished = Vec::new();
+                for run in self.runs_of(&filter, awaited.first().copied()).await? {
+                    if awaited.contains(&run.id) && self.has_really_ended(&run).await? {
+                        finished.push(Finished::Run(run.id));
+                    }
+                }
+                Ok(finished)
             }
             Probe::Checks(app) => {
                 let app = app.map(|app| ("app_id", app.to_string()));

@@ -8,12 +8,16 @@ use serde::de::DeserializeOwned;
 use thatch_core::github::ci::check::Check;
 use thatch_core::github::names::Sha;
 use thatch_core::github::repo::Repo;
+use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 
 use super::Client;
 use super::cache::Terms;
 use super::wire::Status;
+use crate::now;
 
+/// For so long, a repository's rules and its workflows' names are not asked for again.
+const SETTINGS_LAST: Period = Period::minutes(1);
 const PAGE: usize = 100;
 /// GitHub gives no more than this many runs of a filtered list.
 pub(super) const MOST_ITEMS: usize = 1000;
@@ -64,6 +68,11 @@ impl Rest<'_> {
 
     pub(super) async fn get<T: DeserializeOwned + 'static>(&self, path: &[&str]) -> Result<Rc<T>> {
         self.client.get(self.url(path, &[]), self.terms).await
+    }
+
+    /// The same, for what seldom changes.
+    pub(super) fn lasting(&self) -> Self {
+        Self { terms: Terms { since: now() - SETTINGS_LAST, ..self.terms }, ..*self }
     }
 
     fn url(&self, path: &[&str], parameters: &[(&str, String)]) -> Url {

@@ -7,13 +7,8 @@ use thatch_core::Result;
 use thatch_core::github::ci::wanted::Wanted;
 use thatch_core::github::names::{AppId, Label, RefName};
 use thatch_core::github::pull::ReviewRules;
-use thatch_core::time::Period;
 
-use super::cache::Terms;
 use super::rest::{Rest, is_absence, or_none};
-use crate::now;
-
-const RULES_LAST: Period = Period::minutes(1);
 
 #[derive(Deserialize)]
 struct Rule {
@@ -91,11 +86,6 @@ impl Rest<'_> {
         or_none(
             self.lasting().list(&path, &[], |rule: &Rule| read(&rule.parameters), |_| false).await,
         )
-    }
-
-    /// Rules seldom change.
-    fn lasting(&self) -> Self {
-        Self { terms: Terms { since: now() - RULES_LAST, ..self.terms }, ..*self }
     }
 }
 

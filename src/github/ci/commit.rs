@@ -22,6 +22,7 @@ pub struct Hidden {
     pub overall: Word,
     /// How many have ended badly, also in runs that no longer count.
     pub bad: usize,
+    pub live: usize,
 }
 
 impl Commit {
@@ -34,7 +35,7 @@ impl Commit {
         match self.runs.binary_search_by_key(&run.id, |known| known.id) {
             Ok(place) => {
                 let Run { name, is_in_rollup, .. } = self.runs[place].clone();
-                // The list gives the run's own title, where a workflow sets one.
+                // The rollup's name is the one that the run's jobs carry.
                 self.runs[place] = Run { name, is_in_rollup, ..run };
             }
             Err(place) => self.runs.insert(place, run),

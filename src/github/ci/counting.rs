@@ -56,9 +56,11 @@ pub(super) fn about(commit: &Commit) -> Vec<&Run> {
     // Oldest first, so that a chain of any length is followed.
     for run in &commit.runs {
         let is_about = match run.event.as_str() {
-            CHAINED => {
-                runs.iter().any(|&parent| follows(run, parent) && !commit.only_skips(parent))
-            }
+            CHAINED => runs.iter().any(|&parent| {
+                parent.workflow != run.workflow
+                    && follows(run, parent)
+                    && !commit.only_skips(parent)
+            }),
             DYNAMIC => run.is_in_rollup && !is_dependabot_update(run),
             _ => has_own_event(run),
         };
@@ -85,8 +87,37 @@ fn follows(chained: &Run, parent: &Run) -> bool {
     listed.earlier.iter().chain([&listed.latest]).any(|it| follows_attempt(chained, parent, it))
 }
 
+/// Whether it is a chained run whose parent has been run again since, and so starts another.
+pub(super) fn is_outdated(run: &Run, commit: &Commit) -> bool {
+    if run.event.as_str() != CHAINED {
+        return false;
+    }
+    let parents = possible_parents(run, commit);
+    let is_latest =
+        |parent: &Run| !parents.iter().any(|other| other.is_like(parent) && other.id > parent.id);
+    !parents.iter().any(|it| it.id < run.id && follows_latest(run, it) && is_latest(it))
+}
+
+/// Whether it is outdated, and its successor is due: a parent is live, or has only just ended.
+pub(super) fn is_about_to_be_replaced(run: &Run, commit: &Commit, criteria: &Criteria) -> bool {
+    let patience = CHAIN_GAP.min(criteria.rules.appear());
+    let may_start_one = |parent: &&Run| {
+        let is_recent = |ended| Some(ended) > run.created() && criteria.now < ended + patience;
+        parent.is_live() || parent.ended().is_some_and(is_recent)
+    };
+    criteria.run.is_none()
+        && is_outdated(run, commit)
+        && possible_parents(run, commit).iter().any(may_start_one)
+}
+
+fn possible_parents<'a>(chained: &Run, commit: &'a Commit) -> Vec<&'a Run> {
+    let mut runs = about(commit);
+    runs.retain(|run| run.workflow != chained.workflow && !commit.only_skips(run));
+    runs
+}
+
 /// Whether the end of the latest attempt of `parent` can have started `chained`.
-pub(super) fn follows_latest(chained: &Run, parent: &Run) -> bool {
+fn follows_latest(chained: &Run, parent: &Run) -> bool {
     parent.listed.as_ref().is_some_and(|listed| {
         chained.created() >= listed.latest.began && follows_attempt(chained, parent, &listed.latest)
     })

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::check::{Check, Class, Origin};
 use super::commit::Commit;
 use super::rules::Rules;
+use super::tally::Tally;
 use super::tracker::Tracker;
 use super::verdict::Verdict;
 use crate::digest::Digest;
@@ -24,6 +25,9 @@ pub struct Feed {
     told_verdict: Option<Digest>,
     /// How things stood at the first look. The receipt has told of that.
     baseline: Option<Digest>,
+    /// The verdict of the first look, until there is another.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    baseline_verdict: Option<Digest>,
 }
 
 impl Feed {
@@ -35,7 +39,8 @@ impl Feed {
         let tracker = Tracker::advance(self.tracker.take(), sight, commit, rules, now);
         if is_baseline {
             self.told_results = finished(&tracker).map(identity).collect();
-            self.baseline = Some(Digest::of(&tracker.tally));
+            self.baseline = Some(substance(&tracker.tally));
+            self.baseline_verdict = tracker.verdict().map(|verdict| told_as(&tracker, verdict));
         }
         self.tracker = Some(tracker);
     }
@@ -59,13 +64,19 @@ impl Feed {
 
     /// The verdict, unless it has been told. A re-run can change it, or fail anew.
     pub(crate) fn verdict(&mut self, sight: &Sight, selection: &Selection) -> Option<Finding> {
-        let is_old_news = self.is_at_baseline() && !selection.awaits_only_a_verdict();
         let tracker = self.tracker.as_ref()?;
         let verdict = tracker.verdict()?;
-        let failures = finished(tracker).filter(|result| result.class() == Class::Failed);
-        let failures: Vec<_> = failures.filter(|_| verdict == Verdict::Red).map(identity).collect();
-        let told = Some(Digest::of(&(verdict, failures)));
+        let told = Some(told_as(tracker, verdict));
+        let was_in_receipt = match verdict {
+            Verdict::NeverReported => false,
+            Verdict::Red | Verdict::NeedsAction => {
+                self.is_at_baseline() || self.baseline_verdict == told
+            }
+            _ => self.is_at_baseline(),
+        };
+        let is_old_news = was_in_receipt && !selection.awaits_only_a_verdict();
         (!is_old_news && self.told_verdict != told).then(|| {
+            self.baseline_verdict = None;
             self.told_verdict = told;
             report::ci::verdict(&sight.target, tracker, verdict)
         })
@@ -77,7 +88,8 @@ impl Feed {
             return Vec::new();
         };
         let is_over = self.is_at_baseline()
-            && (tracker.tally.is_complete() || tracker.verdict() == Some(Verdict::Red));
+            && (tracker.tally.is_complete()
+                || matches!(tracker.verdict(), Some(Verdict::Red | Verdict::NeedsAction)));
         let over = is_over.then(|| {
             let sequel = match selection.awaits_only_a_verdict() {
                 true => "Its verdict follows.",
@@ -89,7 +101,7 @@ impl Feed {
     }
 
     fn is_at_baseline(&self) -> bool {
-        let now = self.tracker.as_ref().map(|tracker| Digest::of(&tracker.tally));
+        let now = self.tracker.as_ref().map(|tracker| substance(&tracker.tally));
         self.baseline.is_some() && self.baseline == now
     }
 }
@@ -97,6 +109,24 @@ impl Feed {
 fn finished(tracker: &Tracker) -> impl Iterator<Item = &Check> {
     let results = tracker.tally.results.iter();
     results.filter(|result| result.conclusion.is_some() && result.origin != Origin::Hidden)
+}
+
+/// What makes one verdict another: its kind, and which results are to blame.
+fn told_as(tracker: &Tracker, verdict: Verdict) -> Digest {
+    let is_to_blame = |result: &&Check| {
+        matches!(
+            (verdict, result.class()),
+            (Verdict::Red, Class::Failed) | (Verdict::NeedsAction, Class::NeedsAction)
+        )
+    };
+    Digest::of(&(verdict, finished(tracker).filter(is_to_blame).map(identity).collect::<Vec<_>>()))
+}
+
+/// A tally but for its skips, which every label and review can add.
+fn substance(tally: &Tally) -> Digest {
+    let mut tally = tally.clone();
+    tally.results.retain(|result| result.class() != Class::Skipped);
+    Digest::of(&tally)
 }
 
 /// An app may reuse a check for its next try.

@@ -6,7 +6,7 @@ use super::counting::{has_own_event, is_dependabot_update};
 use super::run::Run;
 use crate::github::names::{Link, Word};
 
-/// Whether the overall state takes this run's jobs in.
+/// Whether the overall state takes this run's jobs in. GitHub shows Dependabot's on the commit too.
 pub(super) fn is_in_overall_state(run: &Run) -> bool {
     has_own_event(run) || is_dependabot_update(run)
 }
@@ -14,21 +14,27 @@ pub(super) fn is_in_overall_state(run: &Run) -> bool {
 /// A result for the hidden checks, if GitHub says that the commit is pending or red and what the
 /// token can read does not account for it.
 pub(super) fn unexplained(commit: &Commit) -> Option<Check> {
-    let Hidden { overall, bad } = commit.hidden.as_ref()?;
+    let Hidden { overall, bad, live } = commit.hidden.as_ref()?;
     let runs = || commit.runs.iter().filter(|run| is_in_overall_state(run));
     let jobs = || runs().flat_map(|run| commit.jobs_of(run));
     let visible =
         || runs().map(Run::class).chain(jobs().chain(commit.outside_actions()).map(Check::class));
-    // What is live accounts for pending, and during a re-run for the last attempt's failure.
-    if visible().any(|class| class == Class::Live) {
+    let count = |is_such: fn(Class) -> bool| jobs().filter(|job| is_such(job.class())).count();
+    let shows = |is_such: fn(Class) -> bool| visible().any(is_such);
+    let is_live: fn(Class) -> bool = |class| class == Class::Live;
+    // The last attempt's failures stay in the overall state, and are gone from the list of jobs.
+    let is_redoing = runs().any(|run| run.is_live() && run.is_a_rerun());
+
+    let is_red = matches!(overall.as_str(), "failure" | "error");
+    let hides_a_failure = *bad > count(Class::is_bad) || !shows(|class| class <= Class::Live);
+    let hides_a_live_one =
+        *live > count(is_live) || (overall.as_str() == "pending" && !shows(is_live));
+    let conclusion = if is_red && hides_a_failure && !is_redoing {
+        Some(Word::from("failure"))
+    } else if hides_a_live_one {
+        None
+    } else {
         return None;
-    }
-    let bad_jobs = jobs().filter(|job| job.class().is_bad()).count();
-    let is_unexplained = *bad > bad_jobs || !visible().any(Class::is_bad);
-    let conclusion = match overall.as_str() {
-        "pending" => None,
-        "failure" | "error" if is_unexplained => Some(Word::from("failure")),
-        _ => return None,
     };
     Some(Check {
         workflow: None,

@@ -2,6 +2,7 @@
 
 use super::check::{Check, Class, Evidence};
 use super::commit::Commit;
+use super::counting::is_about_to_be_replaced;
 use super::criteria::Criteria;
 use super::run::Run;
 use crate::github::names::Label;
@@ -13,7 +14,7 @@ const PRECISION: Period = Period::seconds(1);
 pub(super) struct RunResults<'a> {
     pub run: &'a Run,
     /// It ran for the branch that is judged, and not for another that has the same commit.
-    pub is_of_branch: bool,
+    is_of_branch: bool,
     /// Every job that it has, as GitHub gives it.
     pub jobs: Vec<&'a Check>,
     /// The jobs that are ignored, and the one that asks.
@@ -39,7 +40,20 @@ impl<'a> RunResults<'a> {
         if !all.is_told_by_jobs(criteria) && !all.is_ignored_whole(criteria) {
             all.results.push(all.whole_run());
         }
+        if all.has(Class::Failed) && is_about_to_be_replaced(run, commit, criteria) {
+            all.results = all.results.into_iter().map(|result| result.reopened(run.id)).collect();
+        }
         all
+    }
+
+    /// A run for another branch that has the same commit says nothing against one for this branch.
+    pub fn can_speak_for(&self, other: &Self) -> bool {
+        self.is_of_branch || !other.is_of_branch
+    }
+
+    pub fn has_run_a_job(&self) -> bool {
+        let has_passed_unseen = self.jobs.is_empty() && self.run.class() == Class::Passed;
+        has_passed_unseen || self.jobs.iter().any(|job| job.class() != Class::Skipped)
     }
 
     pub fn has(&self, class: Class) -> bool {
@@ -88,7 +102,8 @@ fn asking_job<'a>(run: &Run, commit: &'a Commit, criteria: &Criteria) -> Option<
 }
 
 fn result_of(job: &Check, run: &Run, criteria: &Criteria) -> Check {
-    // A re-run of failed jobs carries the others over, and the asker's run cannot end to show it.
+    // A re-run of failed jobs carries the others over. That shows only at the run's end, which
+    // does not come while it holds the asker or waits for a reviewer.
     let is_carried_over =
         !job.class().is_bad() && (criteria.rules.is_asked_from(run) || run.awaits_reviewer);
     if run.is_redoing(job) && !is_carried_over {

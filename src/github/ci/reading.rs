@@ -22,12 +22,17 @@ impl Commit {
             result.class() == Class::Live
                 && run.is_none_or(|run| run.is_live() && !self.is_waiting(run))
         };
+        let results = Tally::of(self, criteria).results;
+        // Only the list tells one attempt of such a run from the next.
+        let has_failed_without_a_job =
+            results.iter().any(|it| it.is_whole_run() && it.class().is_bad());
         criteria.selects_runs()
             || criteria.oldest.is_some()
             || criteria.rules.fail_fast
             || criteria.required.iter().any(|wanted| matches!(wanted, Wanted::Workflow(_)))
             || self.hidden.is_some()
-            || !Tally::of(self, criteria).results.iter().any(is_plainly_live)
+            || has_failed_without_a_job
+            || !results.iter().any(is_plainly_live)
     }
 
     /// The runs of the rollup that the list lacks, or has in another state. The list comes from a
@@ -37,6 +42,12 @@ impl Commit {
             listed.iter().any(|other| other.id == run.id && other.conclusion == run.conclusion)
         };
         self.runs.iter().filter(|run| !is_confirmed(run)).map(|run| run.id).collect()
+    }
+
+    /// The runs that count, and that only the list says are live.
+    pub fn live_runs_unconfirmed(&self, criteria: &Criteria) -> Vec<RunId> {
+        let runs = counted(self, criteria).into_iter();
+        runs.filter(|run| run.is_live() && !run.is_in_rollup).map(|run| run.id).collect()
     }
 
     /// The runs that were tried again, if a chained run is there that no latest attempt explains.

@@ -77,6 +77,10 @@ impl Run {
         self.workflow == other.workflow && self.event == other.event
     }
 
+    pub(super) fn is_a_rerun(&self) -> bool {
+        self.listed.as_ref().is_some_and(|listed| listed.attempt > 1)
+    }
+
     pub(super) fn git_ref(&self) -> Option<&str> {
         self.listed.as_ref()?.git_ref.as_deref()
     }
@@ -85,7 +89,7 @@ impl Run {
         self.listed.as_ref()?.created
     }
 
-    pub(super) fn ended(&self) -> Option<Time> {
+    pub fn ended(&self) -> Option<Time> {
         self.listed.as_ref()?.latest.ended
     }
 

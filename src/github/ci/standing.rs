@@ -1,10 +1,13 @@
 //! Which results stand, when a workflow has run more than once on a commit.
 
-use wildmatch::WildMatch;
-
+use super::cancelled::is_made_good_by;
 use super::check::{Check, Class};
 use super::jobs::RunResults;
 use crate::github::names::Label;
+
+/// Two runs for one of these events may be about different things, such as two environments.
+const EVENTS_WITH_INPUTS: [&str; 4] =
+    ["workflow_dispatch", "repository_dispatch", "deployment", "deployment_status"];
 
 /// The runs that stand, each with those of its results that do. Runs come oldest first.
 pub(super) fn standing(runs: Vec<RunResults<'_>>) -> Vec<RunResults<'_>> {
@@ -27,93 +30,77 @@ fn without<'a>(
     runs.into_iter().zip(stays).filter(|(_, stays)| *stays).map(|(run, _)| run).collect()
 }
 
-/// Whether `run` was cancelled, and another run of its workflow passed every job that it had, or
-/// still may. A `concurrency` group cancels the `push` run for the `pull_request` one in this way.
-fn is_made_good_by(run: &RunResults, other: &RunResults) -> bool {
-    if !run.run.is_cancelled() || other.run.is_cancelled() || run.run.workflow != other.run.workflow
-    {
-        return false;
-    }
-    let is_passed_there = |job: &Check| {
-        let same = || other.results.iter().filter(|own| is_instance_of(&own.name, &job.name));
-        same().any(|own| own.class() == Class::Passed) && !same().any(|own| own.class().is_bad())
-    };
-    let mut jobs =
-        run.results.iter().filter(|it| !it.is_whole_run() && it.class() != Class::Skipped);
-    other.has(Class::Live) || (has_run_a_job(other) && jobs.all(is_passed_there))
+/// Whether `run` is a later try of `other`.
+fn is_retry_of(run: &RunResults, other: &RunResults) -> bool {
+    let has_inputs = EVENTS_WITH_INPUTS.contains(&run.run.event.as_str());
+    let ran_side_by_side = other.run.is_live() || other.run.ended() > run.run.created();
+    run.run.is_like(other.run)
+        && run.run.id > other.run.id
+        && run.can_speak_for(other)
+        && !(has_inputs && ran_side_by_side)
 }
 
-/// Whether a job of this name is the one called `pattern`. A job that was never started has the
-/// name of its matrix or its called workflow unexpanded.
-fn is_instance_of(name: &Label, pattern: &Label) -> bool {
-    let (name, pattern) = (name.as_str(), pattern.as_str());
-    if let Some((before, _)) = pattern.split_once("${{") {
-        let after = pattern.rsplit("}}").next().unwrap_or_default();
-        return WildMatch::new(&format!("{before}*{after}")).matches(name);
-    }
-    let rest = name.strip_prefix(pattern);
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" (") || rest.starts_with(" / "))
-}
-
-/// A newer run replaces an older one whole, unless it skips what the older did not. A label starts
-/// such a run, which says nothing of the tests that it skips.
+/// A newer run replaces an older one whole, unless it was cut short, or skips what the older did
+/// not. A label starts such a run, which says nothing of the tests that it skips.
 fn is_replaced_whole_by(older: &RunResults, newer: &RunResults) -> bool {
-    let skips = |run: &RunResults, name: &Label| {
-        run.jobs.iter().any(|job| job.name == *name && job.class() == Class::Skipped)
+    let is_skipped_in_older = |name: &Label| {
+        older.jobs.iter().any(|job| job.name == *name && job.class() == Class::Skipped)
     };
     let mut skipped = newer.jobs.iter().filter(|job| job.class() == Class::Skipped);
-    is_newer(newer, older) && !only_skips(newer) && skipped.all(|job| skips(older, &job.name))
+    let only_skips = newer.run.class() >= Class::Passed && !newer.has_run_a_job();
+    is_retry_of(newer, older)
+        && !only_skips
+        && !newer.run.is_cancelled()
+        && skipped.all(|job| is_skipped_in_older(&job.name))
 }
 
-/// Of a run that is not replaced whole, what the others of its workflow and event leave standing.
+/// Of a run that is not replaced whole, what the other tries leave standing.
 fn results_that_stand(run: &RunResults, all: &[RunResults]) -> Vec<Check> {
-    let newer = || all.iter().filter(|other| is_newer(other, run));
-    let older = || all.iter().filter(|other| is_newer(run, other));
-    let stands = |result: &&Check| match result.class() {
-        Class::Skipped => {
-            !newer().any(|other| reports(other, result, |_| true))
-                && !older().any(|other| reports(other, result, has_run))
-        }
-        _ if newer().any(|other| reports(other, result, has_run) && !result.is_whole_run()) => {
-            false
-        }
-        _ => !(never_began(result) && newer().any(has_run_a_job)),
+    let newer: Vec<_> = all.iter().filter(|other| is_retry_of(other, run)).collect();
+    let older: Vec<_> = all.iter().filter(|other| is_retry_of(run, other)).collect();
+    let gives_way = |result: &Check| match result.class() {
+        Class::Skipped => is_needless_skip(result, &newer, &older),
+        _ => was_run_again(result, &newer) || gave_up_its_turn(result, &newer),
     };
-    let may_run_again = newer().any(|other| other.has(Class::Live));
-    let until_then = |result: &Check| match may_run_again && result.class().is_bad() {
+    let may_run_again = newer.iter().any(|other| other.has(Class::Live));
+    let for_now = |result: &Check| match may_run_again && result.class().is_bad() {
         true => result.clone().reopened(run.run.id),
         false => result.clone(),
     };
-    run.results.iter().filter(stands).map(until_then).collect()
+    run.results.iter().filter(|result| !gives_way(result)).map(for_now).collect()
 }
 
-/// Whether `run` is a later try of `other`. One for another branch cannot speak for this one's.
-fn is_newer(run: &RunResults, other: &RunResults) -> bool {
-    let is_comparable = run.run.is_like(other.run) && (run.is_of_branch || !other.is_of_branch);
-    is_comparable && run.run.id > other.run.id
+/// A skip says nothing if a newer try reports the job, or an older one ran it.
+fn is_needless_skip(skip: &Check, newer: &[&RunResults], older: &[&RunResults]) -> bool {
+    namesakes(skip, newer).next().is_some() || namesakes(skip, older).any(has_run)
 }
 
-/// Whether the run has a result like this one, of which `is_such` holds.
-fn reports(run: &RunResults, result: &Check, is_such: fn(&Check) -> bool) -> bool {
-    let is_same = |own: &Check| own.name == result.name && own.workflow == result.workflow;
-    run.results.iter().any(|own| is_same(own) && is_such(own))
+/// Whether a newer try ran the job after this one had ended. A label's run can pass a gate in
+/// seconds, which the real run goes on to fail.
+fn was_run_again(job: &Check, newer: &[&RunResults]) -> bool {
+    let is_later = |again: &Check| {
+        job.is_cancelled() || again.class() == Class::Live || again.ended >= job.ended
+    };
+    let is_finished_job = !job.is_whole_run() && job.class() != Class::Live;
+    is_finished_job && namesakes(job, newer).any(|again| has_run(again) && is_later(again))
+}
+
+/// Whether it never began, and a newer try ran something in its place.
+fn gave_up_its_turn(result: &Check, newer: &[&RunResults]) -> bool {
+    never_began(result) && newer.iter().any(|other| other.has_run_a_job())
+}
+
+fn namesakes<'a>(result: &'a Check, runs: &'a [&RunResults]) -> impl Iterator<Item = &'a Check> {
+    let is_same = |other: &&Check| other.name == result.name && other.workflow == result.workflow;
+    runs.iter().flat_map(|run| &run.results).filter(is_same)
+}
+
+fn has_run(job: &Check) -> bool {
+    job.class() != Class::Skipped && !never_began(job)
 }
 
 /// Whether it is a job that was cancelled in the queue, or a run that ended badly with no jobs.
 fn never_began(result: &Check) -> bool {
     let is_such = result.is_cancelled() || (result.is_whole_run() && result.class().is_bad());
     is_such && result.evidence.never_began
-}
-
-fn has_run(job: &Check) -> bool {
-    job.class() != Class::Skipped
-}
-
-fn has_run_a_job(run: &RunResults) -> bool {
-    let has_passed_unseen = run.jobs.is_empty() && run.run.class() == Class::Passed;
-    has_passed_unseen || run.jobs.iter().any(|job| has_run(job))
-}
-
-fn only_skips(run: &RunResults) -> bool {
-    run.run.class() >= Class::Passed && !has_run_a_job(run)
 }

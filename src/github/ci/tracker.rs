@@ -149,6 +149,10 @@ impl Tracker {
         }
     }
 
+    pub(crate) fn has_failed_to_read_the_past(&self) -> bool {
+        self.failures_to_read_the_past > 0
+    }
+
     pub(crate) fn first_seen(&self) -> Time {
         self.history.first_seen
     }
@@ -179,14 +183,17 @@ fn history(last: Option<&Tracker>, tally: &Tally, sight: &Sight, now: Time) -> H
 /// When the commit came to where it is judged. Checks from before that were started for another
 /// branch, or for the branch and not its pull request.
 fn arrival(sight: &Sight, commit: &Commit, criteria: &Criteria, first_seen: Time) -> Option<Time> {
-    if let Some(pull) = &sight.pull {
-        return pull.opened.map(|opened| sight.clock.here(opened));
+    let opened = sight.pull.as_ref().and_then(|pull| pull.opened).map(|at| sight.clock.here(at));
+    let Some(branch) = sight.branch() else { return opened };
+    let mut runs = counted(commit, criteria);
+    runs.retain(|run| !commit.only_skips(run));
+    let own_runs = runs.iter().filter(|run| run.git_ref() == Some(branch));
+    match own_runs.filter_map(|run| run.created()).min() {
+        Some(first_run) => opened.max(Some(sight.clock.here(first_run))),
+        // Its CI is not on Actions, and a pull request's opening is a better guide than the look.
+        None if runs.is_empty() && sight.pull.is_some() => opened,
+        None => opened.max(Some(first_seen)),
     }
-    let branch = sight.branch()?;
-    let own_runs = counted(commit, criteria).into_iter();
-    let own_runs = own_runs.filter(|run| run.git_ref() == Some(branch) && !commit.only_skips(run));
-    let first_run = own_runs.filter_map(|run| run.created()).min();
-    Some(first_run.map_or(first_seen, |created| sight.clock.here(created)))
 }
 
 fn lineage<'a>(sight: &'a Sight, commit: &'a Commit) -> Lineage<'a> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::check::{Check, Origin};
 use super::commit::Commit;
-use super::counting::{CHAINED, about, follows_latest};
+use super::counting::{CHAINED, about, is_outdated};
 use super::criteria::Criteria;
 use super::run::Run;
 use super::tally::Tally;
@@ -72,8 +72,7 @@ impl Usual {
     /// The names of what is usual, and has not reported on `commit`.
     pub(super) fn late_on(&self, commit: &Commit, criteria: &Criteria) -> BTreeSet<Label> {
         let runs = about(commit);
-        let parents: Vec<_> = runs.iter().copied().filter(|run| !commit.only_skips(run)).collect();
-        let current = runs.iter().filter(|run| !is_outdated(run, &parents));
+        let current = runs.iter().filter(|run| !is_outdated(run, commit) && !is_noise(run, commit));
         let of_runs = current.map(|run| Reporter::of_run(run));
         let there: BTreeSet<_> =
             of_runs.chain(commit.outside_actions().flat_map(Reporter::of_other)).collect();
@@ -113,7 +112,8 @@ fn reporters(commit: &Commit, criteria: &Criteria) -> BTreeMap<Reporter, Label> 
     let mut all = BTreeMap::new();
     for result in Tally::of(commit, criteria).results {
         all.extend(Reporter::of_other(&result).into_iter().map(|it| (it, result.name.clone())));
-        let Some(run) = result.run().and_then(|id| commit.run(id)) else { continue };
+        let run = result.run().and_then(|id| commit.run(id));
+        let Some(run) = run.filter(|run| !is_noise(run, commit)) else { continue };
         all.insert(Reporter::of_run(run), run.name.clone());
         // Otherwise the whole run is waited for, with all its jobs.
         if criteria.rules.may_pass_mid_run() && !result.is_whole_run() {
@@ -124,12 +124,11 @@ fn reporters(commit: &Commit, criteria: &Criteria) -> BTreeMap<Reporter, Label> 
     all
 }
 
-/// Whether it is a chained run whose parent has run again since, and so will start another.
-fn is_outdated(run: &Run, runs: &[&Run]) -> bool {
-    let is_latest =
-        |parent: &Run| !runs.iter().any(|other| other.is_like(parent) && other.id > parent.id);
-    let is_parent = |parent: &&Run| parent.id < run.id && follows_latest(run, parent);
-    run.event.as_str() == CHAINED && !runs.iter().any(|it| is_parent(it) && is_latest(it))
+/// Whether it is a skip for an event that comes many times. The one that matters may yet follow,
+/// as a deployment's `success` follows its `pending`.
+fn is_noise(run: &Run, commit: &Commit) -> bool {
+    let recurring = [CHAINED, "deployment_status", "pull_request_review"];
+    recurring.contains(&run.event.as_str()) && commit.only_skips(run)
 }
 
 impl Reporter {

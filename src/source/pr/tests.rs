@@ -68,6 +68,34 @@ fn a_quick_bot_at_the_baseline_does_not_use_up_the_verdict() {
 }
 
 #[test]
+fn the_verdict_of_the_receipt_is_not_repeated_and_any_other_is_told() {
+    let verdicts = || Selection { events: [CiVerdict].into(), once: false };
+    let red = sight().status("a", "failure");
+    let mut pr = watching(&red, verdicts(), None);
+    assert_eq!(look(&mut pr, &red.status("b", "success").after(60)), "");
+
+    let green = sight().status("a", "success");
+    let mut pr = watching(&green, verdicts(), None);
+    let labelled = green.clone().status("b", "skipped");
+    assert_eq!(
+        look(&mut pr, &labelled.clone().after(60)) + &look(&mut pr, &labelled.after(70)),
+        ""
+    );
+
+    let filtered = green.clone().requiring("lib");
+    let mut pr = watching(&filtered, verdicts(), None);
+    assert_eq!(look(&mut pr, &filtered.after(600)), "ci_verdict:blocked");
+
+    let mut pr = watching(&sight(), verdicts(), None);
+    for gate in ["staging", "production"] {
+        assert_eq!(
+            look(&mut pr, &green.clone().status(gate, "action_required")),
+            "ci_verdict:blocked"
+        );
+    }
+}
+
+#[test]
 fn once_delivers_the_whole_look_and_ends_on_its_gravest_event() {
     let mut pr = watching(&sight(), Selection { once: true, ..Selection::default() }, None);
     let remarks = vec![review("changes_requested"), review("commented"), remark(RemarkKind::Reply)];

@@ -1,20 +1,20 @@
 //! Reading what a CI verdict needs besides the rollup. The core says what that is.
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use thatch_core::github::ci::commit::Commit;
 use thatch_core::github::ci::criteria::Criteria;
 use thatch_core::github::ci::rules::Rules;
 use thatch_core::github::ci::tracker::Tracker;
 use thatch_core::github::sight::{Past, Sight};
+use thatch_core::time::Period;
 use thatch_core::{Code, Result};
 use tokio::time::timeout;
 
 use crate::github::{Client, Rest};
 
-/// Less than a last look may take, so that the past never costs a verdict.
-const PATIENCE_WITH_THE_PAST: Duration = Duration::from_secs(3);
+/// For two queries in turn, on a slow day.
+const PATIENCE_WITH_THE_PAST: Period = Period::seconds(20);
 
 pub(super) async fn complete(rest: &Rest<'_>, sight: &mut Sight, rules: &Rules) -> Result<()> {
     match sight.governing_branch(rules) {
@@ -26,7 +26,7 @@ pub(super) async fn complete(rest: &Rest<'_>, sight: &mut Sight, rules: &Rules) 
     if commit.needs_list_of_runs(&criteria) {
         match sight.target.run {
             Some(id) => commit.add_run(rest.run(id).await?),
-            None => add_runs(rest, &mut commit).await?,
+            None => add_runs(rest, &mut commit, &criteria).await?,
         }
         for run in commit.runs_lacking_jobs(&criteria) {
             commit.set_jobs(run.id, rest.jobs(&run).await?);
@@ -39,7 +39,7 @@ pub(super) async fn complete(rest: &Rest<'_>, sight: &mut Sight, rules: &Rules) 
     Ok(())
 }
 
-async fn add_runs(rest: &Rest<'_>, commit: &mut Commit) -> Result<()> {
+async fn add_runs(rest: &Rest<'_>, commit: &mut Commit, criteria: &Criteria<'_>) -> Result<()> {
     let mut runs = rest.runs(&commit.sha).await?;
     for id in commit.runs_in_dispute(&runs) {
         match rest.run(id).await {
@@ -50,24 +50,35 @@ async fn add_runs(rest: &Rest<'_>, commit: &mut Commit) -> Result<()> {
         }
     }
     runs.into_iter().for_each(|run| commit.add_run(run));
+    for id in commit.live_runs_unconfirmed(criteria) {
+        match rest.run(id).await {
+            Ok(run) => commit.add_run(run),
+            Err(error) if error.code == Code::NotFound => commit.runs.retain(|run| run.id != id),
+            Err(error) => return Err(error),
+        }
+    }
     for run in commit.runs_lacking_attempts() {
         commit.set_earlier_attempts(run.id, rest.earlier_attempts(&run).await?);
     }
     Ok(())
 }
 
-/// A failure here fails no look. The verdict then goes by its timers.
+/// A failure here fails no look. The verdict then goes by its timers. A first look has a
+/// `time_limit`, of which this takes at most half.
 pub(super) async fn read_the_past(
     client: &Rc<Client>,
     sight: &mut Sight,
     last: Option<&Tracker>,
     rules: &Rules,
+    time_limit: Option<Period>,
 ) {
     let is_needed = |commit: &&Commit| Tracker::needs_the_past(last, sight, commit, rules);
     let Some(commit) = sight.commit.as_ref().filter(is_needed) else { return };
     let pull = sight.own_pull().map(|pull| pull.number);
     let earlier = client.earlier_commits(&sight.target.repo, &commit.sha, pull);
-    sight.past = match timeout(PATIENCE_WITH_THE_PAST, earlier).await {
+    let patience =
+        time_limit.map_or(PATIENCE_WITH_THE_PAST, |limit| PATIENCE_WITH_THE_PAST.min(limit / 2));
+    sight.past = match timeout(patience.into(), earlier).await {
         Ok(Ok(earlier)) => Past::Read(earlier),
         Ok(Err(error)) => {
             tracing::warn!("cannot read the earlier commits of {}: {error}", sight.target);

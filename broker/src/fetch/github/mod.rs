@@ -89,7 +89,7 @@ async fn look_with(client: &Rc<Client>, interest: &Interest<'_>, errand: &Errand
     let rest = Rest { client, repo: &repo, terms: Terms { haste, since: now() } };
     if let Some(rules) = &interest.rules {
         ci::complete(&rest, &mut sight, rules).await?;
-        ci::read_the_past(client, &mut sight, interest.ci, rules).await;
+        ci::read_the_past(client, &mut sight, interest.ci, rules, errand.time_limit).await;
     }
     let is_readiness = matches!(interest.reviews, Reviews::Readiness);
     if let Some(pull) = sight.pull.as_mut().filter(|pull| is_readiness || pull.approvals > Some(0))

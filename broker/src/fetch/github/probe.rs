@@ -34,7 +34,7 @@ async fn has_ci_finished(rest: &Rest<'_>, interest: &Interest<'_>) -> Result<Opt
         return Ok(None);
     }
     for probe in probes {
-        if rest.finished(&ci.sha, probe).await?.iter().any(|finished| ci.was_awaiting(finished)) {
+        if rest.finished(ci, probe).await?.iter().any(|finished| ci.was_awaiting(finished)) {
             return Ok(Some(true));
         }
     }

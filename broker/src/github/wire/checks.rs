@@ -72,7 +72,7 @@ struct CheckRun {
 }
 
 /// Of a check, a suite or a run, in either API.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct State {
     pub status: Option<Word>,
     conclusion: Option<Word>,
@@ -155,9 +155,12 @@ impl Rollup {
     fn hidden(&self) -> Hidden {
         const BAD: [&str; 6] =
             ["failure", "cancelled", "timed_out", "startup_failure", "stale", "action_required"];
-        let counts = self.contexts.check_run_counts_by_state.iter().flatten();
-        let bad = counts.filter(|of| BAD.contains(&of.state.as_str())).map(|of| of.count).sum();
-        Hidden { overall: self.state.clone(), bad }
+        const LIVE: [&str; 4] = ["queued", "in_progress", "waiting", "pending"];
+        let count = |states: &[&str]| {
+            let counts = self.contexts.check_run_counts_by_state.iter().flatten();
+            counts.filter(|of| states.contains(&of.state.as_str())).map(|of| of.count).sum()
+        };
+        Hidden { overall: self.state.clone(), bad: count(&BAD), live: count(&LIVE) }
     }
 }
 

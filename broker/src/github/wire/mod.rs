@@ -54,7 +54,7 @@ pub struct Oid {
 }
 
 /// Also as REST has it.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Account {
     pub login: Login,
 }

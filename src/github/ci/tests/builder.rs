@@ -161,7 +161,7 @@ impl Sight {
         self.with_listed(|run| run.git_ref = Some(name.to_owned()))
     }
 
-    pub(super) fn requiring(mut self, name: &str) -> Self {
+    pub fn requiring(mut self, name: &str) -> Self {
         self.required.insert(Wanted::Check(name.into(), None));
         self
     }

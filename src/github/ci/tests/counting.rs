@@ -59,6 +59,28 @@ fn a_chained_run_still_counts_once_its_parent_has_been_run_again() {
 }
 
 #[test]
+fn a_chained_failure_waits_for_its_successor_while_its_parent_is_run_again() {
+    let again = |state| {
+        let parent = sight().run("CI push", state, &[]).created(1000).with_listed(|run| {
+            run.earlier = vec![Attempt { ended: Some(START), ..Attempt::default() }];
+        });
+        parent.run("Deploy workflow_run", "failure", FAILED)
+    };
+    let judged = |sight: Sight, seconds| track(&fail_fast(), [sight.after(seconds)]).verdict();
+    assert_eq!(judged(again(LIVE), 5000), None);
+    assert_eq!([1059, 1060].map(|at| judged(again("success"), at)), [None, Some(Red)]);
+}
+
+#[test]
+fn a_chained_workflow_is_not_its_own_parent() {
+    let first = green().run("Report workflow_run", "success", PASSED).created(50);
+    assert_eq!(
+        plainly(first.run("Report workflow_run", "failure", FAILED).created(100)),
+        Some(Green)
+    );
+}
+
+#[test]
 fn a_dynamic_run_counts_if_the_rollup_shows_it_and_it_is_no_update_of_dependabot() {
     let scan = || green().run("CodeQL dynamic", "failure", FAILED);
     assert_eq!(plainly(scan()), Some(Red));

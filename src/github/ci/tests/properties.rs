@@ -142,12 +142,16 @@ fn never_turns_green(
 
 #[test]
 fn a_run_that_does_not_count_never_turns_anything_into_green() {
-    never_turns_green(|rng, rules, _| {
+    never_turns_green(|rng, rules, sight| {
         let is_selected = |run: &Extra| {
             rules.workflows.contains(&run.workflow.into())
                 || run.jobs.iter().any(|(job, _)| rules.expect.contains(&job.into()))
         };
-        let run = match rules.workflows.is_empty() {
+        // A run that --workflow leaves out still counts as the parent of one that it selects.
+        let runs = &sight.commit.as_ref().unwrap().runs;
+        let selects_chained =
+            runs.iter().any(|run| run.event.as_str() == "workflow_run" && rules.counts(run));
+        let run = match rules.workflows.is_empty() || selects_chained {
             true => any_run(rng, &["issue_comment", "workflow_dispatch"]),
             false => any_run(rng, &EVENTS),
         };

@@ -103,3 +103,50 @@ fn a_report_that_is_filed_under_a_run_after_its_end_is_not_replaced_with_it() {
     };
     assert_eq!([0, 60].map(filed), [Some(Green), Some(Red)]);
 }
+
+#[test]
+fn a_pass_excuses_no_timeout_long_after_it_and_no_failure_before_the_cancel() {
+    let passed = || sight().run("CI push", "success", &[PASSED[0], ("gate", "success")]);
+    let cancelled = || passed().run(CI, "cancelled", &[("test", "cancelled")]);
+    let timed_out = cancelled().with_listed(|run| run.latest.ended = Some(at(3600)));
+    assert_eq!(plainly(timed_out), Some(Red));
+    assert_eq!(plainly(cancelled().created(3600)), Some(Green), "a duplicate is cancelled at once");
+
+    let gate_fails = |when| {
+        let run = passed().run(CI, "cancelled", &[("test", "cancelled"), ("gate", "failure")]);
+        plainly(run.with_check(|gate| gate.ended = Some(when)))
+    };
+    assert_eq!([START - Period::seconds(5), at(5)].map(gate_fails), [Some(Red), Some(Green)]);
+
+    let elsewhere = passed().on_branch().for_ref("other");
+    assert_eq!(plainly(elsewhere.run("CI push", "cancelled", &[])), Some(Red));
+}
+
+#[test]
+fn a_run_that_is_cancelled_in_the_queue_replaces_nothing() {
+    let real = sight().run(CI, "failure", &[FAILED[0], ("preview", "skipped")]);
+    let first_label = real.run(CI, "cancelled", &[("test", "cancelled")]);
+    let first_label = first_label.with_check(|job| job.evidence.never_began = true);
+    let second_label = first_label.run(CI, "success", &[SKIPPED[0], ("preview", "success")]);
+    assert_eq!(plainly(second_label), Some(Red));
+}
+
+#[test]
+fn a_gate_that_a_label_passes_does_not_overrule_the_real_one_that_ends_later() {
+    let real = |state| {
+        let run = sight().requiring("gate").run(CI, state, &[("test", state), ("gate", state)]);
+        let run = run.with_check(|gate| gate.ended = gate.ended.and(Some(at(600))));
+        in_the_end(required(), run.run(CI, "success", &[SKIPPED[0], ("gate", "success")]))
+    };
+    assert_eq!([LIVE, "failure"].map(real), [None, Some(Red)]);
+}
+
+#[test]
+fn deployments_that_run_side_by_side_are_not_tries_of_each_other() {
+    let event = "Smoke deployment_status";
+    let second = |first: Sight| plainly(first.run(event, "success", PASSED).created(10));
+    let failed = || sight().run(event, "failure", FAILED);
+    assert_eq!(second(sight().run(event, LIVE, &[])), None);
+    assert_eq!(second(failed().with_listed(|run| run.latest.ended = Some(at(20)))), Some(Red));
+    assert_eq!(second(failed()), Some(Green));
+}

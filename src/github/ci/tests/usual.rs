@@ -63,8 +63,24 @@ fn it_takes_two_commits_with_results_and_a_report_on_each_of_the_last_three() {
 fn a_chained_workflow_is_waited_for_and_again_after_its_parent_was_run_again() {
     assert_eq!(judged(Rules::default(), ci(), with_deploy), settling(220));
     assert_eq!(judged(Rules::default(), with_deploy(), with_deploy), FINAL);
-    let again = ci().created(20).run("Deploy workflow_run", "skipped", &[]).created(5);
+    let again = ci().created(20).run("Deploy workflow_run", "success", &[]).created(5);
     assert_eq!(judged(Rules::default(), again, with_deploy), settling(220));
+}
+
+#[test]
+fn a_skip_for_an_event_that_recurs_is_not_usual_and_answers_for_nothing_that_is() {
+    let smoke = || ci().run("Smoke deployment_status", "success", PASSED);
+    let skipped = || ci().run("Smoke deployment_status", "skipped", SKIPPED);
+    assert_eq!(judged(Rules::default(), skipped(), smoke), settling(220));
+    assert_eq!(judged(Rules::default(), ci(), skipped), FINAL);
+}
+
+#[test]
+fn green_says_so_if_the_past_could_not_be_read() {
+    assert_eq!(
+        said(Rules::default(), Sight { past: Past::Unreadable, ..ci() }),
+        "CI passed (1 passed); could not read what usually reports"
+    );
 }
 
 #[test]

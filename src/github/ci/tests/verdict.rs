@@ -105,6 +105,14 @@ fn the_guard_counts_from_the_first_look_at_a_branch_that_has_no_run_of_its_own()
 }
 
 #[test]
+fn the_guard_counts_from_the_first_look_at_an_old_pull_request_with_the_runs_of_another_branch() {
+    let old = || sight().with_pull(|pull| pull.opened = Some(START));
+    let judged = |sight: Sight| track(&Rules::default(), [sight.after(3600)]).judgement;
+    assert_eq!(judged(old().run("CI push", "success", PASSED).for_ref("scratch")), settling(3630));
+    assert_eq!(judged(old().status("jenkins", "success")), settling(3603));
+}
+
+#[test]
 fn a_single_run_needs_no_settling() {
     let alone = |state| {
         let mut sight =

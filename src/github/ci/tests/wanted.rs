@@ -53,7 +53,7 @@ fn required_waits_for_a_job_that_a_live_run_may_still_bring() {
 fn a_wanted_check_that_the_token_cannot_read_is_no_verdict_and_no_hang() {
     let hidden = |overall: &str| {
         let mut sight = sight().requiring("scanner").status("cla", "success");
-        sight.commit().hidden = Some(Hidden { overall: overall.into(), bad: 0 });
+        sight.commit().hidden = Some(Hidden { overall: overall.into(), bad: 0, live: 0 });
         in_the_end(
             Rules { required: true, ignore: vec!["other".into()], ..Rules::default() },
             sight,
@@ -153,6 +153,18 @@ fn a_status_on_the_test_merge_commit_overrules_that_of_the_head() {
 #[test]
 fn a_run_that_does_not_count_accounts_for_no_hidden_failure() {
     let mut nightly = sight().status("cla", "success").run("Nightly schedule", "failure", FAILED);
-    nightly.commit().hidden = Some(Hidden { overall: "failure".into(), bad: 1 });
+    nightly.commit().hidden = Some(Hidden { overall: "failure".into(), bad: 1, live: 0 });
     assert_eq!(plainly(nightly), Some(Red));
+}
+
+#[test]
+fn a_live_job_that_is_not_waited_for_accounts_for_no_hidden_check_but_itself() {
+    let beside_slow = |overall: &str, bad, live| {
+        let mut sight = sight().run("CI push", LIVE, &[PASSED[0], ("slow", LIVE)]);
+        sight.commit().hidden = Some(Hidden { overall: overall.into(), bad, live });
+        in_the_end(ignoring("slow"), sight)
+    };
+    assert_eq!(beside_slow("pending", 0, 1), Some(Green));
+    assert_eq!(beside_slow("pending", 0, 2), None);
+    assert_eq!(beside_slow("failure", 1, 1), Some(Red));
 }

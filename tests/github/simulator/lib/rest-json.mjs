@@ -117,7 +117,8 @@ export function workflowRun(run, { api, exclude_pull_requests }) {
   const head = run.suite.commit;
   return {
     ...basics(run), updated_at: run.suite.updatedAt, run_started_at: run.startedAt, status: run.status, conclusion: run.conclusion,
-    name: run.workflow.name, path: run.workflow.path, workflow_id: run.workflow.id, display_title: head.message, event: run.event,
+    name: run.title ?? run.workflow.name, display_title: run.title ?? head.message,
+    path: run.workflow.path, workflow_id: run.workflow.id, event: run.event,
     run_number: run.number, run_attempt: run.attempt, check_suite_id: run.suite.id, check_suite_node_id: run.suite.nodeId,
     head_sha: head.sha, head_branch: run.branch, head_commit: { id: head.sha, message: head.message, timestamp: head.createdAt },
     url: `${api}/actions/runs/${run.id}`, jobs_url: `${api}/actions/runs/${run.id}/jobs`, html_url: webUrl(run.repo, `/actions/runs/${run.id}`),

@@ -91,6 +91,10 @@ export const routes = {
   },
   '/git/commits/:sha': (repo, { sha }) => json.gitCommit(found(/^[0-9a-f]{40}$/i.test(sha) && resolveRef(repo, sha))),
   '/pulls/:number': (repo, { number }) => json.pull(found(repo.pulls.find((pull) => is(number, pull.number)))),
+  '/actions/workflows/:id': (repo, params) => {
+    const { id, name, path } = byId(repo.workflows, params.id);
+    return { id, name, path, state: 'active' };
+  },
   '/actions/runs': workflowRuns,
   '/actions/runs/:id': (repo, params) => json.workflowRun(byId(repo.runs, params.id), params),
   '/actions/runs/:id/attempts/:number': (repo, params) => {
