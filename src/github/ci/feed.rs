@@ -101,8 +101,11 @@ impl Feed {
     }
 
     fn is_at_baseline(&self) -> bool {
-        let now = self.tracker.as_ref().map(|tracker| substance(&tracker.tally));
-        self.baseline.is_some() && self.baseline == now
+        let (Some(baseline), Some(Tracker { tally, .. })) = (&self.baseline, &self.tracker) else {
+            return false;
+        };
+        // A journal of format 1 has the digest of the whole tally.
+        *baseline == substance(tally) || *baseline == Digest::of(tally)
     }
 }
 

@@ -10,9 +10,12 @@ use super::run::Run;
 use super::tally::Tally;
 use super::wanted::Wanted;
 use crate::github::names::RunId;
+use crate::time::Period;
 
 /// A tip can gather hundreds of runs of one workflow and event. The older go by their conclusion.
 const MOST_RUNS_OPENED: usize = 3;
+/// How soon a run of the commit's own mostly has a job, and so shows in the rollup.
+const FIRST_JOB_WITHIN: Period = Period::minutes(1);
 
 impl Commit {
     /// Whether the rollup alone may amount to a verdict, which is never given without the list.
@@ -46,8 +49,11 @@ impl Commit {
 
     /// The runs that count, and that only the list says are live.
     pub fn live_runs_unconfirmed(&self, criteria: &Criteria) -> Vec<RunId> {
-        let runs = counted(self, criteria).into_iter();
-        runs.filter(|run| run.is_live() && !run.is_in_rollup).map(|run| run.id).collect()
+        let will_show_soon =
+            |run: &Run| has_own_event(run) && run.created() > Some(criteria.now - FIRST_JOB_WITHIN);
+        let is_unconfirmed =
+            |run: &&Run| run.is_live() && !run.is_in_rollup && !will_show_soon(run);
+        counted(self, criteria).into_iter().filter(is_unconfirmed).map(|run| run.id).collect()
     }
 
     /// The runs that were tried again, if a chained run is there that no latest attempt explains.

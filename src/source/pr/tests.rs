@@ -1,4 +1,5 @@
 use super::*;
+use crate::digest::Digest;
 use crate::event::{Outcome, WakeUp};
 use crate::github::ci::tests::sight;
 use crate::github::names::{Link, NodeId};
@@ -93,6 +94,17 @@ fn the_verdict_of_the_receipt_is_not_repeated_and_any_other_is_told() {
             "ci_verdict:blocked"
         );
     }
+}
+
+#[test]
+fn a_baseline_from_a_journal_of_format_1_still_holds() {
+    let green = sight().status("a", "success").status("b", "skipped");
+    let mut pr = watching(&green, Selection::default(), None);
+    let mut saved = serde_json::json!(pr);
+    let tally = &pr.snapshot.ci.tracker.as_ref().unwrap().tally;
+    saved["snapshot"]["ci"]["baseline"] = serde_json::json!(Digest::of(tally));
+    pr = serde_json::from_value(saved).unwrap();
+    assert_eq!(look(&mut pr, &green.after(60)), "");
 }
 
 #[test]

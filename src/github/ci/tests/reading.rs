@@ -54,3 +54,17 @@ fn earlier_attempts_are_read_only_for_a_chained_run_that_nothing_else_explains()
     let deploy = || again().run("Deploy workflow_run", "success", &[]);
     assert_eq!([again(), deploy().created(501), deploy()].map(lacking), [0, 0, 1]);
 }
+
+#[test]
+fn a_run_that_only_the_list_says_is_live_is_asked_for_alone_unless_it_has_just_been_queued() {
+    let unconfirmed = |seconds| {
+        let two =
+            sight().run("CI push", LIVE, &[]).run("CI workflow_dispatch", LIVE, &[]).after(seconds);
+        two.commit
+            .as_ref()
+            .unwrap()
+            .live_runs_unconfirmed(&Criteria::of(&two, &of_workflow("CI")))
+            .len()
+    };
+    assert_eq!([10, 60].map(unconfirmed), [1, 2]);
+}
