@@ -29,6 +29,12 @@ struct Reported {
 }
 
 #[derive(Deserialize)]
+struct PullRequest {
+    #[serde(default)]
+    commits: Nodes<PullCommit>,
+}
+
+#[derive(Deserialize)]
 struct PullCommit {
     commit: Reported,
 }
@@ -61,9 +67,10 @@ impl Client {
         before: &Sha,
     ) -> Result<Vec<Reported>> {
         let part = self.read(Subject::CommitsOfPull(repo.clone(), number), Haste::Urgent).await?;
-        let all: Nodes<PullCommit> = part.reply.take("/pullRequest/commits")?;
+        let pull: PullRequest = part.reply.take("/pullRequest")?;
         // Just after a push, the list may not have the head yet.
-        let earlier = all.into_items().map(|node| node.commit).take_while(|it| it.oid != *before);
+        let earlier =
+            pull.commits.into_items().map(|node| node.commit).take_while(|it| it.oid != *before);
         Ok(earlier.collect::<Vec<_>>().into_iter().rev().collect())
     }
 
