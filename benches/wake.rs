@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use thatch_core::time::Time;
+use thatch_core::base::time::Time;
 
 use crate::harness::agents::terminal::*;
 use crate::harness::agents::{Host, OpenCode1, OpenCode2, Stage};

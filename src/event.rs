@@ -1,97 +1,19 @@
 //! What happened, and the batch in which a session hears of it.
 
-use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::base::id::{EventId, SessionId, WakeId, WatchId};
+use crate::base::outcome::Outcome;
+use crate::base::time::{Period, Time};
 use crate::github::ci::check::Class;
 use crate::github::names::{Link, Sha};
-use crate::id::{EventId, SessionId, WakeId, WatchId};
-use crate::report::ci::CheckReport;
-use crate::report::fan::FanReport;
-use crate::report::run::RunReport;
-use crate::report::wake_up::{self, Circumstances};
+use crate::source::event_type::EventType;
+use crate::source::github::ci_report::CheckReport;
 use crate::source::job::JobReport;
-use crate::time::{Period, Time};
-
-/// A verdict. Of several, the least one stands for all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Failed,
-    Interrupted,
-    Blocked,
-    Unknown,
-    Succeeded,
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum EventType {
-    CommandSuccess,
-    CommandFailure,
-    /// A watched exit code, seen in a directory that stands in for the real one.
-    CommandUnverified,
-    JobSuccess,
-    JobFailure,
-    /// How its work would have ended is not known.
-    JobLost,
-    ProcessEnded,
-    FileExists,
-    FileChanged,
-    FileGone,
-    FileMatched,
-    PortOpen,
-    PortClosed,
-    HttpReady,
-    PrComment,
-    PrReview,
-    PrReviewComment,
-    PrReviewReply,
-    PrReviewResolved,
-    PrCommit,
-    PrStatus,
-    PrDescription,
-    PrConflict,
-    PrDequeued,
-    PrCi,
-    BranchCommit,
-    BranchCi,
-    BranchWorkflow,
-    BranchDeleted,
-    /// A red result, for a watch that asked for those by name.
-    CiFailed,
-    CiVerdict,
-    RunSettled,
-    RunBlocked,
-    FanSettled,
-    WatchExpired,
-    WatchCancelled,
-    /// A process that the watch depended on has ended.
-    WatchOrphaned,
-    /// The watch cannot see its target, and keeps trying.
-    WatchBlind,
-    /// Stands for events that went unread for too long.
-    EventsDropped,
-    /// Watches need a secret that was lost, as in a reboot, and are not being checked.
-    WatchesDormant,
-    /// Another session of the project is gone, and its watches with it.
-    SessionDied,
-}
-
-impl fmt::Display for EventType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
+use crate::source::run_report::{FanReport, RunReport};
 
 /// One thing that happened. It explains itself without its watch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -158,29 +80,8 @@ pub struct WakeUp {
     pub events: Vec<Event>,
 }
 
-impl WakeUp {
-    /// None for no events.
-    pub(crate) fn of(events: Vec<Event>, now: Time) -> Option<Self> {
-        Self::with_text(events, |_, events, outcome| wake_up::render(events, outcome, false, now))
-    }
-
-    /// One that arrives unasked.
-    pub(crate) fn pushed(events: Vec<Event>, how: &Circumstances, now: Time) -> Option<Self> {
-        Self::with_text(events, |id, events, outcome| how.render(id, events, outcome, now))
-    }
-
-    fn with_text(
-        events: Vec<Event>,
-        render: impl FnOnce(&WakeId, &[Event], Option<Outcome>) -> String,
-    ) -> Option<Self> {
-        let newest = events.last()?;
-        let (id, outcome) = (newest.id.batch_name(events.len()), outcome_of(&events));
-        let text = render(&id, &events, outcome);
-        Some(Self { id, session: newest.session.clone(), outcome, text, events })
-    }
-}
-
-fn outcome_of(events: &[Event]) -> Option<Outcome> {
+/// The outcome of a batch: the worst of those that nothing later has overtaken.
+pub(crate) fn outcome_of(events: &[Event]) -> Option<Outcome> {
     let is_overtaken = |event: &Event| {
         let mut later =
             events.iter().filter(|other| other.watch == event.watch && other.id > event.id);

@@ -9,6 +9,7 @@ mod doctor;
 mod github;
 mod harness;
 mod help;
+mod layers;
 mod local;
 mod manual;
 mod opencode;

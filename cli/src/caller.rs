@@ -3,9 +3,9 @@
 use thatch_broker::{ancestors, project_of, umask};
 use thatch_core::Result;
 use thatch_core::agent::Agent;
-use thatch_core::environment::Environment;
-use thatch_core::id::SessionId;
-use thatch_core::protocol::caller::Caller;
+use thatch_core::agent::caller::Caller;
+use thatch_core::base::environment::Environment;
+use thatch_core::base::id::SessionId;
 
 pub fn identify(flag: Option<SessionId>) -> Result<Caller> {
     let env: Environment = std::env::vars_os().collect();

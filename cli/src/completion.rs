@@ -2,24 +2,22 @@
 
 use std::time::Duration;
 
-use clap::CommandFactory;
 use clap_complete::env::Shells;
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate, Shell};
 use thatch_broker::Home;
-use thatch_core::id::SessionId;
+use thatch_core::base::id::SessionId;
 use thatch_core::protocol::reply::{Ids, Reply};
 use thatch_core::protocol::request::Request;
 
 use crate::caller;
 use crate::client::link::{Line, Link};
-use crate::commands::Cli;
 
 const VARIABLE: &str = "THATCH_COMPLETE";
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// If a script is asking, answers it and exits.
-pub fn answer_shell() {
-    CompleteEnv::with_factory(Cli::command).var(VARIABLE).complete();
+pub fn answer_shell(commands: fn() -> clap::Command) {
+    CompleteEnv::with_factory(commands).var(VARIABLE).complete();
 }
 
 pub fn script(shell: Shell) -> String {

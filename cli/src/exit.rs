@@ -1,6 +1,6 @@
 //! Exit codes. Scripts gate on them, so they are chosen here and nowhere else.
 
-use thatch_core::event::Outcome;
+use thatch_core::base::outcome::Outcome;
 use thatch_core::{Code, Error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use thatch_core::Result;
-use thatch_core::environment::Environment;
+use thatch_core::base::environment::Environment;
 use thatch_core::github::checkout::{Checkout, Hosts, Position, split_ssh_address};
 use thatch_core::github::names::Sha;
 use thatch_core::github::repo::{Host, Repo};

@@ -3,10 +3,10 @@
 use std::process::{Command, Stdio};
 
 use thatch_core::Result;
+use thatch_core::base::quote;
 use thatch_core::github::checkout::Position;
 use thatch_core::github::jj::{self, REVISIONS, TEMPLATE};
 use thatch_core::github::names::Sha;
-use thatch_core::report::quote;
 
 /// Otherwise jj would snapshot the working copy, and merge concurrent operations.
 const READ_ONLY: [&str; 2] = ["--ignore-working-copy", "--at-operation=@"];

@@ -23,7 +23,7 @@ use self::exit::Exit;
 use self::ui::Ui;
 
 fn main() -> ExitCode {
-    completion::answer_shell();
+    completion::answer_shell(Cli::command);
     let (ui, result) = match parse() {
         Ok(cli) => {
             let ui = Ui::new(cli.json);

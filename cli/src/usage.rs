@@ -1,7 +1,7 @@
 //! Mistakes on the command line, in the form of every other error.
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use thatch_core::report::quote;
+use thatch_core::base::quote;
 use thatch_core::{Code, Error};
 
 const LONGEST_VALUE: usize = 80;

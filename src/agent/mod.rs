@@ -1,17 +1,16 @@
-//! Which coding agent is calling.
+//! Which coding agent is calling, and in [`route`] how it is woken.
 //!
 //! Only the caller's own variables name agents. One agent can run inside another and inherit its
 //! variables, so the processes above the call pick among those that are named.
 
-use std::fmt;
-use std::path::{Path, PathBuf};
+pub mod caller;
+pub mod route;
 
-use serde::{Deserialize, Serialize};
-
-use crate::environment::Environment;
-use crate::id::{Conversation, SessionId};
+use self::route::Route;
+use crate::base::environment::Environment;
+use crate::base::host::Host;
+use crate::base::id::{Conversation, SessionId};
 use crate::opencode::locator::Locator;
-use crate::route::Route;
 
 /// OpenCode 1 names no session, so thatch's plugin does.
 const PLUGIN_SESSION: &str = "THATCH_OPENCODE_SESSION";
@@ -43,57 +42,6 @@ const VARIABLES: [&str; 20] = [
 /// Of Codex and OpenCode 1, those that can come before a subcommand.
 const OPTIONS_WITH_VALUES: &str = "-a --ask-for-approval --add-dir --agent -c --config -C --cd \
     --disable --enable -i --image --log-level -m --model -p --profile -s --sandbox";
-
-/// A program that agents run in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Host {
-    OpenCode,
-    Pi,
-    Claude,
-    Codex,
-}
-
-impl Host {
-    pub const ALL: [Self; 4] = [Self::OpenCode, Self::Pi, Self::Claude, Self::Codex];
-
-    /// Its command, which also begins the names of its sessions.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::OpenCode => "opencode",
-            Self::Pi => "pi",
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-        }
-    }
-
-    /// Where it keeps its settings.
-    pub fn dir(self, env: &Environment) -> Option<PathBuf> {
-        let below = |name, path| Some(Path::new(env.get(name)?).join(path));
-        let (named, usual) = match self {
-            Self::OpenCode => (below("XDG_CONFIG_HOME", "opencode"), ".config/opencode"),
-            Self::Pi => (env.get("PI_CODING_AGENT_DIR").map(PathBuf::from), ".pi/agent"),
-            Self::Claude => (env.get("CLAUDE_CONFIG_DIR").map(PathBuf::from), ".claude"),
-            Self::Codex => (env.get("CODEX_HOME").map(PathBuf::from), ".codex"),
-        };
-        let expand = |dir: PathBuf| match dir.strip_prefix("~") {
-            Ok(rest) => Some(Path::new(env.get("HOME")?).join(rest)),
-            Err(_) => Some(dir),
-        };
-        named.map_or_else(|| below("HOME", usual), expand)
-    }
-}
-
-impl fmt::Display for Host {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::OpenCode => "OpenCode",
-            Self::Pi => "Pi",
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-        })
-    }
-}
 
 pub struct Program {
     pub pid: u32,

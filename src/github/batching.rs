@@ -1,7 +1,7 @@
 //! How many subjects share a query, and how long it waits for more.
 
 use super::quota::Haste;
-use crate::time::{Period, Time};
+use crate::base::time::{Period, Time};
 use crate::{Code, Error};
 
 /// Larger queries have been seen to time out.

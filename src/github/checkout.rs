@@ -6,7 +6,7 @@ use super::endpoint::Api;
 use super::names::{PullNumber, RefName, Sha};
 use super::repo::{Host, Repo};
 use super::target::Head;
-use crate::environment::Environment;
+use crate::base::environment::Environment;
 use crate::{Code, Error, Result};
 
 const REMOTE_RANKS: [&str; 3] = ["upstream", "github", "origin"];

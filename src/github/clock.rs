@@ -1,6 +1,6 @@
 //! GitHub's clock beside this machine's. Either can be minutes off.
 
-use crate::time::{Period, Time};
+use crate::base::time::{Period, Time};
 
 /// A `Date` header is in whole seconds and takes a while to arrive, so less than this is no skew.
 const TOLERANCE: Period = Period::seconds(2);

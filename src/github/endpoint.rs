@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::repo::Host;
-use crate::environment::Environment;
-use crate::loopback::is_loopback;
+use crate::base::environment::Environment;
+use crate::base::loopback::is_loopback;
 use crate::{Code, Error, Result};
 
 const VARIABLE: &str = "GITHUB_API_URL";

@@ -12,8 +12,6 @@ pub mod pace;
 pub mod pull;
 pub mod quota;
 pub mod repo;
-pub mod selection;
 pub mod sight;
 pub mod talk;
 pub mod target;
-pub mod workflows;

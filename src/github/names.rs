@@ -6,8 +6,8 @@ use std::num::NonZeroU32;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::id::text_id;
-use crate::report::quote;
+use crate::base::id::text_id;
+use crate::base::quote;
 
 text_id!(
     /// A commit.

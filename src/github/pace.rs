@@ -5,7 +5,7 @@
 
 use super::quota::Haste;
 use super::sight::Interest;
-use crate::time::{Period, Time};
+use crate::base::time::{Period, Time};
 
 /// While CI runs, or a pull request is probed for activity. Most of these looks are conditional requests, which are free.
 pub const LIVE: Period = Period::seconds(2);

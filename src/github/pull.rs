@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::names::{Link, NodeId, PullNumber, RefName, Sha, Word};
-use crate::digest::Digest;
-use crate::time::Time;
+use crate::base::digest::Digest;
+use crate::base::time::Time;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pull {
@@ -13,14 +13,14 @@ pub struct Pull {
     pub state: PullState,
     pub is_draft: bool,
     pub head: Sha,
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub head_branch: Option<String>,
     pub base: RefName,
     /// When it was last opened, reopened or marked ready for review, by GitHub's clock.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub opened: Option<Time>,
     /// When it last had a comment, a review, a push or an edit, by GitHub's clock.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub updated: Option<Time>,
     pub merge_commit: Option<Sha>,
     /// None while GitHub is working it out.
@@ -29,13 +29,13 @@ pub struct Pull {
     /// Set if `approval` is only counted from these, because GitHub gave no decision.
     pub approvals: Option<usize>,
     /// Changes were requested, but only of commits that are no longer the head.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub is_objection_outdated: bool,
     /// Whether GitHub would let it merge.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub merge_state: MergeState,
     /// The base's rules forbid a merge while a review thread is open.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub must_resolve_threads: bool,
     /// Of the title and the body.
     pub description: Digest,

@@ -1,7 +1,7 @@
 //! When a token may be used next. thatch spends at most a quarter of each hourly limit, because the
 //! user's other tools draw on it too.
 
-use crate::time::{Period, Time};
+use crate::base::time::{Period, Time};
 use crate::{Code, Error};
 
 const HOUR: Period = Period::hours(1);

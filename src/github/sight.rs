@@ -8,12 +8,11 @@ use super::ci::run::Run;
 use super::ci::tracker::Tracker;
 use super::ci::wanted::Wanted;
 use super::clock::Clock;
-use super::names::RefName;
+use super::names::{RefName, RunId};
 use super::pull::Pull;
 use super::talk::{Remark, Talk};
 use super::target::Target;
-use super::workflows::Workflows;
-use crate::time::{Period, Time};
+use crate::base::time::{Period, Time};
 
 /// All that the fetcher needs to know of a source.
 pub struct Interest<'a> {
@@ -23,11 +22,19 @@ pub struct Interest<'a> {
     /// None if CI is only shown, and not judged.
     pub rules: Option<Rules>,
     pub reviews: Reviews<'a>,
-    pub workflows: Option<&'a Workflows>,
+    /// Set if the branch's runs on any commit are wanted.
+    pub branch_runs: Option<BranchRuns>,
     /// Set if any activity on the pull request calls for a full read.
     pub activity: Option<Activity>,
     /// The longest time between two full reads, while conditional requests show nothing.
     pub heartbeat: Period,
+}
+
+/// How far back the list of a branch's runs has to be read.
+#[derive(Clone, Copy)]
+pub struct BranchRuns {
+    /// None if one page will do.
+    pub oldest: Option<RunId>,
 }
 
 /// How far the activity on a pull request has been read.

@@ -7,9 +7,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::names::{Link, Login, NodeId, Sha, Word};
-use crate::event::{EventType, Outcome};
-use crate::report::quote;
-use crate::source::Finding;
+use crate::base::quote;
 
 /// In a comment of the user's own, this keeps it from waking them.
 pub const OWN_MARKER: &str = "<!-- thatch -->";
@@ -91,7 +89,7 @@ pub struct Ignored {
 }
 
 impl Ignored {
-    fn covers(&self, author: Option<&Author>) -> bool {
+    pub(crate) fn covers(&self, author: Option<&Author>) -> bool {
         // GitHub shows every deleted account as ghost.
         let login = author.map_or("ghost", |author| &author.login);
         (self.bots && author.is_some_and(|author| author.is_bot))
@@ -115,33 +113,5 @@ impl Talk {
         self.resolved_threads.retain(|thread| !now.open_threads.contains(thread));
         self.resolved_threads.extend(now.resolved_threads.iter().cloned());
         changes
-    }
-}
-
-impl Remark {
-    pub(crate) fn finding(&self, ignored: &Ignored) -> Option<Finding> {
-        if self.is_marked || ignored.covers(self.author.as_ref()) {
-            return None;
-        }
-        let (kind, did, outcome) = match &self.kind {
-            RemarkKind::Comment => (EventType::PrComment, "commented", None),
-            RemarkKind::Inline => (EventType::PrReviewComment, "commented on the code", None),
-            RemarkKind::Reply => (EventType::PrReviewReply, "replied in a review thread", None),
-            RemarkKind::Review(Review { state, has_body, .. }) => match state.as_str() {
-                "approved" => (EventType::PrReview, "approved", None),
-                "changes_requested" => {
-                    (EventType::PrReview, "requested changes", Some(Outcome::Blocked))
-                }
-                // GitHub wraps every lone inline comment and reply in such a review.
-                _ if !has_body => return None,
-                _ => (EventType::PrReview, "left a review", None),
-            },
-        };
-        let who = Author::shown(self.author.as_ref());
-        Some(Finding {
-            url: self.url.clone(),
-            outcome,
-            ..Finding::news(kind, format!("{who} {did}"))
-        })
     }
 }

@@ -8,8 +8,8 @@ use super::endpoint::Api;
 use super::names::{PullNumber, RefName, RunId, Sha};
 use super::pull::PullState;
 use super::repo::Repo;
-use crate::environment::Environment;
-use crate::report::quote;
+use crate::base::environment::Environment;
+use crate::base::quote;
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

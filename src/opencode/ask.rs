@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::id::{AskId, ThreadId};
-use crate::report::quote;
+use crate::base::id::{AskId, ThreadId};
+use crate::base::quote;
 use crate::{Code, Error, Result};
 
 const LONGEST_PERMISSION: usize = 1200;
@@ -141,7 +141,7 @@ impl Field {
 
 impl From<Form> for Ask {
     fn from(Form { id, thread, title, fields }: Form) -> Self {
-        let lines = crate::report::capped(fields.iter().map(Field::describe), MOST_FIELDS);
+        let lines = crate::base::text::capped(fields.iter().map(Field::describe), MOST_FIELDS);
         Self { id, kind: AskKind::Form, thread, label: title, detail: lines.join("\n"), fields }
     }
 }

@@ -1,6 +1,6 @@
 //! What a thread is asked to do.
 
-use crate::report::quote;
+use crate::base::quote;
 use crate::{Code, Error, Result};
 
 const LONGEST_TITLE: usize = 60;

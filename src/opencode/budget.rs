@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::thread::{Thread, family};
+use super::thread::{Thread, ThreadView, family};
 use super::usage::Usage;
-use crate::id::{SessionId, ThreadId};
-use crate::protocol::oc::ThreadView;
-use crate::time::Period;
+use crate::base::id::{SessionId, ThreadId};
+use crate::base::time::Period;
 use crate::{Code, Error, Result};
 
 /// A thread counts for this long after it last worked.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::thread::{Thread, family};
-use crate::id::ThreadId;
+use crate::base::id::ThreadId;
 
 /// Why a thread that thatch made has to stay, as far as OpenCode and the registry can tell.
 /// `owed` are the threads of which any session has yet to collect a report.

@@ -1,8 +1,8 @@
 //! Finding the latest run among a thread's rows, when thatch did not send it.
 
 use super::message::{Body, IdleOutcome, Message};
-use crate::event::Outcome;
-use crate::time::Time;
+use crate::base::outcome::Outcome;
+use crate::base::time::Time;
 
 /// How the run before `row` ended, if `row` begins another with no idle row between them.
 ///

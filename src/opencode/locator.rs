@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::environment::{Environment, OsText};
-use crate::loopback::is_loopback;
+use crate::base::environment::{Environment, OsText};
+use crate::base::loopback::is_loopback;
 use crate::{Code, Error, Result};
 
 pub const PASSWORD_VARIABLE: &str = "OPENCODE_PASSWORD";

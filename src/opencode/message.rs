@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::usage::Usage;
-use crate::event::Outcome;
-use crate::id::MessageId;
-use crate::report::quote;
-use crate::time::{Period, Time};
+use crate::base::id::MessageId;
+use crate::base::outcome::Outcome;
+use crate::base::quote;
+use crate::base::time::{Period, Time};
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Message {

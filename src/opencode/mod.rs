@@ -4,6 +4,7 @@ pub mod ask;
 pub mod brief;
 pub mod budget;
 pub mod cleanup;
+pub mod digest;
 pub mod history;
 pub mod json;
 pub mod locator;

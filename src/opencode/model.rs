@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::quote;
+use crate::base::quote;
 use crate::{Code, Error, Result};
 
 /// A row of the model list. The row also holds API keys, which are never read.

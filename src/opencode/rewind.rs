@@ -2,13 +2,52 @@
 
 use std::collections::BTreeSet;
 
-use super::history;
+use serde::{Deserialize, Serialize};
+
 use super::message::{Message, ToolCall};
 use super::thread::Revert;
-use crate::id::ThreadId;
-use crate::protocol::oc::{Rewind, RewindAction, Rewound};
-use crate::report::digest;
+use super::{digest, history};
+use crate::base::id::{MessageId, ThreadId};
 use crate::{Code, Error, Result};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rewind {
+    pub thread: ThreadId,
+    pub action: RewindAction,
+    /// Rewind only the conversation.
+    #[serde(default)]
+    pub keep_files: bool,
+    /// Without it, whatever changes files or cannot be undone is only described.
+    #[serde(default)]
+    pub confirmed: bool,
+    /// The message that the description named.
+    pub to: Option<MessageId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RewindAction {
+    Stage,
+    Commit,
+    Clear,
+    Branch,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Rewound {
+    pub thread: ThreadId,
+    pub action: RewindAction,
+    /// False if it has to be confirmed first.
+    pub done: bool,
+    pub to: MessageId,
+    /// Those that were restored, or before that those that the run changed. None if they are kept.
+    pub files: Option<Vec<String>>,
+    /// The run edited files that OpenCode has no history of.
+    pub has_untracked_edits: bool,
+    pub digest: String,
+    /// The new thread.
+    pub branch: Option<ThreadId>,
+}
 
 impl Rewind {
     /// What is staged, if this acts on that. Somebody else may have staged it, and further back.

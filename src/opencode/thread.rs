@@ -1,5 +1,6 @@
 //! A thread's own row, and the mark that thatch leaves on those that it makes.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::de::IgnoredAny;
@@ -9,8 +10,9 @@ use serde_json::Value;
 use super::message::Tokens;
 use super::model::Choice;
 use super::usage::Usage;
-use crate::id::{MessageId, SessionId, ThreadId};
-use crate::time::Time;
+use crate::base::id::{MessageId, SessionId, ThreadId};
+use crate::base::quote;
+use crate::base::time::Time;
 
 /// Its `outcome` is left out, because during a run it is the previous run's.
 #[derive(Clone, Debug, Deserialize)]
@@ -156,4 +158,33 @@ pub(crate) fn family<'a>(thread: &'a Thread, all: &'a [Thread]) -> Vec<&'a Threa
         next += 1;
     }
     family
+}
+
+/// A thread as replies show it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ThreadView {
+    pub id: ThreadId,
+    pub title: String,
+    pub model: Option<String>,
+    pub variant: Option<String>,
+    pub running: bool,
+    pub updated: Time,
+    #[serde(flatten)]
+    pub usage: Usage,
+}
+
+impl ThreadView {
+    const LONGEST_TITLE: usize = 100;
+
+    pub fn of(thread: &Thread, active: &BTreeSet<ThreadId>) -> Self {
+        Self {
+            id: thread.id.clone(),
+            title: quote::line(&thread.title, Self::LONGEST_TITLE),
+            model: thread.model.as_ref().map(ToString::to_string),
+            variant: thread.model.as_ref().and_then(|model| model.variant()),
+            running: active.contains(&thread.id),
+            updated: thread.updated(),
+            usage: thread.usage(),
+        }
+    }
 }

@@ -1,7 +1,5 @@
 //! What crosses the socket: one JSON value per line. `docs/protocol.md` is the manual.
 
-pub mod caller;
-pub mod error;
 pub mod health;
 pub mod oc;
 pub mod reply;
@@ -11,7 +9,7 @@ pub mod unknown_field;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::time::Time;
+use crate::base::time::Time;
 
 /// Raised when a message changes in a way that the other side could misread.
 pub const PROTOCOL: u32 = 1;

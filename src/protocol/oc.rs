@@ -1,21 +1,17 @@
 //! What the `oc` requests and their replies carry.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::reply::WatchDetail;
-use crate::environment::OsText;
+use crate::base::environment::OsText;
+use crate::base::id::{FanId, ThreadId};
+use crate::base::time::Time;
 use crate::event::WakeUp;
-use crate::id::{FanId, MessageId, ThreadId};
-use crate::opencode::usage::Usage;
-use crate::opencode::{Thread, brief};
-use crate::report::quote;
-use crate::time::Time;
+use crate::opencode::brief;
+use crate::opencode::thread::ThreadView;
+use crate::source::fan::MemberView;
 use crate::{Code, Error, Result};
-
-const LONGEST_TITLE: usize = 100;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -55,32 +51,6 @@ pub struct Delegated {
     /// What went wrong beside the request, which stands.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ThreadView {
-    pub id: ThreadId,
-    pub title: String,
-    pub model: Option<String>,
-    pub variant: Option<String>,
-    pub running: bool,
-    pub updated: Time,
-    #[serde(flatten)]
-    pub usage: Usage,
-}
-
-impl ThreadView {
-    pub fn of(thread: &Thread, active: &BTreeSet<ThreadId>) -> Self {
-        Self {
-            id: thread.id.clone(),
-            title: quote::line(&thread.title, LONGEST_TITLE),
-            model: thread.model.as_ref().map(ToString::to_string),
-            variant: thread.model.as_ref().and_then(|model| model.variant()),
-            running: active.contains(&thread.id),
-            updated: thread.updated(),
-            usage: thread.usage(),
-        }
-    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -129,56 +99,6 @@ pub struct FannedOut {
     /// The checkout has uncommitted changes, which the members' worktrees lack.
     pub changes_left_behind: bool,
     pub deadline: Time,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct MemberView {
-    pub thread: ThreadId,
-    pub model: String,
-    pub variant: Option<String>,
-    pub branch: Option<String>,
-    pub worktree: Option<String>,
-    /// Why it did not start.
-    pub error: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Rewind {
-    pub thread: ThreadId,
-    pub action: RewindAction,
-    /// Rewind only the conversation.
-    #[serde(default)]
-    pub keep_files: bool,
-    /// Without it, whatever changes files or cannot be undone is only described.
-    #[serde(default)]
-    pub confirmed: bool,
-    /// The message that the description named.
-    pub to: Option<MessageId>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum RewindAction {
-    Stage,
-    Commit,
-    Clear,
-    Branch,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Rewound {
-    pub thread: ThreadId,
-    pub action: RewindAction,
-    /// False if it has to be confirmed first.
-    pub done: bool,
-    pub to: MessageId,
-    /// Those that were restored, or before that those that the run changed. None if they are kept.
-    pub files: Option<Vec<String>>,
-    /// The run edited files that OpenCode has no history of.
-    pub has_untracked_edits: bool,
-    pub digest: String,
-    /// The new thread.
-    pub branch: Option<ThreadId>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -7,20 +7,22 @@ use serde::{Deserialize, Serialize};
 
 use super::Build;
 use super::health::Health;
-use super::oc::{Attached, Cleaned, Delegated, FannedOut, Rewound, Steered, Stopped, Threads};
+use super::oc::{Attached, Cleaned, Delegated, FannedOut, Steered, Stopped, Threads};
 use super::request::Leaving;
 use crate::Error;
-use crate::environment::OsText;
-use crate::event::{Outcome, WakeUp};
-use crate::id::{FanId, SessionId, ThreadId, WatchId};
+use crate::agent::route::HostState;
+use crate::base::environment::OsText;
+use crate::base::id::{FanId, SessionId, ThreadId, WatchId};
+use crate::base::outcome::Outcome;
+use crate::base::process::Process;
+use crate::base::time::{Period, Time};
+use crate::event::WakeUp;
 use crate::opencode::budget::Budget;
 use crate::opencode::model::Offer;
-use crate::process::Process;
-use crate::report::ci::CheckReport;
+use crate::opencode::rewind::Rewound;
 use crate::report::transcript::Transcript;
-use crate::route::HostState;
 use crate::source::Source;
-use crate::time::{Period, Time};
+use crate::source::github::ci_report::CheckReport;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -3,19 +3,21 @@
 use serde::{Deserialize, Serialize};
 
 use super::Build;
-use super::caller::Caller;
 use super::health::Part;
-use super::oc::{Fanout, Open, Rewind};
-use crate::environment::OsText;
+use super::oc::{Fanout, Open};
+use crate::agent::caller::Caller;
+use crate::agent::route::{HostState, Route};
+use crate::base::environment::OsText;
+use crate::base::id::{AskId, Delegation, EventId, SessionId, ThreadId, WakeId, WatchId};
+use crate::base::process::Process;
+use crate::base::time::{Period, Time};
 use crate::event::WakeUp;
-use crate::id::{AskId, Delegation, EventId, SessionId, ThreadId, WakeId, WatchId};
-use crate::namespace::Origin;
 use crate::opencode::ask::Answer;
-use crate::process::Process;
+use crate::opencode::rewind::Rewind;
 use crate::report::transcript::Paging;
-use crate::route::{HostState, Route};
 use crate::source::Source;
-use crate::time::{Period, Time};
+use crate::source::namespace::Origin;
+use crate::source::needs::lendable;
 
 /// One line from a client.
 #[derive(Debug, Serialize, Deserialize)]
@@ -279,4 +281,16 @@ pub struct Wait<Id> {
     #[serde(default)]
     pub all: bool,
     pub timeout: Option<Period>,
+}
+
+impl Caller {
+    /// All that the broker needs of it for this request, if that is less. Any call may bring a
+    /// secret that a dormant watch needs.
+    pub fn reduced_for(&self, request: &Request) -> Option<Self> {
+        use Request::*;
+        let takes_nothing =
+            matches!(request, List { .. } | Show { .. } | Cancel { .. } | Ack { .. } | Inbox);
+        let reduced = || Self { env: lendable(&self.env), umask: self.umask, ..Self::default() };
+        (takes_nothing && self.session.is_default()).then(reduced)
+    }
 }

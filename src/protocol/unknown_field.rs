@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::request::{Call, Request};
-use crate::report::quote;
+use crate::base::quote;
 use crate::{Code, Error, Result};
 
 /// Fails if `line` holds something that `call`, which was read from it, does not.

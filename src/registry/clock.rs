@@ -5,7 +5,7 @@
 
 use super::timers::Timer;
 use super::{Effect, Registry, Watch};
-use crate::time::{Period, Time};
+use crate::base::time::{Period, Time};
 
 /// A clock that is this far from where it should be has jumped.
 const CLOCK_JUMP: Period = Period::seconds(30);

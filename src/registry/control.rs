@@ -1,9 +1,10 @@
 //! Taking a hand in runs that are under way: steering, stopping, and showing them in a pane.
 
 use super::{Effect, Errand, Registry, Watch};
-use crate::event::{Outcome, WakeUp};
-use crate::id::{Delegation, MessageId, SessionId, ThreadId, WatchId};
-use crate::protocol::caller::Caller;
+use crate::agent::caller::Caller;
+use crate::base::id::{Delegation, MessageId, SessionId, ThreadId, WatchId};
+use crate::base::outcome::Outcome;
+use crate::event::WakeUp;
 use crate::protocol::oc::Stopped;
 use crate::source::Source;
 use crate::source::run::{Pane, Run};

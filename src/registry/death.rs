@@ -3,11 +3,12 @@
 use super::gate::Failures;
 use super::{Registry, Watch};
 use crate::Code;
-use crate::event::EventType;
-use crate::id::{SessionId, WatchId};
-use crate::report::{count, list, quote};
-use crate::route::Route;
+use crate::agent::route::Route;
+use crate::base::id::{SessionId, WatchId};
+use crate::base::quote;
+use crate::base::text::{count, list};
 use crate::source::Finding;
+use crate::source::event_type::EventType;
 
 const FAILURES_BEFORE_DEATH: u32 = 5;
 const MOST_TARGETS_NAMED: usize = 5;

@@ -5,11 +5,11 @@ use std::mem;
 use super::gate::{Failures, Phase};
 use super::recipient::Handed;
 use super::{Effect, Recipient, Registry};
+use crate::agent::route::{HostState, Route, Sensed, gone};
+use crate::base::id::{EventId, SessionId};
+use crate::base::time::Period;
 use crate::event::{Event, WakeUp};
-use crate::id::{EventId, SessionId};
 use crate::report::wake_up::Circumstances;
-use crate::route::{HostState, Route, Sensed, gone};
-use crate::time::Period;
 use crate::{Error, Result};
 
 /// A host that is not idle is asked again after a tenth of the time that it has been held.

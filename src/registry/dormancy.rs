@@ -7,13 +7,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Registry, Watch};
-use crate::environment::Environment;
-use crate::event::{Event, EventType, Outcome};
-use crate::id::{SessionId, WatchId};
-use crate::protocol::caller::Caller;
+use crate::agent::caller::Caller;
+use crate::base::environment::Environment;
+use crate::base::id::{SessionId, WatchId};
+use crate::base::outcome::Outcome;
+use crate::base::text::count;
+use crate::event::Event;
 use crate::protocol::reply::{Resumed, WatchView};
-use crate::report::count;
 use crate::source::Finding;
+use crate::source::event_type::EventType;
 use crate::source::needs::{Secret, lendable};
 
 impl Registry {

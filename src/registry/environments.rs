@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::SavedEnvironment;
-use crate::environment::Environment;
-use crate::id::EnvironmentId;
+use crate::base::environment::Environment;
+use crate::base::id::EnvironmentId;
 
 #[derive(Default)]
 pub(super) struct Environments {

@@ -7,13 +7,13 @@ use serde_json::json;
 
 use super::Registry;
 use super::create::checked_note;
-use crate::id::{ClientId, FanId, MessageId, ThreadId, WatchId};
+use crate::agent::caller::Caller;
+use crate::base::id::{ClientId, FanId, MessageId, ThreadId, WatchId};
+use crate::base::settings::Settings;
 use crate::opencode::brief;
 use crate::opencode::model::Choice;
 use crate::opencode::thread::{Location, Mark, Metadata, NewThread, Worktree};
-use crate::protocol::caller::Caller;
 use crate::protocol::oc::{FannedOut, Fanout};
-use crate::settings::Settings;
 use crate::source::Source;
 use crate::source::fan::{Fan, Judge, Member};
 use crate::source::run::Run;

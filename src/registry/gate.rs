@@ -8,12 +8,12 @@ use std::mem;
 
 use super::timers::Timer;
 use super::{Effect, Recipient, Registry};
+use crate::agent::route::HostState;
+use crate::base::id::{ClientId, SessionId};
+use crate::base::text::count;
+use crate::base::time::{Period, Time};
 use crate::event::{Event, WakeUp};
-use crate::id::{ClientId, SessionId};
-use crate::report::count;
 use crate::report::wake_up::Circumstances;
-use crate::route::HostState;
-use crate::time::{Period, Time};
 use crate::{Code, Error};
 
 const MOST_NEWS_AN_HOUR: usize = 20;

@@ -1,11 +1,13 @@
 //! How events enter an inbox, and the ways they leave it other than by acknowledgement.
 
 use super::{Registry, Watch};
-use crate::event::{Event, EventType, Outcome, WakeUp};
-use crate::id::{SessionId, ThreadId, WatchId};
-use crate::report::count;
+use crate::base::id::{SessionId, ThreadId, WatchId};
+use crate::base::outcome::Outcome;
+use crate::base::text::count;
+use crate::base::time::{Period, Time};
+use crate::event::{Event, WakeUp};
+use crate::source::event_type::EventType;
 use crate::source::{Behaviour, Finding};
-use crate::time::{Period, Time};
 
 const MOST_UNREAD: usize = 1000;
 const KEEP_UNREAD: Period = Period::days(7);

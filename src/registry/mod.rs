@@ -53,16 +53,16 @@ use self::timers::{Timer, Timers};
 use self::waiting::Waiter;
 pub use self::watch::Watch;
 use crate::Result;
-use crate::environment::Environment;
+use crate::agent::route::Route;
+use crate::base::environment::Environment;
+use crate::base::id::{ClientId, EventId, SessionId, WakeId, WatchId};
+use crate::base::process::Process;
+use crate::base::time::{Period, Time};
 use crate::event::WakeUp;
-use crate::id::{ClientId, EventId, SessionId, WakeId, WatchId};
-use crate::namespace::{Namespaces, Origin};
-use crate::process::Process;
 use crate::protocol::reply::Progress;
-use crate::route::Route;
 use crate::source::Source;
+use crate::source::namespace::{Namespaces, Origin};
 use crate::source::run::Pane;
-use crate::time::{Period, Time};
 
 /// Timers do not count the time that a machine sleeps, so the clock is read at least this often.
 const LONGEST_NAP: Period = Period::seconds(60);

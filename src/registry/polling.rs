@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::timers::Timer;
 use super::{Effect, Errand, Registry, Watch};
-use crate::environment::Environment;
-use crate::event::{EventType, Outcome};
-use crate::id::{ClientId, WatchId};
-use crate::process::Process;
-use crate::report::count;
+use crate::base::environment::Environment;
+use crate::base::id::{ClientId, WatchId};
+use crate::base::outcome::Outcome;
+use crate::base::process::Process;
+use crate::base::text::count;
+use crate::base::time::{Period, Time};
+use crate::source::event_type::EventType;
 use crate::source::{Finding, Reading};
-use crate::time::{Period, Time};
 use crate::{Code, Error, Result};
 
 /// How long past its deadline a watch may take over its last look.

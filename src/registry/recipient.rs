@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::environment::{Environment, OsText};
-use crate::id::{EnvironmentId, EventId, SessionId, WakeId};
-use crate::route::{HostState, Route};
-use crate::settings::{Settings, Timing};
-use crate::time::Time;
+use crate::agent::route::{HostState, Route};
+use crate::base::environment::{Environment, OsText};
+use crate::base::id::{EnvironmentId, EventId, SessionId, WakeId};
+use crate::base::settings::{Settings, Timing};
+use crate::base::time::Time;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recipient {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::timers::Timer;
 use super::{Registry, Watch};
-use crate::environment::Environment;
-use crate::namespace::{Namespaces, Origin};
-use crate::time::Period;
+use crate::base::environment::Environment;
+use crate::base::time::Period;
+use crate::source::namespace::{Namespaces, Origin};
 
 /// How long the client of a private session has to reconnect after a restart.
 const ORPHAN_GRACE: Period = Period::seconds(30);

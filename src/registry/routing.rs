@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::gate::Phase;
 use super::{Courier, Effect, Recipient, Registry};
-use crate::environment::Environment;
-use crate::id::{ClientId, SessionId, WakeId};
-use crate::protocol::caller::Caller;
+use crate::agent::caller::Caller;
+use crate::agent::route::{HostState, Route};
+use crate::base::environment::Environment;
+use crate::base::id::{ClientId, SessionId, WakeId};
+use crate::base::settings::Settings;
+use crate::base::time::Period;
 use crate::protocol::reply::Reach;
 use crate::protocol::request::Request;
-use crate::route::{HostState, Route};
-use crate::settings::Settings;
-use crate::time::Period;
 use crate::{Code, Error, Result};
 
 /// So that not every call is a write.

@@ -7,16 +7,17 @@ use std::sync::Arc;
 use super::create::checked_note;
 use super::waiting::Goal;
 use super::{Errand, Registry, Watch};
-use crate::event::{Outcome, WakeUp};
-use crate::id::{ClientId, Delegation, MessageId, SessionId, ThreadId, WatchId};
+use crate::agent::caller::Caller;
+use crate::base::id::{ClientId, Delegation, MessageId, SessionId, ThreadId, WatchId};
+use crate::base::outcome::Outcome;
+use crate::base::settings::Settings;
+use crate::base::time::Time;
+use crate::event::WakeUp;
 use crate::opencode::Thread;
-use crate::protocol::caller::Caller;
 use crate::protocol::oc::Delegated;
 use crate::protocol::request::Wait;
-use crate::settings::Settings;
 use crate::source::run::Run;
 use crate::source::{Finding, Reading, Source};
-use crate::time::Time;
 use crate::{Code, Error, Result};
 
 /// What a caller wants of a run's watch.

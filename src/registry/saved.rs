@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Recipient, Watch};
-use crate::environment::Environment;
+use crate::base::environment::Environment;
+use crate::base::id::{EnvironmentId, EventId, FanId, SessionId, WatchId};
 use crate::event::Event;
-use crate::id::{EnvironmentId, EventId, FanId, SessionId, WatchId};
 
 /// The contents of a journal.
 #[derive(Clone, Debug, Default)]

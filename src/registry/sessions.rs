@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::timers::Timer;
 use super::{Effect, Registry, Watch};
-use crate::event::Outcome;
-use crate::id::{ClientId, SessionId, WatchId};
-use crate::protocol::caller::Caller;
+use crate::agent::caller::Caller;
+use crate::base::id::{ClientId, SessionId, WatchId};
+use crate::base::outcome::Outcome;
+use crate::base::time::Period;
 use crate::protocol::reply::Cancelled;
 use crate::protocol::request::Request;
-use crate::time::Period;
 use crate::{Code, Error, Result};
 
 const INTERRUPT_RETRY: Period = Period::seconds(30);

@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use super::environments::Environments;
 use super::{Change, Recipient, Saved, SavedEnvironment, Watch};
-use crate::environment::Environment;
+use crate::base::environment::Environment;
+use crate::base::id::{EnvironmentId, EventId, FanId, SessionId, WatchId};
+use crate::base::time::Time;
 use crate::event::Event;
-use crate::id::{EnvironmentId, EventId, FanId, SessionId, WatchId};
-use crate::time::Time;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Key {

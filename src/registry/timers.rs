@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::id::{ClientId, SessionId, WatchId};
-use crate::time::Time;
+use crate::base::id::{ClientId, SessionId, WatchId};
+use crate::base::time::Time;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Timer {

@@ -6,12 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::dormancy::dormant_status;
 use super::timers::Timer;
 use super::{Registry, Watch};
-use crate::id::{SessionId, ThreadId, WatchId};
+use crate::base::id::{SessionId, ThreadId, WatchId};
+use crate::base::prefix;
 use crate::protocol::reply::{
     Ids, Listing, Pending, SessionView, Status, WatchDetail, WatchState, WatchView,
 };
 use crate::source::Source;
-use crate::{Code, Error, Result, prefix};
+use crate::{Code, Error, Result};
 
 impl Registry {
     pub fn status(&self) -> Status {

@@ -7,12 +7,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::timers::Timer;
 use super::{Effect, Registry, Watch};
-use crate::event::{Event, EventType, Outcome, WakeUp};
-use crate::id::{ClientId, EventId, SessionId, WatchId};
-use crate::protocol::caller::Caller;
+use crate::agent::caller::Caller;
+use crate::base::id::{ClientId, EventId, SessionId, WatchId};
+use crate::base::outcome::Outcome;
+use crate::base::time::Period;
+use crate::event::{Event, WakeUp};
 use crate::protocol::reply::Progress;
 use crate::protocol::request::Wait;
-use crate::time::Period;
+use crate::source::event_type::EventType;
 use crate::{Code, Error, Result};
 
 pub(super) struct Waiter {

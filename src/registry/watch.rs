@@ -6,16 +6,18 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Errand;
-use crate::digest::Digest;
-use crate::environment::Environment;
-use crate::event::{Event, EventType, Outcome};
-use crate::id::{EnvironmentId, SessionId, WatchId};
-use crate::namespace::Origin;
-use crate::process::Process;
+use crate::base::digest::Digest;
+use crate::base::environment::Environment;
+use crate::base::id::{EnvironmentId, SessionId, WatchId};
+use crate::base::outcome::Outcome;
+use crate::base::process::Process;
+use crate::base::time::{Period, Time};
+use crate::event::Event;
 use crate::source::Source;
+use crate::source::event_type::EventType;
+use crate::source::namespace::Origin;
 use crate::source::needs::Secret;
 use crate::source::run::Pane;
-use crate::time::{Period, Time};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Watch {

@@ -2,7 +2,7 @@
 
 use super::{Draft, Effect, Registry};
 use crate::Result;
-use crate::id::{ClientId, SessionId, WatchId};
+use crate::base::id::{ClientId, SessionId, WatchId};
 use crate::protocol::reply::WatchDetail;
 use crate::source::{Reading, Source};
 

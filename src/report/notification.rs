@@ -1,6 +1,7 @@
 //! A wake-up, cut down to what a person takes in at a glance.
 
-use super::{capped, quote};
+use crate::base::quote;
+use crate::base::text::capped;
 use crate::event::{Event, WakeUp};
 
 const MOST_EVENTS: usize = 5;

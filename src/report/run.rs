@@ -1,32 +1,12 @@
 //! The report of a run, and the part of a wake-up that carries reports.
 
-use serde::{Deserialize, Serialize};
-
-use super::transcript::excerpt;
-use super::{count, quote};
-use crate::event::{Event, EventType, Outcome};
-use crate::id::ThreadId;
+use crate::base::outcome::Outcome;
+use crate::base::quote;
+use crate::base::text::{DATA_MARGIN, count, excerpt};
+use crate::event::Event;
 use crate::opencode::ask::{Ask, AskKind};
-use crate::opencode::usage::Usage;
-
-/// What marks a thread's own words, so that they cannot pose as a line of the report.
-pub(super) const DATA_MARGIN: &str = "> ";
-const LONGEST_TITLE: usize = 100;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RunReport {
-    pub thread: ThreadId,
-    pub title: String,
-    pub outcome: Outcome,
-    pub error: Option<String>,
-    pub steers: usize,
-    /// Whole and untouched.
-    pub answer: Option<String>,
-    /// None if they could not be read.
-    pub asks: Option<Vec<Ask>>,
-    pub digest: Option<String>,
-    pub usage: Option<Usage>,
-}
+use crate::source::event_type::EventType;
+use crate::source::run_report::{RunReport, name};
 
 /// A head, an entry for each report, and the tail.
 pub(super) fn batch(entries: &[(&Event, &RunReport)], when: &str) -> String {
@@ -66,14 +46,6 @@ fn entry(event: &Event, report: &RunReport) -> String {
         name(&report.thread, &report.title),
         quote::block(&blocks.join("\n\n"), "  ")
     )
-}
-
-/// The id, and the title if it says anything more.
-pub(crate) fn name(thread: &ThreadId, title: &str) -> String {
-    match quote::line(title, LONGEST_TITLE) {
-        title if title.is_empty() || title == thread.as_str() => thread.to_string(),
-        title => format!("{thread} {title}"),
-    }
 }
 
 impl RunReport {

@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{count, quote};
-use crate::id::{MessageId, ThreadId};
+use crate::base::id::{MessageId, ThreadId};
+use crate::base::quote;
+use crate::base::text::{LONGEST_EXCERPT, count, excerpt};
+use crate::base::time::Time;
 use crate::opencode::message::{Body, Message, Part, Step, ToolCall};
-use crate::time::Time;
 
-/// In characters, like the offset.
-const LONGEST_BODY: usize = 4000;
+/// In characters.
 const LONGEST_PAGE: usize = 24_000;
 const LONGEST_TAG: usize = 400;
 
@@ -98,28 +98,6 @@ fn page(mut blocks: Vec<String>) -> String {
     if blocks.is_empty() { "[no messages yet]".to_owned() } else { blocks.join("\n\n") }
 }
 
-/// The part of `body` that starts at `offset`, behind a margin, and how to read on if it is cut.
-pub(super) fn excerpt(
-    body: &str,
-    offset: usize,
-    margin: &str,
-    read_on: impl Fn(usize) -> String,
-) -> String {
-    let length = body.chars().count();
-    if offset >= length {
-        return format!(
-            "[nothing at offset {offset}: the text has {}]",
-            count(length, "character")
-        );
-    }
-    let part: String = body.chars().skip(offset).take(LONGEST_BODY).collect();
-    let part = quote::block(&part, margin);
-    match offset + LONGEST_BODY {
-        next if next >= length => part,
-        next => format!("{part}\n[{}: {}]", count(length - next, "more character"), read_on(next)),
-    }
-}
-
 /// A row's kind, its tag line and its body.
 fn describe(row: &Message, full: bool) -> (&'static str, String, String) {
     let plain = |kind, text: &String| (kind, format!("[{kind}]"), text.clone());
@@ -176,7 +154,7 @@ fn part_in_full(part: &Part) -> Option<String> {
 
 fn tool_in_full(call: &ToolCall) -> String {
     let ToolCall { name, state } = call;
-    let field = |text: &str| quote::line(text, LONGEST_BODY);
+    let field = |text: &str| quote::line(text, LONGEST_EXCERPT);
     let mut line = format!(
         "[tool {name} {}] input={} result={}",
         state.status,

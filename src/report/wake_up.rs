@@ -5,10 +5,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{ci, count, fan, quote, relative, run};
-use crate::event::{Event, EventType, Outcome};
-use crate::id::WakeId;
-use crate::time::Time;
+use super::{ci, fan, run};
+use crate::base::id::WakeId;
+use crate::base::outcome::Outcome;
+use crate::base::quote;
+use crate::base::text::{count, relative};
+use crate::base::time::Time;
+use crate::event::{Event, WakeUp, outcome_of};
+use crate::source::event_type::EventType;
 
 pub const LONGEST_NOTE: usize = 2000;
 /// Of one watch. Verdicts and failures are always shown.
@@ -155,4 +159,26 @@ fn trailer(event: &Event, now: Time) -> Vec<String> {
         lines.push(format!("  {age}; the watch {fate}{}", next.unwrap_or_default()));
     }
     lines
+}
+
+impl WakeUp {
+    /// None for no events.
+    pub(crate) fn of(events: Vec<Event>, now: Time) -> Option<Self> {
+        Self::with_text(events, |_, events, outcome| render(events, outcome, false, now))
+    }
+
+    /// One that arrives unasked.
+    pub(crate) fn pushed(events: Vec<Event>, how: &Circumstances, now: Time) -> Option<Self> {
+        Self::with_text(events, |id, events, outcome| how.render(id, events, outcome, now))
+    }
+
+    fn with_text(
+        events: Vec<Event>,
+        text_of: impl FnOnce(&WakeId, &[Event], Option<Outcome>) -> String,
+    ) -> Option<Self> {
+        let newest = events.last()?;
+        let (id, outcome) = (newest.id.batch_name(events.len()), outcome_of(&events));
+        let text = text_of(&id, &events, outcome);
+        Some(Self { id, session: newest.session.clone(), outcome, text, events })
+    }
 }

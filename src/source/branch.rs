@@ -2,23 +2,26 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::event_type::EventType::{
+    self, BranchCi, BranchCommit, BranchWorkflow, CiFailed, CiVerdict,
+};
+use super::github::feed::Feed;
+use super::github::selection::Selection;
+use super::github::workflows::Workflows;
 use super::{Behaviour, Finding};
-use crate::event::EventType::{self, BranchCi, BranchCommit, BranchWorkflow, CiFailed, CiVerdict};
-use crate::event::Outcome;
+use crate::agent::caller::Caller;
+use crate::base::outcome::Outcome;
+use crate::base::settings::Settings;
+use crate::base::text;
+use crate::base::time::{Period, Time};
 use crate::github::ci::check::Class;
-use crate::github::ci::feed::Feed;
 use crate::github::ci::rules::Rules;
 use crate::github::ci::run::Run;
 use crate::github::names::Sha;
 use crate::github::pace;
-use crate::github::selection::Selection;
-use crate::github::sight::{Interest, Reviews, Sight};
+use crate::github::sight::{BranchRuns, Interest, Reviews, Sight};
 use crate::github::target::{Lookup, Target};
-use crate::github::workflows::Workflows;
-use crate::protocol::caller::Caller;
-use crate::report;
-use crate::settings::Settings;
-use crate::time::{Period, Time};
+use crate::source::github::ci_report;
 use crate::{Code, Error, Result};
 
 pub const EVENTS: [EventType; 5] = [BranchCommit, BranchCi, BranchWorkflow, CiFailed, CiVerdict];
@@ -57,7 +60,7 @@ impl Branch {
 
         let mut findings = Vec::new();
         if tells_pushes && last_head.as_ref().is_some_and(|last| *last != commit.sha) {
-            findings.push(report::ci::pushed(BranchCommit, &self.target, &commit.sha));
+            findings.push(ci_report::pushed(BranchCommit, &self.target, &commit.sha));
         }
         ci.advance(sight, commit, &self.selection.rules(&self.rules).unwrap_or_default(), now);
         findings.extend(ci.results(sight, BranchCi, &self.selection));
@@ -101,14 +104,14 @@ impl Behaviour for Branch {
     }
 
     fn status(&self) -> String {
-        self.snapshot.ci.tracker.as_ref().map(report::ci::status).unwrap_or_default()
+        self.snapshot.ci.tracker.as_ref().map(ci_report::status).unwrap_or_default()
     }
 
     fn details(&self) -> Vec<(&'static str, String)> {
-        report::present([
+        text::present([
             ("target", Some(self.target())),
             ("events", Some(self.selection.describe())),
-            ("workflows", report::list(&self.rules.workflows)),
+            ("workflows", text::list(&self.rules.workflows)),
         ])
     }
 
@@ -140,8 +143,8 @@ impl Behaviour for Branch {
             rules: self.selection.rules(&self.rules),
             reviews: Reviews::None,
             activity: None,
-            workflows: (self.selection.wants(BranchWorkflow) || self.awaits_workflow())
-                .then_some(&self.snapshot.workflows),
+            branch_runs: (self.selection.wants(BranchWorkflow) || self.awaits_workflow())
+                .then(|| BranchRuns { oldest: self.snapshot.workflows.oldest_needed() }),
         })
     }
 }

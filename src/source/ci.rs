@@ -2,17 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::event_type::EventType;
+use super::github::ci_report::CheckReport;
 use super::{Behaviour, Finding};
-use crate::event::{EventType, Outcome};
+use crate::agent::caller::Caller;
+use crate::base::outcome::Outcome;
+use crate::base::settings::Settings;
+use crate::base::text;
+use crate::base::time::{Period, Time};
 use crate::github::ci::rules::Rules;
 use crate::github::ci::tracker::Tracker;
 use crate::github::pace;
 use crate::github::sight::{Interest, Reviews, Sight};
 use crate::github::target::{Lookup, Target};
-use crate::protocol::caller::Caller;
-use crate::report::{self, ci::CheckReport};
-use crate::settings::Settings;
-use crate::time::{Period, Time};
+use crate::source::github::ci_report;
 use crate::{Code, Error, Result};
 
 /// How long after a push a pull request may still show its old head.
@@ -69,7 +72,7 @@ impl Ci {
             return unknown(format!("the head is {}, not {}", head.short(), commit.sha.short()));
         }
         self.snapshot.was_head = true;
-        let verdict = tracker.verdict().map(|is| report::ci::verdict(&self.target, tracker, is));
+        let verdict = tracker.verdict().map(|is| ci_report::verdict(&self.target, tracker, is));
         verdict.map(|verdict| Finding { ends_watch: true, ..verdict }).into_iter().collect()
     }
 }
@@ -85,8 +88,8 @@ impl Behaviour for Ci {
 
     fn status(&self) -> String {
         let Some(tracker) = &self.snapshot.tracker else { return String::new() };
-        let settling = report::ci::settling(tracker).map(|why| format!("; {why}"));
-        report::ci::status(tracker) + &settling.unwrap_or_default()
+        let settling = ci_report::settling(tracker).map(|why| format!("; {why}"));
+        ci_report::status(tracker) + &settling.unwrap_or_default()
     }
 
     fn details(&self) -> Vec<(&'static str, String)> {
@@ -96,11 +99,11 @@ impl Behaviour for Ci {
             ("judges", required.then(|| "only required checks".to_owned())),
             ("fails", fail_fast.then(|| "at the first red check".to_owned())),
             ("only runs since", new_since.map(|call| call.to_string())),
-            ("workflows", report::list(workflows)),
-            ("expects", report::list(expect)),
-            ("ignores", report::list(ignore)),
+            ("workflows", text::list(workflows)),
+            ("expects", text::list(expect)),
+            ("ignores", text::list(ignore)),
         ];
-        report::present(details)
+        text::present(details)
     }
 
     fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
@@ -133,11 +136,11 @@ impl Behaviour for Ci {
     }
 
     fn remarks(&self) -> Vec<String> {
-        self.snapshot.tracker.iter().filter_map(report::ci::caveat).collect()
+        self.snapshot.tracker.iter().filter_map(ci_report::caveat).collect()
     }
 
     fn checks(&self) -> Vec<CheckReport> {
-        self.snapshot.tracker.iter().flat_map(|ci| report::ci::checks(&self.target, ci)).collect()
+        self.snapshot.tracker.iter().flat_map(|ci| ci_report::checks(&self.target, ci)).collect()
     }
 
     fn interest(&self) -> Option<Interest<'_>> {
@@ -146,7 +149,7 @@ impl Behaviour for Ci {
             ci: self.snapshot.tracker.as_ref(),
             rules: Some(self.rules.clone()),
             reviews: Reviews::None,
-            workflows: None,
+            branch_runs: None,
             activity: None,
             heartbeat: match (self.snapshot.was_head, self.is_on_screen) {
                 (false, _) => pace::EXPECTANT,

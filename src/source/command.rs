@@ -8,14 +8,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::event_type::EventType;
 use super::{BACKSTOP, Behaviour, Finding};
-use crate::command_line::CommandLine;
-use crate::environment::OsText;
-use crate::event::{EventType, Outcome};
-use crate::protocol::caller::Caller;
-use crate::report::{self, quote};
-use crate::settings::Settings;
-use crate::time::Period;
+use crate::agent::caller::Caller;
+use crate::base::command_line::CommandLine;
+use crate::base::environment::OsText;
+use crate::base::outcome::Outcome;
+use crate::base::settings::Settings;
+use crate::base::time::Period;
+use crate::base::{quote, text};
 use crate::{Code, Error, Result};
 
 /// What a shell exits with for a command that does not exist.
@@ -145,8 +146,8 @@ impl Behaviour for Command {
     }
 
     fn details(&self) -> Vec<(&'static str, String)> {
-        let codes = |codes: &BTreeSet<u8>| report::list(codes).map(|codes| format!("exit {codes}"));
-        report::present([
+        let codes = |codes: &BTreeSet<u8>| text::list(codes).map(|codes| format!("exit {codes}"));
+        text::present([
             ("command", Some(quote::printable(&self.words.to_string()))),
             ("directory", Some(quote::printable(&self.dir.to_string()))),
             ("succeeds on", codes(&self.exit_codes)),

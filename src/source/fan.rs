@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::event_type::EventType;
+use super::judge::judge_brief;
 use super::run::{Look, Run};
+use super::run_report::{FanReport, MemberReport, RunReport};
 use super::{Behaviour, Finding};
-use crate::event::{EventType, Outcome};
-use crate::id::FanId;
+use crate::agent::caller::Caller;
+use crate::base::id::{FanId, ThreadId};
+use crate::base::outcome::Outcome;
+use crate::base::settings::Settings;
+use crate::base::time::{Period, Time};
 use crate::opencode::model::Choice;
 use crate::opencode::thread::{NewThread, Worktree};
-use crate::protocol::caller::Caller;
-use crate::protocol::oc::MemberView;
-use crate::report::fan::{FanReport, MemberReport, judge_brief};
-use crate::report::run::RunReport;
-use crate::settings::Settings;
-use crate::time::{Period, Time};
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -234,4 +234,16 @@ impl Behaviour for Fan {
         self.is_out_of_sight = true;
         self.unfinished_mut().for_each(|member| member.run.lose_sight());
     }
+}
+
+/// A member as the reply to `oc fanout` shows it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct MemberView {
+    pub thread: ThreadId,
+    pub model: String,
+    pub variant: Option<String>,
+    pub branch: Option<String>,
+    pub worktree: Option<String>,
+    /// Why it did not start.
+    pub error: Option<String>,
 }

@@ -3,15 +3,16 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::event_type::EventType;
 use super::{BACKSTOP, Behaviour, Finding};
-use crate::digest::Digest;
-use crate::environment::OsText;
-use crate::event::{EventType, Outcome};
-use crate::pattern::{Pattern, Place};
-use crate::protocol::caller::Caller;
-use crate::report::quote;
-use crate::settings::Settings;
-use crate::time::{Period, Time};
+use crate::agent::caller::Caller;
+use crate::base::digest::Digest;
+use crate::base::environment::OsText;
+use crate::base::outcome::Outcome;
+use crate::base::pattern::{Pattern, Place};
+use crate::base::quote;
+use crate::base::settings::Settings;
+use crate::base::time::{Period, Time};
 use crate::{Code, Error, Result};
 
 /// A file that nobody has written to for this long is not in the middle of a write.

@@ -9,13 +9,14 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::event_type::EventType;
 use super::port::Address;
 use super::{BACKSTOP, Behaviour, Finding};
-use crate::environment::Login;
-use crate::event::{EventType, Outcome};
-use crate::pattern::Pattern;
-use crate::report::{self, quote};
-use crate::time::Period;
+use crate::base::environment::Login;
+use crate::base::outcome::Outcome;
+use crate::base::pattern::Pattern;
+use crate::base::time::Period;
+use crate::base::{quote, text};
 use crate::{Code, Error, Result};
 
 /// So much of a body is searched.
@@ -92,9 +93,9 @@ impl Behaviour for Http {
     }
 
     fn details(&self) -> Vec<(&'static str, String)> {
-        report::present([
+        text::present([
             ("url", Some(self.target())),
-            ("succeeds on", report::list(&self.statuses).or(Some("any 2xx".to_owned()))),
+            ("succeeds on", text::list(&self.statuses).or(Some("any 2xx".to_owned()))),
             ("must match", self.pattern.as_ref().map(ToString::to_string)),
         ])
     }

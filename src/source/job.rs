@@ -5,15 +5,16 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::event_type::EventType;
 use super::{BACKSTOP, Behaviour, Finding};
 use crate::Result;
-use crate::command_line::CommandLine;
-use crate::environment::OsText;
-use crate::event::{EventType, Outcome};
-use crate::protocol::caller::Caller;
-use crate::report::{self, quote};
-use crate::settings::Settings;
-use crate::time::{Period, Time};
+use crate::agent::caller::Caller;
+use crate::base::command_line::CommandLine;
+use crate::base::environment::OsText;
+use crate::base::outcome::Outcome;
+use crate::base::settings::Settings;
+use crate::base::time::{Period, Time};
+use crate::base::{quote, text};
 
 /// How long a log outlasts its job.
 pub const KEEP_LOG: Period = Period::hours(24);
@@ -135,7 +136,7 @@ impl Behaviour for Job {
     }
 
     fn details(&self) -> Vec<(&'static str, String)> {
-        report::present([
+        text::present([
             ("command", Some(quote::printable(&self.words.to_string()))),
             ("directory", Some(quote::printable(&self.dir.to_string()))),
             ("log", self.shown_log()),

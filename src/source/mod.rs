@@ -3,31 +3,36 @@
 pub mod branch;
 pub mod ci;
 pub mod command;
+pub mod event_type;
 pub mod fan;
 pub mod file;
+pub mod github;
 pub mod http;
 pub mod job;
+mod judge;
+pub mod namespace;
 pub mod needs;
 pub mod pid;
 pub mod port;
 pub mod pr;
 pub mod run;
+pub mod run_report;
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::environment::OsText;
-use crate::event::{EventType, Outcome};
+use self::event_type::EventType;
+use self::github::ci_report::CheckReport;
+use self::run_report::{FanReport, RunReport};
+use crate::agent::caller::Caller;
+use crate::base::environment::OsText;
+use crate::base::outcome::Outcome;
+use crate::base::settings::Settings;
+use crate::base::time::{Period, Time};
 use crate::github::names::{Link, Sha};
 use crate::github::sight::{Interest, Look, Sight};
-use crate::protocol::caller::Caller;
-use crate::report::ci::CheckReport;
-use crate::report::fan::FanReport;
-use crate::report::run::RunReport;
-use crate::settings::Settings;
-use crate::time::{Period, Time};
 use crate::{Error, Result};
 
 /// The longest pause between two looks, even at a source that announces its changes.

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Source;
 use super::run::Run;
-use crate::environment::{self, Environment, Login, OsText};
+use crate::base::environment::{self, Environment, Login, OsText};
+use crate::base::loopback::{is_loopback, proxy_for};
 use crate::github::endpoint::TokenSearch;
 use crate::github::target::Target;
-use crate::loopback::{is_loopback, proxy_for};
 use crate::opencode::locator::{Locator, PASSWORD_VARIABLE};
 
 /// Something that a watch cannot do without, and that is lost with the journal's key.

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::event_type::EventType;
 use super::{BACKSTOP, Behaviour, Finding};
-use crate::event::{EventType, Outcome};
-use crate::process::Process;
-use crate::time::Period;
+use crate::base::outcome::Outcome;
+use crate::base::process::Process;
+use crate::base::time::Period;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -8,9 +8,10 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
+use super::event_type::EventType;
 use super::{BACKSTOP, Behaviour, Finding};
-use crate::event::{EventType, Outcome};
-use crate::time::Period;
+use crate::base::outcome::Outcome;
+use crate::base::time::Period;
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

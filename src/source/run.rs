@@ -8,19 +8,20 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::event_type::EventType;
+use super::run_report::RunReport;
 use super::{Behaviour, Finding};
-use crate::environment::OsText;
-use crate::event::{EventType, Outcome};
-use crate::id::{AskId, MessageId, ThreadId};
+use crate::agent::caller::Caller;
+use crate::base::environment::OsText;
+use crate::base::id::{AskId, MessageId, ThreadId};
+use crate::base::outcome::Outcome;
+use crate::base::settings::Settings;
+use crate::base::time::{Period, Time};
 use crate::opencode::ask::Ask;
-use crate::opencode::history;
 use crate::opencode::locator::Locator;
 use crate::opencode::message::{Body, Message, Step};
-use crate::protocol::caller::Caller;
-use crate::report::run::RunReport;
-use crate::report::{self, digest};
-use crate::settings::Settings;
-use crate::time::{Period, Time};
+use crate::opencode::{digest, history};
+use crate::source::run_report;
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -302,7 +303,7 @@ impl Behaviour for Run {
     }
 
     fn target(&self) -> String {
-        report::run::name(&self.thread, &self.title)
+        run_report::name(&self.thread, &self.title)
     }
 
     fn status(&self) -> String {

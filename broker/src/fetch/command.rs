@@ -3,13 +3,13 @@
 use std::process::Stdio;
 use std::time::Instant;
 
-use thatch_core::environment::Environment;
+use thatch_core::base::environment::Environment;
 use thatch_core::registry::Errand;
 use thatch_core::source::command::{Attempt, Command, NOT_FOUND};
 use thatch_core::{Code, Result};
 
-use crate::process::{self, Finished, Group, cannot_run};
-use crate::worktree;
+use crate::system::process::{self, Finished, Group, cannot_run};
+use crate::system::worktree;
 
 pub async fn look(command: &Command, errand: &Errand) -> Result<Attempt> {
     let limit = command.attempt_timeout.into_iter().chain(errand.time_limit).min();

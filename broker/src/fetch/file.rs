@@ -7,9 +7,9 @@ use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use rustix::fs::OFlags;
-use thatch_core::digest::Digest;
-use thatch_core::pattern::{Pattern, Place};
-use thatch_core::report::quote;
+use thatch_core::base::digest::Digest;
+use thatch_core::base::pattern::{Pattern, Place};
+use thatch_core::base::quote;
 use thatch_core::source::file::{Cursor, File, Goal, Look, Stamp};
 use thatch_core::{Code, Error, Result};
 use tokio_util::sync::CancellationToken;

@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use reqwest::header::LOCATION;
 use reqwest::{Client, Response, redirect};
 use thatch_core::Result;
-use thatch_core::environment::Environment;
-use thatch_core::pattern::{Pattern, Place};
+use thatch_core::base::environment::Environment;
+use thatch_core::base::pattern::{Pattern, Place};
 use thatch_core::source::http::{Answer, Http, LARGEST_BODY, Status};
 
-use crate::http::{LazyClient, Network, root_cause};
+use crate::system::http::{LazyClient, Network, root_cause};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const MOST_REDIRECTS: usize = 10;

@@ -12,19 +12,19 @@ mod run;
 use std::rc::Rc;
 
 use futures_util::FutureExt;
+use thatch_core::base::time::Period;
 use thatch_core::registry::Errand;
 use thatch_core::source::{Reading, Source};
-use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 use tokio::time::timeout;
 
-use crate::changes::Changes;
-use crate::home::Home;
 use crate::job::Jobs;
-use crate::namespace;
 use crate::opencode::{Service, Services};
-use crate::panics::contain;
-use crate::process::other;
+use crate::system::changes::Changes;
+use crate::system::home::Home;
+use crate::system::namespace;
+use crate::system::panics::contain;
+use crate::system::process::other;
 
 /// Past its time limit, a fetcher that keeps to it itself may still say what it saw.
 const LAST_WORD: Period = Period::millis(500);
@@ -60,7 +60,7 @@ impl Fetchers {
     /// The larger futures are boxed, so that each watch holds room for its own kind only.
     async fn look(&self, errand: &Errand) -> Result<Reading> {
         #[cfg(test)]
-        crate::hub::tests::plant_bug(errand);
+        plant_bug(errand);
         if let Some(origin) = &errand.origin {
             Box::pin(namespace::check(origin, &errand.source)).await?;
         }
@@ -121,4 +121,11 @@ impl Fetchers {
     pub fn reconnect(&self) {
         self.opencode.reconnect();
     }
+}
+
+/// The fetcher of a file named `bug` panics, after its baseline.
+#[cfg(test)]
+fn plant_bug(errand: &Errand) {
+    let Source::File(file) = &errand.source else { return };
+    assert!(file.snapshot.is_none() || !file.path.as_path().ends_with("bug"), "a planted bug");
 }

@@ -1,9 +1,9 @@
 //! Asks the system about a process.
 
-use thatch_core::process::{Presence, Process};
+use thatch_core::base::process::{Presence, Process};
 use thatch_core::{Code, Error, Result};
 
-use crate::process::other;
+use crate::system::process::other;
 
 /// Whether it is running.
 pub fn look(process: &Process) -> Result<bool> {

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use thatch_core::base::time::{Period, Time};
 use thatch_core::github::ci::check::{Check, Evidence, Origin};
 use thatch_core::github::ci::counting::OWN_EVENTS;
 use thatch_core::github::ci::run::{Attempt, Deployment, Listed, Run};
 use thatch_core::github::names::{CheckId, Label, Link, RefName, RunId, Sha, Word, WorkflowId};
-use thatch_core::time::{Period, Time};
 use thatch_core::{Code, Error, Result};
 
 use super::rest::{MOST_ITEMS, Rest, or_none};

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use serde_json::{Value, json};
+use thatch_core::base::time::{Period, Time};
 use thatch_core::github::batching::Batching;
 use thatch_core::github::quota::{Haste, Resource};
-use thatch_core::time::{Period, Time};
 use thatch_core::{Code, Error, Result};
 use tokio::sync::{Notify, oneshot};
 use tokio::task::spawn_local;
@@ -19,7 +19,7 @@ use super::Client;
 use super::graphql::{Problem, Reply};
 use super::query::{self, Subject};
 use crate::now;
-use crate::panics::contain;
+use crate::system::panics::contain;
 
 /// Lets the watches that came due together all join.
 const GATHERING: Duration = Duration::from_millis(3);

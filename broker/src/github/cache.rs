@@ -8,8 +8,8 @@ use std::rc::Rc;
 use reqwest::header::{ETAG, HeaderValue, IF_NONE_MATCH};
 use reqwest::{StatusCode, Url};
 use serde::de::DeserializeOwned;
+use thatch_core::base::time::{Period, Time};
 use thatch_core::github::quota::{Haste, Resource};
-use thatch_core::time::{Period, Time};
 use thatch_core::{Code, Result};
 
 use super::Client;

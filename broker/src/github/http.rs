@@ -6,16 +6,16 @@ use reqwest::header::{ACCEPT, AUTHORIZATION, DATE, HeaderMap};
 use reqwest::{ClientBuilder, RequestBuilder, StatusCode, redirect};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use thatch_core::base::quote;
+use thatch_core::base::time::{Period, Time};
 use thatch_core::github::quota::{Haste, Meter, Resource};
-use thatch_core::report::quote;
-use thatch_core::time::{Period, Time};
 use thatch_core::{Code, Error, Result};
 use tokio::sync::MutexGuard;
 use tokio::time::sleep;
 
 use super::Client;
-use crate::http::{read_body, root_cause};
 use crate::now;
+use crate::system::http::{read_body, root_cause};
 
 /// GitHub itself gives up after 10 s.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(12);

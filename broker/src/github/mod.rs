@@ -23,12 +23,12 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use thatch_core::Result;
-use thatch_core::environment::Environment;
+use thatch_core::base::environment::Environment;
+use thatch_core::base::time::{Period, Time};
 use thatch_core::github::clock::Clock;
 use thatch_core::github::endpoint::Api;
 use thatch_core::github::quota::Quota;
 use thatch_core::github::repo::Host;
-use thatch_core::time::{Period, Time};
 use tokio::sync::Mutex;
 
 use self::batch::Queue;
@@ -39,8 +39,8 @@ pub use self::query::{Detail, Snapshot};
 pub use self::rest::Rest;
 pub use self::token::Freshness;
 use self::token::{Token, Tokens};
-use crate::http::{LazyClient, Network};
 use crate::now;
+use crate::system::http::{LazyClient, Network};
 
 /// What a token has spent matters for this long after its last watch.
 const KEEP_UNUSED: Period = Period::hours(1);

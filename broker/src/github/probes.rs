@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 use thatch_core::Result;
+use thatch_core::base::time::Time;
 use thatch_core::github::ci::probe::{Finished, Probe};
 use thatch_core::github::ci::run::Run;
 use thatch_core::github::ci::tracker::Tracker;
@@ -14,7 +15,6 @@ use thatch_core::github::names::{PullNumber, Sha};
 use thatch_core::github::pace;
 use thatch_core::github::quota::Resource;
 use thatch_core::github::repo::Repo;
-use thatch_core::time::Time;
 
 use super::actions::Job;
 use super::{Client, Rest};

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use reqwest::Url;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use thatch_core::base::time::Period;
 use thatch_core::github::ci::check::Check;
 use thatch_core::github::names::Sha;
 use thatch_core::github::repo::Repo;
-use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 
 use super::Client;

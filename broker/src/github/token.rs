@@ -8,14 +8,15 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use reqwest::header::HeaderValue;
-use thatch_core::environment::Environment;
+use thatch_core::base::environment::Environment;
+use thatch_core::base::time::Time;
 use thatch_core::github::endpoint::TokenSearch;
 use thatch_core::github::repo::Host;
-use thatch_core::time::Time;
 use thatch_core::{Code, Error, Result};
 use tokio::sync::Mutex;
 
-use crate::{now, process};
+use crate::now;
+use crate::system::process;
 
 /// A keyring may ask the user first.
 const GH_LIMIT: Duration = Duration::from_secs(15);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use futures_util::future::join_all;
 use thatch_core::Result;
-use thatch_core::id::WatchId;
+use thatch_core::base::id::WatchId;
 use thatch_core::protocol::request::Leaving;
 use thatch_core::registry::{Effect, Errand, Registry};
 use thatch_core::source::Reading;
@@ -13,9 +13,10 @@ use tokio::task::spawn_local;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Hub, State};
-use crate::panics::{bug, contain};
-use crate::process::other;
-use crate::{pane, route};
+use crate::route;
+use crate::system::pane;
+use crate::system::panics::{bug, contain};
+use crate::system::process::other;
 
 impl Hub {
     pub(super) fn carry_out(self: &Rc<Self>, effect: Effect, state: &mut State) {

@@ -7,29 +7,26 @@ pub mod tests;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
+use crate::now;
 use thatch_core::Result;
-use thatch_core::environment::OsText;
+use thatch_core::base::environment::OsText;
+use thatch_core::base::id::{ClientId, SessionId, WatchId};
+use thatch_core::base::time::Time;
 use thatch_core::event::WakeUp;
-use thatch_core::id::{ClientId, SessionId, WatchId};
 use thatch_core::protocol::reply::{Hello, Progress};
 use thatch_core::protocol::request::Leaving;
 use thatch_core::registry::{Change, Registry};
-use thatch_core::time::Time;
 use tokio::sync::{Notify, SetOnce, oneshot, watch};
 use tokio::task::spawn_local;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use crate::fetch::Fetchers;
-use crate::home::Home;
 use crate::journal::Journal;
 use crate::opencode::MainSessions;
-use crate::panics::or_abort;
-
-pub fn now() -> Time {
-    SystemTime::now().into()
-}
+use crate::system::home::Home;
+use crate::system::panics::or_abort;
 
 /// Shared by every task. Steps are not `async`, so they never interleave.
 pub struct Hub {

@@ -2,23 +2,15 @@
 
 use thatch_core::protocol::Build;
 use thatch_core::protocol::reply::{Reply, WatchState};
-use thatch_core::registry::Errand;
-use thatch_core::source::Source;
 
 use super::*;
-use crate::dispatch::{Dispatch, Response};
-
-/// The fetcher of a file named `bug` panics, after its baseline.
-pub fn plant_bug(errand: &Errand) {
-    let Source::File(file) = &errand.source else { return };
-    assert!(file.snapshot.is_none() || !file.path.as_path().ends_with("bug"), "a planted bug");
-}
+use crate::requests::dispatch::{Dispatch, Response};
 
 #[tokio::test(flavor = "local")]
 async fn a_fetcher_that_panics_fails_its_own_watch_and_nothing_else() {
     let dir = tempfile::tempdir().unwrap();
     let home = Home::at(dir.path().to_owned());
-    let lock = crate::lock::Lock::acquire(&home).unwrap();
+    let lock = crate::system::lock::Lock::acquire(&home).unwrap();
     let journal = Journal::open(&home, &lock).unwrap().journal;
     let registry = Registry::restore(Default::default(), crate::own_namespaces(), None, 1, now());
     let hello = Hello { protocol: 1, build: Build::at(None), pid: 1, foreground: true };

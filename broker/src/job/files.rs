@@ -9,17 +9,17 @@ use std::path::PathBuf;
 use std::process::{Child, Stdio};
 
 use rustix::process::{Signal, kill_process};
-use thatch_core::environment::Environment;
-use thatch_core::id::WatchId;
+use thatch_core::base::environment::Environment;
+use thatch_core::base::id::WatchId;
 use thatch_core::source::job::Job;
 use thatch_core::{Code, Error, Result};
 
 use super::keeper::Order;
 use super::record::{self, State};
 use super::session::{self, GRACE, LAST_WAIT};
-use crate::detach::{Startup, own_program};
-use crate::home::Home;
-use crate::process::other;
+use crate::system::detach::{Startup, own_program};
+use crate::system::home::Home;
+use crate::system::process::other;
 
 #[derive(Clone)]
 pub struct JobFiles {

@@ -6,9 +6,9 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{FileExt, FileTypeExt};
 use std::process::Stdio;
 
-use thatch_core::command_line::CommandLine;
+use thatch_core::base::command_line::CommandLine;
 
-use crate::detach::take_stdin;
+use crate::system::detach::take_stdin;
 
 /// Takes this process's stdin, in the form that the job is to have it.
 pub fn stdin_for_job() -> io::Result<Stdio> {

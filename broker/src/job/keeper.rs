@@ -10,7 +10,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
-use thatch_core::environment::{Environment, OsText, Umask};
+use thatch_core::base::environment::{Environment, OsText, Umask};
 use thatch_core::source::job::{End, Ending, Job, Signal};
 use thatch_core::{Code, Error, Result};
 use tokio::io::AsyncReadExt;
@@ -19,9 +19,9 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::output::Output;
 use super::record::Claim;
 use super::{input, session};
-use crate::detach::{Startup, detach, heed_children, reclaim_signals};
 use crate::now;
-use crate::process::{self, Group, cannot_run, other};
+use crate::system::detach::{Startup, detach, heed_children, reclaim_signals};
+use crate::system::process::{self, Group, cannot_run, other};
 
 /// What a keeper is to do. It is not on the command line, where `pkill -f` would take the keeper
 /// for the job.

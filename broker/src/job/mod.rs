@@ -13,10 +13,10 @@ use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
 
-use thatch_core::environment::Environment;
-use thatch_core::id::WatchId;
+use thatch_core::base::environment::Environment;
+use thatch_core::base::id::WatchId;
+use thatch_core::base::time::{Period, Time};
 use thatch_core::source::job::{Job, KEEP_LOG, Look, Stage};
-use thatch_core::time::{Period, Time};
 use thatch_core::{Code, Error, Result};
 use tokio::sync::{Notify, oneshot};
 
@@ -24,8 +24,8 @@ pub use self::files::{JobFiles, Keeper};
 pub use self::keeper::keep_job;
 pub use self::output::keep_log;
 use self::record::State;
-use crate::home::{Home, append_privately, make_private_dir};
-use crate::process::other;
+use crate::system::home::{Home, append_privately, make_private_dir};
+use crate::system::process::other;
 use crate::{now, off_thread};
 
 const BETWEEN_SWEEPS: Period = Period::hours(1);

@@ -11,8 +11,8 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::{Receiver, pipe};
 
 use super::log::{Log, Shape};
-use crate::detach::{detach, own_program};
-use crate::process::PIPE_CAPACITY;
+use crate::system::detach::{detach, own_program};
+use crate::system::process::PIPE_CAPACITY;
 
 pub struct Output {
     pipe: Receiver,

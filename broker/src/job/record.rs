@@ -14,11 +14,11 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use thatch_core::process::{Process, ProcessId};
+use thatch_core::base::process::{Process, ProcessId};
 use thatch_core::source::job::End;
 
 use super::session;
-use crate::process::other;
+use crate::system::process::other;
 
 const SLOT: usize = 512;
 const KEEPER: usize = 0;

@@ -5,10 +5,10 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Signal, kill_process_group};
-use thatch_core::process::{Process, ProcessId};
+use thatch_core::base::process::{Process, ProcessId};
 
-use crate::process::census::groups_of_session;
-use crate::process::other;
+use crate::system::process::census::groups_of_session;
+use crate::system::process::other;
 
 /// Between SIGTERM, which lets a database shut down, and SIGKILL.
 pub const GRACE: Duration = Duration::from_secs(10);

@@ -14,7 +14,7 @@ use super::fault::Fault;
 use super::format_1;
 use super::key::KeyName;
 use super::vault::{Row, Vault};
-use crate::home::append_privately;
+use crate::system::home::append_privately;
 
 pub const FORMAT: u32 = 2;
 const TABLES: [&str; 5] = ["watches", "events", "sessions", "environments", "counters"];

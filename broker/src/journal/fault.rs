@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rusqlite::ErrorCode;
-use thatch_core::report::quote;
+use thatch_core::base::quote;
 use thatch_core::{Code, Error};
 
 use super::database::FORMAT;

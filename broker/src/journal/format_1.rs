@@ -3,8 +3,8 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use thatch_core::environment::{Environment, Umask};
-use thatch_core::id::EnvironmentId;
+use thatch_core::base::environment::{Environment, Umask};
+use thatch_core::base::id::EnvironmentId;
 use thatch_core::registry::Recipient;
 
 use super::vault::Row;
@@ -33,9 +33,9 @@ mod tests {
     use rusqlite::Connection;
 
     use super::*;
-    use crate::home::Home;
     use crate::journal::Journal;
-    use crate::lock::Lock;
+    use crate::system::home::Home;
+    use crate::system::lock::Lock;
 
     #[test]
     fn every_kind_of_watch_keeps_its_snapshot_through_the_migration() {

@@ -15,16 +15,17 @@ use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use thatch_core::Result;
+use thatch_core::base::quote;
+use thatch_core::base::text::count;
 use thatch_core::registry::{Change, Saved};
-use thatch_core::report::{count, quote};
 
 use self::database::{Contents, Database};
 use self::fault::Fault;
 use self::vault::Vault;
-use crate::home::Home;
-use crate::landmark::Landmark;
-use crate::lock::Lock;
 use crate::now;
+use crate::system::home::Home;
+use crate::system::landmark::Landmark;
+use crate::system::lock::Lock;
 
 pub struct Journal {
     database: Database,

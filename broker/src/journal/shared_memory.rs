@@ -73,8 +73,10 @@ pub struct Removals(tokio::io::unix::AsyncFd<OwnedFd>);
 impl Removals {
     pub fn new() -> Option<Self> {
         use rustix::fs::inotify::{CreateFlags, init};
-        crate::process::other::register(init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?)
-            .map(Self)
+        crate::system::process::other::register(
+            init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?,
+        )
+        .map(Self)
     }
 
     /// Returns once the name may have been removed. It watches the file and not its directory,

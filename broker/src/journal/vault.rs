@@ -7,8 +7,8 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::{Deserialize, Serialize};
-use thatch_core::environment::{Environment, Login, Umask};
-use thatch_core::id::EnvironmentId;
+use thatch_core::base::environment::{Environment, Login, Umask};
+use thatch_core::base::id::EnvironmentId;
 use thatch_core::registry::{Change, SavedEnvironment};
 
 use super::key::{Key, KeyName};

@@ -7,13 +7,13 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use thatch_core::Code;
-use thatch_core::id::{MessageId, ThreadId};
+use thatch_core::base::id::{MessageId, ThreadId};
+use thatch_core::base::time::Time;
 use thatch_core::opencode::Thread;
 use thatch_core::opencode::ask::{Answer, Ask, AskKind, Form, Permission};
 use thatch_core::opencode::message::Message;
 use thatch_core::opencode::model::Model;
 use thatch_core::opencode::thread::{NewThread, Revert};
-use thatch_core::time::Time;
 
 use super::discovery::once_started;
 use super::{Fault, Service};

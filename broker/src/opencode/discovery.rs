@@ -7,15 +7,15 @@ use std::time::Duration;
 use reqwest::{Method, Url};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use thatch_core::environment::Environment;
-use thatch_core::loopback::is_loopback;
+use thatch_core::base::environment::Environment;
+use thatch_core::base::loopback::is_loopback;
+use thatch_core::base::quote;
 use thatch_core::protocol::health::Health;
-use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 use tokio::time::{Instant, sleep};
 
 use super::{Fault, Service};
-use crate::process;
+use crate::system::process;
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 const START_POLL: Duration = Duration::from_millis(50);

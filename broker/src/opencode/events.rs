@@ -9,7 +9,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use reqwest::Method;
 use serde::Deserialize;
 use sse_stream::SseByteStream;
-use thatch_core::id::ThreadId;
+use thatch_core::base::id::ThreadId;
 use thatch_core::opencode::json;
 use tokio::sync::{Notify, broadcast};
 use tokio::task::spawn_local;

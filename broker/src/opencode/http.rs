@@ -5,13 +5,13 @@ use std::time::Duration;
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use thatch_core::base::quote;
 use thatch_core::opencode::json;
 use thatch_core::opencode::locator::Locator;
-use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
 use super::{Fault, Service};
-use crate::http::{Network, read_body, root_cause};
+use crate::system::http::{Network, read_body, root_cause};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// The event stream has a heartbeat every 15 s.

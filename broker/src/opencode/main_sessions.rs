@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use thatch_core::agent::Host;
-use thatch_core::id::{SessionId, ThreadId};
-use thatch_core::protocol::caller::Caller;
-use thatch_core::route::Route;
+use thatch_core::agent::caller::Caller;
+use thatch_core::agent::route::Route;
+use thatch_core::base::host::Host;
+use thatch_core::base::id::{SessionId, ThreadId};
 use thatch_core::{Error, Result};
 
 use super::{Fault, Service, Services};

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use thatch_core::Result;
-use thatch_core::environment::Environment;
+use thatch_core::base::environment::Environment;
 use thatch_core::opencode::locator::{Locator, PASSWORD_VARIABLE};
 use tokio::sync::Mutex;
 use tokio::task::spawn_local;

@@ -10,18 +10,18 @@ use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::{GenericFilePath, ToFsName};
 use rustix::process::{Pid, test_kill_process};
 use serde_json::json;
+use thatch_core::agent::route::claude::Open;
+use thatch_core::agent::route::{Sensed, gone};
+use thatch_core::base::id::{Conversation, WakeId};
 use thatch_core::event::WakeUp;
-use thatch_core::id::{Conversation, WakeId};
 use thatch_core::report::wake_up::signature;
-use thatch_core::route::claude::Open;
-use thatch_core::route::{Sensed, gone};
 use thatch_core::{Code, Error, Result};
 use tokio::io::AsyncWriteExt;
 use tokio::time::{sleep, timeout};
 
 use super::records::{consult, entries, tail};
-use crate::hub::now;
-use crate::listener::is_own;
+use crate::now;
+use crate::system::listener::is_own;
 
 const RECEIPT_LIMIT: Duration = Duration::from_secs(10);
 const RECEIPT_POLL: Duration = Duration::from_millis(50);

@@ -5,18 +5,18 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use thatch_core::environment::Environment;
+use thatch_core::agent::route::{Sensed, codex, gone};
+use thatch_core::base::environment::Environment;
+use thatch_core::base::id::{Conversation, WakeId};
+use thatch_core::base::time::Time;
 use thatch_core::event::WakeUp;
-use thatch_core::id::{Conversation, WakeId};
 use thatch_core::report::wake_up::signature;
-use thatch_core::route::{Sensed, codex, gone};
-use thatch_core::time::Time;
 use thatch_core::{Code, Error, Result};
 
 use super::records::{entries, tail};
-use crate::home::is_locked;
-use crate::hub::now;
-use crate::process::{self, census};
+use crate::now;
+use crate::system::home::is_locked;
+use crate::system::process::{self, census};
 
 const PROGRAM: &str = "codex";
 const QUEUE_LIMIT: Duration = Duration::from_secs(30);

@@ -5,12 +5,12 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use thatch_core::command_line::CommandLine;
-use thatch_core::environment::Environment;
+use thatch_core::base::command_line::CommandLine;
+use thatch_core::base::environment::Environment;
 use thatch_core::event::WakeUp;
 use thatch_core::{Code, Error, Result};
 
-use crate::process::{self, Group, cannot_run};
+use crate::system::process::{self, Group, cannot_run};
 
 const LIMIT: Duration = Duration::from_secs(30);
 

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use thatch_core::Result;
-use thatch_core::environment::Environment;
+use thatch_core::base::environment::Environment;
 use thatch_core::event::WakeUp;
 use thatch_core::report::notification::Notification;
 
-use crate::process;
+use crate::system::process;
 
 const LIMIT: Duration = Duration::from_secs(10);
 /// The texts are arguments, and so never AppleScript.

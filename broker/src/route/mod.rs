@@ -7,10 +7,10 @@ mod desktop;
 mod opencode;
 mod records;
 
+use thatch_core::agent::route::{HostState, Route, Sensed};
+use thatch_core::base::id::WakeId;
 use thatch_core::event::WakeUp;
-use thatch_core::id::WakeId;
 use thatch_core::registry::Courier;
-use thatch_core::route::{HostState, Route, Sensed};
 use thatch_core::{Code, Error, Result};
 
 use self::records::consult;

@@ -1,10 +1,10 @@
 //! OpenCode 2, through its service. A synthetic message that it accepts is acknowledged.
 
+use thatch_core::agent::route::opencode::{holds_last_turn, state};
+use thatch_core::agent::route::{HostState, Sensed, gone};
+use thatch_core::base::id::{MessageId, ThreadId, WakeId};
 use thatch_core::event::WakeUp;
-use thatch_core::id::{MessageId, ThreadId, WakeId};
 use thatch_core::report::notification::Notification;
-use thatch_core::route::opencode::{holds_last_turn, state};
-use thatch_core::route::{HostState, Sensed, gone};
 use thatch_core::{Code, Error, Result};
 
 use crate::opencode::{Fault, Service};

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use thatch_core::report::quote;
+use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 
 use crate::on_disk;

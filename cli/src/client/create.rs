@@ -2,9 +2,9 @@
 //! the caller to start.
 
 use thatch_broker::{anchor_of, own_namespaces};
-use thatch_core::namespace::Origin;
 use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::{Create, Request};
+use thatch_core::source::namespace::Origin;
 use thatch_core::{Code, Result};
 
 use super::job::StartedJob;

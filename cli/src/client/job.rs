@@ -7,7 +7,7 @@ use nix::sys::signal::{self, SaFlags, SigAction, SigHandler, SigSet, Signal};
 use nix::unistd::Pid;
 use thatch_broker::{Home, JobFiles, Keeper};
 use thatch_core::Result;
-use thatch_core::protocol::caller::Caller;
+use thatch_core::agent::caller::Caller;
 use thatch_core::protocol::reply::WatchDetail;
 use thatch_core::source::Source;
 

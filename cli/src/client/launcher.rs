@@ -11,12 +11,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use thatch_broker::{Holder, Home, Standby, Startup, shares_namespaces_with};
-use thatch_core::protocol;
+use thatch_core::base::quote;
+use thatch_core::base::time::Period;
 use thatch_core::protocol::reply::Hello;
 use thatch_core::protocol::request::{Leaving, Request};
-use thatch_core::report::quote;
-use thatch_core::time::Period;
-use thatch_core::{Code, Error, Result};
+use thatch_core::{Code, Error, Result, protocol};
 
 use super::link::{Line, Link};
 use crate::this_build;

@@ -8,11 +8,11 @@ use interprocess::local_socket::traits::StreamCommon;
 use interprocess::local_socket::{GenericFilePath, Stream};
 use rustix::io::Errno;
 use thatch_broker::{Home, is_same_user};
-use thatch_core::protocol::caller::Caller;
+use thatch_core::agent::caller::Caller;
+use thatch_core::base::quote;
 use thatch_core::protocol::reply::{Hello, Reply};
 use thatch_core::protocol::request::{Call, Request};
 use thatch_core::protocol::{self, MAX_REQUEST};
-use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
 pub const GREETING: Duration = Duration::from_secs(5);

@@ -8,11 +8,11 @@ pub mod link;
 use std::time::{Duration, Instant};
 
 use thatch_broker::Home;
+use thatch_core::agent::caller::Caller;
+use thatch_core::base::time::Period;
 use thatch_core::event::WakeUp;
-use thatch_core::protocol::caller::Caller;
 use thatch_core::protocol::reply::{Reach, Reply};
 use thatch_core::protocol::request::{Leaving, Request};
-use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 
 pub use self::create::Created;

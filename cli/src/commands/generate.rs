@@ -7,7 +7,7 @@ use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
-use thatch_core::report::quote;
+use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 
 use super::Cli;

@@ -1,7 +1,7 @@
 use serde_json::json;
+use thatch_core::base::time::Period;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
-use thatch_core::time::Period;
 use thatch_core::{Code, Result};
 
 use crate::client::{Client, reply};

@@ -14,7 +14,7 @@ mod watch;
 use std::path::PathBuf;
 
 use thatch_core::Result;
-use thatch_core::id::SessionId;
+use thatch_core::base::id::SessionId;
 
 use crate::caller;
 use crate::client::Client;

@@ -1,11 +1,12 @@
 use std::time::Instant;
 
 use thatch_broker::now;
-use thatch_core::event::{Event, EventType, WakeUp};
+use thatch_core::base::time::Period;
+use thatch_core::event::{Event, WakeUp};
 use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::{Create, Request, Wait};
 use thatch_core::report::ci::troubles;
-use thatch_core::time::Period;
+use thatch_core::source::event_type::EventType;
 use thatch_core::{Code, Error, Result};
 
 use crate::client::job::StartedJob;

@@ -1,8 +1,8 @@
 use thatch_core::github::ci::rules::Rules;
 use thatch_core::github::names::Label;
-use thatch_core::github::selection::Selection;
 use thatch_core::github::target::{Lookup, Target};
 use thatch_core::source::branch::{Branch, EVENTS};
+use thatch_core::source::github::selection::Selection;
 use thatch_core::{Code, Error, Result};
 
 use super::Context;

@@ -1,10 +1,10 @@
 use thatch_broker::now;
+use thatch_core::base::quote;
+use thatch_core::base::time::Period;
 use thatch_core::github::ci::rules::Rules;
 use thatch_core::github::names::{Label, RefName};
 use thatch_core::github::target::{Lookup, Target};
-use thatch_core::report::quote;
 use thatch_core::source::ci::Ci;
-use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 
 use super::Context;

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use thatch_core::Result;
+use thatch_core::base::time::Period;
 use thatch_core::source::command::Command;
-use thatch_core::time::Period;
 
 use super::Context;
 

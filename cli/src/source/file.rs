@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use thatch_core::Result;
-use thatch_core::pattern::Pattern;
+use thatch_core::base::pattern::Pattern;
 use thatch_core::source::file::{File, Goal};
 
 use super::Context;

@@ -1,5 +1,5 @@
 use thatch_core::Result;
-use thatch_core::pattern::Pattern;
+use thatch_core::base::pattern::Pattern;
 use thatch_core::source::http::{Http, Status};
 
 use super::Context;

@@ -12,11 +12,11 @@ mod port;
 mod pr;
 
 use thatch_broker::identify;
-use thatch_core::environment::Environment;
-use thatch_core::process::ProcessId;
+use thatch_core::base::environment::Environment;
+use thatch_core::base::process::ProcessId;
+use thatch_core::base::time::Period;
 use thatch_core::protocol::request::Create;
 use thatch_core::source::Source;
-use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 
 // What `watch create` and `until` have in common.

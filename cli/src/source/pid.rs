@@ -1,6 +1,6 @@
 use thatch_broker::identify;
 use thatch_core::Result;
-use thatch_core::process::ProcessId;
+use thatch_core::base::process::ProcessId;
 use thatch_core::source::pid::Pid;
 
 use super::Context;

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use thatch_core::environment::Environment;
+use thatch_core::base::environment::Environment;
 use thatch_core::github::checkout::{Checkout, Hosts, Position};
 use thatch_core::github::names::RefName;
 use thatch_core::github::repo::{Host, Repo, parse_pull, parse_run};

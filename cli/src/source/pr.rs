@@ -1,6 +1,6 @@
 use thatch_core::Result;
-use thatch_core::github::selection::Selection;
 use thatch_core::github::talk::Ignored;
+use thatch_core::source::github::selection::Selection;
 use thatch_core::source::pr::{EVENTS, Goal, Pr};
 
 use super::Context;

@@ -1,10 +1,10 @@
 //! How a wait is getting on: a live view on a terminal, and elsewhere a line for each change.
 
 use console::style;
+use thatch_core::base::text::capped;
 use thatch_core::github::ci::check::Class;
 use thatch_core::protocol::reply::Progress;
-use thatch_core::report::capped;
-use thatch_core::report::ci::CheckReport;
+use thatch_core::source::github::ci_report::CheckReport;
 
 use super::Ui;
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use console::style;
-use thatch_core::event::Outcome;
+use thatch_core::base::outcome::Outcome;
 use thatch_core::protocol::reply::Cancelled;
 
 use super::Ui;

@@ -7,8 +7,8 @@ use super::check::{Check, Class};
 use super::counting::has_own_event;
 use super::jobs::RunResults;
 use super::run::Run;
+use crate::base::time::Period;
 use crate::github::names::Label;
-use crate::time::Period;
 
 /// How long a run may take to stop, once it has been cancelled.
 const TIME_TO_STOP: Period = Period::minutes(1);

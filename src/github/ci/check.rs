@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::Outcome;
+use crate::base::outcome::Outcome;
+use crate::base::time::Time;
 use crate::github::names::{AppId, CheckId, Label, Link, RunId, Word};
-use crate::time::Time;
 
 /// One result of CI, finished or not.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -9,8 +9,8 @@ use super::check::Class;
 use super::commit::Commit;
 use super::criteria::Criteria;
 use super::run::{Attempt, Run};
+use crate::base::time::Period;
 use crate::github::names::Label;
-use crate::time::Period;
 
 /// The events that a commit itself causes. The rollup shows their jobs.
 pub const OWN_EVENTS: [&str; 7] = [

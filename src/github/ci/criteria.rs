@@ -6,9 +6,9 @@ use super::check::Check;
 use super::rules::Rules;
 use super::run::Run;
 use super::wanted::Wanted;
+use crate::base::time::{Period, Time};
 use crate::github::names::{RefName, RunId};
 use crate::github::sight::Sight;
-use crate::time::{Period, Time};
 
 /// The command that starts a run has to return before the one that waits for it begins.
 const NEW_SLACK: Period = Period::seconds(10);

@@ -5,8 +5,8 @@ use super::commit::Commit;
 use super::counting::is_about_to_be_replaced;
 use super::criteria::Criteria;
 use super::run::Run;
+use crate::base::time::Period;
 use crate::github::names::Label;
-use crate::time::Period;
 
 /// GitHub's times are cut down to this.
 const PRECISION: Period = Period::seconds(1);

@@ -12,7 +12,6 @@ pub mod check;
 pub mod commit;
 pub mod counting;
 pub mod criteria;
-pub mod feed;
 mod hidden;
 mod jobs;
 pub mod probe;

@@ -9,8 +9,8 @@ use super::hidden::is_in_overall_state;
 use super::run::Run;
 use super::tally::Tally;
 use super::wanted::Wanted;
+use crate::base::time::Period;
 use crate::github::names::RunId;
-use crate::time::Period;
 
 /// A tip can gather hundreds of runs of one workflow and event. The older go by their conclusion.
 const MOST_RUNS_OPENED: usize = 3;

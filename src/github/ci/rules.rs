@@ -5,9 +5,9 @@ use wildmatch::WildMatch;
 
 use super::check::Check;
 use super::run::Run;
-use crate::environment::Environment;
+use crate::base::environment::Environment;
+use crate::base::time::{Period, Time};
 use crate::github::names::{Label, RunId};
-use crate::time::{Period, Time};
 use crate::{Code, Error, Result};
 
 const APPEAR: Period = Period::minutes(2);

@@ -1,8 +1,8 @@
 //! A workflow run of GitHub Actions.
 
 use super::check::{Check, Class, Evidence, Origin};
+use crate::base::time::Time;
 use crate::github::names::{Label, Link, Login, RunId, Sha, Word, WorkflowId};
-use crate::time::Time;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {

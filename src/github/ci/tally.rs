@@ -29,10 +29,10 @@ pub struct Tally {
     /// The token cannot read other apps' checks.
     pub is_partial: bool,
     /// Something is missing, and something is live that may yet bring it.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub may_still_come: bool,
     /// The jobs that never ended, and have been given their run's conclusion.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub stuck: BTreeSet<Label>,
 }
 

@@ -12,11 +12,11 @@ use super::rules::Rules;
 use super::tally::Tally;
 use super::usual::{Lineage, Usual};
 use super::verdict::{Facts, History, Judgement, Merge, Outlook, Verdict};
+use crate::base::time::{Period, Time};
 use crate::github::names::{Label, Sha};
 use crate::github::pace;
 use crate::github::pull::PullState;
 use crate::github::sight::{Past, Sight};
-use crate::time::{Period, Time};
 
 /// For so long after a change, more checks are likely.
 const EXPECTANT_FOR: Period = Period::minutes(2);
@@ -28,19 +28,19 @@ pub struct Tracker {
     pub sha: Sha,
     pub tally: Tally,
     pub judgement: Judgement,
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub left_out: LeftOut,
     /// What usually reports, and has not.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub late: BTreeSet<Label>,
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub(super) has_merge_statuses: bool,
     /// None until the earlier commits have been read.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     usual: Option<Usual>,
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     failures_to_read_the_past: u8,
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub(super) outlook: Outlook,
     merge: Merge,
     history: History,

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::check::Class;
 use super::rules::Rules;
 use super::tally::Tally;
-use crate::event::Outcome;
-use crate::time::{Period, Time};
+use crate::base::outcome::Outcome;
+use crate::base::time::{Period, Time};
 
 const SETTLE: Period = Period::seconds(3);
 /// Quick bots finish before the real workflows have even started.
@@ -86,9 +86,9 @@ pub struct History {
     /// When the watch saw its pull request cease to be a draft, which often starts CI anew.
     pub undrafted: Option<Time>,
     /// When the commit came to be on its branch or in an open pull request, which starts CI too.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub arrived: Option<Time>,
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub conflict_seen: Option<Time>,
 }
 

@@ -1,5 +1,5 @@
 use super::*;
-use crate::event::Outcome;
+use crate::base::outcome::Outcome;
 
 #[test]
 fn an_hour_of_polls_slows_down_and_writes_nothing() {

@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::gate::{IDLE, agent};
 use super::*;
-use crate::event::Outcome;
-use crate::id::{Delegation, FanId};
+use crate::agent::route::Route;
+use crate::base::id::{Delegation, FanId};
+use crate::base::outcome::Outcome;
 use crate::protocol::oc::Fanout;
 use crate::protocol::reply::Resumed;
 use crate::registry::Lineup;
-use crate::route::Route;
 
 impl Sim {
     /// A watch whose looks never end, so that its source's kind does not matter.

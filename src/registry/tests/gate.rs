@@ -1,7 +1,7 @@
 //! The gate, with the test as the host.
 
 use super::*;
-use crate::route::{HostState, Route, Sensed, gone};
+use crate::agent::route::{HostState, Route, Sensed, gone};
 
 pub(super) const IDLE: Result<Sensed> = Ok(Sensed::Is(HostState::Idle));
 

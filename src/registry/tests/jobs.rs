@@ -2,7 +2,7 @@
 
 use super::gate::agent;
 use super::*;
-use crate::route::gone;
+use crate::agent::route::gone;
 use crate::source::job::{End, Ending, Job, Stage};
 
 impl Sim {

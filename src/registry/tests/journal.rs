@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::base::id::{EnvironmentId, EventId, FanId, SessionId, WatchId};
 use crate::event::Event;
-use crate::id::{EnvironmentId, EventId, FanId, SessionId, WatchId};
 use crate::registry::{Change, Recipient, Registry, Saved, SavedEnvironment, Watch};
 
 #[derive(Default)]

@@ -17,15 +17,16 @@ use std::collections::{BTreeMap, VecDeque};
 
 use self::journal::Journal;
 use super::{Effect, Registry, Saved};
-use crate::event::{Event, EventType, WakeUp};
-use crate::id::{ClientId, SessionId, WatchId};
-use crate::namespace::Namespaces;
-use crate::protocol::caller::Caller;
+use crate::agent::caller::Caller;
+use crate::base::id::{ClientId, SessionId, WatchId};
+use crate::base::time::{Period, Time};
+use crate::event::{Event, WakeUp};
 use crate::protocol::reply::{WatchDetail, WatchState};
 use crate::protocol::request::{Create, Request, Wait};
 use crate::source::command::{Attempt, Command};
+use crate::source::event_type::EventType;
+use crate::source::namespace::Namespaces;
 use crate::source::{Reading, Source, job};
-use crate::time::{Period, Time};
 use crate::{Code, Error, Result};
 
 /// What a source does when it is looked at.

@@ -1,15 +1,15 @@
 use serde_json::json;
 
 use super::*;
-use crate::event::Outcome;
-use crate::id::MessageId;
+use crate::base::id::MessageId;
+use crate::base::outcome::Outcome;
 use crate::opencode::Thread;
 use crate::opencode::ask::{Ask, AskKind};
 use crate::opencode::message::Message;
 use crate::opencode::rows::{idle, row, said, tool, user};
 use crate::registry::RunOrder;
-use crate::report::run::RunReport;
 use crate::source::run::{Activity, Look};
+use crate::source::run_report::RunReport;
 
 fn thread() -> Thread {
     serde_json::from_value(json!({"id": "ses_1", "title": "parser", "time": {}})).unwrap()

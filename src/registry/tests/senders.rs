@@ -1,7 +1,7 @@
 //! A run's watch and the client that sends it: during the post, and when the client goes.
 
 use super::*;
-use crate::event::Outcome;
+use crate::base::outcome::Outcome;
 use crate::opencode::rows::{idle, user};
 use crate::source::run::Activity;
 

@@ -1,5 +1,5 @@
 use super::*;
-use crate::event::Outcome;
+use crate::base::outcome::Outcome;
 
 fn fired(sim: &mut Sim) -> WatchId {
     sim.source = Behaviour::Exits(1);

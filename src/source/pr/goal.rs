@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Pr;
 use super::news::{about, ejection, end};
-use crate::event::{EventType, Outcome};
+use crate::base::outcome::Outcome;
 use crate::github::pull::{Approval, Pull, PullState};
 use crate::github::sight::Sight;
 use crate::source::Finding;
+use crate::source::event_type::EventType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -11,21 +11,23 @@ use serde::{Deserialize, Serialize};
 
 pub use self::goal::Goal;
 use self::reviewed::Submitted;
+use super::event_type::EventType::{self, *};
+use super::github::ci_report::CheckReport;
+use super::github::feed::Feed;
+use super::github::selection::Selection;
 use super::{Behaviour, Finding};
-use crate::event::EventType::{self, *};
-use crate::github::ci::feed::Feed;
+use crate::agent::caller::Caller;
+use crate::base::settings::Settings;
+use crate::base::time::{Period, Time};
+use crate::base::{quote, text};
 use crate::github::ci::rules::Rules;
 use crate::github::names::Login;
 use crate::github::pace;
 use crate::github::pull::{Approval, Pull, PullState};
-use crate::github::selection::Selection;
 use crate::github::sight::{Activity, Interest, Reviews, Sight};
 use crate::github::talk::{Ignored, Talk};
 use crate::github::target::{Lookup, Target};
-use crate::protocol::caller::Caller;
-use crate::report::{self, ci::CheckReport, quote};
-use crate::settings::Settings;
-use crate::time::{Period, Time};
+use crate::source::github::ci_report;
 use crate::{Code, Error, Result};
 
 pub const EVENTS: [EventType; 13] = [
@@ -73,16 +75,16 @@ pub struct Snapshot {
     talk: Talk,
     ci: Feed,
     /// Only kept for [`Goal::Reviewed`].
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     reviews: Vec<Submitted>,
     /// Since when all has been ready, but for GitHub's word that it can merge.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     held_since: Option<Time>,
     /// All activity until this time has been read. By GitHub's clock.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     read_up_to: Option<Time>,
     /// Looks are mostly conditional requests, so they can be frequent.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
     is_probed: bool,
 }
 
@@ -157,17 +159,17 @@ impl Behaviour for Pr {
             Approval::Pending => "",
         };
         let conflict = if pull.has_conflict == Some(true) { ", conflicting" } else { "" };
-        format!("{state}{approval}{conflict}; {}", report::ci::status(ci))
+        format!("{state}{approval}{conflict}; {}", ci_report::status(ci))
     }
 
     fn details(&self) -> Vec<(&'static str, String)> {
         let authors = self.ignored.authors.iter().map(|login| quote::word(login));
-        report::present([
+        text::present([
             ("target", Some(self.target())),
             ("waits until", self.state.map(|goal| goal.to_string())),
-            ("by", report::list(self.by.iter().map(|login| quote::word(login)))),
+            ("by", text::list(self.by.iter().map(|login| quote::word(login)))),
             ("events", self.state.is_none().then(|| self.selection.describe())),
-            ("ignores", report::list(authors.chain(self.ignored.bots.then(|| "all bots".into())))),
+            ("ignores", text::list(authors.chain(self.ignored.bots.then(|| "all bots".into())))),
         ])
     }
 
@@ -209,17 +211,12 @@ impl Behaviour for Pr {
     fn remarks(&self) -> Vec<String> {
         match self.state {
             None => self.snapshot.ci.remarks(&self.selection),
-            Some(_) => self.snapshot.ci.tracker.iter().filter_map(report::ci::caveat).collect(),
+            Some(_) => self.snapshot.ci.tracker.iter().filter_map(ci_report::caveat).collect(),
         }
     }
 
     fn checks(&self) -> Vec<CheckReport> {
-        self.snapshot
-            .ci
-            .tracker
-            .iter()
-            .flat_map(|ci| report::ci::checks(&self.target, ci))
-            .collect()
+        self.snapshot.ci.tracker.iter().flat_map(|ci| ci_report::checks(&self.target, ci)).collect()
     }
 
     fn interest(&self) -> Option<Interest<'_>> {
@@ -239,7 +236,7 @@ impl Behaviour for Pr {
             ci,
             rules: self.judging(),
             reviews,
-            workflows: None,
+            branch_runs: None,
             activity: Some(Activity { read_up_to: self.snapshot.read_up_to }),
             heartbeat: self.heartbeat(),
         })

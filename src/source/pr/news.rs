@@ -1,18 +1,20 @@
 //! What has happened on a pull request since the last look.
 
 use super::Pr;
-use crate::event::{EventType, Outcome};
+use crate::base::outcome::Outcome;
 use crate::github::pull::{Pull, PullState};
 use crate::github::sight::Sight;
-use crate::report;
+use crate::github::talk::{Author, Ignored, Remark, RemarkKind, Review};
 use crate::source::Finding;
+use crate::source::event_type::EventType;
+use crate::source::github::ci_report;
 
 impl Pr {
     pub(super) fn news(&mut self, sight: &Sight, last: Option<&Pull>, pull: &Pull) -> Vec<Finding> {
         let threads = self.snapshot.talk.advance(&sight.talk);
         let mut findings = Vec::new();
         if let Some(last) = last {
-            let pushed = || report::ci::pushed(EventType::PrCommit, &self.target, &pull.head);
+            let pushed = || ci_report::pushed(EventType::PrCommit, &self.target, &pull.head);
             findings.extend((last.head != pull.head).then(pushed));
             findings.extend(changes(last, pull));
             findings
@@ -103,4 +105,33 @@ pub(super) fn end(pull: &Pull) -> Option<Finding> {
     };
     let finding = about(pull, EventType::PrStatus, &summary, Some(outcome));
     Some(Finding { ends_watch: true, sha: pull.merge_commit.clone(), ..finding })
+}
+
+impl Remark {
+    /// The event for it, unless it is no news.
+    fn finding(&self, ignored: &Ignored) -> Option<Finding> {
+        if self.is_marked || ignored.covers(self.author.as_ref()) {
+            return None;
+        }
+        let (kind, did, outcome) = match &self.kind {
+            RemarkKind::Comment => (EventType::PrComment, "commented", None),
+            RemarkKind::Inline => (EventType::PrReviewComment, "commented on the code", None),
+            RemarkKind::Reply => (EventType::PrReviewReply, "replied in a review thread", None),
+            RemarkKind::Review(Review { state, has_body, .. }) => match state.as_str() {
+                "approved" => (EventType::PrReview, "approved", None),
+                "changes_requested" => {
+                    (EventType::PrReview, "requested changes", Some(Outcome::Blocked))
+                }
+                // GitHub wraps every lone inline comment and reply in such a review.
+                _ if !has_body => return None,
+                _ => (EventType::PrReview, "left a review", None),
+            },
+        };
+        let who = Author::shown(self.author.as_ref());
+        Some(Finding {
+            url: self.url.clone(),
+            outcome,
+            ..Finding::news(kind, format!("{who} {did}"))
+        })
+    }
 }

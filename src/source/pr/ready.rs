@@ -3,13 +3,15 @@
 use super::Pr;
 use super::goal::objection;
 use super::news::{about, conflict};
-use crate::event::{EventType, Outcome};
+use crate::base::outcome::Outcome;
+use crate::base::text::count;
+use crate::base::time::Period;
 use crate::github::ci::verdict::Verdict;
 use crate::github::pull::{Approval, MergeState, Pull};
 use crate::github::sight::Sight;
-use crate::report::{self, count};
 use crate::source::Finding;
-use crate::time::Period;
+use crate::source::event_type::EventType;
+use crate::source::github::ci_report;
 
 /// GitHub can go on saying "blocked" for a while after the last check or approval.
 const MERGE_STATE_LAG: Period = Period::seconds(30);
@@ -19,7 +21,7 @@ impl Pr {
     pub(super) fn readiness(&mut self, sight: &Sight, pull: &Pull) -> Option<Finding> {
         let held_since = self.snapshot.held_since.take().unwrap_or(sight.at);
         let ci = self.snapshot.ci.tracker.as_ref()?;
-        let told = |verdict| report::ci::verdict(&self.target, ci, verdict);
+        let told = |verdict| ci_report::verdict(&self.target, ci, verdict);
         let open_threads = sight.talk.open_threads.len();
 
         let green =

@@ -3,13 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::Pr;
-use crate::event::{EventType, Outcome};
+use crate::base::outcome::Outcome;
+use crate::base::text;
 use crate::github::names::{Link, Sha, Word};
 use crate::github::pull::Pull;
 use crate::github::sight::Sight;
 use crate::github::talk::{Author, Remark, RemarkKind};
-use crate::report;
 use crate::source::Finding;
+use crate::source::event_type::EventType;
 
 /// A review that counts, of any commit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,7 +38,7 @@ impl Pr {
             true => vec![of_head().next()?],
             false => self.by.iter().map(latest_by).collect::<Option<_>>()?,
         };
-        let reviewers = report::list(reviews.iter().map(|review| review.describe()))?;
+        let reviewers = text::list(reviews.iter().map(|review| review.describe()))?;
         let summary = format!("{} was reviewed by {reviewers}", pull.head.short());
         let url = reviews.last()?.url.clone();
         Some(Finding { url, ..Finding::last(EventType::PrReview, summary, Outcome::Succeeded) })

@@ -1,6 +1,7 @@
 use super::*;
-use crate::digest::Digest;
-use crate::event::{Outcome, WakeUp};
+use crate::base::digest::Digest;
+use crate::base::outcome::Outcome;
+use crate::event::WakeUp;
 use crate::github::ci::tests::sight;
 use crate::github::names::{Link, NodeId};
 use crate::github::pull::MergeState;

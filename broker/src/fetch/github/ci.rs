@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
+use thatch_core::base::time::Period;
 use thatch_core::github::ci::commit::Commit;
 use thatch_core::github::ci::criteria::Criteria;
 use thatch_core::github::ci::rules::Rules;
 use thatch_core::github::ci::tracker::Tracker;
 use thatch_core::github::sight::{Past, Sight};
-use thatch_core::time::Period;
 use thatch_core::{Code, Result};
 use tokio::time::timeout;
 

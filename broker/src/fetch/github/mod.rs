@@ -5,12 +5,12 @@ mod probe;
 
 use std::rc::Rc;
 
+use thatch_core::base::time::Period;
 use thatch_core::github::pace::Plan;
 use thatch_core::github::quota::Haste;
 use thatch_core::github::sight::{Interest, Look, Reviews, Sight};
 use thatch_core::github::target::Target;
 use thatch_core::registry::Errand;
-use thatch_core::time::Period;
 use thatch_core::{Code, Error, Result};
 use tokio::time::timeout;
 
@@ -103,8 +103,8 @@ async fn look_with(client: &Rc<Client>, interest: &Interest<'_>, errand: &Errand
         sight.remarks =
             client.remarks(&sight.talk.posts_since(seen), haste.max(Haste::Urgent)).await?;
     }
-    if let (Some(workflows), Some(branch)) = (interest.workflows, &sight.target.branch) {
-        sight.branch_runs = rest.branch_runs(branch, workflows.oldest_needed()).await?;
+    if let (Some(wanted), Some(branch)) = (interest.branch_runs, &sight.target.branch) {
+        sight.branch_runs = rest.branch_runs(branch, wanted.oldest).await?;
     }
     Ok(Look::Seen(Box::new(sight)))
 }

@@ -1,9 +1,9 @@
 //! Finding out by conditional requests whether a full read is called for.
 
+use thatch_core::base::time::Period;
 use thatch_core::github::pace::Probed;
 use thatch_core::github::quota::Haste;
 use thatch_core::github::sight::Interest;
-use thatch_core::time::Period;
 use thatch_core::{Code, Result};
 
 use crate::github::{Client, Rest, Terms};

@@ -1,11 +1,11 @@
 //! A commit's checks as GraphQL has them.
 
 use serde::Deserialize;
+use thatch_core::base::time::Time;
 use thatch_core::github::ci::check::{Check, Evidence, Origin, Poster};
 use thatch_core::github::ci::commit::{Commit, Hidden};
 use thatch_core::github::ci::run::{Attempt, Listed, Run};
 use thatch_core::github::names::{AppId, CheckId, Label, Link, RunId, Sha, Word, WorkflowId};
-use thatch_core::time::Time;
 
 use super::pull::PullRequest;
 use super::{Account, Nodes};

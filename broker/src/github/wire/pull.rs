@@ -1,11 +1,11 @@
 //! A pull request as GraphQL has it. Its title and body end here.
 
 use serde::Deserialize;
-use thatch_core::digest::Digest;
+use thatch_core::base::digest::Digest;
+use thatch_core::base::time::Time;
 use thatch_core::github::names::{Label, Link, NodeId, PullNumber, RefName, Sha, Word};
 use thatch_core::github::pull::{Approval, MergeState, Pull, PullState};
 use thatch_core::github::talk::Talk;
-use thatch_core::time::Time;
 
 use super::{Nodes, Oid, Status, TestMerge};
 

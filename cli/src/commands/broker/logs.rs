@@ -2,7 +2,7 @@ use std::{fs, io};
 
 use serde_json::json;
 use thatch_broker::Home;
-use thatch_core::report::quote;
+use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 
 use crate::ui::Ui;

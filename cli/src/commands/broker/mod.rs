@@ -6,7 +6,7 @@ mod stop;
 
 use thatch_broker::Home;
 use thatch_core::Result;
-use thatch_core::time::Period;
+use thatch_core::base::time::Period;
 
 use crate::client::launcher::Launcher;
 use crate::exit::Exit;

@@ -6,8 +6,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use thatch_broker::{Home, Options, serve, stand_by};
-use thatch_core::report::quote;
-use thatch_core::time::Period;
+use thatch_core::base::quote;
+use thatch_core::base::time::Period;
 use thatch_core::{Code, Error, Result};
 
 use crate::client::launcher::Launcher;

@@ -1,6 +1,6 @@
 use thatch_core::Result;
+use thatch_core::base::time::Period;
 use thatch_core::protocol::request::Request;
-use thatch_core::time::Period;
 
 use super::status::Presence;
 use crate::client::launcher::Launcher;

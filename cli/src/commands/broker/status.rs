@@ -2,10 +2,11 @@ use semver::Version;
 use serde::Serialize;
 use thatch_broker::now;
 use thatch_core::Result;
+use thatch_core::base::quote;
+use thatch_core::base::text::relative;
 use thatch_core::protocol::PROTOCOL;
 use thatch_core::protocol::reply::{Hello, Reply, Status};
 use thatch_core::protocol::request::Request;
-use thatch_core::report::{quote, relative};
 
 use crate::client::launcher::Launcher;
 use crate::client::link::{GREETING, Line, Link};

@@ -1,8 +1,8 @@
 //! Putting a thread's ask to the person at the terminal.
 
 use serde_json::Map;
+use thatch_core::base::quote;
 use thatch_core::opencode::ask::{Answer, Ask, AskKind};
-use thatch_core::report::quote;
 
 use crate::ui::person::Person;
 

@@ -1,9 +1,9 @@
 use thatch_core::Result;
-use thatch_core::id::ThreadId;
+use thatch_core::base::id::ThreadId;
+use thatch_core::base::quote;
 use thatch_core::protocol::oc::Attached;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
-use thatch_core::report::quote;
 
 use super::output::{model, state};
 use crate::client::{Client, reply};

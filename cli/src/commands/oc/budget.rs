@@ -1,6 +1,6 @@
 use thatch_core::Result;
 use thatch_core::opencode::budget::Budget;
-use thatch_core::protocol::oc::ThreadView;
+use thatch_core::opencode::thread::ThreadView;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
 

@@ -1,9 +1,11 @@
 use thatch_broker::now;
 use thatch_core::Result;
-use thatch_core::protocol::oc::{FannedOut, Fanout, MemberView};
+use thatch_core::base::quote;
+use thatch_core::base::text::relative;
+use thatch_core::protocol::oc::{FannedOut, Fanout};
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
-use thatch_core::report::{quote, relative};
+use thatch_core::source::fan::MemberView;
 
 use super::open::Work;
 use super::text;

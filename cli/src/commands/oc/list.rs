@@ -1,9 +1,9 @@
 use thatch_broker::now;
 use thatch_core::Result;
+use thatch_core::base::text::{count, relative};
 use thatch_core::protocol::oc::ListedThread;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
-use thatch_core::report::{count, relative};
 
 use super::output::{model, state};
 use crate::client::{Client, reply};

@@ -3,9 +3,10 @@
 use serde_json::json;
 use thatch_broker::now;
 use thatch_core::Result;
+use thatch_core::base::text::{count, relative};
 use thatch_core::event::WakeUp;
-use thatch_core::protocol::oc::{Delegated, ThreadView};
-use thatch_core::report::{count, relative};
+use thatch_core::opencode::thread::ThreadView;
+use thatch_core::protocol::oc::Delegated;
 
 use crate::client::Client;
 

@@ -1,6 +1,6 @@
 use serde_json::{Map, Value, json};
 use thatch_core::Result;
-use thatch_core::id::{AskId, ThreadId};
+use thatch_core::base::id::{AskId, ThreadId};
 use thatch_core::opencode::ask::Answer;
 use thatch_core::protocol::request::Request;
 

@@ -1,9 +1,9 @@
-use thatch_core::id::ThreadId;
-use thatch_core::protocol::oc::{Rewind, RewindAction, Rewound};
+use thatch_core::base::id::ThreadId;
+use thatch_core::base::quote;
+use thatch_core::base::text::capped;
+use thatch_core::opencode::rewind::{Rewind, RewindAction, Rewound};
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
-use thatch_core::report::capped;
-use thatch_core::report::quote;
 use thatch_core::{Code, Error, Result};
 
 use crate::client::{Client, reply};

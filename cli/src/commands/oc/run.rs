@@ -1,11 +1,12 @@
 use std::io::{self, IsTerminal};
 
 use thatch_core::Result;
-use thatch_core::event::{Event, Outcome};
+use thatch_core::base::outcome::Outcome;
+use thatch_core::base::quote;
+use thatch_core::event::Event;
 use thatch_core::protocol::oc::Open;
 use thatch_core::protocol::request::{Request, Wait};
-use thatch_core::report::quote;
-use thatch_core::report::run::RunReport;
+use thatch_core::source::run_report::RunReport;
 
 use super::open::{NewThread, open};
 use super::{ask, wait};

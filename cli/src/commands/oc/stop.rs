@@ -1,5 +1,5 @@
 use thatch_core::Result;
-use thatch_core::id::Delegation;
+use thatch_core::base::id::Delegation;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
 

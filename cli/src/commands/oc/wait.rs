@@ -1,8 +1,8 @@
+use thatch_core::base::id::Delegation;
+use thatch_core::base::time::{Period, Time};
 use thatch_core::event::{Event, WakeUp};
-use thatch_core::id::Delegation;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::{Request, Wait};
-use thatch_core::time::{Period, Time};
 use thatch_core::{Code, Error, Result};
 
 use super::output;

@@ -3,7 +3,7 @@ use std::{io, process, thread};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use thatch_broker::Home;
-use thatch_core::id::WakeId;
+use thatch_core::base::id::WakeId;
 use thatch_core::protocol::request::Request;
 use thatch_core::{Code, Result};
 

@@ -1,7 +1,7 @@
 use thatch_core::Result;
+use thatch_core::base::text::count;
 use thatch_core::protocol::reply::{Reply, Resumed, WatchView};
 use thatch_core::protocol::request::Request;
-use thatch_core::report::count;
 
 use crate::client::{Client, reply};
 use crate::exit::Exit;

@@ -2,9 +2,9 @@ use std::ffi::OsString;
 
 use clap::ValueHint;
 use thatch_core::Result;
+use thatch_core::agent::route::Route;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
-use thatch_core::route::Route;
 
 use crate::client::{Client, reply};
 use crate::exit::Exit;

@@ -1,7 +1,7 @@
 use thatch_core::Result;
+use thatch_core::agent::route::HostState;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
-use thatch_core::route::HostState;
 
 use crate::client::{Client, reply};
 use crate::exit::Exit;

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use thatch_core::agent::Host;
-use thatch_core::environment::Environment;
+use thatch_core::base::environment::Environment;
+use thatch_core::base::host::Host;
 use thatch_core::{Code, Error, Result};
 
 pub struct Kit {

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::json;
-use thatch_core::agent::Host;
-use thatch_core::report::quote;
+use thatch_core::base::host::Host;
+use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 
 use self::kit::Kit;

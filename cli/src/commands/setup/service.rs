@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use thatch_broker::{Home, find_program};
-use thatch_core::environment::Environment;
-use thatch_core::report::quote;
+use thatch_core::base::environment::Environment;
+use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 
 use super::MARK;

@@ -1,5 +1,5 @@
 use thatch_core::Result;
-use thatch_core::id::WatchId;
+use thatch_core::base::id::WatchId;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
 

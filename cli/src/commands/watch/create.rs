@@ -1,10 +1,10 @@
 use thatch_broker::now;
 use thatch_core::Result;
+use thatch_core::base::text::relative;
+use thatch_core::base::time::Period;
 use thatch_core::github::pace;
 use thatch_core::protocol::reply::{WatchDetail, WatchState};
 use thatch_core::protocol::request::Create;
-use thatch_core::report::relative;
-use thatch_core::time::Period;
 
 use crate::client::Client;
 use crate::exit::Exit;

@@ -3,9 +3,10 @@ use std::collections::BTreeMap;
 use console::style;
 use thatch_broker::now;
 use thatch_core::Result;
+use thatch_core::base::quote;
+use thatch_core::base::text::{capped, count, relative};
 use thatch_core::protocol::reply::{Listing, Pending, Reply, WatchState, WatchView};
 use thatch_core::protocol::request::Request;
-use thatch_core::report::{capped, count, quote, relative};
 
 use crate::client::{Client, reply};
 use crate::exit::Exit;

@@ -1,9 +1,10 @@
 use thatch_broker::now;
 use thatch_core::Result;
-use thatch_core::id::WatchId;
+use thatch_core::base::id::WatchId;
+use thatch_core::base::quote;
+use thatch_core::base::text::{count, relative};
 use thatch_core::protocol::reply::{Reply, WatchDetail, WatchState};
 use thatch_core::protocol::request::Request;
-use thatch_core::report::{count, quote, relative};
 
 use crate::client::{Client, reply};
 use crate::completion;

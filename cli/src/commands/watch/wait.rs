@@ -1,7 +1,7 @@
 use thatch_core::Result;
-use thatch_core::id::WatchId;
+use thatch_core::base::id::WatchId;
+use thatch_core::base::time::Period;
 use thatch_core::protocol::request::{Request, Wait};
-use thatch_core::time::Period;
 
 use crate::client::{Client, watch_is_kept};
 use crate::completion;

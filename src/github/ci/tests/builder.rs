@@ -1,5 +1,6 @@
 //! Making up what a look saw.
 
+use crate::base::time::{Period, Time};
 use crate::github::ci::check::{Check, Evidence, Origin};
 use crate::github::ci::commit::Commit;
 use crate::github::ci::counting::OWN_EVENTS;
@@ -10,7 +11,6 @@ use crate::github::names::{CheckId, Link, RunId, Word, WorkflowId};
 use crate::github::pull::{Approval, MergeState, Pull, PullState};
 use crate::github::sight::{Past, Sight};
 use crate::github::target::Target;
-use crate::time::{Period, Time};
 
 pub const START: Time = Time::from_unix_millis(1_800_000_000_000);
 pub const LIVE: &str = "live";

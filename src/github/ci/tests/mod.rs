@@ -14,11 +14,14 @@ pub use self::builder::sight;
 use self::builder::{LIVE, START, at};
 use super::rules::Rules;
 use super::tracker::Tracker;
-use super::verdict::Verdict::{Conflict, Green, NeedsAction, NeverReported, NothingAppeared, Red};
-use super::verdict::{Judgement, Verdict};
+use super::verdict::Judgement;
+use super::verdict::Verdict::{
+    self, Conflict, Green, NeedsAction, NeverReported, NothingAppeared, Red,
+};
+use crate::base::time::Period;
 use crate::github::sight::Sight;
 use crate::report;
-use crate::time::Period;
+use crate::source::github::ci_report;
 
 const PASSED: &[(&str, &str)] = &[("test", "success")];
 const FAILED: &[(&str, &str)] = &[("test", "failure")];
@@ -49,7 +52,7 @@ fn plainly(sight: Sight) -> Option<Verdict> {
 /// The summary of the verdict in the end, without the commit.
 fn said(rules: Rules, sight: Sight) -> String {
     let tracker = after_an_hour(&rules, sight.clone());
-    let finding = report::ci::verdict(&sight.target, &tracker, tracker.verdict().unwrap());
+    let finding = ci_report::verdict(&sight.target, &tracker, tracker.verdict().unwrap());
     finding.summary.replace(" on aaaaaaa", "")
 }
 

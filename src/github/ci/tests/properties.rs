@@ -11,7 +11,7 @@ use crate::github::ci::commit::Commit;
 use crate::github::ci::run::Run;
 use crate::github::names::RunId;
 use crate::github::sight::Past;
-use crate::random_test::{for_each_seed, only_seed};
+use crate::tests::random::{for_each_seed, only_seed};
 
 const HISTORIES: u64 = 4000;
 const WORKFLOWS: [&str; 3] = ["CI", "Lint", "Deploy"];

@@ -77,7 +77,7 @@ fn with_nothing_but_skips_nothing_has_appeared() {
 fn each_way_to_end_badly_has_its_own_word_and_the_failure_comes_first() {
     let jobs = [("a", "cancelled"), ("b", "timed_out"), ("c", "failure")];
     let red = sight().run("CI push", "failure", &jobs);
-    let checks = report::ci::checks(&red.target, &track(&Rules::default(), [red.clone()]));
+    let checks = ci_report::checks(&red.target, &track(&Rules::default(), [red.clone()]));
     assert_eq!(
         report::ci::troubles(&checks)[..2],
         [r#"  failure: "CI" / "c""#, "    log: gh api repos/acme/app/actions/jobs/2/logs"]

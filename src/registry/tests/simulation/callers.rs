@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use super::world::World;
-use crate::environment::Environment;
-use crate::id::{ClientId, SessionId};
-use crate::protocol::caller::Caller;
+use crate::agent::caller::Caller;
+use crate::agent::route::Route;
+use crate::base::environment::Environment;
+use crate::base::id::{ClientId, SessionId};
 use crate::protocol::request::Request;
-use crate::route::Route;
 
 /// Two that collect their own wake-ups, one whose host is asked, one with an extension, and two
 /// with routes of their own.

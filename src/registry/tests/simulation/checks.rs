@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::super::period;
 use super::ledger::Kept;
 use super::world::World;
-use crate::event::EventType;
-use crate::id::{EnvironmentId, WatchId};
+use crate::base::id::{EnvironmentId, WatchId};
 use crate::registry::Errand;
 use crate::registry::timers::Timer;
+use crate::source::event_type::EventType;
 
 impl World {
     pub fn has_expired(&self, id: &WatchId) -> bool {

@@ -5,9 +5,9 @@ use super::super::period;
 use super::callers::SESSIONS;
 use super::ledger::{JobState, RunState, Work};
 use super::world::World;
-use crate::event::Outcome;
+use crate::agent::route::HostState;
+use crate::base::outcome::Outcome;
 use crate::registry::Registry;
-use crate::route::HostState;
 
 impl World {
     pub fn settle(&mut self) {

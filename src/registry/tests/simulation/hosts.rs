@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::callers::SESSIONS;
 use super::world::{World, fault, pick};
+use crate::agent::route::{HostState, Route, Sensed, gone};
+use crate::base::id::{ClientId, EventId, SessionId, WakeId};
 use crate::event::WakeUp;
-use crate::id::{ClientId, EventId, SessionId, WakeId};
 use crate::registry::Courier;
-use crate::route::{HostState, Route, Sensed, gone};
 
 #[derive(Default)]
 pub struct Host {

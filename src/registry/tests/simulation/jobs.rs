@@ -3,7 +3,7 @@
 use super::super::period;
 use super::ledger::{JobState, Work};
 use super::world::{World, pick};
-use crate::id::WatchId;
+use crate::base::id::WatchId;
 use crate::source::Reading;
 use crate::source::job::{End, Ending, Job, Look, Stage};
 

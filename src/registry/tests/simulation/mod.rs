@@ -18,7 +18,7 @@ mod watches;
 mod world;
 
 use self::world::World;
-use crate::random_test::for_each_seed;
+use crate::tests::random::for_each_seed;
 
 const ACTIONS: usize = 150;
 

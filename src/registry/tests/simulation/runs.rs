@@ -5,14 +5,14 @@ use serde_json::json;
 use super::ledger::{Kept, Run, RunState, Truth, Work};
 use super::world::{World, fault, pick};
 use crate::Result;
-use crate::id::{ClientId, Delegation, FanId, SessionId, ThreadId, WatchId};
+use crate::agent::caller::Caller;
+use crate::base::id::{ClientId, Delegation, FanId, SessionId, ThreadId, WatchId};
+use crate::base::time::{Period, Time};
 use crate::opencode::Thread;
 use crate::opencode::model::Choice;
-use crate::protocol::caller::Caller;
 use crate::protocol::oc::Fanout;
 use crate::registry::{Lineup, Registry, RunOrder};
 use crate::source::{Reading, Source};
-use crate::time::{Period, Time};
 
 pub struct Post {
     caller: Caller,

@@ -2,11 +2,12 @@
 
 use super::super::period;
 use super::world::{World, pick};
-use crate::event::{Outcome, WakeUp};
-use crate::id::ClientId;
-use crate::protocol::caller::Caller;
+use crate::agent::caller::Caller;
+use crate::base::id::ClientId;
+use crate::base::outcome::Outcome;
+use crate::base::time::Period;
+use crate::event::WakeUp;
 use crate::protocol::request::Wait;
-use crate::time::Period;
 use crate::{Code, Result};
 
 pub struct Waiter {

@@ -4,12 +4,12 @@ use super::super::period;
 use super::ledger::{JobState, Kept, Truth, Work};
 use super::world::{World, fault, pick};
 use crate::Result;
-use crate::event::EventType;
-use crate::id::{ClientId, WatchId};
-use crate::process::Process;
+use crate::base::id::{ClientId, WatchId};
+use crate::base::process::Process;
 use crate::protocol::request::Create;
 use crate::registry::{Draft, Errand};
 use crate::source::command::{Attempt, Command};
+use crate::source::event_type::EventType;
 use crate::source::{Reading, Source};
 
 impl World {

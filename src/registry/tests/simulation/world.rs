@@ -9,10 +9,10 @@ use super::jobs::Starter;
 use super::ledger::Ledger;
 use super::runs::Post;
 use super::waiters::Waiter;
-use crate::id::{ClientId, SessionId, WakeId, WatchId};
+use crate::base::id::{ClientId, SessionId, WakeId, WatchId};
+use crate::base::time::{Period, Time};
 use crate::registry::{Draft, Effect, Errand, Registry};
 use crate::source::Reading;
-use crate::time::{Period, Time};
 use crate::{Code, Error, Result};
 
 pub struct World {
@@ -83,7 +83,7 @@ impl World {
             starters: BTreeMap::new(),
             flight: Flight::default(),
             is_calm: true,
-            is_narrated: crate::random_test::only_seed().is_some(),
+            is_narrated: crate::tests::random::only_seed().is_some(),
         };
         world.introduce_hosts();
         world.is_calm = false;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Ledger, Work};
-use crate::environment::Environment;
-use crate::protocol::caller::Caller;
+use crate::agent::caller::Caller;
+use crate::base::environment::Environment;
 
 const URL: &str = "OPENCODE_URL";
 const PASSWORD: &str = "OPENCODE_PASSWORD";

@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::environments::Kept;
 pub use self::truth::{JobState, Run, RunState, Truth, Work};
-use crate::event::{Event, EventType, WakeUp};
-use crate::id::{EventId, SessionId, WatchId};
-use crate::time::Time;
+use crate::base::id::{EventId, SessionId, WatchId};
+use crate::base::time::Time;
+use crate::event::{Event, WakeUp};
+use crate::source::event_type::EventType;
 
 #[derive(Default)]
 pub struct Ledger {

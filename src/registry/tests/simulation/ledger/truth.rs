@@ -1,12 +1,13 @@
 //! What really became of one watch's work, and so which events may be told of it.
 
 use super::Kept;
-use crate::environment::Environment;
-use crate::event::{Event, EventType, Outcome};
-use crate::id::{Delegation, EventId, MessageId, SessionId, ThreadId};
-use crate::report::fan::FanReport;
-use crate::report::run::RunReport;
-use crate::time::Time;
+use crate::base::environment::Environment;
+use crate::base::id::{Delegation, EventId, MessageId, SessionId, ThreadId};
+use crate::base::outcome::Outcome;
+use crate::base::time::Time;
+use crate::event::Event;
+use crate::source::event_type::EventType;
+use crate::source::run_report::{FanReport, RunReport};
 
 #[derive(Default)]
 pub struct Truth {

@@ -1,0 +1,203 @@
+//! One client: reads its lines, and writes one reply to each, in order.
+
+use std::pin::Pin;
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures_util::stream::Peekable;
+use futures_util::{FutureExt, StreamExt};
+use interprocess::local_socket::tokio::Stream;
+use thatch_core::agent::caller::Caller;
+use thatch_core::base::id::ClientId;
+use thatch_core::event::WakeUp;
+use thatch_core::protocol::reply::{Reach, Reply};
+use thatch_core::protocol::request::{Call, Leaving, Request};
+use thatch_core::protocol::{MAX_REQUEST, unknown_field};
+use thatch_core::registry::Registry;
+use thatch_core::{Code, Error, Result};
+use tokio::io::AsyncWriteExt;
+use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
+
+use super::dispatch::{Dispatch, Response};
+use crate::hub::{Awaited, Hub};
+use crate::route;
+use crate::system::panics::contain;
+
+/// Nothing announces the end of a client that had already closed its sending half.
+const HALF_CLOSED_CHECK: Duration = Duration::from_secs(1);
+
+enum End {
+    ClientLeft,
+    BrokerLeaves(Leaving),
+}
+
+struct Connection<'a> {
+    hub: &'a Rc<Hub>,
+    client: ClientId,
+    stream: &'a Stream,
+    lines: Peekable<FramedRead<&'a Stream, LinesCodec>>,
+    /// False once the client's greeting shows that it wants another broker.
+    is_served: bool,
+    /// True once it shows that the client is this very build, and so sends no unknown field.
+    is_same_build: bool,
+    /// Why it may only greet, ask for the status and stop the broker.
+    crowding: Option<Error>,
+}
+
+pub async fn serve(hub: Rc<Hub>, stream: Stream, most_clients: u64) {
+    let client = hub.step(Registry::connect);
+    let crowding = (hub.ask(Registry::clients) as u64 > most_clients).then(|| {
+        Error::new(Code::Limit, format!("the broker is at its limit of {most_clients} connections"))
+            .hint("end some waiters; one thatch watch wait can take many ids")
+    });
+    let lines = FramedRead::new(&stream, LinesCodec::new_with_max_length(MAX_REQUEST)).peekable();
+    let mut connection = Connection {
+        hub: &hub,
+        client,
+        stream: &stream,
+        lines,
+        is_served: true,
+        is_same_build: false,
+        crowding,
+    };
+    let end = loop {
+        if let Err(end) = connection.answer_next().await {
+            break end;
+        }
+    };
+    match end {
+        End::ClientLeft => hub.disconnect(client),
+        End::BrokerLeaves(reason) => {
+            // After any other reason the client comes back for its run.
+            if reason == Leaving::Stop {
+                hub.disconnect(client);
+            }
+            let _ = connection.send(&Reply::Bye { reason }).await;
+        }
+    }
+}
+
+impl Connection<'_> {
+    async fn answer_next(&mut self) -> Result<(), End> {
+        let line = tokio::select! {
+            biased;
+            reason = self.hub.leaving() => return Err(End::BrokerLeaves(reason)),
+            line = self.lines.next() => line.ok_or(End::ClientLeft)?,
+        };
+        if line.as_ref().is_ok_and(|line| line.trim().is_empty()) {
+            return Ok(());
+        }
+        let reply = match parse(line, self.is_same_build) {
+            // Boxed, so that a thousand waiters do not each hold room for the largest request.
+            Ok(call) => Box::pin(self.answer(call)).await?,
+            Err(error) => Err(error),
+        };
+        self.send(&reply.unwrap_or_else(Reply::Error)).await
+    }
+
+    async fn answer(&mut self, Call { request, caller }: Call) -> Result<Result<Reply>, End> {
+        match &request {
+            Request::Hello { protocol, build } => {
+                self.is_served = self.hub.hello.build.serves(*protocol, build);
+                self.is_same_build = self.hub.hello.build == *build;
+            }
+            Request::Shutdown { .. } | Request::Status => {}
+            _ if let Some(error) = &self.crowding => return Ok(Err(error.clone())),
+            _ if self.is_served => {}
+            _ => return Ok(Err(Error::new(Code::Incompatible, "this broker is too old or new"))),
+        }
+        let mut caller = caller.unwrap_or_default().with_inheritable_env();
+        let promoted = self.hub.main_sessions.promote(&self.hub.fetchers.opencode, &mut caller);
+        if let Err(bug) = contain(promoted.map(Ok)).await {
+            return Ok(Err(bug));
+        }
+        self.hub.step(|registry| registry.enter(self.client, &caller, &request));
+
+        if request.asks_reach()
+            && let Some(reach) = self.reach(&caller).await
+        {
+            self.send(&Reply::Reach(reach)).await?;
+        }
+
+        let must_finish = request.must_finish();
+        let response =
+            contain(Dispatch { hub: self.hub, client: self.client, caller }.respond(request));
+        let response =
+            if must_finish { response.await } else { self.unless_ended(response).await? };
+        match response {
+            Ok(Response::Now(reply)) => Ok(Ok(reply)),
+            Ok(Response::Later(awaited)) => Ok(self.sit_out(awaited).await?.map(Reply::WakeUp)),
+            Err(error) => Ok(Err(error)),
+        }
+    }
+
+    /// An agent goes to sleep on this, so a host that can be asked is.
+    async fn reach(&self, caller: &Caller) -> Option<Reach> {
+        let (reach, host) = self.hub.step(|registry| registry.reach(caller))?;
+        let Some(host) = host else { return Some(reach) };
+        let sensed = contain(route::sense(&self.hub.fetchers.opencode, &host, None)).await;
+        Some(sensed.map_or_else(Reach::Blocked, |_| reach))
+    }
+
+    async fn sit_out(
+        &mut self,
+        Awaited { mut progress, mut end }: Awaited,
+    ) -> Result<Result<WakeUp>, End> {
+        loop {
+            let next = async {
+                tokio::select! {
+                    biased;
+                    end = &mut end => Some(end),
+                    Ok(()) = progress.changed() => None,
+                }
+            };
+            if let Some(end) = self.unless_ended(next).await? {
+                return end.or(Err(End::ClientLeft));
+            }
+            let latest = progress.borrow_and_update().clone();
+            self.send(&Reply::Progress(latest)).await?;
+        }
+    }
+
+    async fn unless_ended<T>(&mut self, work: impl Future<Output = T>) -> Result<T, End> {
+        let hub = self.hub;
+        tokio::select! {
+            biased;
+            done = work => Ok(done),
+            reason = hub.leaving() => Err(End::BrokerLeaves(reason)),
+            () = self.hung_up() => Err(End::ClientLeft),
+        }
+    }
+
+    /// `echo REQUEST | socat` closes only its sending half, and still wants the reply. An empty
+    /// write tells that from a client that has gone.
+    async fn hung_up(&mut self) {
+        // A line that follows hides the end as well.
+        Pin::new(&mut self.lines).peek().await;
+        while self.stream.write(&[]).await.is_ok() {
+            tokio::time::sleep(HALF_CLOSED_CHECK).await;
+        }
+    }
+
+    async fn send(&mut self, reply: &Reply) -> Result<(), End> {
+        let mut line = serde_json::to_vec(reply).or(Err(End::ClientLeft))?;
+        line.push(b'\n');
+        self.stream.write_all(&line).await.or(Err(End::ClientLeft))
+    }
+}
+
+fn parse(line: Result<String, LinesCodecError>, is_same_build: bool) -> Result<Call> {
+    let cause = match line {
+        Ok(line) => match serde_json::from_str(&line) {
+            Ok(call) if is_same_build => return Ok(call),
+            Ok(call) => return unknown_field::check(&line, &call).map(|()| call),
+            Err(cause) => cause.to_string(),
+        },
+        Err(LinesCodecError::MaxLineLengthExceeded) => {
+            format!("it is over {} MiB", MAX_REQUEST >> 20)
+        }
+        Err(LinesCodecError::Io(cause)) => cause.to_string(),
+    };
+    Err(Error::new(Code::BadRequest, format!("cannot read the request: {cause}"))
+        .hint(r#"send one JSON object per line, such as {"op":"list"}"#))
+}

@@ -1,0 +1,156 @@
+//! Takes each request to the part of the registry, or of the outside world, that answers it.
+
+use std::rc::Rc;
+
+use futures_util::future::join_all;
+use thatch_core::Result;
+use thatch_core::agent::caller::Caller;
+use thatch_core::base::id::{ClientId, WatchId};
+use thatch_core::base::prefix;
+use thatch_core::protocol::reply::Reply;
+use thatch_core::protocol::request::Request;
+use thatch_core::registry::Registry;
+
+use crate::hub::{Awaited, Hub};
+
+pub enum Response {
+    Now(Reply),
+    Later(Awaited),
+}
+
+pub struct Dispatch<'a> {
+    pub hub: &'a Rc<Hub>,
+    pub client: ClientId,
+    pub caller: Caller,
+}
+
+impl Dispatch<'_> {
+    pub async fn respond(self, mut request: Request) -> Result<Response> {
+        self.expand_ids(&mut request).await?;
+        let Self { hub, client, ref caller } = self;
+        let session = &caller.session;
+        Ok(Response::Now(match request {
+            Request::Hello { .. } => Reply::Hello(hub.hello.clone()),
+            Request::Shutdown { reason, program } => {
+                hub.successor.set(program);
+                hub.leave(reason);
+                Reply::Done {}
+            }
+            Request::Stay => {
+                hub.step(Registry::stay);
+                Reply::Done {}
+            }
+            Request::Status => Reply::Status(hub.ask(|registry| registry.status())),
+            Request::Examine { part } => Reply::Health(self.examine(part).await?),
+            Request::Ids { session } => Reply::Ids(hub.ask(|registry| registry.ids(&session))),
+            Request::Create(create) => self.create(*create).await?,
+            Request::JobStarted { watch } => self.job_started(&watch)?,
+            Request::List { all } => {
+                Reply::Listing(hub.ask(|registry| registry.list((!all).then_some(session))))
+            }
+            Request::Show { watch } => {
+                Reply::Watch(hub.ask(|registry| registry.show(session, &watch))?.into())
+            }
+            Request::Cancel { watches } => {
+                let cancelled = hub.transact(|registry| registry.cancel(session, &watches))?;
+                self.end_jobs(Some(&watches)).await?;
+                Reply::Cancelled(cancelled)
+            }
+            Request::Wait(wait) => {
+                return self.wait(|registry| registry.wait(client, caller, wait));
+            }
+            Request::Take { timeout } => {
+                return self.wait(|registry| {
+                    registry.take(client, caller, timeout);
+                    Ok(())
+                });
+            }
+            Request::Ack { events } => {
+                hub.step_and_save(|registry| registry.acknowledge(session, &events))?;
+                Reply::Done {}
+            }
+            Request::Inbox => Reply::Inbox(hub.step(|registry| registry.peek(session))),
+            Request::HandOver { watch, to } => {
+                hub.transact(|registry| registry.hand_over(session, &watch, to))?;
+                Reply::Done {}
+            }
+            Request::SessionList => Reply::Sessions(hub.ask(|registry| registry.sessions())),
+            Request::SessionResume => {
+                Reply::Resumed(hub.step_and_save(|registry| registry.resume(caller))?)
+            }
+            Request::SessionEnd => {
+                let cancelled = hub.transact(|registry| registry.end_session(session))?;
+                self.end_jobs(None).await?;
+                Reply::Cancelled(cancelled)
+            }
+            Request::SessionShow => Reply::Session(hub.ask(|registry| registry.session(session))),
+            Request::SessionRoute { route } => Reply::Session(hub.transact(|registry| {
+                registry.choose_route(caller, route).map(|()| registry.session(session))
+            })?),
+            Request::SessionState { state } => Reply::Session(hub.step(|registry| {
+                registry.report_state(caller, state);
+                registry.session(session)
+            })),
+            Request::Relay { taken } => {
+                return self.wait(|registry| {
+                    registry.relay(client, caller, taken);
+                    Ok(())
+                });
+            }
+            Request::OcOpen(open) => Reply::Thread(self.open_thread(open).await?.into()),
+            Request::OcSend { thread, text } => {
+                Reply::Thread(self.send(&thread, &text).await?.into())
+            }
+            Request::OcWait(wait) => {
+                self.follow_unwatched(&wait.ids).await?;
+                self.revive_service();
+                return self.wait(|registry| registry.wait_for_runs(client, caller, wait));
+            }
+            Request::OcSteer { thread, text } => Reply::Steered(self.steer(&thread, &text).await?),
+            Request::OcAttach { thread, pane } => {
+                Reply::Attached(self.attach(&thread, pane).await?)
+            }
+            Request::OcStop { id, detach } => Reply::Stopped(self.stop(&id, detach).await?),
+            Request::OcRecord { thread, since } => {
+                Reply::Record(self.record(&thread, since).await?)
+            }
+            Request::OcFanout(fanout) => Reply::FannedOut(self.fan_out(fanout).await?),
+            Request::OcRewind(rewind) => Reply::Rewound(self.rewind(rewind).await?),
+            Request::OcModels => Reply::Models(self.models().await?),
+            Request::OcList => Reply::Threads(self.list_threads().await?),
+            Request::OcBudget => Reply::Budget(self.budget().await?),
+            Request::OcClean { force } => Reply::Cleaned(self.clean(force).await?),
+            Request::OcRead { thread, paging } => {
+                Reply::Transcript(self.read(thread, paging).await?)
+            }
+            Request::OcReply { thread, ask, answer } => {
+                self.reply(&thread, &ask, answer).await?;
+                Reply::Done {}
+            }
+        }))
+    }
+
+    async fn expand_ids(&self, request: &mut Request) -> Result<()> {
+        let Self { hub, caller: Caller { session, .. }, .. } = self;
+        hub.ask(|registry| registry.expand(session, request.watch_ids()))?;
+        for typed in request.thread_ids().into_iter().filter(|id| id.may_be_partial()) {
+            let own = hub.ask(|registry| registry.ids(session)).threads;
+            if !own.contains_key(typed) {
+                let listed = self.list_threads().await?.threads;
+                prefix::expand(typed, own.keys().chain(listed.iter().map(|it| &it.thread.id)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns once the jobs of these ended watches, or with None of all the session's, have ended.
+    async fn end_jobs(&self, ids: Option<&[WatchId]>) -> Result<()> {
+        let jobs = self.hub.ask(|registry| registry.ended_jobs(&self.caller.session, ids));
+        join_all(jobs.iter().map(|id| self.hub.fetchers.jobs.stop(id))).await.into_iter().collect()
+    }
+
+    fn wait(&self, start: impl FnOnce(&mut Registry) -> Result<()>) -> Result<Response> {
+        let answer = self.hub.answer_for(self.client);
+        self.hub.step(start).map(|()| Response::Later(answer))
+    }
+}

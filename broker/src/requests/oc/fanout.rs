@@ -1,0 +1,87 @@
+//! Starting a fan-out: everything is checked before anything is made.
+
+use futures_util::future::join_all;
+use thatch_core::base::id::MessageId;
+use thatch_core::opencode::locator::Locator;
+use thatch_core::opencode::model;
+use thatch_core::opencode::thread::NewThread;
+use thatch_core::protocol::oc::{FannedOut, Fanout};
+use thatch_core::registry::Lineup;
+use thatch_core::{Code, Error, Result};
+
+use super::Root;
+use crate::opencode::{Fault, Service};
+use crate::requests::dispatch::Dispatch;
+use crate::system::git::{Git, Repository};
+
+impl Dispatch<'_> {
+    pub async fn fan_out(&self, fanout: Fanout) -> Result<FannedOut> {
+        let Self { hub, client, caller } = self;
+        hub.step(|registry| registry.admit_fan(caller, &fanout))?;
+        let directory = Root::of(caller).await?.directory(caller, &fanout.dir).await?;
+        let repository = if fanout.in_place { None } else { self.repository(&directory).await? };
+
+        let service = self.service().await?;
+        let _events = service.events();
+        self.check_budget(&service).await?;
+        let offered = service.models(&directory).await?;
+        let choose = |name: &String| model::choose(&offered, name, fanout.variant.as_deref());
+        let models = fanout.models.iter().map(choose).collect::<Result<Vec<_>>>()?;
+        let judge =
+            fanout.judge.as_ref().map(|name| model::choose(&offered, name, None)).transpose()?;
+
+        let taken = repository.as_ref().map(|repository| repository.last_fan).unwrap_or_default();
+        let id = hub.transact(|registry| registry.number_fan(&models, taken))?;
+        let worktrees = match &repository {
+            Some(repository) => repository.add_worktrees(&hub.home, id, &models).await?,
+            None => Vec::new(),
+        };
+        let places = worktrees.iter().cloned().map(Some).chain(std::iter::repeat(None));
+        let lineup =
+            Lineup { id, directory, members: models.into_iter().zip(places).collect(), judge };
+
+        let started = async {
+            let (watch, orders) =
+                hub.transact(|registry| registry.arm_fan(*client, caller, &fanout, lineup))?;
+            tracing::info!(%watch, %id, "fan-out armed");
+            let starts = orders
+                .iter()
+                .map(|(thread, prompt)| start(&service, thread, prompt, &fanout.brief));
+            let starts = join_all(starts).await;
+            hub.step(|registry| registry.fan_posted(&watch, &starts))
+        };
+        let started = started.await;
+        for (place, worktree) in worktrees.iter().enumerate() {
+            if !started.as_ref().is_ok_and(|fan| fan.members[place].error.is_none()) {
+                let _ = Git::new(&caller.env).remove(worktree).await;
+            }
+        }
+        let changes_left_behind = repository.is_some_and(|repository| repository.is_dirty);
+        started.map(|fan| FannedOut { changes_left_behind, ..fan })
+    }
+
+    async fn repository(&self, directory: &str) -> Result<Option<Repository>> {
+        if !Locator::of(&self.caller.env)?.is_local() {
+            return Err(Error::new(
+                Code::Refused,
+                "worktrees cannot be made for a service on another machine",
+            )
+            .hint("pass --in-place, and the members share the directory"));
+        }
+        Git::new(&self.caller.env).repository(directory).await
+    }
+}
+
+/// A prompt in doubt counts as started: the watch finds out.
+async fn start(
+    service: &Service,
+    thread: &NewThread,
+    prompt: &MessageId,
+    brief: &str,
+) -> Result<()> {
+    let thread = service.create_thread(thread).await?;
+    match service.prompt(&thread.id, prompt, brief).await {
+        Ok(()) | Err(Fault::InDoubt(_)) => Ok(()),
+        Err(fault) => Err(fault.into()),
+    }
+}

@@ -1,0 +1,112 @@
+//! Reading a thread, and following a run that this session did not send.
+
+use std::rc::Rc;
+
+use thatch_core::base::id::{Delegation, ThreadId};
+use thatch_core::base::time::Time;
+use thatch_core::event::WakeUp;
+use thatch_core::opencode::locator::Locator;
+use thatch_core::opencode::thread::ThreadView;
+use thatch_core::opencode::{Thread, history};
+use thatch_core::protocol::oc::Attached;
+use thatch_core::report::transcript::{Paging, Transcript};
+use thatch_core::source::run::Run;
+use thatch_core::{Code, Error, Result};
+use tokio::task::spawn_local;
+
+use super::{Root, about};
+use crate::opencode::{Fault, Service};
+use crate::requests::dispatch::Dispatch;
+use crate::system::pane::Tmux;
+
+impl Dispatch<'_> {
+    pub async fn read(&self, id: ThreadId, paging: Paging) -> Result<Transcript> {
+        let (root, service) = (Root::of(&self.caller).await?, self.service().await?);
+        let rows = service.rows(&id, |rows| paging.is_filled_by(rows));
+        let (thread, rows) = tokio::try_join!(service.thread(&id), rows).map_err(about(&id))?;
+        root.admit(&thread).await.map(|()| Transcript::of(id, &rows, paging))
+    }
+
+    pub async fn attach(&self, id: &ThreadId, pane: bool) -> Result<Attached> {
+        let Self { hub, client, caller } = self;
+        let tmux = if pane { Some(Tmux::of(&caller.env).await?) } else { None };
+        let (service, thread) = self.addressed_thread(id).await?;
+        let active = service.active().await?;
+        if active.contains(id) {
+            let floor = floor(&service, &thread, true).await?.unwrap_or_default();
+            hub.transact(|registry| registry.follow_run(*client, caller, &thread, floor))?;
+        }
+        let watched = hub.ask(|registry| registry.is_watching(&caller.session, id));
+        Ok(Attached {
+            thread: ThreadView::of(&thread, &active),
+            watched,
+            open_asks: service.asks(id, &active).await.ok().map(|asks| asks.len()),
+            warning: self.show_in_pane(tmux, &thread, watched).await,
+        })
+    }
+
+    /// So that a wait is about a thread's latest run, also one that this session did not prompt.
+    pub async fn follow_unwatched(&self, targets: &[Delegation]) -> Result<()> {
+        let Self { hub, client, caller } = self;
+        let mut runs = Vec::new();
+        for (id, collected) in hub.ask(|registry| registry.unwatched(&caller.session, targets)) {
+            let (root, service) = (Root::of(caller).await?, self.service().await?);
+            let thread = match service.thread(&id).await {
+                // Its last report still stands.
+                Err(Fault::ThreadGone) if collected.is_some() => continue,
+                thread => thread.map_err(about(&id))?,
+            };
+            let is_active = service.active().await?.contains(&id);
+            if collected.is_some_and(|report| !thread.has_run_since(report, is_active)) {
+                continue;
+            }
+            root.admit(&thread).await?;
+            let floor = floor(&service, &thread, is_active).await?;
+            let never_ran = || {
+                Error::new(Code::NothingToWaitFor, format!("thread {id} has never run"))
+                    .hint(caller.session.command(format!("oc send {id} TEXT")))
+            };
+            runs.push((thread, floor.ok_or_else(never_ran)?));
+        }
+        hub.transact(|registry| {
+            runs.iter().try_for_each(|(thread, floor)| {
+                registry.follow_run(*client, caller, thread, *floor)
+            })
+        })
+    }
+
+    /// A run that a stopped service holds would otherwise be waited for in vain.
+    pub fn revive_service(&self) {
+        let (hub, env) = (Rc::clone(self.hub), self.caller.env.clone());
+        if hub.ask(|registry| registry.has_runs_in_flight(&self.caller.session)) {
+            spawn_local(async move {
+                hub.fetchers.opencode.get(&Locator::of(&env)?, &env)?.ensure_running(&env).await
+            });
+        }
+    }
+
+    /// None if there is no report yet, but a run to wait for.
+    pub async fn record(&self, id: &ThreadId, since: Time) -> Result<Option<WakeUp>> {
+        let (service, thread) = self.addressed_thread(id).await?;
+        // Asked first, so that a run cannot end unseen between the two reads.
+        let is_active = service.active().await?.contains(id);
+        let run = Run::new(&self.caller, thread.id, thread.title, None, since)?;
+        let rows = service.rows(id, |rows| run.starts_within(rows)).await?;
+        match run.record(&rows, is_active, service.own_asks(id).await.ok()) {
+            Some(report) => {
+                Ok(self.hub.step(|registry| registry.on_record(&self.caller.session, &run, report)))
+            }
+            None if is_active => Ok(None),
+            None => Err(Error::new(
+                Code::NothingToWaitFor,
+                format!("thread {id} is idle, and has not settled since {since}"),
+            )),
+        }
+    }
+}
+
+/// A time just before the thread's latest run. One that is in flight may have no rows yet.
+async fn floor(service: &Service, thread: &Thread, is_active: bool) -> Result<Option<Time>> {
+    let rows = service.rows(&thread.id, history::holds_latest_run).await?;
+    Ok(history::floor(&rows).max(is_active.then(|| thread.last_idle())))
+}

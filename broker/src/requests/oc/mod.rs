@@ -1,0 +1,55 @@
+//! The `oc` requests, each a short exchange between the registry and the service.
+
+mod clean;
+mod control;
+mod fanout;
+mod follow;
+mod rewind;
+mod root;
+mod send;
+mod survey;
+
+use std::rc::Rc;
+
+use thatch_core::base::id::ThreadId;
+use thatch_core::opencode::Thread;
+use thatch_core::opencode::locator::Locator;
+use thatch_core::registry::Errand;
+use thatch_core::{Code, Error, Result};
+
+use self::root::Root;
+use super::dispatch::Dispatch;
+use crate::opencode::{Fault, Service};
+
+impl Dispatch<'_> {
+    async fn service(&self) -> Result<Rc<Service>> {
+        let env = &self.caller.env;
+        let service = self.hub.fetchers.opencode.get(&Locator::of(env)?, env)?;
+        service.ensure_running(env).await?;
+        Ok(service)
+    }
+
+    /// A run that ended unseen keeps its report, though its watch is about to go.
+    async fn take_last_looks(&self, errands: Vec<Errand>) {
+        for errand in errands {
+            if let Ok(reading) = self.hub.fetchers.fetch(&errand).await {
+                self.hub.step(|registry| registry.last_looked(&errand.watch, reading));
+            }
+        }
+    }
+
+    /// The thread, if the caller may address it.
+    async fn addressed_thread(&self, id: &ThreadId) -> Result<(Rc<Service>, Thread)> {
+        let root = Root::of(&self.caller).await?;
+        let service = self.service().await?;
+        let thread = service.thread(id).await.map_err(about(id))?;
+        root.admit(&thread).await.map(|()| (service, thread))
+    }
+}
+
+fn about(thread: &ThreadId) -> impl Fn(Fault) -> Error {
+    move |fault| match fault {
+        Fault::ThreadGone => Error::new(Code::NotFound, format!("OpenCode has no thread {thread}")),
+        fault => fault.into(),
+    }
+}

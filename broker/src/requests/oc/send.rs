@@ -1,0 +1,110 @@
+//! Opening a thread, and starting a run on one.
+
+use thatch_core::base::id::ThreadId;
+use thatch_core::opencode::thread::{Location, Mark, Metadata, NewThread};
+use thatch_core::opencode::{Thread, brief, model};
+use thatch_core::protocol::oc::{Delegated, Open};
+use thatch_core::registry::RunOrder;
+use thatch_core::{Error, Result};
+
+use super::{Root, about};
+use crate::opencode::{Fault, Service};
+use crate::requests::dispatch::Dispatch;
+use crate::system::pane::Tmux;
+
+impl Dispatch<'_> {
+    pub async fn open_thread(&self, open: Open) -> Result<Delegated> {
+        let title = open.checked_title()?;
+        let Open { brief, model, variant, dir, permissions, note, pane, private, .. } = open;
+        let order = RunOrder { note, private };
+        self.hub.step(|registry| registry.admit_run(&self.caller, &order))?;
+        let directory = Root::of(&self.caller).await?.directory(&self.caller, &dir).await?;
+        let tmux = if pane { Some(Tmux::of(&self.caller.env).await?) } else { None };
+
+        let service = self.service().await?;
+        // Connects while the thread is being made.
+        let _events = brief.is_some().then(|| service.events());
+        self.check_budget(&service).await?;
+        let model = match model {
+            Some(name) => {
+                Some(model::choose(&service.models(&directory).await?, &name, variant.as_deref())?)
+            }
+            None => None,
+        };
+        let metadata =
+            Metadata { thatch: Mark { session: self.caller.session.clone(), worktree: None } };
+        let new = NewThread {
+            id: None,
+            title,
+            model,
+            permissions,
+            location: Location { directory },
+            metadata,
+        };
+        let thread = service.create_thread(&new).await?;
+
+        let mut opened = match brief {
+            None => {
+                Delegated { id: thread.id.clone(), unread_reports: 0, watch: None, warning: None }
+            }
+            Some(brief) => {
+                self.start_run(&service, &thread, &brief, order).await.map_err(|error| Error {
+                    message: format!("thread {} was opened, but has no brief: {error}", thread.id),
+                    ..error
+                })?
+            }
+        };
+        opened.warning = self.show_in_pane(tmux, &thread, opened.watch.is_some()).await;
+        Ok(opened)
+    }
+
+    pub async fn send(&self, thread: &ThreadId, text: &str) -> Result<Delegated> {
+        brief::check(text)?;
+        let (service, thread) = self.addressed_thread(thread).await?;
+        let _events = service.events();
+        self.check_budget(&service).await?;
+        self.start_run(&service, &thread, text, RunOrder::default()).await
+    }
+
+    /// Returns why not. The pane of a thread that nobody watches is the user's to close.
+    pub(super) async fn show_in_pane(
+        &self,
+        tmux: Option<Tmux>,
+        thread: &Thread,
+        is_watched: bool,
+    ) -> Option<String> {
+        let pane = match tmux?.show(thread, &self.caller.env).await {
+            Ok(pane) => Some(pane).filter(|_| is_watched)?,
+            Err(cause) => return Some(format!("no pane was opened: {cause}")),
+        };
+        self.hub.step(|registry| registry.give_pane(&self.caller.session, &thread.id, pane));
+        None
+    }
+
+    async fn start_run(
+        &self,
+        service: &Service,
+        thread: &Thread,
+        text: &str,
+        order: RunOrder,
+    ) -> Result<Delegated> {
+        let Self { hub, client, caller } = self;
+        let (watch, prompt) =
+            hub.transact(|registry| registry.arm_run(*client, caller, thread, order))?;
+        tracing::info!(%watch, thread = %thread.id, "run armed");
+        match service.prompt(&thread.id, &prompt, text).await {
+            Ok(()) => {
+                self.take_last_looks(
+                    hub.ask(|registry| registry.last_looks_before(&watch, caller)),
+                )
+                .await;
+                hub.step(|registry| registry.prompt_posted(&watch))
+            }
+            Err(Fault::InDoubt(_)) => hub.step(|registry| registry.prompt_in_doubt(&watch)),
+            Err(fault) => {
+                hub.step(|registry| registry.prompt_refused(&watch));
+                Err(about(&thread.id)(fault))
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! What there is: models, threads, and tokens spent.
+
+use thatch_core::Result;
+use thatch_core::base::environment::OsText;
+use thatch_core::base::settings::Settings;
+use thatch_core::base::time::Time;
+use thatch_core::opencode::budget::{self, Budget};
+use thatch_core::opencode::model::{Model, Offer};
+use thatch_core::opencode::thread::ThreadView;
+use thatch_core::protocol::oc::{ListedThread, Threads};
+
+use super::Root;
+use crate::now;
+use crate::opencode::Service;
+use crate::requests::dispatch::Dispatch;
+
+impl Dispatch<'_> {
+    pub async fn models(&self) -> Result<Vec<Offer>> {
+        let here = self.caller.resolve(&OsText::default())?;
+        let models = self.service().await?.models(&here.to_string()).await?;
+        Ok(models.iter().map(Model::offer).collect())
+    }
+
+    pub async fn list_threads(&self) -> Result<Threads> {
+        let (root, service) = (Root::of(&self.caller).await?, self.service().await?);
+        let (all, active) = tokio::try_join!(service.threads(Time::default()), service.active())?;
+        let owed = self.hub.ask(|registry| registry.owed_threads(Some(&self.caller.session)));
+        let mut listed = Vec::new();
+        for thread in all.iter().filter(|thread| thread.parent.is_none()) {
+            if root.holds(thread).await {
+                let watched = owed.contains(&thread.id);
+                listed.push(ListedThread { thread: ThreadView::of(thread, &active), watched });
+            }
+        }
+        Ok(Threads::of(listed))
+    }
+
+    pub async fn budget(&self) -> Result<Budget> {
+        self.read_budget(&*self.service().await?).await
+    }
+
+    pub(super) async fn check_budget(&self, service: &Service) -> Result<()> {
+        match Settings::read(&self.caller.env)?.token_budget {
+            Some(_) => self.read_budget(service).await?.check(),
+            None => Ok(()),
+        }
+    }
+
+    async fn read_budget(&self, service: &Service) -> Result<Budget> {
+        let (session, limit) =
+            (&self.caller.session, Settings::read(&self.caller.env)?.token_budget);
+        let (recent, active) =
+            tokio::try_join!(service.threads(now() - budget::WINDOW), service.active())?;
+        let sent_to = self.hub.ask(|registry| registry.sent_to(session));
+        Ok(Budget::of(&recent, &active, (session, &sent_to), limit))
+    }
+}

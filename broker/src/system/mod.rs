@@ -1,0 +1,19 @@
+//! The operating system: the clock, files, locks, processes, the socket and HTTP clients.
+
+pub mod blocking;
+pub mod changes;
+pub mod clock;
+pub mod detach;
+pub mod git;
+pub mod home;
+pub mod http;
+pub mod landmark;
+pub mod listener;
+pub mod lock;
+pub mod log;
+pub mod namespace;
+pub mod pane;
+pub mod panics;
+pub mod process;
+pub mod resolver;
+pub mod worktree;

@@ -1,0 +1,75 @@
+//! Reading which machine, network and files this process sees.
+
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use thatch_core::base::quote;
+use thatch_core::source::Source;
+use thatch_core::source::namespace::{Anchor, FileId, NamespaceId, Namespaces, Origin};
+use thatch_core::{Code, Error, Result};
+
+use crate::on_disk;
+
+pub fn own_namespaces() -> &'static Namespaces {
+    static OWN: LazyLock<Namespaces> = LazyLock::new(|| {
+        let text = |path| fs::read_to_string(path).unwrap_or_default().trim().to_owned();
+        let namespace = |kind| namespace_of("self", kind).unwrap_or_default();
+        Namespaces {
+            machine: text("/etc/machine-id"),
+            boot: text("/proc/sys/kernel/random/boot_id"),
+            network: namespace("net"),
+            processes: namespace("pid"),
+            mounts: namespace("mnt"),
+            root: fs::metadata("/").as_ref().map(file_id).unwrap_or_default(),
+        }
+    });
+    &OWN
+}
+
+/// Whether the process has this one's network, mounts and process ids. One that is not known, or
+/// may not be looked at, is taken not to.
+pub fn shares_namespaces_with(pid: Option<i32>) -> bool {
+    let theirs = |kind| namespace_of(&pid?.to_string(), kind);
+    ["net", "mnt", "pid"].into_iter().all(|kind| theirs(kind) == namespace_of("self", kind))
+}
+
+/// None if not even the root can be read.
+pub fn anchor_of(path: &Path) -> Option<Anchor> {
+    path.ancestors()
+        .find_map(|path| Some(Anchor { path: path.into(), id: file_id(&path.metadata().ok()?) }))
+}
+
+/// The origin of a watch of `source` that means what the broker sees.
+pub(crate) async fn own_origin(source: &Source) -> Result<Origin> {
+    // The file itself may well be replaced or deleted.
+    let anchor = match source.path().and_then(|path| path.as_path().parent()) {
+        Some(parent) => find_anchor(parent).await?,
+        None => None,
+    };
+    Ok(Origin { namespaces: own_namespaces().clone(), anchor })
+}
+
+/// Fails unless the broker sees what `source` means at `origin`.
+pub(crate) async fn check(origin: &Origin, source: &Source) -> Result<()> {
+    match origin.check(source, own_namespaces())? {
+        Some(anchor) => anchor.check(find_anchor(anchor.path.as_path()).await?.as_ref()),
+        None => Ok(()),
+    }
+}
+
+async fn find_anchor(path: &Path) -> Result<Option<Anchor>> {
+    on_disk(path, anchor_of).await.map_err(|cause| {
+        Error::new(Code::CannotRun, format!("cannot read {}: {cause}", quote::path(path)))
+    })
+}
+
+/// None on a system that has no namespaces.
+fn namespace_of(process: &str, kind: &str) -> Option<NamespaceId> {
+    Some(NamespaceId(fs::metadata(format!("/proc/{process}/ns/{kind}")).ok()?.ino()))
+}
+
+fn file_id(found: &Metadata) -> FileId {
+    FileId { device: found.dev(), inode: found.ino() }
+}

@@ -1,0 +1,165 @@
+//! Running a program in a caller's world.
+
+pub mod census;
+pub mod children;
+mod group;
+pub mod other;
+mod tail;
+
+use std::ffi::OsStr;
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustix::fs::Mode;
+use rustix::io::Errno;
+use thatch_core::base::command_line::CommandLine;
+use thatch_core::base::environment::{Environment, Umask};
+use thatch_core::base::quote;
+use thatch_core::{Code, Error, Result};
+use tokio::process::Command;
+
+use self::group::SIGNALLED;
+pub use self::group::{Finished, Group};
+pub use self::tail::PIPE_CAPACITY;
+use super::blocking::unless_stuck;
+
+/// For a caller that has no `PATH`.
+const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
+/// Where the caller's shell would find `program`.
+pub fn find(program: &OsStr, env: &Environment, dir: &Path) -> Option<PathBuf> {
+    if program.as_encoded_bytes().contains(&b'/') {
+        return Some(dir.join(program)).filter(|path| path.exists());
+    }
+    let path = env.get("PATH").unwrap_or(DEFAULT_PATH.as_ref());
+    let dirs = std::env::split_paths(path).map(|entry| dir.join(entry));
+    which::which_in(program, std::env::join_paths(dirs).ok(), dir).ok()
+}
+
+/// Where `program` is, if it is run from no directory in particular.
+pub async fn installed(program: &'static str, env: &Environment) -> Option<PathBuf> {
+    let search = move |env: &Environment, dir: &Path| find(program.as_ref(), env, dir);
+    launch(program.as_ref(), &Arc::new(env.clone()), Path::new("/"), search).await.ok().flatten()
+}
+
+/// Runs `start` off the broker's thread, since the program, its directory or part of PATH may be
+/// on a dead mount.
+pub async fn launch<T: Send + 'static>(
+    program: &OsStr,
+    env: &Arc<Environment>,
+    dir: &Path,
+    start: impl FnOnce(&Environment, &Path) -> T + Send + 'static,
+) -> io::Result<T> {
+    let (own_env, own_dir) = (Arc::clone(env), dir.to_owned());
+    unless_stuck((program, dir, env.get("PATH")), move || start(&own_env, &own_dir)).await
+}
+
+/// A command that reads nothing, whose output goes nowhere, and that sees only `env`.
+fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().envs(env.iter()).env("PWD", dir).current_dir(dir).process_group(0);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+}
+
+/// The command that the user typed, set up like any other.
+pub fn of_words(words: &CommandLine, env: &Environment, dir: &Path) -> Result<Command> {
+    // A spawn in a missing directory would blame the program.
+    if let Err(cause) = dir.join(".").metadata() {
+        return Err(explain(&format!("a command in {}", quote::path(dir)), cause));
+    }
+    let program = find(words.program(), env, dir).ok_or_else(|| {
+        Error::new(Code::CommandNotFound, format!("there is no program {}", name_of(words)))
+            .hint("check its spelling, PATH and directory")
+    })?;
+    let mut command = command(&program, env, dir);
+    command.arg0(words.program()).args(words.arguments());
+    Ok(command)
+}
+
+pub fn cannot_run(words: &CommandLine, cause: io::Error) -> Error {
+    explain(&name_of(words), cause)
+}
+
+fn name_of(words: &CommandLine) -> String {
+    quote::name(&words.program().to_string_lossy())
+}
+
+fn explain(what: &str, cause: io::Error) -> Error {
+    let error = Error::new(Code::CannotRun, format!("cannot run {what}: {cause}"));
+    match Errno::from_io_error(&cause) {
+        Some(Errno::PERM) => error.hint(
+            "on macOS, the broker may be denied this folder: allow it under Privacy & Security, \
+             or run thatch broker stop and start it again from this terminal",
+        ),
+        Some(Errno::NOEXEC) => error.hint("a script needs a first line such as #!/bin/sh"),
+        _ => error,
+    }
+}
+
+/// What a helper such as git prints. If it fails, the error has what it said of that.
+pub async fn output(
+    program: &OsStr,
+    arguments: &[impl AsRef<OsStr>],
+    env: &Environment,
+    dir: &Path,
+    limit: Duration,
+) -> Result<String> {
+    answer(program, arguments, env, dir, limit).await?
+}
+
+/// As [`output`]. The inner error is a no that would be the same next time: the helper is missing,
+/// or chose its exit code. After the outer one, nothing is known.
+pub async fn answer(
+    program: &OsStr,
+    arguments: &[impl AsRef<OsStr>],
+    env: &Environment,
+    dir: &Path,
+    limit: Duration,
+) -> Result<Result<String>> {
+    let name = Path::new(program).file_name().unwrap_or(program).display();
+    let failure = |cause: &dyn Display| Error::new(Code::CannotRun, format!("{name} {cause}"));
+    let arguments: Vec<_> = arguments.iter().map(|word| word.as_ref().to_owned()).collect();
+    let sought = program.to_owned();
+    let start = move |env: &Environment, dir: &Path| {
+        let mut command = command(&find(&sought, env, dir)?, env, dir);
+        command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
+        Some(Group::spawn(&mut command, env.umask))
+    };
+    let broken = |cause| failure(&format!("cannot run: {cause}"));
+    let env = Arc::new(env.clone());
+    let Some(group) = launch(program, &env, dir, start).await.map_err(broken)? else {
+        return Ok(Err(failure(&"is not on PATH")));
+    };
+    let Finished { exit, stdout, stderr_tail } =
+        group.map_err(broken)?.finish(limit).await.map_err(broken)?;
+    match exit {
+        Some(0) => Ok(Ok(String::from_utf8_lossy(&stdout).into_owned())),
+        Some(exit @ ..=SIGNALLED) => Ok(Err(failure(&format!("exited {exit}: {stderr_tail}")))),
+        Some(exit) => Err(failure(&format!("was killed by signal {}", exit - SIGNALLED))),
+        None => Err(failure(&"timed out")),
+    }
+}
+
+/// This process's. It can be read only by setting it.
+pub fn umask() -> Umask {
+    let mask = rustix::process::umask(Mode::RWXG | Mode::RWXO);
+    rustix::process::umask(mask);
+    Umask(mask.as_raw_mode() as u16)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_denial_by_privacy_rules_has_its_own_hint() {
+        let hint = |errno: Errno| explain("it", errno.into()).hint;
+        assert!(hint(Errno::PERM).unwrap().contains("Privacy & Security"));
+        assert_eq!(hint(Errno::ACCESS), None);
+    }
+}

@@ -1,0 +1,160 @@
+//! A process that is not the broker's child: which one it is, and when it ends.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::time::Duration;
+
+use rustix::io::Errno;
+use rustix::process::{Pid, test_kill_process};
+use thatch_core::base::process::{Birth, Presence, Process, ProcessId};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+
+/// Where the kernel will not tell, as before Linux 5.3.
+const POLL: Duration = Duration::from_millis(250);
+
+/// Whichever process has this id now, so that it is not confused with a later one.
+pub fn identify(id: ProcessId) -> Process {
+    holder(id).ok().flatten().unwrap_or(Process { id, birth: None, name: None })
+}
+
+/// [`identify`], for an id as the standard library gives it.
+pub(crate) fn with_id(id: u32) -> Process {
+    identify(ProcessId::try_from(id.cast_signed()).expect("a process id is positive"))
+}
+
+pub(crate) fn this_process() -> Process {
+    with_id(std::process::id())
+}
+
+/// Whether this very process is running, and can be seen from here. One whose birth is not known
+/// could be any.
+pub(crate) fn is_surely_running(process: &Process) -> io::Result<bool> {
+    Ok(process.birth.is_some() && presence(process)? == Presence::Running)
+}
+
+/// Whether it ran here since the last boot, and no process has its id now.
+pub(crate) fn has_left_its_id_unused(process: &Process) -> io::Result<bool> {
+    let here = system::birth(0)?;
+    let is_from_here = |it: &Birth| it.boot == here.boot && it.namespace == here.namespace;
+    Ok(process.birth.as_ref().is_some_and(is_from_here) && holder(process.id)?.is_none())
+}
+
+pub(crate) fn presence(process: &Process) -> io::Result<Presence> {
+    Ok(process.presence(holder(process.id)?.as_ref(), &system::birth(0)?))
+}
+
+/// Returns once it has ended.
+pub(crate) async fn end_of(process: &Process) {
+    // Opened before the check, so that it cannot be of a later process.
+    let mut exit = system::exit_handle(pid(process.id)).ok().and_then(register);
+    while !matches!(presence(process), Ok(Presence::Ended)) {
+        match exit.take() {
+            Some(exit) => drop(exit.readable().await),
+            None => tokio::time::sleep(POLL).await,
+        }
+    }
+}
+
+pub(crate) fn register(handle: OwnedFd) -> Option<AsyncFd<OwnedFd>> {
+    #[expect(unsafe_code, reason = "adding a descriptor to epoll or kqueue has no safe form")]
+    // SAFETY: the `AsyncFd` owns the descriptor, so that stays open and the same.
+    unsafe { AsyncFd::register_with_interest(handle, Interest::READABLE) }.ok()
+}
+
+pub(crate) fn pid(id: ProcessId) -> Pid {
+    Pid::from_raw(id.get()).expect("a process id is positive")
+}
+
+/// A zombie holds an id, but is not running.
+fn holder(id: ProcessId) -> io::Result<Option<Process>> {
+    match system::describe(id)? {
+        // The system may hide other users' processes.
+        None if test_kill_process(pid(id)) == Err(Errno::PERM) => {
+            Ok(Some(Process { id, birth: None, name: None }))
+        }
+        None => Ok(None),
+        Some((name, moment)) => {
+            let birth: Birth = system::birth(moment)?;
+            Ok(Some(Process { id, birth: Some(birth), name: Some(name) }))
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::fs;
+
+    use rustix::process::{PidfdFlags, pidfd_open};
+
+    use super::*;
+
+    pub fn exit_handle(pid: Pid) -> io::Result<OwnedFd> {
+        Ok(pidfd_open(pid, PidfdFlags::empty())?)
+    }
+
+    /// Its name, and when it started. sysinfo gives that only in seconds, by a clock that can be set.
+    pub fn describe(id: ProcessId) -> io::Result<Option<(String, u64)>> {
+        let stat = match fs::read(format!("/proc/{id}/stat")) {
+            Ok(stat) => stat,
+            Err(cause) => match Errno::from_io_error(&cause) {
+                Some(Errno::NOENT | Errno::SRCH | Errno::PERM | Errno::ACCESS) => return Ok(None),
+                _ => return Err(cause),
+            },
+        };
+        let stat = String::from_utf8_lossy(&stat);
+        let (name, rest) = stat
+            .split_once('(')
+            .and_then(|(_, rest)| rest.rsplit_once(')'))
+            .ok_or(io::ErrorKind::InvalidData)?;
+        let field = |number: usize| rest.split_whitespace().nth(number - 3).unwrap_or_default();
+        let (state, threads, started) = (field(3), field(20), field(22));
+        // Its first thread may end before the others.
+        let has_ended = matches!(state, "Z" | "X") && matches!(threads, "0" | "1");
+        let started = started.parse().or(Err(io::ErrorKind::InvalidData))?;
+        Ok((!has_ended).then(|| (name.to_owned(), started)))
+    }
+
+    pub fn birth(moment: u64) -> io::Result<Birth> {
+        Ok(Birth {
+            boot: fs::read_to_string("/proc/sys/kernel/random/boot_id")?.trim().to_owned(),
+            namespace: fs::read_link("/proc/self/ns/pid")?.to_string_lossy().into_owned(),
+            moment,
+        })
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+
+    use rustix::event::kqueue::{Event, EventFilter, EventFlags, ProcessEvents, kevent, kqueue};
+    use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+
+    use super::*;
+
+    pub fn exit_handle(pid: Pid) -> io::Result<OwnedFd> {
+        let (queue, filter) = (kqueue()?, EventFilter::Proc { pid, flags: ProcessEvents::EXIT });
+        let change = Event::new(filter, EventFlags::ADD, std::ptr::null_mut());
+        let no_events: &mut [Event] = &mut [];
+        #[expect(unsafe_code, reason = "kevent has no safe form")]
+        // SAFETY: the change names a process, so no descriptor has to outlive the queue.
+        unsafe {
+            kevent(&queue, &[change], no_events, None)?;
+        }
+        Ok(queue)
+    }
+
+    pub fn describe(id: ProcessId) -> io::Result<Option<(String, u64)>> {
+        let pid = sysinfo::Pid::from_u32(id.get().cast_unsigned());
+        let mut system = System::new().map_err(|cause| io::Error::other(cause.to_string()))?;
+        let least = ProcessRefreshKind::nothing();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, least);
+        let running = system.process(pid).filter(|it| it.status() != ProcessStatus::Zombie);
+        Ok(running.map(|it| (it.name().to_string_lossy().into_owned(), it.start_time())))
+    }
+
+    /// The moment is wall time, noted once, so it tells boots apart by itself.
+    pub fn birth(moment: u64) -> io::Result<Birth> {
+        Ok(Birth { boot: String::new(), namespace: String::new(), moment })
+    }
+}

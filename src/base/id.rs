@@ -1,0 +1,378 @@
+//! Names of things. Every id that a user can type is checked here, once.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::host::Host;
+use super::quote;
+use crate::{Code, Error, Result};
+
+macro_rules! text_id {
+    ($(#[$doc:meta])* $name:ident, $expected:literal, $is_valid:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(try_from = "String")]
+        pub struct $name(String);
+
+        impl $name {
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl AsRef<str> for $name {
+            fn as_ref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = $crate::Error;
+
+            fn from_str(text: &str) -> $crate::Result<Self> {
+                let text = text.trim();
+                if $is_valid(text) {
+                    return Ok(Self(text.to_owned()));
+                }
+                let text = $crate::base::quote::name(text);
+                Err($crate::Error::new($crate::Code::Usage, format!("{text} is not {}", $expected)))
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = $crate::Error;
+
+            fn try_from(text: String) -> $crate::Result<Self> {
+                text.parse()
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+    };
+}
+pub(crate) use text_id;
+
+const LONGEST_ID: usize = 200;
+
+/// Such a word is safe in a URL's path and on a command line.
+fn is_word(text: &str) -> bool {
+    (1..=LONGEST_ID).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
+text_id!(
+    /// A watch.
+    WatchId,
+    "a watch id such as watch_k3x9q2ab",
+    is_word
+);
+text_id!(
+    /// Whoever is owed wake-ups.
+    SessionId,
+    "a session name: one line of at most 200 bytes",
+    |text: &str| (1..=LONGEST_ID).contains(&text.len()) && quote::is_plain(text)
+);
+text_id!(
+    /// An OpenCode session.
+    ThreadId,
+    "a thread id, which starts with ses_",
+    |text: &str| is_word(text) && text.starts_with("ses")
+);
+text_id!(
+    /// A conversation, as its agent's host names it.
+    Conversation,
+    "a conversation's id",
+    |text: &str| is_word(text) && text.len() < LONGEST_ID / 2
+);
+text_id!(
+    /// A batch of events. The same events always make the same one.
+    WakeId,
+    "a wake-up's id, which starts with wake_",
+    is_word
+);
+text_id!(
+    /// A permission request or a form that a thread has open.
+    AskId,
+    "an ask id, which starts with per_ or frm_",
+    is_word
+);
+text_id!(
+    /// A row of a thread. Other clients choose these too, so any text passes.
+    MessageId,
+    "a message id",
+    |text: &str| !text.is_empty()
+);
+
+fn random_word(random: &mut fastrand::Rng, length: usize) -> String {
+    (0..length).map(|_| random.digit(36)).collect()
+}
+
+impl WatchId {
+    pub(crate) fn random(random: &mut fastrand::Rng) -> Self {
+        Self(format!("watch_{}", random_word(random, 8)))
+    }
+}
+
+impl ThreadId {
+    /// Whether it is shorter than those that OpenCode makes.
+    pub fn may_be_partial(&self) -> bool {
+        self.0.len() < "ses_".len() + 26
+    }
+
+    pub(crate) fn random(random: &mut fastrand::Rng) -> Self {
+        Self(format!("ses_thatch{}", random_word(random, 20)))
+    }
+}
+
+impl MessageId {
+    const OWN: &str = "msg_thatch_";
+    const STEER: &str = "msg_thatch_steer_";
+
+    /// Whether thatch sent it. Such an id is safe in a URL.
+    pub fn is_own(&self) -> bool {
+        self.0.starts_with(Self::OWN) && is_word(&self.0)
+    }
+
+    /// Whether thatch sent it to join a run, and not to begin one.
+    pub(crate) fn is_steer(&self) -> bool {
+        self.0.starts_with(Self::STEER)
+    }
+
+    /// The row that carries a wake-up, so that OpenCode takes it only once.
+    pub fn of_wake_up(id: &WakeId) -> Self {
+        Self(format!("msg_{id}"))
+    }
+
+    pub(crate) fn random_steer(random: &mut fastrand::Rng) -> Self {
+        Self(format!("{}{}", Self::STEER, random_word(random, 20)))
+    }
+
+    pub(crate) fn random(random: &mut fastrand::Rng) -> Self {
+        Self(format!("{}{}", Self::OWN, random_word(random, 20)))
+    }
+}
+
+impl SessionId {
+    const DEFAULT: &str = "default";
+    const TRANSIENT: &str = "@until.";
+    const JOURNALLED: &str = "@run.";
+
+    /// The session of one command, which ends with it.
+    pub(crate) fn private(watch: &WatchId, journalled: bool) -> Self {
+        Self(format!("{}{watch}", if journalled { Self::JOURNALLED } else { Self::TRANSIENT }))
+    }
+
+    /// The one watch of a private session.
+    pub(crate) fn private_watch(&self) -> Option<WatchId> {
+        self.0.strip_prefix(Self::TRANSIENT).or(self.0.strip_prefix(Self::JOURNALLED))?.parse().ok()
+    }
+
+    pub fn of_agent(host: Host, conversation: &impl fmt::Display) -> Self {
+        Self(format!("{}:{conversation}", host.word()))
+    }
+
+    pub fn is_agent(&self) -> bool {
+        let prefix = self.0.split_once(':').map(|(prefix, _)| prefix);
+        Host::ALL.iter().any(|host| prefix == Some(host.word()))
+    }
+
+    /// The session that unrelated scripts share.
+    pub fn is_default(&self) -> bool {
+        self.0 == Self::DEFAULT
+    }
+
+    pub fn is_private(&self) -> bool {
+        !self.is_journalled() || self.0.starts_with(Self::JOURNALLED)
+    }
+
+    pub(crate) fn is_journalled(&self) -> bool {
+        !self.0.starts_with(Self::TRANSIENT)
+    }
+
+    /// `thatch ARGUMENTS`, as this session has to type it.
+    pub fn command(&self, arguments: impl fmt::Display) -> String {
+        if self.is_default() || self.is_private() || self.is_agent() {
+            return format!("thatch {arguments}");
+        }
+        format!("thatch {arguments} --session={}", quote::shell_word(&self.0))
+    }
+}
+
+impl Default for SessionId {
+    fn default() -> Self {
+        Self(Self::DEFAULT.to_owned())
+    }
+}
+
+/// An event. Later events have greater ids, also across restarts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct EventId(u64);
+
+impl EventId {
+    /// Counting from the clock keeps them apart from those of a journal that was deleted.
+    pub(crate) fn next(self, now: crate::base::time::Time) -> Self {
+        Self(self.0.saturating_add(1).max(now.unix_millis() << 8))
+    }
+
+    /// Of so many events, with this one the newest.
+    pub(crate) fn batch_name(self, count: usize) -> WakeId {
+        WakeId(format!("wake_{:x}_{count}", self.0))
+    }
+}
+
+impl fmt::Display for EventId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "evt_{:x}", self.0)
+    }
+}
+
+impl From<EventId> for String {
+    fn from(id: EventId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for EventId {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        let number = text.strip_prefix("evt_").and_then(|hex| u64::from_str_radix(hex, 16).ok());
+        let unreadable = || format!("{} is not an event id", quote::name(&text));
+        number.map(Self).ok_or_else(|| Error::new(Code::Usage, unreadable()))
+    }
+}
+
+/// A fan-out. No number is used twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct FanId(pub u32);
+
+impl fmt::Display for FanId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "fan_{}", self.0)
+    }
+}
+
+impl From<FanId> for String {
+    fn from(id: FanId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for FanId {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        let number = text.trim().strip_prefix("fan_").and_then(|digits| digits.parse().ok());
+        let unreadable = || format!("{} is not a fan-out id such as fan_1", quote::name(&text));
+        number.map(Self).ok_or_else(|| Error::new(Code::Usage, unreadable()))
+    }
+}
+
+/// What can be waited for, or stopped.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum Delegation {
+    Thread(ThreadId),
+    Fan(FanId),
+}
+
+impl Delegation {
+    pub fn thread(&self) -> Option<&ThreadId> {
+        if let Self::Thread(thread) = self { Some(thread) } else { None }
+    }
+
+    pub(crate) fn thread_mut(&mut self) -> Option<&mut ThreadId> {
+        if let Self::Thread(thread) = self { Some(thread) } else { None }
+    }
+}
+
+impl From<&ThreadId> for Delegation {
+    fn from(thread: &ThreadId) -> Self {
+        Self::Thread(thread.clone())
+    }
+}
+
+impl fmt::Display for Delegation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Thread(thread) => thread.fmt(f),
+            Self::Fan(fan) => fan.fmt(f),
+        }
+    }
+}
+
+impl From<Delegation> for String {
+    fn from(id: Delegation) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for Delegation {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        match text.trim().starts_with("fan") {
+            true => text.try_into().map(Self::Fan),
+            false => text.try_into().map(Self::Thread),
+        }
+    }
+}
+
+impl std::str::FromStr for Delegation {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.to_owned().try_into()
+    }
+}
+
+/// An environment in the journal. It is random, since a digest would let a secret be guessed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct EnvironmentId(u64);
+
+impl EnvironmentId {
+    pub fn random(random: &mut fastrand::Rng) -> Self {
+        Self(random.u64(..))
+    }
+}
+
+impl fmt::Display for EnvironmentId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// One client's connection to the broker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClientId(pub(crate) u64);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pasted_id_loses_its_white_space() {
+        assert_eq!(" watch_ab12\r\n".parse::<WatchId>().unwrap().as_str(), "watch_ab12");
+    }
+
+    #[test]
+    fn a_thread_id_cannot_reach_another_path() {
+        for text in ["", "abc", "ses_1/../active", "ses_1?limit=1", "ses 1"] {
+            assert_eq!(text.parse::<ThreadId>().unwrap_err().code, Code::Usage, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_suggested_command_keeps_the_session_one_word() {
+        let session: SessionId = "my $(build)".parse().unwrap();
+        assert_eq!(session.command("inbox"), "thatch inbox --session='my $(build)'");
+        assert_eq!(SessionId::default().command("inbox"), "thatch inbox");
+    }
+}

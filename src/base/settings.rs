@@ -1,0 +1,135 @@
+//! Settings, read from the environment of whoever creates a watch.
+
+use std::fmt::Display;
+
+use serde::{Deserialize, Serialize};
+
+use super::environment::Environment;
+use super::id::SessionId;
+use super::quote;
+use super::time::Period;
+use crate::{Code, Error, Result};
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub poll: Option<Period>,
+    pub ttl: Period,
+    pub command_timeout: Period,
+    max_watches: Option<usize>,
+    pub run_ttl: Period,
+    pub backstop: Period,
+    pub max_threads: usize,
+    pub token_budget: Option<u64>,
+    pub timing: Timing,
+}
+
+/// Of pushed wake-ups.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Timing {
+    pub debounce: Period,
+    /// How long deliveries must have failed before a session can be taken for dead.
+    pub death: Period,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self { debounce: Period::millis(400), death: Period::minutes(120) }
+    }
+}
+
+impl Settings {
+    pub fn read(env: &Environment) -> Result<Self> {
+        let period = |name, unit| positive(env, name, |text| Period::parse(text, unit));
+        let count = |name| positive(env, name, |text| text.parse().or(Err("not a whole number")));
+        let (millis, seconds, minutes) = (Period::millis, Period::seconds, Period::minutes);
+        let usual = Timing::default();
+        Ok(Self {
+            poll: period("THATCH_WATCH_POLL_SECONDS", seconds(1))?,
+            ttl: period("THATCH_WATCH_TTL_MINUTES", minutes(1))?.unwrap_or(minutes(480)),
+            command_timeout: period("THATCH_WATCH_COMMAND_TIMEOUT_SECONDS", seconds(1))?
+                .unwrap_or(seconds(30)),
+            max_watches: count("THATCH_WATCH_MAX_PER_SESSION")?,
+            run_ttl: period("OC_WATCH_TTL_S", seconds(1))?.unwrap_or(seconds(1800)),
+            backstop: period("OC_BACKSTOP_MS", millis(1))?.unwrap_or(millis(5000)),
+            max_threads: count("OC_MAX_THREADS")?.unwrap_or(32),
+            token_budget: token_budget(env)?,
+            timing: Timing {
+                debounce: match env.text("OC_DEBOUNCE_MS").as_deref() {
+                    Some("0") => Period::ZERO,
+                    _ => period("OC_DEBOUNCE_MS", millis(1))?.unwrap_or(usual.debounce),
+                },
+                death: period("THATCH_WATCH_DEATH_MINUTES", minutes(1))?.unwrap_or(usual.death),
+            },
+        })
+    }
+
+    /// An agent that needs more has usually lost track of what it is waiting for.
+    pub(crate) fn max_watches(&self, session: &SessionId) -> usize {
+        self.max_watches.unwrap_or(if session.is_agent() { 5 } else { 1000 })
+    }
+}
+
+/// Zero turns it off. A large number is often typed as `2,000,000` or `2M`.
+fn token_budget(env: &Environment) -> Result<Option<u64>> {
+    const NAME: &str = "OC_BUDGET_TOKENS";
+    let parse = |text: &str| {
+        let text = text.to_lowercase().replace([',', '_'], "");
+        let scaled =
+            |(suffix, zeros)| text.strip_suffix(suffix).map(|digits| format!("{digits}{zeros}"));
+        let digits = [('k', "000"), ('m', "000000")].into_iter().find_map(scaled);
+        digits.as_ref().unwrap_or(&text).parse().or(Err("not a whole number"))
+    };
+    if env.text(NAME).is_some_and(|text| text == "0") {
+        Ok(None)
+    } else {
+        positive(env, NAME, parse)
+    }
+}
+
+fn positive<T: Default + PartialEq, Cause: Display>(
+    env: &Environment,
+    name: &str,
+    parse: impl Fn(&str) -> Result<T, Cause>,
+) -> Result<Option<T>> {
+    let Some(text) = env.text(name) else { return Ok(None) };
+    let cause = match parse(&text) {
+        Ok(value) if value != T::default() => return Ok(Some(value)),
+        Ok(_) => "it must be more than zero".to_owned(),
+        Err(cause) => cause.to_string(),
+    };
+    Err(Error::new(Code::Usage, format!("{name} is {}: {cause}", quote::name(&text)))
+        .hint(format!("correct {name}, or unset it for the default")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(name: &str, value: &str) -> Result<Settings> {
+        Settings::read(&[(name, value)].into_iter().collect())
+    }
+
+    #[test]
+    fn a_bare_number_is_in_the_unit_of_the_name() {
+        for value in ["1.5", " 1.5\r", "90s"] {
+            assert_eq!(read("THATCH_WATCH_TTL_MINUTES", value).unwrap().ttl, Period::seconds(90));
+        }
+        assert_eq!(read("OC_BACKSTOP_MS", "250").unwrap().backstop, Period::millis(250));
+    }
+
+    #[test]
+    fn an_empty_variable_is_unset() {
+        assert_eq!(read("OC_MAX_THREADS", "").unwrap().max_threads, 32);
+    }
+
+    #[test]
+    fn junk_and_zero_name_the_variable() {
+        for name in ["THATCH_WATCH_POLL_SECONDS", "THATCH_WATCH_MAX_PER_SESSION"] {
+            for value in ["lots", "0", "-1"] {
+                let error = read(name, value).unwrap_err();
+                assert_eq!(error.code, Code::Usage);
+                assert!(error.message.starts_with(&format!("{name} is \"{value}\": ")), "{error}");
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The kinds of event. Their names are a public contract.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EventType {
+    CommandSuccess,
+    CommandFailure,
+    /// A watched exit code, seen in a directory that stands in for the real one.
+    CommandUnverified,
+    JobSuccess,
+    JobFailure,
+    /// How its work would have ended is not known.
+    JobLost,
+    ProcessEnded,
+    FileExists,
+    FileChanged,
+    FileGone,
+    FileMatched,
+    PortOpen,
+    PortClosed,
+    HttpReady,
+    PrComment,
+    PrReview,
+    PrReviewComment,
+    PrReviewReply,
+    PrReviewResolved,
+    PrCommit,
+    PrStatus,
+    PrDescription,
+    PrConflict,
+    PrDequeued,
+    PrCi,
+    BranchCommit,
+    BranchCi,
+    BranchWorkflow,
+    BranchDeleted,
+    /// A red result, for a watch that asked for those by name.
+    CiFailed,
+    CiVerdict,
+    RunSettled,
+    RunBlocked,
+    FanSettled,
+    WatchExpired,
+    WatchCancelled,
+    /// A process that the watch depended on has ended.
+    WatchOrphaned,
+    /// The watch cannot see its target, and keeps trying.
+    WatchBlind,
+    /// Stands for events that went unread for too long.
+    EventsDropped,
+    /// Watches need a secret that was lost, as in a reboot, and are not being checked.
+    WatchesDormant,
+    /// Another session of the project is gone, and its watches with it.
+    SessionDied,
+}
+
+impl fmt::Display for EventType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,138 @@
+//! The CI events of a `pr` or `branch` watch: each result once, and a verdict for each commit.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::ci_report;
+use super::selection::Selection;
+use crate::base::digest::Digest;
+use crate::base::time::Time;
+use crate::github::ci::check::{Check, Class, Origin};
+use crate::github::ci::commit::Commit;
+use crate::github::ci::rules::Rules;
+use crate::github::ci::tally::Tally;
+use crate::github::ci::tracker::Tracker;
+use crate::github::ci::verdict::Verdict;
+use crate::github::sight::Sight;
+use crate::source::Finding;
+use crate::source::event_type::EventType;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Feed {
+    pub tracker: Option<Tracker>,
+    told_results: BTreeSet<Digest>,
+    told_verdict: Option<Digest>,
+    /// How things stood at the first look. The receipt has told of that.
+    baseline: Option<Digest>,
+    /// The verdict of the first look, until there is another.
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
+    baseline_verdict: Option<Digest>,
+}
+
+impl Feed {
+    pub(crate) fn advance(&mut self, sight: &Sight, commit: &Commit, rules: &Rules, now: Time) {
+        let is_baseline = self.tracker.is_none();
+        if self.tracker.as_ref().is_some_and(|last| last.sha != commit.sha) {
+            *self = Self::default();
+        }
+        let tracker = Tracker::advance(self.tracker.take(), sight, commit, rules, now);
+        if is_baseline {
+            self.told_results = finished(&tracker).map(identity).collect();
+            self.baseline = Some(substance(&tracker.tally));
+            self.baseline_verdict = tracker.verdict().map(|verdict| told_as(&tracker, verdict));
+        }
+        self.tracker = Some(tracker);
+    }
+
+    /// One event for each result that has finished since the last call.
+    pub(crate) fn results(
+        &mut self,
+        sight: &Sight,
+        kind: EventType,
+        selection: &Selection,
+    ) -> Vec<Finding> {
+        let Some(tracker) = &self.tracker else { return Vec::new() };
+        let new = finished(tracker).filter(|result| self.told_results.insert(identity(result)));
+        let event = |result: &Check| {
+            let is_picked = result.class() == Class::Failed && selection.names(EventType::CiFailed);
+            let kind = if is_picked { EventType::CiFailed } else { kind };
+            ci_report::finished(kind, &sight.target, &tracker.sha, result)
+        };
+        new.map(event).collect()
+    }
+
+    /// The verdict, unless it has been told. A re-run can change it, or fail anew.
+    pub(crate) fn verdict(&mut self, sight: &Sight, selection: &Selection) -> Option<Finding> {
+        let tracker = self.tracker.as_ref()?;
+        let verdict = tracker.verdict()?;
+        let told = Some(told_as(tracker, verdict));
+        let was_in_receipt = match verdict {
+            Verdict::NeverReported => false,
+            Verdict::Red | Verdict::NeedsAction => {
+                self.is_at_baseline() || self.baseline_verdict == told
+            }
+            _ => self.is_at_baseline(),
+        };
+        let is_old_news = was_in_receipt && !selection.awaits_only_a_verdict();
+        (!is_old_news && self.told_verdict != told).then(|| {
+            self.baseline_verdict = None;
+            self.told_verdict = told;
+            ci_report::verdict(&sight.target, tracker, verdict)
+        })
+    }
+
+    /// For the receipt.
+    pub(crate) fn remarks(&self, selection: &Selection) -> Vec<String> {
+        let Some(tracker) = self.tracker.as_ref().filter(|_| selection.wants_ci()) else {
+            return Vec::new();
+        };
+        let is_over = self.is_at_baseline()
+            && (tracker.tally.is_complete()
+                || matches!(tracker.verdict(), Some(Verdict::Red | Verdict::NeedsAction)));
+        let over = is_over.then(|| {
+            let sequel = match selection.awaits_only_a_verdict() {
+                true => "Its verdict follows.",
+                false => "No event will repeat that; thatch until ci gives the verdict.",
+            };
+            format!("{} {sequel}", ci_report::already_finished(tracker))
+        });
+        over.into_iter().chain(ci_report::caveat(tracker)).collect()
+    }
+
+    fn is_at_baseline(&self) -> bool {
+        let (Some(baseline), Some(Tracker { tally, .. })) = (&self.baseline, &self.tracker) else {
+            return false;
+        };
+        // A journal of format 1 has the digest of the whole tally.
+        *baseline == substance(tally) || *baseline == Digest::of(tally)
+    }
+}
+
+fn finished(tracker: &Tracker) -> impl Iterator<Item = &Check> {
+    let results = tracker.tally.results.iter();
+    results.filter(|result| result.conclusion.is_some() && result.origin != Origin::Hidden)
+}
+
+/// What makes one verdict another: its kind, and which results are to blame.
+fn told_as(tracker: &Tracker, verdict: Verdict) -> Digest {
+    let is_to_blame = |result: &&Check| {
+        matches!(
+            (verdict, result.class()),
+            (Verdict::Red, Class::Failed) | (Verdict::NeedsAction, Class::NeedsAction)
+        )
+    };
+    Digest::of(&(verdict, finished(tracker).filter(is_to_blame).map(identity).collect::<Vec<_>>()))
+}
+
+/// A tally but for its skips, which every label and review can add.
+fn substance(tally: &Tally) -> Digest {
+    let mut tally = tally.clone();
+    tally.results.retain(|result| result.class() != Class::Skipped);
+    Digest::of(&tally)
+}
+
+/// An app may reuse a check for its next try.
+fn identity(result: &Check) -> Digest {
+    Digest::of(&(result.origin, &result.name, &result.conclusion, result.ended.or(result.began)))
+}

@@ -1,0 +1,4 @@
+//! The tests that span layers, and what random tests share.
+
+mod fuzz;
+pub mod random;
