@@ -1,6 +1,6 @@
 //! How many subjects share a query, and how long it waits for more.
 
-use super::quota::Haste;
+use super::quota::Priority;
 use crate::base::time::{Period, Time};
 use crate::{Code, Error};
 
@@ -18,9 +18,9 @@ pub struct Batching {
 
 impl Batching {
     /// How long others may still join those that are `waiting`.
-    pub fn gathering(&self, waiting: usize, haste: Haste, now: Time) -> Period {
+    pub fn gathering(&self, waiting: usize, priority: Priority, now: Time) -> Period {
         // The clock may have been set back.
-        let is_over = waiting >= LARGEST || haste == Haste::Fixed || now < self.last_sent;
+        let is_over = waiting >= LARGEST || priority == Priority::Fixed || now < self.last_sent;
         if is_over { Period::ZERO } else { (self.last_sent + BETWEEN_QUERIES).since(now) }
     }
 
@@ -49,10 +49,13 @@ mod tests {
         let (mut batching, sent) = (Batching::default(), Time::from_unix_millis(60_000));
         batching.send(1, sent);
         let soon = sent + Period::millis(100);
-        assert_eq!(batching.gathering(1, Haste::Urgent, soon), Period::millis(150));
-        assert_eq!(batching.gathering(LARGEST, Haste::Urgent, soon), Period::ZERO);
-        assert_eq!(batching.gathering(1, Haste::Fixed, soon), Period::ZERO);
-        assert_eq!(batching.gathering(1, Haste::Urgent, sent - Period::seconds(9)), Period::ZERO);
+        assert_eq!(batching.gathering(1, Priority::Urgent, soon), Period::millis(150));
+        assert_eq!(batching.gathering(LARGEST, Priority::Urgent, soon), Period::ZERO);
+        assert_eq!(batching.gathering(1, Priority::Fixed, soon), Period::ZERO);
+        assert_eq!(
+            batching.gathering(1, Priority::Urgent, sent - Period::seconds(9)),
+            Period::ZERO
+        );
     }
 
     #[test]

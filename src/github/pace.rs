@@ -3,8 +3,8 @@
 //! Looks fall on multiples of their interval, and each interval divides the longer ones. So watches
 //! come due together however they were created, and share a query.
 
-use super::quota::Haste;
-use super::sight::Interest;
+use super::quota::Priority;
+use super::state::GitHubQuery;
 use crate::base::time::{Period, Time};
 
 /// While CI runs, or a pull request is probed for activity. Most of these looks are conditional requests, which are free.
@@ -22,7 +22,7 @@ pub const DESCRIPTION: &str = "every 2s to 24s, quickest while requests are free
 
 /// How a look begins.
 pub enum Plan {
-    Read(Haste),
+    Read(Priority),
     Probe { last_look: Time },
 }
 
@@ -33,25 +33,25 @@ pub struct Probed {
     pub has_activity: Option<bool>,
 }
 
-impl Interest<'_> {
+impl GitHubQuery<'_> {
     pub fn plan(&self, poll: Option<Period>, last_look: Option<Time>, now: Time) -> Plan {
         match last_look {
-            _ if poll.is_some() => Plan::Read(Haste::Fixed),
+            _ if poll.is_some() => Plan::Read(Priority::Fixed),
             Some(last_look) if self.due().is_none_or(|due| due > now) => Plan::Probe { last_look },
-            _ => Plan::Read(Haste::Urgent),
+            _ => Plan::Read(Priority::Urgent),
         }
     }
 
     /// How pressing a full read is. None if none is due.
-    pub fn after_probes(&self, probed: Probed, last_look: Time, now: Time) -> Option<Haste> {
+    pub fn after_probes(&self, probed: Probed, last_look: Time, now: Time) -> Option<Priority> {
         if probed.has_ci_finished == Some(true) || probed.has_activity == Some(true) {
-            return Some(Haste::Urgent);
+            return Some(Priority::Urgent);
         }
         let unprobed =
             self.ci.zip(self.rules.as_ref()).filter(|_| probed.has_ci_finished.is_none());
-        let for_ci = unprobed.map(|(ci, rules)| ci.gap(rules).max(EXPECTANT));
+        let for_ci = unprobed.map(|(ci, rules)| ci.poll_interval(rules).max(EXPECTANT));
         let interval = for_ci.map_or(self.heartbeat, |gap| gap.min(self.heartbeat));
-        has_beaten(interval, last_look, now).then_some(Haste::Routine)
+        has_beaten(interval, last_look, now).then_some(Priority::Routine)
     }
 }
 

@@ -23,7 +23,7 @@ pub enum Resource {
 
 /// How far ahead of the steady pace a request may spend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Haste {
+pub enum Priority {
     Routine,
     /// A first look, or one that may bring a verdict.
     Urgent,
@@ -33,7 +33,7 @@ pub enum Haste {
 
 /// What the headers of an answer say.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Meter {
+pub struct RateLimitHeaders {
     pub limit: Option<u64>,
     pub remaining: Option<u64>,
     pub reset: Option<Time>,
@@ -60,12 +60,12 @@ pub struct Quota {
 }
 
 impl Quota {
-    pub fn ready_at(&self, resource: Resource, haste: Haste, now: Time) -> Time {
+    pub fn ready_at(&self, resource: Resource, priority: Priority, now: Time) -> Time {
         let account = &self.accounts[resource as usize];
-        let credit = match haste {
-            Haste::Routine => Period::ZERO,
-            Haste::Urgent => RESERVE,
-            Haste::Fixed => HOUR,
+        let credit = match priority {
+            Priority::Routine => Period::ZERO,
+            Priority::Urgent => RESERVE,
+            Priority::Fixed => HOUR,
         };
         // A debt slows everyone to the steady pace, and starves nobody.
         let ready = account.next_turn.min(account.paid_off - credit);
@@ -88,20 +88,33 @@ impl Quota {
         empty.into_iter().chain(self.pause.clone()).filter(is_on).max_by_key(|(until, _)| *until)
     }
 
-    pub fn answered(&mut self, resource: Resource, cost: u64, meter: Meter, now: Time) {
+    pub fn answered(
+        &mut self,
+        resource: Resource,
+        cost: u64,
+        rate_limit: RateLimitHeaders,
+        now: Time,
+    ) {
         self.troubles_in_a_row = 0;
-        self.read(resource, meter, now);
+        self.read(resource, rate_limit, now);
         self.spend(resource, cost, now);
     }
 
-    pub fn limited(&mut self, resource: Resource, meter: Meter, now: Time) -> Error {
-        self.read(resource, meter, now);
+    pub fn limited(
+        &mut self,
+        resource: Resource,
+        rate_limit: RateLimitHeaders,
+        now: Time,
+    ) -> Error {
+        self.read(resource, rate_limit, now);
         let empty_until = self.accounts[resource as usize].empty_until;
-        let until = match meter.retry_after {
+        let until = match rate_limit.retry_after {
             None if empty_until > now => return limited(empty_until, now),
             Some(pause) => now + pause.clamp(Period::seconds(1), HOUR),
             // It has just been reset, or the clocks differ.
-            None if meter.remaining == Some(0) => now + self.back_off(Period::seconds(1), HOUR),
+            None if rate_limit.remaining == Some(0) => {
+                now + self.back_off(Period::seconds(1), HOUR)
+            }
             None => now + self.back_off(SHORTEST_PENALTY, HOUR),
         };
         self.pause.insert((until, limited(until, now))).1.clone()
@@ -118,10 +131,10 @@ impl Quota {
         (first * (1 << (self.troubles_in_a_row - 1).min(16))).min(longest)
     }
 
-    fn read(&mut self, resource: Resource, meter: Meter, now: Time) {
+    fn read(&mut self, resource: Resource, rate_limit: RateLimitHeaders, now: Time) {
         let account = &mut self.accounts[resource as usize];
-        account.limit = meter.limit.or(account.limit);
-        let reset = meter.reset.filter(|_| meter.remaining == Some(0));
+        account.limit = rate_limit.limit.or(account.limit);
+        let reset = rate_limit.reset.filter(|_| rate_limit.remaining == Some(0));
         account.empty_until = reset.unwrap_or_default().min(now + HOUR);
     }
 
@@ -150,12 +163,17 @@ mod tests {
     const GRAPHQL: Resource = Resource::Graphql;
 
     /// The points that an insatiable caller gets in `time`.
-    fn spent(quota: &mut Quota, haste: Haste, limit: u64, from: Time, time: Period) -> u64 {
+    fn spent(quota: &mut Quota, priority: Priority, limit: u64, from: Time, time: Period) -> u64 {
         let (mut now, mut points) = (from, 0);
         while now < from + time {
-            quota.answered(GRAPHQL, 1, Meter { limit: Some(limit), ..Meter::default() }, now);
+            quota.answered(
+                GRAPHQL,
+                1,
+                RateLimitHeaders { limit: Some(limit), ..RateLimitHeaders::default() },
+                now,
+            );
             points += 1;
-            now = quota.ready_at(GRAPHQL, haste, now).max(now + Period::millis(10));
+            now = quota.ready_at(GRAPHQL, priority, now).max(now + Period::millis(10));
         }
         points
     }
@@ -163,8 +181,8 @@ mod tests {
     #[test]
     fn an_hour_costs_nearly_a_quarter_of_the_limit_and_no_more() {
         for limit in [1000, 5000, 15_000] {
-            for haste in [Haste::Routine, Haste::Urgent] {
-                let points = spent(&mut Quota::default(), haste, limit, START, HOUR);
+            for priority in [Priority::Routine, Priority::Urgent] {
+                let points = spent(&mut Quota::default(), priority, limit, START, HOUR);
                 assert!((limit / 5..=limit / 4).contains(&points), "{points} of {limit}");
             }
         }
@@ -173,23 +191,26 @@ mod tests {
     #[test]
     fn a_fixed_interval_holds_for_one_allowance_and_starves_nobody() {
         let (mut quota, minute) = (Quota::default(), Period::minutes(1));
-        assert!((1100..=1250).contains(&spent(&mut quota, Haste::Fixed, 5000, START, minute)));
-        assert_eq!(spent(&mut quota, Haste::Routine, 5000, START + minute, minute), 19);
+        assert!((1100..=1250).contains(&spent(&mut quota, Priority::Fixed, 5000, START, minute)));
+        assert_eq!(spent(&mut quota, Priority::Routine, 5000, START + minute, minute), 19);
     }
 
     #[test]
     fn each_refusal_is_waited_out_as_github_asks() {
-        let pause = |meter| {
+        let pause = |rate_limit| {
             let mut quota = Quota::default();
-            quota.limited(GRAPHQL, meter, START);
+            quota.limited(GRAPHQL, rate_limit, START);
             let of = |resource| quota.hold(resource, START).map(|(until, _)| until.since(START));
             [GRAPHQL, Resource::Rest].map(|resource| of(resource).unwrap_or_default().to_string())
         };
         let reset = Some(START + Period::minutes(20));
-        let none = Meter::default();
-        assert_eq!(pause(Meter { remaining: Some(0), reset, ..none }), ["20m", "0s"]);
-        assert_eq!(pause(Meter { retry_after: Some(Period::seconds(7)), ..none }), ["7s", "7s"]);
-        assert_eq!(pause(Meter { remaining: Some(9), reset, ..none }), ["1m", "1m"]);
+        let none = RateLimitHeaders::default();
+        assert_eq!(pause(RateLimitHeaders { remaining: Some(0), reset, ..none }), ["20m", "0s"]);
+        assert_eq!(
+            pause(RateLimitHeaders { retry_after: Some(Period::seconds(7)), ..none }),
+            ["7s", "7s"]
+        );
+        assert_eq!(pause(RateLimitHeaders { remaining: Some(9), reset, ..none }), ["1m", "1m"]);
     }
 
     #[test]
@@ -201,7 +222,7 @@ mod tests {
         };
         let pauses: Vec<_> = (0..9).map(|_| fail(&mut quota)).collect();
         assert_eq!(pauses, ["500ms", "1s", "2s", "4s", "8s", "16s", "32s", "1m", "1m"]);
-        quota.answered(GRAPHQL, 1, Meter::default(), START);
+        quota.answered(GRAPHQL, 1, RateLimitHeaders::default(), START);
         assert_eq!(fail(&mut quota), "500ms");
     }
 }

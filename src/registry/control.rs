@@ -1,6 +1,6 @@
 //! Taking a hand in runs that are under way: steering, stopping, and showing them in a pane.
 
-use super::{Effect, Errand, Registry, Watch};
+use super::{Effect, FetchTask, Registry, Watch};
 use crate::agent::caller::Caller;
 use crate::base::id::{Delegation, MessageId, SessionId, ThreadId, WatchId};
 use crate::base::outcome::Outcome;
@@ -26,8 +26,8 @@ impl Registry {
     }
 
     pub fn has_runs_in_flight(&self, session: &SessionId) -> bool {
-        let holdings = self.store.holdings(session);
-        !holdings.live.is_disjoint(&holdings.runs)
+        let session_index = self.store.session_index(session);
+        !session_index.live.is_disjoint(&session_index.runs)
     }
 
     /// The pane is closed when the run settles, which it may have done already.
@@ -58,7 +58,7 @@ impl Registry {
     }
 
     /// For a stop that found nothing to interrupt. A fan-out's look could start its judge.
-    pub fn last_looks_at(&self, thread: &ThreadId, caller: &Caller) -> Vec<Errand> {
+    pub fn last_looks_at(&self, thread: &ThreadId, caller: &Caller) -> Vec<FetchTask> {
         self.last_looks(self.stoppable(&caller.session, &thread.into()), caller)
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::clock::jump;
 use super::polling::LAST_LOOK;
-use super::{Errand, Registry, Watch};
+use super::{FetchTask, Registry, Watch};
 use crate::agent::caller::Caller;
 use crate::base::digest::Digest;
 use crate::base::environment::Environment;
@@ -25,7 +25,7 @@ const MOST_WHILE_PIDS: usize = 100;
 /// A watch that lacks only its baseline. Dropping it leaves no trace.
 #[derive(Debug)]
 pub struct Draft {
-    pub errand: Errand,
+    pub task: FetchTask,
     pub(super) watch: Watch,
     pub(super) limit: usize,
     admitted: Time,
@@ -69,14 +69,14 @@ impl Registry {
             self.check_room(&watch.session, limit)?;
         }
         let time_limit = Some(watch.deadline.since(self.now) + LAST_LOOK);
-        let errand = Errand { time_limit, ..watch.errand(Arc::new(caller.env)) };
-        Ok(Draft { errand, watch, limit, admitted: self.now, clock_mark: self.clock_mark })
+        let task = FetchTask { time_limit, ..watch.task(Arc::new(caller.env)) };
+        Ok(Draft { task, watch, limit, admitted: self.now, clock_mark: self.clock_mark })
     }
 
     /// An agent forgets what it has asked for. If it asks again, it gets the same watch with a
     /// fresh deadline. Can be undone.
-    pub fn renew(&mut self, Draft { watch, errand, .. }: &Draft) -> Result<Option<WatchDetail>> {
-        let Some(twin) = self.twin_of(watch, &errand.env).cloned() else { return Ok(None) };
+    pub fn renew(&mut self, Draft { watch, task, .. }: &Draft) -> Result<Option<WatchDetail>> {
+        let Some(twin) = self.twin_of(watch, &task.env).cloned() else { return Ok(None) };
         let id = twin.id.clone();
         let (deadline, ttl, origin) = (watch.deadline, watch.ttl, watch.origin.clone());
         self.store.put_watch(Watch { deadline, ttl, origin, ..twin });
@@ -93,7 +93,7 @@ impl Registry {
         if let Some(renewed) = self.renew(&draft)? {
             return Ok(renewed);
         }
-        let Draft { mut watch, errand, limit, mut admitted, clock_mark } = draft;
+        let Draft { mut watch, task, limit, mut admitted, clock_mark } = draft;
         // The timeout of an `until` moves with a clock that jumped during the baseline.
         if !watch.session.is_journalled() {
             [watch.created, watch.deadline, admitted] =
@@ -109,7 +109,7 @@ impl Registry {
         // Others may have been created while the baseline ran.
         self.check_room(&watch.session, limit)?;
         let (id, deadline) = (watch.id.clone(), watch.deadline);
-        self.register(client, watch, errand.env, admitted);
+        self.register(client, watch, task.env, admitted);
         self.fetched(&id, baseline);
         if deadline <= self.now {
             self.take_last_look(&id, deadline + LAST_LOOK);
@@ -162,13 +162,14 @@ impl Registry {
             twin.order.as_ref() == Some(order)
                 && self.pollers.get(&twin.id).is_some_and(|poller| is_same(&poller.env))
         };
-        let live = self.store.holdings(&watch.session).live.iter();
+        let live = self.store.session_index(&watch.session).live.iter();
         live.filter_map(|id| self.store.watch(id)).find(is_twin)
     }
 
     pub(super) fn check_room(&self, session: &SessionId, limit: usize) -> Result<()> {
-        let holdings = self.store.holdings(session);
-        let watches = holdings.live.len() - holdings.live.intersection(&holdings.runs).count();
+        let session_index = self.store.session_index(session);
+        let watches =
+            session_index.live.len() - session_index.live.intersection(&session_index.runs).count();
         if watches < limit {
             return Ok(());
         }

@@ -14,8 +14,9 @@ const FAILURES_BEFORE_DEATH: u32 = 5;
 const MOST_TARGETS_NAMED: usize = 5;
 
 impl Registry {
-    /// After a failed delivery. Time that events spent held for a busy session is no evidence.
-    pub(super) fn weigh_death(&mut self, session: &SessionId) -> Option<()> {
+    /// Ends the session if its failed deliveries show that it is gone. Time that events spent held
+    /// for a busy session is no evidence.
+    pub(super) fn end_if_dead(&mut self, session: &SessionId) -> Option<()> {
         let Failures { times, since, latest } = self.gates.get(session)?.failures.as_ref()?;
         let is_dead = *times >= FAILURES_BEFORE_DEATH
             && latest.code == Code::NotFound
@@ -34,7 +35,8 @@ impl Registry {
 
     /// Its jobs and runs are left to finish, since it may only be closed for the night.
     fn end_dead_session(&mut self, session: &SessionId) {
-        let live = self.store.holdings(session).live.iter().filter_map(|id| self.store.watch(id));
+        let live =
+            self.store.session_index(session).live.iter().filter_map(|id| self.store.watch(id));
         let is_work = |watch: &Watch| watch.source.owns_work() || !watch.source.runs().is_empty();
         let polling: Vec<_> = live.filter(|it| !is_work(it)).map(|it| it.id.clone()).collect();
         self.tell_neighbours(session, &polling);

@@ -9,7 +9,7 @@ use crate::agent::route::{HostState, Route, Sensed, gone};
 use crate::base::id::{EventId, SessionId};
 use crate::base::time::Period;
 use crate::event::{Event, WakeUp};
-use crate::report::wake_up::Circumstances;
+use crate::report::wake_up::PushContext;
 use crate::{Error, Result};
 
 /// A host that is not idle is asked again after a tenth of the time that it has been held.
@@ -51,8 +51,8 @@ impl Registry {
         }
     }
 
-    /// The gate's timer is due.
-    pub(super) fn knock(&mut self, session: &SessionId) {
+    /// Tries to push the session's events, now that its gate's timer is due.
+    pub(super) fn attempt_delivery(&mut self, session: &SessionId) {
         let Some(recipient) = self.store.recipient(session).cloned() else { return };
         let (route, is_relayed) = (recipient.route(), self.is_relayed(&recipient));
         let gate = self.gate(session);
@@ -63,7 +63,7 @@ impl Registry {
             Phase::Resting if route.is_sensed() => {
                 gate.phase = Phase::Sensing { is_outdated: false };
                 let doubt = recipient.handed.as_ref().map(|handed| handed.id.clone());
-                self.effects.push(Effect::Sense(self.courier(&recipient), doubt));
+                self.effects.push(Effect::Sense(self.destination(&recipient), doubt));
             }
             Phase::Resting if route.is_direct() => self.act_on(session, recipient.reported()),
             Phase::Resting => self.undelivered(session, gone("its extension is not running")),
@@ -86,7 +86,7 @@ impl Registry {
             self.effects.push(Effect::Relay(relay, wake_up));
         } else {
             gate.phase = Phase::Pushing;
-            self.effects.push(Effect::Push(self.courier(recipient), wake_up));
+            self.effects.push(Effect::Push(self.destination(recipient), wake_up));
         }
     }
 
@@ -105,12 +105,12 @@ impl Registry {
         }
         let gate = self.gate(session);
         (gate.phase, gate.gathering_since) = (Phase::Resting, None);
-        gate.circumstances = Circumstances::default();
-        gate.forgive();
+        gate.push_context = PushContext::default();
+        gate.reset_backoff();
     }
 
     fn keep_in_inbox(&mut self, session: &SessionId, events: Vec<EventId>) {
-        let unread = self.store.holdings(session).inbox.clone();
+        let unread = self.store.session_index(session).inbox.clone();
         self.change_recipient(session, |recipient| {
             recipient.pushed_provisionally.extend(events);
             recipient.pushed_provisionally.retain(|event| unread.contains(event));
@@ -124,7 +124,7 @@ impl Registry {
         gate.phase = Phase::Resting;
         gate.failures = Some(Failures { times: before.saturating_add(1), since, latest: error });
         gate.not_before = now + (FIRST_RETRY * (1 << before.min(10))).min(LONGEST_PAUSE);
-        self.weigh_death(session);
+        self.end_if_dead(session);
     }
 
     fn act_on(&mut self, session: &SessionId, state: HostState) {
@@ -134,7 +134,7 @@ impl Registry {
         gate.seen = state;
         if state != HostState::Idle {
             // A session that is busy is alive.
-            gate.forgive();
+            gate.reset_backoff();
             let held = now.since(gate.gathering_since.unwrap_or(now));
             gate.not_before = now + (held / 10).clamp(SHORTEST_RECHECK, LONGEST_RECHECK);
         } else if ripe_at.is_some_and(|ripe_at| ripe_at <= now) {
@@ -156,7 +156,7 @@ impl Registry {
         }
         gate.has_tried = true;
         let wake_up = loop {
-            let wake_up = WakeUp::pushed(events.clone(), &gate.circumstances, self.now)?;
+            let wake_up = WakeUp::pushed(events.clone(), &gate.push_context, self.now)?;
             if wake_up.text.len() <= LONGEST_PUSH || events.len() == 1 {
                 break wake_up;
             }

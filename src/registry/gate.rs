@@ -13,7 +13,7 @@ use crate::base::id::{ClientId, SessionId};
 use crate::base::text::count;
 use crate::base::time::{Period, Time};
 use crate::event::{Event, WakeUp};
-use crate::report::wake_up::Circumstances;
+use crate::report::wake_up::PushContext;
 use crate::{Code, Error};
 
 const MOST_NEWS_AN_HOUR: usize = 20;
@@ -34,7 +34,7 @@ pub(super) struct Gate {
     /// This broker has tried the host, so a batch from before it need not be repeated as it was.
     pub has_tried: bool,
     pub news_pushes: VecDeque<Time>,
-    pub circumstances: Circumstances,
+    pub push_context: PushContext,
     /// The host announced something, so it is asked even with nothing to deliver.
     pub is_alerted: bool,
     is_attending: bool,
@@ -62,8 +62,8 @@ pub(super) enum Phase {
 }
 
 impl Gate {
-    /// There is a sign of life, or a new route, so earlier failures count for nothing.
-    pub fn forgive(&mut self) {
+    /// Forgets earlier failures, since there is a sign of life or a new route.
+    pub fn reset_backoff(&mut self) {
         (self.failures, self.not_before) = (None, Time::default());
     }
 
@@ -77,7 +77,7 @@ impl Gate {
 impl Registry {
     /// The session is looked at when the step finishes.
     pub(super) fn gate(&mut self, session: &SessionId) -> &mut Gate {
-        self.store.stirred.insert(session.clone());
+        self.store.dirty_sessions.insert(session.clone());
         self.gates.entry(session.clone()).or_default()
     }
 
@@ -151,28 +151,28 @@ impl Registry {
         let is_worth_it = |event: &Event| event.dropped.is_none();
         let has_batch = recipient.is_wakeable() && self.pushable(session).any(is_worth_it);
         let is_told = self.is_relayed(&recipient) || !recipient.route().is_sensed();
-        let holdings = self.store.holdings(session);
-        let attends = recipient.route().is_announced() && !holdings.live.is_empty();
-        let holds_nothing = holdings.live.is_empty() && holdings.inbox.is_empty();
+        let session_index = self.store.session_index(session);
+        let attends = recipient.route().is_announced() && !session_index.live.is_empty();
+        let holds_nothing = session_index.live.is_empty() && session_index.inbox.is_empty();
 
         let (now, gate) = (self.now, self.gates.entry(session.clone()).or_default());
         gate.gathering_since = has_batch.then(|| gate.gathering_since.unwrap_or(now).min(now));
         if is_told {
             gate.seen = recipient.reported();
         }
-        gate.circumstances.was_cancelled =
-            has_batch && (gate.circumstances.was_cancelled || gate.seen == HostState::Aborted);
+        gate.push_context.was_cancelled =
+            has_batch && (gate.push_context.was_cancelled || gate.seen == HostState::Aborted);
         if !has_batch {
-            gate.forgive();
+            gate.reset_backoff();
             gate.seen = HostState::Idle;
         }
         let is_unused = holds_nothing && recipient.chosen.is_none() && gate.relay.is_none();
         if mem::replace(&mut gate.is_attending, attends) != attends {
-            let courier = attends.then(|| self.courier(&recipient));
-            self.effects.push(Effect::Attend(session.clone(), courier));
+            let destination = attends.then(|| self.destination(&recipient));
+            self.effects.push(Effect::Attend(session.clone(), destination));
         }
         self.dispatch_cleared(&recipient);
-        self.timers.set(Timer::Gate(session.clone()), self.next_knock(&recipient));
+        self.timers.set(Timer::Gate(session.clone()), self.next_attempt(&recipient));
         let forget = is_unused.then_some(recipient.seen + KEEP_RECIPIENT);
         self.timers.set(Timer::Recipient(session.clone()), forget);
     }
@@ -184,7 +184,7 @@ impl Registry {
         self.effects.extend(gate.is_attending.then(|| Effect::Attend(session.clone(), None)));
     }
 
-    fn next_knock(&self, recipient: &Recipient) -> Option<Time> {
+    fn next_attempt(&self, recipient: &Recipient) -> Option<Time> {
         let gate = self.gates.get(&recipient.session)?;
         // A host that reports its state says so when that changes. One that has lost its relay
         // cannot, and must be found missing.

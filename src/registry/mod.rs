@@ -74,14 +74,14 @@ const WHERE_TO_LOOK: &str =
 #[derive(Debug)]
 pub enum Effect {
     /// Look once, and report to [`Registry::fetched`].
-    Fetch(Errand),
+    Fetch(FetchTask),
     /// Call [`Registry::nudge`] whenever the source may have changed, and
     /// [`Registry::orphan`] if one of its `while_pids` ends.
-    Listen(Errand),
+    Listen(FetchTask),
     /// Stop fetching and listening for this watch.
     Release(WatchId),
     /// Interrupt work whose owner has gone.
-    StopWork(Errand),
+    StopWork(FetchTask),
     ClosePane(Pane),
     /// Show this client how its wait is getting on.
     Progress(ClientId, Progress),
@@ -89,13 +89,13 @@ pub enum Effect {
     Answer(ClientId, Result<WakeUp>),
     /// Ask the host what it is doing and whether it has this wake-up, and report to
     /// [`Registry::sensed`].
-    Sense(Courier, Option<WakeId>),
+    Sense(Destination, Option<WakeId>),
     /// Hand it over, and report to [`Registry::pushed`].
-    Push(Courier, WakeUp),
+    Push(Destination, WakeUp),
     /// Hand it to this relay, whose next call says what became of it.
     Relay(ClientId, WakeUp),
     /// Call [`Registry::alert`] whenever the host announces something, or with None stop.
-    Attend(SessionId, Option<Courier>),
+    Attend(SessionId, Option<Destination>),
     /// The machine slept, so open streams may be dead.
     Reconnect,
     /// There has been nothing to do for long enough.
@@ -104,7 +104,7 @@ pub enum Effect {
 
 /// What it takes to reach a source.
 #[derive(Clone, Debug)]
-pub struct Errand {
+pub struct FetchTask {
     pub watch: WatchId,
     pub source: Source,
     pub while_pids: Vec<Process>,
@@ -121,7 +121,7 @@ pub struct Errand {
 
 /// What it takes to reach a session.
 #[derive(Clone, Debug)]
-pub struct Courier {
+pub struct Destination {
     pub session: SessionId,
     pub route: Route,
     pub env: Arc<Environment>,
@@ -210,7 +210,7 @@ impl Registry {
                 Timer::Deadline(watch) => self.reach_deadline(&watch),
                 Timer::Forget(watch) => self.store.remove_watch(&watch),
                 Timer::Orphan(session) => self.end_private_session(&session),
-                Timer::Gate(session) => self.knock(&session),
+                Timer::Gate(session) => self.attempt_delivery(&session),
                 Timer::Recipient(session) => self.store.remove_recipient(&session),
                 Timer::Waiter(client) => self.time_out(client),
                 Timer::Stale => self.count_stale_events(),
@@ -253,9 +253,9 @@ impl Registry {
         for watch in self.store.finish_step() {
             self.align_with_store(&watch);
         }
-        let stirred = mem::take(&mut self.store.stirred);
-        self.serve_waiters(&stirred);
-        stirred.iter().for_each(|session| self.tend_gate(session));
+        let dirty_sessions = mem::take(&mut self.store.dirty_sessions);
+        self.serve_waiters(&dirty_sessions);
+        dirty_sessions.iter().for_each(|session| self.tend_gate(session));
 
         let is_saved = self.store.is_saved();
         let is_idle = is_saved

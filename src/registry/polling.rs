@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::timers::Timer;
-use super::{Effect, Errand, Registry, Watch};
+use super::{Effect, FetchTask, Registry, Watch};
 use crate::base::environment::Environment;
 use crate::base::id::{ClientId, WatchId};
 use crate::base::outcome::Outcome;
@@ -54,14 +54,14 @@ enum Told {
 impl Registry {
     /// The source may have changed: look now, or straight after the look in flight.
     pub fn nudge(&mut self, id: &WatchId) {
-        let Some(errand) = self.errand(id) else { return };
+        let Some(task) = self.task(id) else { return };
         let Some(poller) = self.pollers.get_mut(id) else { return };
         poller.look_again = poller.looking_since.is_some();
         if !poller.look_again {
             poller.looking_since = Some(self.now);
             self.timers.set(Timer::Poll(id.clone()), None);
             poller.orphaned_by.iter_mut().for_each(|(_, has_looked)| *has_looked = true);
-            self.effects.push(Effect::Fetch(errand));
+            self.effects.push(Effect::Fetch(task));
         }
     }
 
@@ -92,7 +92,7 @@ impl Registry {
                 watch.source.diff(reading, self.now)
             }
             Err(error) => {
-                watch.source.lose_sight();
+                watch.source.on_failed_look();
                 poller.fail(error, &watch, self.now, self.grace_until)
             }
         };
@@ -184,13 +184,13 @@ impl Registry {
 
     pub(super) fn cadence(&self, watch: &Watch) -> Option<Period> {
         let poller = self.pollers.get(&watch.id).filter(|_| !watch.source.is_pushed())?;
-        Some(watch.gap(self.now, poller.last_look_took))
+        Some(watch.poll_interval(self.now, poller.last_look_took))
     }
 
-    pub(super) fn errand(&self, id: &WatchId) -> Option<Errand> {
+    pub(super) fn task(&self, id: &WatchId) -> Option<FetchTask> {
         let (watch, poller) = (self.store.live_watch(id)?, self.pollers.get(id)?);
         let last_look = poller.last_good_look.filter(|_| !poller.is_overdue);
-        Some(Errand { last_look, ..watch.errand(Arc::clone(&poller.env)) })
+        Some(FetchTask { last_look, ..watch.task(Arc::clone(&poller.env)) })
     }
 
     pub(super) fn reach_deadline(&mut self, id: &WatchId) {
@@ -259,7 +259,7 @@ impl Registry {
         let has_news = watch.source.is_pushed() || !watch.while_pids.is_empty();
         if let Some(poller) = poller.filter(|poller| has_news && !poller.is_listening) {
             poller.is_listening = true;
-            self.effects.extend(self.errand(id).map(Effect::Listen));
+            self.effects.extend(self.task(id).map(Effect::Listen));
         }
         self.tell_progress(id);
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::gate::Phase;
-use super::{Courier, Effect, Recipient, Registry};
+use super::{Destination, Effect, Recipient, Registry};
 use crate::agent::caller::Caller;
 use crate::agent::route::{HostState, Route};
 use crate::base::environment::Environment;
@@ -39,7 +39,7 @@ impl Registry {
         }
         let gate = self.gate(&caller.session);
         if caller.route.is_some() {
-            gate.forgive();
+            gate.reset_backoff();
             gate.seen = HostState::Busy;
         }
         // A chosen route keeps the environment of its choice, and borrows none unasked.
@@ -67,7 +67,7 @@ impl Registry {
         self.give_environment(&mut recipient, &caller.env);
         self.store.put_recipient(recipient);
         let gate = self.gate(&caller.session);
-        gate.forgive();
+        gate.reset_backoff();
         gate.doubt_sensing();
         Ok(())
     }
@@ -81,7 +81,7 @@ impl Registry {
             _ => recipient.is_stopped && recipient.chosen.is_none(),
         };
         self.store.put_recipient(recipient);
-        self.gate(&caller.session).forgive();
+        self.gate(&caller.session).reset_backoff();
     }
 
     /// A relay waits for the gate to open; the wake-up follows as an [`Effect::Relay`]. It says
@@ -101,7 +101,7 @@ impl Registry {
         } else if was_relayed {
             self.undelivered(session, Error::new(Code::Refused, "the host was not ready"));
         } else {
-            self.gate(session).forgive();
+            self.gate(session).reset_backoff();
         }
         if let Some(old) = replaced.filter(|&old| old != client) {
             let error = Error::new(Code::Refused, "another relay has taken over this session");
@@ -112,13 +112,13 @@ impl Registry {
     pub(super) fn dismiss_relay(&mut self, client: ClientId) {
         for (session, gate) in &mut self.gates {
             if gate.relay.take_if(|relay| *relay == client).is_some() {
-                self.store.stirred.insert(session.clone());
+                self.store.dirty_sessions.insert(session.clone());
             }
         }
     }
 
     /// How the caller will be woken, and a host that should confirm it. None if it will not be.
-    pub fn reach(&self, caller: &Caller) -> Option<(Reach, Option<Courier>)> {
+    pub fn reach(&self, caller: &Caller) -> Option<(Reach, Option<Destination>)> {
         let recipient = self.store.recipient(&caller.session)?;
         let route = match (&recipient.chosen, &caller.route) {
             (None, Some(deaf @ Route::Deaf { .. })) => deaf,
@@ -131,7 +131,7 @@ impl Registry {
             Some(obstacle) => Some((Reach::Blocked(obstacle), None)),
             None if !route.is_direct() => None,
             None if recipient.chosen.is_some() => Some((Reach::Push(route.to_string()), None)),
-            None => Some((Reach::Turn(route.to_string()), Some(self.courier(recipient)))),
+            None => Some((Reach::Turn(route.to_string()), Some(self.destination(recipient)))),
         }
     }
 
@@ -141,9 +141,9 @@ impl Registry {
         gate.is_some_and(|gate| gate.relay.is_some() || matches!(gate.phase, Phase::Relayed(_)))
     }
 
-    pub(super) fn courier(&self, recipient: &Recipient) -> Courier {
+    pub(super) fn destination(&self, recipient: &Recipient) -> Destination {
         let saved = self.store.environment(recipient.environment);
-        Courier {
+        Destination {
             session: recipient.session.clone(),
             route: recipient.route().clone(),
             env: saved.map(|saved| Arc::clone(&saved.env)).unwrap_or_default(),

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::create::checked_note;
-use super::waiting::Goal;
-use super::{Errand, Registry, Watch};
+use super::waiting::WaitMode;
+use super::{FetchTask, Registry, Watch};
 use crate::agent::caller::Caller;
 use crate::base::id::{ClientId, Delegation, MessageId, SessionId, ThreadId, WatchId};
 use crate::base::outcome::Outcome;
@@ -49,7 +49,7 @@ impl Registry {
     }
 
     /// The watches that a new one is about to replace, whose runs may have ended unseen.
-    pub fn last_looks_before(&self, id: &WatchId, caller: &Caller) -> Vec<Errand> {
+    pub fn last_looks_before(&self, id: &WatchId, caller: &Caller) -> Vec<FetchTask> {
         self.last_looks(self.earlier_watches(id), caller)
     }
 
@@ -63,9 +63,9 @@ impl Registry {
     }
 
     /// They may be dormant, so the caller's environment is used.
-    pub(super) fn last_looks(&self, ids: Vec<WatchId>, caller: &Caller) -> Vec<Errand> {
+    pub(super) fn last_looks(&self, ids: Vec<WatchId>, caller: &Caller) -> Vec<FetchTask> {
         let watches = ids.iter().filter_map(|id| self.store.watch(id));
-        watches.map(|watch| watch.errand(Arc::new(caller.env.clone()))).collect()
+        watches.map(|watch| watch.task(Arc::new(caller.env.clone()))).collect()
     }
 
     /// The new watch replaces the session's earlier ones on the thread, and gets their waiters.
@@ -146,7 +146,7 @@ impl Registry {
         let mut watches = BTreeSet::new();
         if wait.ids.is_empty() {
             watches =
-                &self.awaited(session, "oc wait THREAD")? & &self.store.holdings(session).runs;
+                &self.awaited(session, "oc wait THREAD")? & &self.store.session_index(session).runs;
         }
         for target in &wait.ids {
             if target.thread().is_none() {
@@ -156,7 +156,7 @@ impl Registry {
             let latest = self.latest_on(session, target).filter(|_| owed.is_empty());
             watches.extend(owed.into_iter().chain(latest).map(|watch| watch.id.clone()));
         }
-        let goal = if wait.all { Goal::Every } else { Goal::Next };
+        let goal = if wait.all { WaitMode::Every } else { WaitMode::Next };
         self.add_waiter(client, caller, watches, goal, wait.timeout);
         Ok(())
     }
@@ -208,9 +208,11 @@ impl Registry {
         more: usize,
     ) -> Result<()> {
         let ceiling = Settings::read(&caller.env)?.max_threads;
-        let holdings = self.store.holdings(&caller.session);
-        let watches =
-            holdings.live.intersection(&holdings.runs).filter_map(|id| self.store.watch(id));
+        let session_index = self.store.session_index(&caller.session);
+        let watches = session_index
+            .live
+            .intersection(&session_index.runs)
+            .filter_map(|id| self.store.watch(id));
         let runs = watches.flat_map(|watch| watch.source.unfinished_runs());
         let in_flight = runs.filter(|run| Some(&run.thread) != replacing).count();
         let message = match ceiling.saturating_sub(in_flight) {
@@ -230,7 +232,7 @@ impl Registry {
         target: &'b Delegation,
     ) -> impl Iterator<Item = &'a Watch> + use<'a, 'b> {
         let watches =
-            self.store.holdings(session).runs.iter().filter_map(|id| self.store.watch(id));
+            self.store.session_index(session).runs.iter().filter_map(|id| self.store.watch(id));
         watches.filter(move |watch| match (target, &watch.source) {
             (Delegation::Fan(id), Source::Fan(fan)) => fan.id == *id,
             (Delegation::Thread(thread), Source::Run(run)) => run.thread == *thread,

@@ -37,13 +37,13 @@ impl Registry {
         Ok(Cancelled {
             cancelled,
             already_ended,
-            pending: self.store.holdings(session).inbox.len(),
+            pending: self.store.session_index(session).inbox.len(),
         })
     }
 
     /// Cancels its watches. Its inbox stays until it is read. Can be undone.
     pub fn end_session(&mut self, session: &SessionId) -> Result<Cancelled> {
-        let live: Vec<_> = self.store.holdings(session).live.iter().cloned().collect();
+        let live: Vec<_> = self.store.session_index(session).live.iter().cloned().collect();
         self.cancel(session, &live)
     }
 
@@ -94,7 +94,7 @@ impl Registry {
         if self.store.watch(&id).is_some_and(|watch| watch.source.is_bound_to_watch()) {
             return self.retire(&id, "abandoned", Outcome::Unknown);
         }
-        let work = self.errand(&id).filter(|errand| errand.source.owns_work());
+        let work = self.task(&id).filter(|task| task.source.owns_work());
         let Some((work, poller)) = work.zip(self.pollers.get_mut(&id)) else {
             return self.store.remove_watch(&id);
         };

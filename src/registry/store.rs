@@ -30,17 +30,17 @@ enum Undo {
     Unsaved(Key),
 }
 
-/// One session's share. A session exists for as long as it holds anything.
+/// The ids of what one session holds. A session exists for as long as it holds anything.
 #[derive(Default, PartialEq)]
-pub(super) struct Holdings {
+pub(super) struct SessionIndex {
     pub live: BTreeSet<WatchId>,
     /// Runs and fan-outs, live or ended.
     pub runs: BTreeSet<WatchId>,
     pub inbox: BTreeSet<EventId>,
 }
 
-static NOTHING: Holdings =
-    Holdings { live: BTreeSet::new(), runs: BTreeSet::new(), inbox: BTreeSet::new() };
+static NOTHING: SessionIndex =
+    SessionIndex { live: BTreeSet::new(), runs: BTreeSet::new(), inbox: BTreeSet::new() };
 
 #[derive(Default)]
 pub(super) struct Store {
@@ -48,7 +48,7 @@ pub(super) struct Store {
     events: BTreeMap<EventId, Box<Event>>,
     recipients: BTreeMap<SessionId, Box<Recipient>>,
     environments: Environments,
-    sessions: BTreeMap<SessionId, Holdings>,
+    sessions: BTreeMap<SessionId, SessionIndex>,
     unread: BTreeSet<(WatchId, EventId)>,
     last_fan: FanId,
     last_event: EventId,
@@ -56,9 +56,9 @@ pub(super) struct Store {
     undo: Vec<Undo>,
     /// Whether this step changed anything that the journal keeps.
     pub step_needs_saving: bool,
-    touched: BTreeSet<WatchId>,
+    dirty_watches: BTreeSet<WatchId>,
     /// Sessions whose waiters or gate may have something new to act on.
-    pub stirred: BTreeSet<SessionId>,
+    pub dirty_sessions: BTreeSet<SessionId>,
 }
 
 impl Store {
@@ -100,11 +100,11 @@ impl Store {
         self.watches.values().map(Box::as_ref)
     }
 
-    pub fn sessions(&self) -> impl Iterator<Item = (&SessionId, &Holdings)> {
+    pub fn sessions(&self) -> impl Iterator<Item = (&SessionId, &SessionIndex)> {
         self.sessions.iter()
     }
 
-    pub fn holdings(&self, session: &SessionId) -> &Holdings {
+    pub fn session_index(&self, session: &SessionId) -> &SessionIndex {
         self.sessions.get(session).unwrap_or(&NOTHING)
     }
 
@@ -118,7 +118,7 @@ impl Store {
     }
 
     pub fn inbox(&self, session: &SessionId) -> impl Iterator<Item = &Event> + use<'_> {
-        self.holdings(session).inbox.iter().filter_map(|&id| self.event(id))
+        self.session_index(session).inbox.iter().filter_map(|&id| self.event(id))
     }
 
     pub fn unread<'a>(&'a self, watch: &'a WatchId) -> impl Iterator<Item = &'a Event> {
@@ -186,7 +186,7 @@ impl Store {
 
     /// Has the watch looked at when the step finishes, though it did not change.
     pub fn touch(&mut self, id: &WatchId) {
-        self.touched.insert(id.clone());
+        self.dirty_watches.insert(id.clone());
     }
 
     pub fn unsaved(&self) -> Vec<Change<'_>> {
@@ -247,7 +247,7 @@ impl Store {
         self.keep_changes();
         self.environments.forget_unused();
         self.step_needs_saving = false;
-        mem::take(&mut self.touched)
+        mem::take(&mut self.dirty_watches)
     }
 
     fn change_watch(&mut self, id: WatchId, new: Option<Box<Watch>>) {
@@ -283,7 +283,7 @@ impl Store {
         session: SessionId,
         new: Option<Box<Recipient>>,
     ) -> Option<Box<Recipient>> {
-        self.stirred.insert(session.clone());
+        self.dirty_sessions.insert(session.clone());
         let environment = new.as_ref().and_then(|new| new.environment);
         let old = match new {
             Some(new) => self.recipients.insert(session, new),
@@ -314,15 +314,15 @@ impl Store {
         let old = self.watches.remove(id);
         self.environments.move_user(environment_of(old.as_deref()), environment_of(new.as_deref()));
         if let Some(old) = &old {
-            self.reindex(&old.session, |holdings| {
-                holdings.live.remove(id);
-                holdings.runs.remove(id);
+            self.reindex(&old.session, |session_index| {
+                session_index.live.remove(id);
+                session_index.runs.remove(id);
             });
         }
         if let Some(new) = new {
-            self.reindex(&new.session, |holdings| {
-                holdings.live.extend(new.is_live().then(|| id.clone()));
-                holdings.runs.extend(new.source.runs().first().map(|_| id.clone()));
+            self.reindex(&new.session, |session_index| {
+                session_index.live.extend(new.is_live().then(|| id.clone()));
+                session_index.runs.extend(new.source.runs().first().map(|_| id.clone()));
             });
             self.watches.insert(id.clone(), new);
         }
@@ -332,27 +332,27 @@ impl Store {
     fn swap_event(&mut self, id: EventId, new: Option<Box<Event>>) -> Option<Box<Event>> {
         let old = self.events.remove(&id);
         if let Some(old) = &old {
-            self.reindex(&old.session, |holdings| _ = holdings.inbox.remove(&id));
+            self.reindex(&old.session, |session_index| _ = session_index.inbox.remove(&id));
             if let Some(watch) = &old.watch {
                 self.touch(watch);
                 self.unread.remove(&(watch.clone(), id));
             }
         }
         if let Some(new) = new {
-            self.reindex(&new.session, |holdings| _ = holdings.inbox.insert(id));
+            self.reindex(&new.session, |session_index| _ = session_index.inbox.insert(id));
             self.unread.extend(new.watch.clone().map(|watch| (watch, id)));
             self.events.insert(id, new);
         }
         old
     }
 
-    fn reindex(&mut self, session: &SessionId, change: impl FnOnce(&mut Holdings)) {
-        let holdings = self.sessions.entry(session.clone()).or_default();
-        change(holdings);
-        if *holdings == NOTHING {
+    fn reindex(&mut self, session: &SessionId, change: impl FnOnce(&mut SessionIndex)) {
+        let session_index = self.sessions.entry(session.clone()).or_default();
+        change(session_index);
+        if *session_index == NOTHING {
             self.sessions.remove(session);
         }
-        self.stirred.insert(session.clone());
+        self.dirty_sessions.insert(session.clone());
     }
 }
 

@@ -43,8 +43,8 @@ impl Registry {
     }
 
     pub fn session(&self, id: &SessionId) -> SessionView {
-        let holdings = self.store.holdings(id);
-        let active = holdings.live.iter().filter(|id| self.pollers.contains_key(id)).count();
+        let session_index = self.store.session_index(id);
+        let active = session_index.live.iter().filter(|id| self.pollers.contains_key(id)).count();
         let recipient = self.store.recipient(id);
         let relayed = recipient.filter(|it| self.is_relayed(it));
         let direct = recipient.map(|it| it.route()).filter(|route| route.is_direct());
@@ -52,8 +52,8 @@ impl Registry {
         SessionView {
             id: id.clone(),
             active,
-            dormant: holdings.live.len() - active,
-            pending: holdings.inbox.len(),
+            dormant: session_index.live.len() - active,
+            pending: session_index.inbox.len(),
             route: relayed.map(|_| "its extension".to_owned()).or(direct.map(ToString::to_string)),
             state: reporting.map(|it| it.reported()),
         }
@@ -61,15 +61,15 @@ impl Registry {
 
     /// The live watches of one session, or with None of all.
     pub fn list(&self, session: Option<&SessionId>) -> Listing {
-        let holdings: Vec<_> = match session {
-            Some(session) => vec![self.store.holdings(session)],
-            None => self.store.sessions().map(|(_, holdings)| holdings).collect(),
+        let session_index: Vec<_> = match session {
+            Some(session) => vec![self.store.session_index(session)],
+            None => self.store.sessions().map(|(_, session_index)| session_index).collect(),
         };
-        let live = holdings.iter().flat_map(|holdings| &holdings.live);
+        let live = session_index.iter().flat_map(|session_index| &session_index.live);
         let mut watches: Vec<_> = live.filter_map(|id| self.store.watch(id)).collect();
         watches.sort_by_key(|watch| Reverse(watch.created));
 
-        let unread = holdings.iter().flat_map(|holdings| &holdings.inbox);
+        let unread = session_index.iter().flat_map(|session_index| &session_index.inbox);
         let mut by_target = BTreeMap::<_, usize>::new();
         for event in unread.filter_map(|&id| self.store.event(id)) {
             *by_target.entry((&event.session, &event.target)).or_default() += 1;
@@ -103,7 +103,9 @@ impl Registry {
     pub fn owed_threads(&self, session: Option<&SessionId>) -> BTreeSet<ThreadId> {
         let sessions =
             self.store.sessions().filter(|(id, _)| session.is_none_or(|only| only == *id));
-        let owed = sessions.flat_map(|(_, holdings)| &holdings.runs).filter(|id| self.is_owed(id));
+        let owed = sessions
+            .flat_map(|(_, session_index)| &session_index.runs)
+            .filter(|id| self.is_owed(id));
         let runs = owed.filter_map(|id| self.store.watch(id)).flat_map(|watch| watch.source.runs());
         runs.map(|run| run.thread.clone()).collect()
     }
@@ -111,7 +113,7 @@ impl Registry {
     /// The threads that the session has lately prompted or steered.
     pub fn sent_to(&self, session: &SessionId) -> BTreeSet<ThreadId> {
         let watches =
-            self.store.holdings(session).runs.iter().filter_map(|id| self.store.watch(id));
+            self.store.session_index(session).runs.iter().filter_map(|id| self.store.watch(id));
         let runs = watches.flat_map(|watch| watch.source.runs());
         runs.filter(|run| run.prompt.is_some() || run.steers > 0)
             .map(|run| run.thread.clone())

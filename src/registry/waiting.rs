@@ -20,15 +20,16 @@ use crate::{Code, Error, Result};
 pub(super) struct Waiter {
     pub session: SessionId,
     pub watches: BTreeSet<WatchId>,
-    pub goal: Goal,
+    pub goal: WaitMode,
     /// What it is told of those of its watches that are dormant.
     dormancies: Vec<Event>,
     /// The last that it was shown.
     progress: Option<Progress>,
 }
 
+/// What ends a wait.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Goal {
+pub(super) enum WaitMode {
     /// Anything in the inbox, however long that takes.
     Inbox,
     /// Anything in the inbox, for as long as the session has a watch.
@@ -45,9 +46,9 @@ impl Registry {
     /// The wake-up follows as an [`Effect::Answer`].
     pub fn wait(&mut self, client: ClientId, caller: &Caller, wait: Wait<WatchId>) -> Result<()> {
         let goal = match (wait.all, wait.ids.is_empty()) {
-            (true, _) => Goal::AllGood,
-            (false, true) => Goal::Session,
-            (false, false) => Goal::Next,
+            (true, _) => WaitMode::AllGood,
+            (false, true) => WaitMode::Session,
+            (false, false) => WaitMode::Next,
         };
         let watches = if wait.ids.is_empty() {
             self.awaited(&caller.session, "watch wait ID")?
@@ -61,7 +62,7 @@ impl Registry {
 
     /// As [`Self::wait`], for whatever reaches the inbox.
     pub fn take(&mut self, client: ClientId, caller: &Caller, timeout: Option<Period>) {
-        self.add_waiter(client, caller, BTreeSet::new(), Goal::Inbox, timeout);
+        self.add_waiter(client, caller, BTreeSet::new(), WaitMode::Inbox, timeout);
     }
 
     pub fn acknowledge(&mut self, session: &SessionId, events: &[EventId]) {
@@ -81,7 +82,7 @@ impl Registry {
                 .hint(format!("use thatch {with_id}, or name a session with --session")));
         }
         let unread = self.store.inbox(session).filter_map(|event| event.watch.as_ref());
-        Ok(self.store.holdings(session).live.iter().chain(unread).cloned().collect())
+        Ok(self.store.session_index(session).live.iter().chain(unread).cloned().collect())
     }
 
     pub(super) fn add_waiter(
@@ -89,19 +90,19 @@ impl Registry {
         client: ClientId,
         caller: &Caller,
         mut watches: BTreeSet<WatchId>,
-        goal: Goal,
+        goal: WaitMode,
         timeout: Option<Period>,
     ) {
         self.dismiss_waiter(client);
         // Of several, an end that was collected before is not "the next".
         let is_owed = |id: &WatchId| self.is_owed(id);
-        if goal == Goal::Next && watches.iter().any(is_owed) {
+        if goal == WaitMode::Next && watches.iter().any(is_owed) {
             watches.retain(is_owed);
         }
         let dormancies = watches.iter().filter_map(|id| self.dormancy_of(id)).collect();
         watches.iter().for_each(|id| self.recheck_block(id));
         self.timers.set(Timer::Waiter(client), timeout.map(|timeout| self.now + timeout));
-        self.store.stirred.insert(caller.session.clone());
+        self.store.dirty_sessions.insert(caller.session.clone());
         caller.session.private_watch().inspect(|id| self.store.touch(id));
         let session = caller.session.clone();
         self.waiters.insert(client, Waiter { session, watches, goal, dormancies, progress: None });
@@ -146,7 +147,7 @@ impl Registry {
         self.remove_waiter(client);
         for (id, _) in self.leases.extract_if(.., |_, holder| *holder == client) {
             let session = self.store.event(id).map(|event| event.session.clone());
-            self.store.stirred.extend(session);
+            self.store.dirty_sessions.extend(session);
         }
     }
 
@@ -159,18 +160,19 @@ impl Registry {
         !self.leases.contains_key(&event.id) && !self.is_in_flight(event)
     }
 
-    pub(super) fn serve_waiters(&mut self, stirred: &BTreeSet<SessionId>) {
-        if stirred.is_empty() {
+    pub(super) fn serve_waiters(&mut self, dirty_sessions: &BTreeSet<SessionId>) {
+        if dirty_sessions.is_empty() {
             return;
         }
-        let concerned = self.waiters.iter().filter(|(_, waiter)| stirred.contains(&waiter.session));
+        let concerned =
+            self.waiters.iter().filter(|(_, waiter)| dirty_sessions.contains(&waiter.session));
         for client in concerned.map(|(&client, _)| client).collect::<Vec<_>>() {
             match self.offer(&self.waiters[&client]) {
                 // Nobody is told of what a crash could still take back.
                 Some(Ok(offer))
                     if !offer.events.iter().all(|event| self.store.has_saved(event)) =>
                 {
-                    self.store.stirred.insert(offer.session);
+                    self.store.dirty_sessions.insert(offer.session);
                 }
                 Some(answer) => self.answer(client, answer),
                 None => {}
@@ -189,7 +191,9 @@ impl Registry {
     /// What it was waiting for is free for the gate again.
     fn remove_waiter(&mut self, client: ClientId) {
         let session = self.waiters.remove(&client).map(|waiter| waiter.session);
-        self.store.stirred.extend(session.filter(|session| self.gates.contains_key(session)));
+        self.store
+            .dirty_sessions
+            .extend(session.filter(|session| self.gates.contains_key(session)));
         self.timers.set(Timer::Waiter(client), None);
     }
 
@@ -198,39 +202,41 @@ impl Registry {
         let Waiter { session, watches, goal, .. } = waiter;
         let is_free = |event: &&Event| self.is_free(event);
         let watches = || watches.iter().filter_map(|id| self.owned(session, id).ok());
-        let holdings = self.store.holdings(session);
-        let is_over = holdings.live.is_empty() && holdings.inbox.is_empty();
+        let session_index = self.store.session_index(session);
+        let is_over = session_index.live.is_empty() && session_index.inbox.is_empty();
         let is_dormant = |id: &WatchId| self.dormant.contains(id);
         let dormancies = waiter.dormancies.iter();
         let dormancies: Vec<_> = dormancies.filter(|it| it.watch.iter().any(is_dormant)).collect();
 
         let mut events: Vec<_> = match goal {
-            Goal::Session if is_over => watches()
+            WaitMode::Session if is_over => watches()
                 .filter(|watch| watch.was_cancelled())
                 .flat_map(|watch| &watch.end)
                 .collect(),
-            Goal::Session | Goal::Inbox => self.store.inbox(session).filter(is_free).collect(),
+            WaitMode::Session | WaitMode::Inbox => {
+                self.store.inbox(session).filter(is_free).collect()
+            }
             _ if !self.is_reached(*goal, watches) && dormancies.is_empty() => return None,
             _ => {
                 watches().flat_map(|watch| self.store.unread(&watch.id).chain(&watch.end)).collect()
             }
         };
         let is_in_vain = match goal {
-            Goal::Inbox => false,
-            Goal::Session => {
+            WaitMode::Inbox => false,
+            WaitMode::Session => {
                 events.iter().all(|event| event.kind == EventType::WatchesDormant)
-                    && holdings.live.iter().all(is_dormant)
+                    && session_index.live.iter().all(is_dormant)
             }
-            Goal::Next => events.is_empty(),
-            Goal::AllGood | Goal::Every => true,
+            WaitMode::Next => events.is_empty(),
+            WaitMode::AllGood | WaitMode::Every => true,
         };
         if is_in_vain {
             events.extend(dormancies);
         }
         let in_order: BTreeMap<_, _> = events.into_iter().map(|event| (event.id, event)).collect();
         let is_hopeless = match goal {
-            Goal::Inbox => false,
-            Goal::Session => is_over,
+            WaitMode::Inbox => false,
+            WaitMode::Session => is_over,
             _ => watches().next().is_none(),
         };
         match WakeUp::of(in_order.into_values().cloned().collect(), self.now) {
@@ -241,7 +247,7 @@ impl Registry {
 
     fn is_reached<'a, W: Iterator<Item = &'a Watch>>(
         &self,
-        goal: Goal,
+        goal: WaitMode,
         watches: impl Fn() -> W,
     ) -> bool {
         let result = |watch: &Watch| {
@@ -250,8 +256,8 @@ impl Registry {
         };
         let is_bad = |outcome| outcome != Outcome::Succeeded;
         match goal {
-            Goal::AllGood if watches().filter_map(result).any(is_bad) => true,
-            Goal::AllGood | Goal::Every => {
+            WaitMode::AllGood if watches().filter_map(result).any(is_bad) => true,
+            WaitMode::AllGood | WaitMode::Every => {
                 watches().all(|watch| !watch.is_live() || result(watch).is_some())
             }
             _ => true,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Errand;
+use super::FetchTask;
 use crate::base::digest::Digest;
 use crate::base::environment::Environment;
 use crate::base::id::{EnvironmentId, SessionId, WatchId};
@@ -74,8 +74,8 @@ impl Watch {
         run.map_or(&[], |run| &run.panes)
     }
 
-    pub(super) fn errand(&self, env: Arc<Environment>) -> Errand {
-        Errand {
+    pub(super) fn task(&self, env: Arc<Environment>) -> FetchTask {
+        FetchTask {
             watch: self.id.clone(),
             source: self.source.clone(),
             while_pids: self.while_pids.clone(),
@@ -87,16 +87,16 @@ impl Watch {
         }
     }
 
-    pub(super) fn gap(&self, now: Time, last_look: Period) -> Period {
+    pub(super) fn poll_interval(&self, now: Time, last_look: Period) -> Period {
         let fixed = self.poll.filter(|_| !self.source.is_undecided());
-        fixed.unwrap_or_else(|| self.source.gap(now.since(self.created), last_look))
+        fixed.unwrap_or_else(|| self.source.poll_interval(now.since(self.created), last_look))
     }
 
     pub(super) fn next_look(&self, now: Time, last_look: Period) -> Time {
-        let gap = self.gap(now, last_look);
-        let Some(interest) = self.source.interest() else { return now + gap };
+        let gap = self.poll_interval(now, last_look);
+        let Some(query) = self.source.github_query() else { return now + gap };
         // Watches that come due together share a query.
         let on_the_beat = now.next_multiple_of(gap);
-        interest.due().filter(|&due| due > now).map_or(on_the_beat, |due| due.min(on_the_beat))
+        query.due().filter(|&due| due > now).map_or(on_the_beat, |due| due.min(on_the_beat))
     }
 }

@@ -11,10 +11,10 @@ impl Registry {
     /// [`Self::work_started`], or until the client leaves. Can be undone.
     pub fn enlist(&mut self, client: ClientId, draft: Draft) -> Result<WatchDetail> {
         self.check_room(&draft.watch.session, draft.limit)?;
-        let Draft { watch, errand, .. } = draft;
-        self.register(client, watch, errand.env, self.now).is_listening = true;
-        self.starting.insert(errand.watch.clone(), client);
-        self.detail(&errand.watch)
+        let Draft { watch, task, .. } = draft;
+        self.register(client, watch, task.env, self.now).is_listening = true;
+        self.starting.insert(task.watch.clone(), client);
+        self.detail(&task.watch)
     }
 
     /// Takes the first look after the start. Work that did not start leaves no watch.
@@ -50,7 +50,7 @@ impl Registry {
     /// For a watch that has ended before its work did.
     pub(super) fn stop_bound_work(&mut self, id: &WatchId) {
         let watch = self.store.watch(id).filter(|watch| watch.source.is_bound_to_watch());
-        self.effects.extend(watch.map(|watch| Effect::StopWork(watch.errand(Default::default()))));
+        self.effects.extend(watch.map(|watch| Effect::StopWork(watch.task(Default::default()))));
     }
 
     /// Lets the watch be listened to. False if its work was not being started.

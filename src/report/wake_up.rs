@@ -31,12 +31,12 @@ const POLICY: &str = "Do what you planned when you created the watch. Report any
 
 /// What a pushed wake-up says beyond its events.
 #[derive(Default)]
-pub(crate) struct Circumstances {
+pub(crate) struct PushContext {
     /// It was held because a person stopped the agent.
     pub was_cancelled: bool,
 }
 
-impl Circumstances {
+impl PushContext {
     pub fn render(
         &self,
         id: &WakeId,
@@ -168,7 +168,7 @@ impl WakeUp {
     }
 
     /// One that arrives unasked.
-    pub(crate) fn pushed(events: Vec<Event>, how: &Circumstances, now: Time) -> Option<Self> {
+    pub(crate) fn pushed(events: Vec<Event>, how: &PushContext, now: Time) -> Option<Self> {
         Self::with_text(events, |id, events, outcome| how.render(id, events, outcome, now))
     }
 

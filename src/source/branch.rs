@@ -19,7 +19,7 @@ use crate::github::ci::rules::Rules;
 use crate::github::ci::run::Run;
 use crate::github::names::Sha;
 use crate::github::pace;
-use crate::github::sight::{BranchRuns, Interest, Reviews, Sight};
+use crate::github::state::{BranchRuns, GitHubQuery, GitHubState, Reviews};
 use crate::github::target::{Lookup, Target};
 use crate::source::github::ci_report;
 use crate::{Code, Error, Result};
@@ -47,9 +47,9 @@ pub struct Snapshot {
 }
 
 impl Branch {
-    pub(super) fn diff(&mut self, sight: &Sight, now: Time) -> Vec<Finding> {
-        self.target = sight.target.clone();
-        let Some(commit) = &sight.commit else {
+    pub(super) fn diff(&mut self, github: &GitHubState, now: Time) -> Vec<Finding> {
+        self.target = github.target.clone();
+        let Some(commit) = &github.commit else {
             let summary = "the branch was deleted".to_owned();
             return vec![Finding::last(EventType::BranchDeleted, summary, Outcome::Unknown)];
         };
@@ -62,8 +62,8 @@ impl Branch {
         if tells_pushes && last_head.as_ref().is_some_and(|last| *last != commit.sha) {
             findings.push(ci_report::pushed(BranchCommit, &self.target, &commit.sha));
         }
-        ci.advance(sight, commit, &self.selection.rules(&self.rules).unwrap_or_default(), now);
-        findings.extend(ci.results(sight, BranchCi, &self.selection));
+        ci.advance(github, commit, &self.selection.rules(&self.rules).unwrap_or_default(), now);
+        findings.extend(ci.results(github, BranchCi, &self.selection));
         let is_news = |run: &Run| {
             let is_own = run.listed.as_ref().is_some_and(|listed| !listed.is_from_fork);
             last_head.is_some() && is_own && self.rules.counts(run)
@@ -73,7 +73,7 @@ impl Branch {
         }
         let head_has_none = ci.tracker.as_ref().is_some_and(|tracker| !tracker.tally.has_appeared);
         for (run, finding) in
-            workflows.advance(&sight.branch_runs).into_iter().filter(|(run, _)| is_news(run))
+            workflows.advance(&github.branch_runs).into_iter().filter(|(run, _)| is_news(run))
         {
             // A push that does not start the workflow must not hide the end of the run before it.
             let was_awaited = awaits_workflow && under_way.as_ref() == Some(&run.sha);
@@ -84,7 +84,7 @@ impl Branch {
                 finding
             });
         }
-        findings.extend(ci.verdict(sight, &self.selection));
+        findings.extend(ci.verdict(github, &self.selection));
         self.selection.apply(findings)
     }
 
@@ -126,17 +126,17 @@ impl Behaviour for Branch {
         self.target.prepare(&caller.env).and(self.rules.prepare(&caller.env))
     }
 
-    fn gap(&self, _: Period, _: Period) -> Period {
+    fn poll_interval(&self, _: Period, _: Period) -> Period {
         let judged = self.snapshot.ci.tracker.as_ref().zip(self.selection.rules(&self.rules));
-        judged.map_or(pace::HEARTBEAT, |(tracker, rules)| tracker.gap(&rules))
+        judged.map_or(pace::HEARTBEAT, |(tracker, rules)| tracker.poll_interval(&rules))
     }
 
     fn remarks(&self) -> Vec<String> {
         self.snapshot.ci.remarks(&self.selection)
     }
 
-    fn interest(&self) -> Option<Interest<'_>> {
-        Some(Interest {
+    fn github_query(&self) -> Option<GitHubQuery<'_>> {
+        Some(GitHubQuery {
             heartbeat: pace::HEARTBEAT,
             target: &self.target,
             ci: self.snapshot.ci.tracker.as_ref(),

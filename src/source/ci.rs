@@ -13,7 +13,7 @@ use crate::base::time::{Period, Time};
 use crate::github::ci::rules::Rules;
 use crate::github::ci::tracker::Tracker;
 use crate::github::pace;
-use crate::github::sight::{Interest, Reviews, Sight};
+use crate::github::state::{GitHubQuery, GitHubState, Reviews};
 use crate::github::target::{Lookup, Target};
 use crate::source::github::ci_report;
 use crate::{Code, Error, Result};
@@ -46,16 +46,16 @@ pub struct Snapshot {
 }
 
 impl Ci {
-    pub(super) fn diff(&mut self, sight: &Sight, now: Time) -> Vec<Finding> {
-        self.target = sight.target.clone();
+    pub(super) fn diff(&mut self, github: &GitHubState, now: Time) -> Vec<Finding> {
+        self.target = github.target.clone();
         let unknown =
             |why: String| vec![Finding::last(EventType::CiVerdict, why, Outcome::Unknown)];
-        let Some(commit) = &sight.commit else {
+        let Some(commit) = &github.commit else {
             return unknown("it was deleted before CI finished".to_owned());
         };
         let last = self.snapshot.tracker.take();
         let tracker =
-            self.snapshot.tracker.insert(Tracker::advance(last, sight, commit, &self.rules, now));
+            self.snapshot.tracker.insert(Tracker::advance(last, github, commit, &self.rules, now));
         // Somebody else's push must not take the place of the run that the caller started.
         if let (Some(call), Some(_)) = (self.rules.new_since, &self.target.branch) {
             let may_show_yet = now < call + RUN_LAG.min(self.rules.appear() / 2);
@@ -63,7 +63,7 @@ impl Ci {
             self.target.commit = stays.then(|| commit.sha.clone());
         }
 
-        let head = sight.pull.as_ref().map(|pull| &pull.head);
+        let head = github.pull.as_ref().map(|pull| &pull.head);
         if let Some(head) = head.filter(|&head| self.pinned && *head != commit.sha) {
             let may_lag = now < tracker.first_seen() + HEAD_LAG.min(self.rules.appear());
             if may_lag && !self.snapshot.was_head {
@@ -128,9 +128,9 @@ impl Behaviour for Ci {
         self.target.prepare(&caller.env).and(self.rules.prepare(&caller.env))
     }
 
-    fn gap(&self, _: Period, _: Period) -> Period {
+    fn poll_interval(&self, _: Period, _: Period) -> Period {
         match &self.snapshot.tracker {
-            Some(tracker) if self.snapshot.was_head => tracker.gap(&self.rules),
+            Some(tracker) if self.snapshot.was_head => tracker.poll_interval(&self.rules),
             _ => pace::LIVE,
         }
     }
@@ -143,8 +143,8 @@ impl Behaviour for Ci {
         self.snapshot.tracker.iter().flat_map(|ci| ci_report::checks(&self.target, ci)).collect()
     }
 
-    fn interest(&self) -> Option<Interest<'_>> {
-        Some(Interest {
+    fn github_query(&self) -> Option<GitHubQuery<'_>> {
+        Some(GitHubQuery {
             target: &self.target,
             ci: self.snapshot.tracker.as_ref(),
             rules: Some(self.rules.clone()),

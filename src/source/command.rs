@@ -181,7 +181,7 @@ impl Behaviour for Command {
         Ok(())
     }
 
-    fn gap(&self, age: Period, last_look: Period) -> Period {
+    fn poll_interval(&self, age: Period, last_look: Period) -> Period {
         (age / 10).max(last_look * 10).clamp(Period::seconds(1), BACKSTOP)
     }
 }
@@ -251,7 +251,9 @@ mod tests {
 
     #[test]
     fn the_gap_grows_with_age_and_cost_up_to_a_minute() {
-        let gap = |age, took| watching(&[0], &[]).gap(Period::seconds(age), Period::millis(took));
+        let gap = |age, took| {
+            watching(&[0], &[]).poll_interval(Period::seconds(age), Period::millis(took))
+        };
         let gaps = [gap(0, 5), gap(50, 5), gap(0, 700), gap(3600, 5)];
         assert_eq!(gaps, [1, 5, 7, 60].map(Period::seconds));
     }

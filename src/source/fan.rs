@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
 use super::judge::judge_brief;
-use super::run::{Look, Run};
+use super::run::{Run, RunReading};
 use super::run_report::{FanReport, MemberReport, RunReport};
 use super::{Behaviour, Finding};
 use crate::agent::caller::Caller;
@@ -51,7 +51,7 @@ pub struct Judge {
 #[derive(Debug)]
 pub enum Progress {
     /// One for each of [`Fan::working`].
-    Looks(Vec<Look>),
+    Looks(Vec<RunReading>),
     JudgeSent,
     JudgeRefused(Error),
 }
@@ -197,7 +197,7 @@ impl Behaviour for Fan {
         Err(Error::new(Code::Usage, "a fan-out is watched by making it").hint("use oc_fanout"))
     }
 
-    fn gap(&self, _: Period, _: Period) -> Period {
+    fn poll_interval(&self, _: Period, _: Period) -> Period {
         let backstop = self.everyone().map(|member| member.run.backstop).min().unwrap_or_default();
         if self.is_judge_due() && !self.is_out_of_sight { Period::ZERO } else { backstop }
     }
@@ -230,9 +230,9 @@ impl Behaviour for Fan {
         self.unfinished_mut().for_each(|member| member.run.forget_block());
     }
 
-    fn lose_sight(&mut self) {
+    fn on_failed_look(&mut self) {
         self.is_out_of_sight = true;
-        self.unfinished_mut().for_each(|member| member.run.lose_sight());
+        self.unfinished_mut().for_each(|member| member.run.on_failed_look());
     }
 }
 

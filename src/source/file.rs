@@ -23,14 +23,14 @@ const AT_REST: Period = Period::seconds(2);
 pub struct File {
     pub path: OsText,
     #[serde(default)]
-    pub goal: Goal,
+    pub goal: FileCondition,
     /// None before the first look.
-    pub snapshot: Option<Look>,
+    pub snapshot: Option<FileReading>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Goal {
+pub enum FileCondition {
     #[default]
     Exists,
     Changed,
@@ -44,7 +44,7 @@ pub enum Goal {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Look {
+pub struct FileReading {
     /// None if there is no such file.
     pub stamp: Option<Stamp>,
     pub cursor: Option<Cursor>,
@@ -99,16 +99,16 @@ impl Cursor {
 impl File {
     /// Whether what the file holds is yet to be set aside as old.
     pub fn skips(&self) -> bool {
-        self.snapshot.is_none() && matches!(self.goal, Goal::Match { new: true, .. })
+        self.snapshot.is_none() && matches!(self.goal, FileCondition::Match { new: true, .. })
     }
 
-    pub(super) fn diff(&mut self, look: Look) -> Vec<Finding> {
+    pub(super) fn diff(&mut self, look: FileReading) -> Vec<Finding> {
         let (stamp, has_match) = (look.stamp, look.has_match);
         let last = self.snapshot.replace(look).map(|last| last.stamp);
         let (kind, what) = match (&self.goal, last, stamp) {
-            (Goal::Exists, _, Some(_)) => (EventType::FileExists, "exists".to_owned()),
-            (Goal::Gone, _, None) => (EventType::FileGone, "is gone".to_owned()),
-            (Goal::Changed, Some(last), _) if last != stamp => {
+            (FileCondition::Exists, _, Some(_)) => (EventType::FileExists, "exists".to_owned()),
+            (FileCondition::Gone, _, None) => (EventType::FileGone, "is gone".to_owned()),
+            (FileCondition::Changed, Some(last), _) if last != stamp => {
                 let what = match (last, stamp) {
                     (None, _) => "was created",
                     (_, None) => "was deleted",
@@ -116,7 +116,7 @@ impl File {
                 };
                 (EventType::FileChanged, what.to_owned())
             }
-            (Goal::Match { pattern, .. }, ..) if has_match => {
+            (FileCondition::Match { pattern, .. }, ..) if has_match => {
                 (EventType::FileMatched, format!("has a line that matches {pattern}"))
             }
             _ => return Vec::new(),
@@ -139,10 +139,10 @@ impl Behaviour for File {
         let exists = self.snapshot.as_ref().is_some_and(|look| look.stamp.is_some());
         match &self.goal {
             _ if !exists => "not there yet".to_owned(),
-            Goal::Exists | Goal::Gone => "still there".to_owned(),
-            Goal::Changed => "unchanged".to_owned(),
-            Goal::Match { pattern, new: false } => format!("no line matches {pattern}"),
-            Goal::Match { pattern, new: true } => format!("no new line matches {pattern}"),
+            FileCondition::Exists | FileCondition::Gone => "still there".to_owned(),
+            FileCondition::Changed => "unchanged".to_owned(),
+            FileCondition::Match { pattern, new: false } => format!("no line matches {pattern}"),
+            FileCondition::Match { pattern, new: true } => format!("no new line matches {pattern}"),
         }
     }
 
@@ -166,7 +166,7 @@ impl Behaviour for File {
     }
 
     /// The kernel tells nothing of a network drive.
-    fn gap(&self, age: Period, _: Period) -> Period {
+    fn poll_interval(&self, age: Period, _: Period) -> Period {
         if self.is_undecided() { AT_REST / 4 } else { (age / 10).clamp(AT_REST, BACKSTOP) }
     }
 

@@ -31,7 +31,7 @@ pub struct Http {
     #[serde(default)]
     pub statuses: BTreeSet<Status>,
     pub pattern: Option<Pattern>,
-    pub snapshot: Option<Answer>,
+    pub snapshot: Option<HttpReading>,
 }
 
 /// An http or https URL.
@@ -44,7 +44,7 @@ pub struct Status(pub u16);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Answer {
+pub enum HttpReading {
     /// The status is wanted, and the body matches if it has to.
     Right(Status),
     WrongStatus(Status),
@@ -60,8 +60,8 @@ impl Http {
         self.statuses.contains(&status) || (self.statuses.is_empty() && status.0 / 100 == 2)
     }
 
-    pub(super) fn diff(&mut self, answer: Answer) -> Vec<Finding> {
-        let Answer::Right(status) = self.snapshot.insert(answer) else { return Vec::new() };
+    pub(super) fn diff(&mut self, answer: HttpReading) -> Vec<Finding> {
+        let HttpReading::Right(status) = self.snapshot.insert(answer) else { return Vec::new() };
         let body = self.pattern.as_ref().map(|it| format!(", with a line that matches {it}"));
         let summary = format!("{} answered {status}{}", self.url, body.unwrap_or_default());
         vec![Finding::last(EventType::HttpReady, summary, Outcome::Succeeded)]
@@ -80,15 +80,15 @@ impl Behaviour for Http {
     fn status(&self) -> String {
         match &self.snapshot {
             None => String::new(),
-            Some(Answer::Right(status) | Answer::WrongStatus(status)) => {
+            Some(HttpReading::Right(status) | HttpReading::WrongStatus(status)) => {
                 format!("answers {status}")
             }
-            Some(Answer::NoMatch(status)) => format!("answers {status}, but no line matches"),
-            Some(Answer::NoMatchWithinLimit(status)) => {
+            Some(HttpReading::NoMatch(status)) => format!("answers {status}, but no line matches"),
+            Some(HttpReading::NoMatchWithinLimit(status)) => {
                 format!("answers {status}, but its first {} MiB do not match", LARGEST_BODY >> 20)
             }
-            Some(Answer::Refused) => "refuses the connection".to_owned(),
-            Some(Answer::None(cause)) => format!("no answer: {}", quote::name(cause)),
+            Some(HttpReading::Refused) => "refuses the connection".to_owned(),
+            Some(HttpReading::None(cause)) => format!("no answer: {}", quote::name(cause)),
         }
     }
 
@@ -100,9 +100,9 @@ impl Behaviour for Http {
         ])
     }
 
-    fn gap(&self, age: Period, _: Period) -> Period {
-        let is_closed = self.snapshot == Some(Answer::Refused);
-        self.url.address().map_or(BACKSTOP, |address| address.gap(age, is_closed))
+    fn poll_interval(&self, age: Period, _: Period) -> Period {
+        let is_closed = self.snapshot == Some(HttpReading::Refused);
+        self.url.address().map_or(BACKSTOP, |address| address.poll_interval(age, is_closed))
     }
 }
 

@@ -30,7 +30,7 @@ pub struct Job {
 }
 
 #[derive(Debug)]
-pub struct Look {
+pub struct JobReading {
     pub log: OsText,
     pub stage: Stage,
 }
@@ -77,7 +77,11 @@ pub struct JobReport {
 }
 
 impl Job {
-    pub(super) fn diff(&mut self, Look { log, stage }: Look, now: Time) -> Vec<Finding> {
+    pub(super) fn diff(
+        &mut self,
+        JobReading { log, stage }: JobReading,
+        now: Time,
+    ) -> Vec<Finding> {
         self.log = Some(log.clone());
         let end = match stage {
             Stage::Running => return Vec::new(),
@@ -154,7 +158,7 @@ impl Behaviour for Job {
         Ok(())
     }
 
-    fn gap(&self, _: Period, _: Period) -> Period {
+    fn poll_interval(&self, _: Period, _: Period) -> Period {
         BACKSTOP
     }
 

@@ -32,7 +32,7 @@ use crate::base::outcome::Outcome;
 use crate::base::settings::Settings;
 use crate::base::time::{Period, Time};
 use crate::github::names::{Link, Sha};
-use crate::github::sight::{Interest, Look, Sight};
+use crate::github::state::{GitHubQuery, GitHubReading, GitHubState};
 use crate::{Error, Result};
 
 /// The longest pause between two looks, even at a source that announces its changes.
@@ -91,14 +91,14 @@ sources! {
 #[derive(Debug)]
 pub enum Reading {
     Command(command::Attempt),
-    Job(job::Look),
+    Job(job::JobReading),
     Pid { is_running: bool },
-    File(file::Look),
-    Port(port::Answer),
-    Http(http::Answer),
-    Run(run::Look),
+    File(file::FileReading),
+    Port(port::PortReading),
+    Http(http::HttpReading),
+    Run(run::RunReading),
     Fan(fan::Progress),
-    GitHub(Look),
+    GitHub(GitHubReading),
 }
 
 impl Source {
@@ -127,9 +127,9 @@ impl Source {
             (Self::Command(command), Reading::Command(attempt)) => {
                 command.check_baseline(attempt, is_waiting)
             }
-            (_, Reading::GitHub(Look::Seen(sight))) if sight.commit.is_none() => {
-                let is_first_look = self.interest().is_some_and(|interest| interest.ci.is_none());
-                if is_first_look { Err(sight.target.absent()) } else { Ok(()) }
+            (_, Reading::GitHub(GitHubReading::Seen(github))) if github.commit.is_none() => {
+                let is_first_look = self.github_query().is_some_and(|query| query.ci.is_none());
+                if is_first_look { Err(github.target.absent()) } else { Ok(()) }
             }
             _ => Ok(()),
         }
@@ -142,7 +142,7 @@ impl Source {
     /// Whether `reading` shows that its job was never started, and never will be.
     pub(crate) fn was_never_started(&self, reading: &Reading) -> bool {
         // A job that was once seen running has lost its record, which is not the same.
-        matches!(reading, Reading::Job(job::Look { stage: job::Stage::NeverStarted, .. }))
+        matches!(reading, Reading::Job(job::JobReading { stage: job::Stage::NeverStarted, .. }))
             && self.log().is_none()
     }
 
@@ -152,10 +152,11 @@ impl Source {
 }
 
 /// What `diff` finds on GitHub, under its target's name. One wake-up may hold many targets.
-fn named(look: Look, diff: impl FnOnce(&Sight) -> Vec<Finding>) -> Vec<Finding> {
-    let Look::Seen(sight) = look else { return Vec::new() };
-    let name = |it: Finding| Finding { summary: format!("{}: {}", sight.target, it.summary), ..it };
-    diff(&sight).into_iter().map(name).collect()
+fn named(look: GitHubReading, diff: impl FnOnce(&GitHubState) -> Vec<Finding>) -> Vec<Finding> {
+    let GitHubReading::Seen(github) = look else { return Vec::new() };
+    let name =
+        |it: Finding| Finding { summary: format!("{}: {}", github.target, it.summary), ..it };
+    diff(&github).into_iter().map(name).collect()
 }
 
 /// All that the registry knows of a source. Every text is safe to show.
@@ -178,7 +179,7 @@ pub trait Behaviour {
     }
 
     /// The pause before the next look, for a watch of this age whose last look took so long.
-    fn gap(&self, age: Period, last_look: Period) -> Period;
+    fn poll_interval(&self, age: Period, last_look: Period) -> Period;
 
     /// What a receipt should add.
     fn remarks(&self) -> Vec<String> {
@@ -191,7 +192,7 @@ pub trait Behaviour {
     }
 
     /// What it wants of GitHub, if that is where it is.
-    fn interest(&self) -> Option<Interest<'_>> {
+    fn github_query(&self) -> Option<GitHubQuery<'_>> {
         None
     }
 
@@ -243,8 +244,8 @@ pub trait Behaviour {
     /// Makes the next look report a block again, if it is still there.
     fn forget_block(&mut self) {}
 
-    /// A look did not get through.
-    fn lose_sight(&mut self) {}
+    /// Notes that a look did not get through.
+    fn on_failed_look(&mut self) {}
 }
 
 /// An event, before the registry says whose it is.

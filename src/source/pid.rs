@@ -42,7 +42,7 @@ impl Behaviour for Pid {
         "running".to_owned()
     }
 
-    fn gap(&self, _: Period, _: Period) -> Period {
+    fn poll_interval(&self, _: Period, _: Period) -> Period {
         BACKSTOP
     }
 

@@ -20,7 +20,7 @@ pub struct Port {
     pub address: Address,
     #[serde(default)]
     pub gone: bool,
-    pub snapshot: Option<Answer>,
+    pub snapshot: Option<PortReading>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub struct Address {
 /// Of a host's several addresses, the least answer stands for all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Answer {
+pub enum PortReading {
     Open,
     /// A server that is too busy gives none either, so this does not show that it has gone.
     Silent,
@@ -55,7 +55,7 @@ impl Address {
     }
 
     /// The pause between two probes. Only a closed port on this machine troubles nobody.
-    pub(super) fn gap(&self, age: Period, is_closed: bool) -> Period {
+    pub(super) fn poll_interval(&self, age: Period, is_closed: bool) -> Period {
         let is_here = |number: &IpAddr| number.is_loopback() || number.is_unspecified();
         match (self.numbers().is_some_and(|numbers| numbers.iter().all(is_here)), is_closed) {
             (true, true) => (age / 3000).clamp(Period::millis(25), Period::seconds(1)),
@@ -66,11 +66,11 @@ impl Address {
 }
 
 impl Port {
-    pub(super) fn diff(&mut self, answer: Answer) -> Vec<Finding> {
+    pub(super) fn diff(&mut self, answer: PortReading) -> Vec<Finding> {
         self.snapshot = Some(answer);
         let kind = match (answer, self.gone) {
-            (Answer::Open, false) => EventType::PortOpen,
-            (Answer::Refused, true) => EventType::PortClosed,
+            (PortReading::Open, false) => EventType::PortOpen,
+            (PortReading::Refused, true) => EventType::PortClosed,
             _ => return Vec::new(),
         };
         vec![Finding::last(kind, format!("{} is {answer}", self.address), Outcome::Succeeded)]
@@ -90,12 +90,12 @@ impl Behaviour for Port {
         self.snapshot.map(|answer| answer.to_string()).unwrap_or_default()
     }
 
-    fn gap(&self, age: Period, _: Period) -> Period {
-        self.address.gap(age, self.snapshot == Some(Answer::Refused))
+    fn poll_interval(&self, age: Period, _: Period) -> Period {
+        self.address.poll_interval(age, self.snapshot == Some(PortReading::Refused))
     }
 }
 
-impl fmt::Display for Answer {
+impl fmt::Display for PortReading {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Open => "open",
@@ -177,9 +177,11 @@ mod tests {
     #[test]
     fn only_a_refusal_shows_that_a_server_has_gone() {
         let mut port = Port { address: "80".parse().unwrap(), gone: true, snapshot: None };
-        for answer in [Answer::Open, Answer::Silent, Answer::NoRoute, Answer::NoSuchHost] {
+        for answer in
+            [PortReading::Open, PortReading::Silent, PortReading::NoRoute, PortReading::NoSuchHost]
+        {
             assert_eq!(port.diff(answer), []);
         }
-        assert_eq!(port.diff(Answer::Refused)[0].summary, "localhost:80 is closed");
+        assert_eq!(port.diff(PortReading::Refused)[0].summary, "localhost:80 is closed");
     }
 }

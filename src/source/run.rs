@@ -74,7 +74,7 @@ pub enum Activity {
 
 /// One look at the thread.
 #[derive(Debug)]
-pub enum Look {
+pub enum RunReading {
     Deleted,
     Seen {
         activity: Activity,
@@ -177,8 +177,8 @@ impl Run {
         rows[..boundary.unwrap_or(no_boundary)].iter().rev()
     }
 
-    pub(super) fn diff(&mut self, look: Look, now: Time) -> Vec<Finding> {
-        let Look::Seen { activity, rows, asks } = look else {
+    pub(super) fn diff(&mut self, look: RunReading, now: Time) -> Vec<Finding> {
+        let RunReading::Seen { activity, rows, asks } = look else {
             let error = Some("the thread was deleted".to_owned());
             return vec![finding(RunReport { error, ..self.empty_report(Outcome::Unknown) })];
         };
@@ -325,7 +325,7 @@ impl Behaviour for Run {
             .hint("use oc_open, oc_send or oc_wait"))
     }
 
-    fn gap(&self, _: Period, _: Period) -> Period {
+    fn poll_interval(&self, _: Period, _: Period) -> Period {
         self.backstop
     }
 
@@ -359,7 +359,7 @@ impl Behaviour for Run {
     }
 
     /// A service that restarts is quiet both before and after, and then resumes the run.
-    fn lose_sight(&mut self) {
+    fn on_failed_look(&mut self) {
         self.snapshot.quiet_since = None;
     }
 }

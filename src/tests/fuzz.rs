@@ -168,7 +168,7 @@ fn what_another_program_writes() {
         let mut registry =
             Registry::restore(Default::default(), &Default::default(), None, seed, now);
         let source =
-            registry.admit(caller.unwrap_or_default(), *create).ok().map(|it| it.errand.source);
+            registry.admit(caller.unwrap_or_default(), *create).ok().map(|it| it.task.source);
         check(source, |source| source.target() + &source.status());
     });
 }

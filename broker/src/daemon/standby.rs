@@ -14,8 +14,8 @@ use thatch_core::Result;
 
 use super::serve::cannot_start;
 use crate::system::detach::{Startup, detach, heed_children, own_program};
+use crate::system::file_identity::FileIdentity;
 use crate::system::home::{Home, append_privately, is_locked};
-use crate::system::landmark::Landmark;
 use crate::system::lock::Lock;
 
 /// After a broker that died as it started. It doubles each time.
@@ -51,7 +51,7 @@ impl Standby {
 /// This standby's own lock.
 struct Appointment {
     _held: File,
-    file: Landmark,
+    file: FileIdentity,
 }
 
 impl Appointment {
@@ -60,7 +60,7 @@ impl Appointment {
         Standby::dismiss(home);
         let held = append_privately(&home.standby_lock())?;
         held.lock()?;
-        Ok(Self { _held: held, file: Landmark::at(home.standby_lock()) })
+        Ok(Self { _held: held, file: FileIdentity::at(home.standby_lock()) })
     }
 }
 

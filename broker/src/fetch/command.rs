@@ -4,18 +4,18 @@ use std::process::Stdio;
 use std::time::Instant;
 
 use thatch_core::base::environment::Environment;
-use thatch_core::registry::Errand;
+use thatch_core::registry::FetchTask;
 use thatch_core::source::command::{Attempt, Command, NOT_FOUND};
 use thatch_core::{Code, Result};
 
 use crate::system::process::{self, Finished, Group, cannot_run};
 use crate::system::worktree;
 
-pub async fn look(command: &Command, errand: &Errand) -> Result<Attempt> {
-    let limit = command.attempt_timeout.into_iter().chain(errand.time_limit).min();
+pub async fn look(command: &Command, task: &FetchTask) -> Result<Attempt> {
+    let limit = command.attempt_timeout.into_iter().chain(task.time_limit).min();
     let (to_start, broken) = (command.clone(), |cause| cannot_run(&command.words, cause));
     let (program, dir) = (command.words.program(), command.dir.as_path());
-    let started = process::launch(program, &errand.env, dir, move |env, _| start(&to_start, env));
+    let started = process::launch(program, &task.env, dir, move |env, _| start(&to_start, env));
     let (attempt, group) = started.await.map_err(broken)??;
     let Some(group) = group else { return Ok(attempt) };
 

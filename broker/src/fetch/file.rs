@@ -10,7 +10,7 @@ use rustix::fs::OFlags;
 use thatch_core::base::digest::Digest;
 use thatch_core::base::pattern::{Pattern, Place};
 use thatch_core::base::quote;
-use thatch_core::source::file::{Cursor, File, Goal, Look, Stamp};
+use thatch_core::source::file::{Cursor, File, FileCondition, FileReading, Stamp};
 use thatch_core::{Code, Error, Result};
 use tokio_util::sync::CancellationToken;
 
@@ -19,11 +19,11 @@ use crate::{now, off_thread, on_disk};
 const PIECE: usize = 64 << 10;
 const SAMPLE: u64 = 2 << 10;
 
-pub async fn look(file: &File) -> Result<Look> {
+pub async fn look(file: &File) -> Result<FileReading> {
     let path = file.path.as_path();
     let look = async {
         match &file.goal {
-            Goal::Match { pattern, .. } => {
+            FileCondition::Match { pattern, .. } => {
                 // A search may rightly be long, so it is this that finds a dead mount.
                 on_disk(path, |path| drop(open(path))).await?;
                 let (file, pattern) = (file.clone(), pattern.clone());
@@ -33,8 +33,10 @@ pub async fn look(file: &File) -> Result<Look> {
                     .await
             }
             // Some locks are links to nowhere.
-            Goal::Gone => unread(on_disk(path, Path::symlink_metadata).await?),
-            Goal::Exists | Goal::Changed => unread(on_disk(path, Path::metadata).await?),
+            FileCondition::Gone => unread(on_disk(path, Path::symlink_metadata).await?),
+            FileCondition::Exists | FileCondition::Changed => {
+                unread(on_disk(path, Path::metadata).await?)
+            }
         }
     };
     look.await.map_err(|cause| {
@@ -42,8 +44,8 @@ pub async fn look(file: &File) -> Result<Look> {
     })
 }
 
-fn unread(found: io::Result<Metadata>) -> io::Result<Look> {
-    Ok(Look { stamp: present(found)?.as_ref().map(stamp), ..Look::default() })
+fn unread(found: io::Result<Metadata>) -> io::Result<FileReading> {
+    Ok(FileReading { stamp: present(found)?.as_ref().map(stamp), ..FileReading::default() })
 }
 
 struct Search<'a> {
@@ -53,19 +55,19 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn look(&self) -> io::Result<Look> {
+    fn look(&self) -> io::Result<FileReading> {
         let last = self.file.snapshot.as_ref().and_then(|last| last.cursor.as_ref());
         let Some((handle, found)) = present(open(self.file.path.as_path()))? else {
             // It may be moved back.
             let moved = last.and_then(|cursor| self.read_renamed(cursor)).unwrap_or_default();
-            return Ok(Look { stamp: None, ..moved });
+            return Ok(FileReading { stamp: None, ..moved });
         };
         let stamp = stamp(&found);
         if self.file.skips() {
             let sample = sample(&handle, stamp.size)?;
             let (place, sample) = (Place::after(&sample), Digest::of_bytes(&sample));
             let cursor = Some(Cursor { stamp, offset: stamp.size, place, sample });
-            return Ok(Look { stamp: Some(stamp), cursor, ..Look::default() });
+            return Ok(FileReading { stamp: Some(stamp), cursor, ..FileReading::default() });
         }
         let (same, rotated) = match last {
             Some(cursor) if cursor.stamp.is_of_same_file(&stamp) => (last, None),
@@ -81,16 +83,21 @@ impl Search<'_> {
     }
 
     /// Only up to the size that it had, however quickly it grows.
-    fn read(&self, handle: &Handle, stamp: Stamp, from: Option<&Cursor>) -> io::Result<Look> {
+    fn read(
+        &self,
+        handle: &Handle,
+        stamp: Stamp,
+        from: Option<&Cursor>,
+    ) -> io::Result<FileReading> {
         let (mut offset, place) = from.map(|from| (from.offset, from.place)).unwrap_or_default();
         let (mut scanner, mut piece) = (self.pattern.scanner(place), vec![0; PIECE]);
-        let look = Look { stamp: Some(stamp), ..Look::default() };
+        let look = FileReading { stamp: Some(stamp), ..FileReading::default() };
         // Those in /proc claim to be empty.
         while (offset < stamp.size || offset == 0) && !self.abandoned.is_cancelled() {
             let read @ 1.. = handle.read_at(&mut piece, offset)? else { break };
             offset += read as u64;
             if scanner.feed(&piece[..read]) {
-                return Ok(Look { has_match: true, ..look });
+                return Ok(FileReading { has_match: true, ..look });
             }
         }
         let is_undecided = scanner.rest_matches();
@@ -100,11 +107,11 @@ impl Search<'_> {
         let offset = offset - unfinished as u64;
         let cursor =
             Cursor { stamp, offset, place, sample: Digest::of_bytes(&sample(handle, offset)?) };
-        Ok(Look { cursor: Some(cursor), has_match, is_undecided, ..look })
+        Ok(FileReading { cursor: Some(cursor), has_match, is_undecided, ..look })
     }
 
     /// Reads on in a log that was renamed within its directory.
-    fn read_renamed(&self, cursor: &Cursor) -> Option<Look> {
+    fn read_renamed(&self, cursor: &Cursor) -> Option<FileReading> {
         let path = self.file.path.as_path();
         let real = path.parent()?.join(path.read_link().unwrap_or_else(|_| path.to_owned()));
         let mut siblings = fs::read_dir(real.parent()?).ok()?.flatten();

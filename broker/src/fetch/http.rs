@@ -12,7 +12,7 @@ use reqwest::{Client, Response, redirect};
 use thatch_core::Result;
 use thatch_core::base::environment::Environment;
 use thatch_core::base::pattern::{Pattern, Place};
-use thatch_core::source::http::{Answer, Http, LARGEST_BODY, Status};
+use thatch_core::source::http::{Http, HttpReading, LARGEST_BODY, Status};
 
 use crate::system::http::{LazyClient, Network, root_cause};
 
@@ -26,7 +26,7 @@ pub struct Clients(RefCell<HashMap<Network, Rc<LazyClient>>>);
 
 impl Clients {
     /// Redirects are followed by hand, since each hop may need another proxy, or certificates.
-    pub async fn look(&self, http: &Http, env: &Environment) -> Result<Answer> {
+    pub async fn look(&self, http: &Http, env: &Environment) -> Result<HttpReading> {
         let (mut page, began) = (http.url.with_login(env.login.as_deref()), Instant::now());
         for _ in 0..=MOST_REDIRECTS {
             let client = self.client(Network::to(page.url(), env));
@@ -41,16 +41,16 @@ impl Clients {
             let next =
                 location.and_then(|to| page.redirected(&String::from_utf8_lossy(to.as_bytes())));
             match (http.wants(status), &http.pattern, next) {
-                (true, None, _) => return Ok(Answer::Right(status)),
+                (true, None, _) => return Ok(HttpReading::Right(status)),
                 (true, Some(pattern), _) => {
                     let answer = search(response, pattern, status).await;
                     return Ok(answer.unwrap_or_else(|fault| no_answer(&fault)));
                 }
-                (false, _, None) => return Ok(Answer::WrongStatus(status)),
+                (false, _, None) => return Ok(HttpReading::WrongStatus(status)),
                 (false, _, Some(next)) => page = next,
             }
         }
-        Ok(Answer::None("it redirects in circles".to_owned()))
+        Ok(HttpReading::None("it redirects in circles".to_owned()))
     }
 
     fn client(&self, network: Network) -> Rc<LazyClient> {
@@ -67,26 +67,34 @@ impl Clients {
     }
 }
 
-async fn search(mut body: Response, pattern: &Pattern, status: Status) -> reqwest::Result<Answer> {
+async fn search(
+    mut body: Response,
+    pattern: &Pattern,
+    status: Status,
+) -> reqwest::Result<HttpReading> {
     let (mut scanner, mut size) = (pattern.scanner(Place::LineStart), 0);
     while let Some(piece) = body.chunk().await? {
         size += piece.len();
         if scanner.feed(&piece) || scanner.rest_matches_however_it_ends() {
-            return Ok(Answer::Right(status));
+            return Ok(HttpReading::Right(status));
         }
         if size > LARGEST_BODY {
-            return Ok(Answer::NoMatchWithinLimit(status));
+            return Ok(HttpReading::NoMatchWithinLimit(status));
         }
     }
-    Ok(if scanner.rest_matches() { Answer::Right(status) } else { Answer::NoMatch(status) })
+    Ok(if scanner.rest_matches() {
+        HttpReading::Right(status)
+    } else {
+        HttpReading::NoMatch(status)
+    })
 }
 
-fn no_answer(fault: &reqwest::Error) -> Answer {
+fn no_answer(fault: &reqwest::Error) -> HttpReading {
     let causes = std::iter::successors(fault.source(), |&cause| cause.source());
     let mut kinds = causes.filter_map(|cause| Some(cause.downcast_ref::<io::Error>()?.kind()));
     match kinds.any(|kind| kind == io::ErrorKind::ConnectionRefused) {
-        true => Answer::Refused,
-        false if fault.is_timeout() => Answer::None("it timed out".to_owned()),
-        false => Answer::None(root_cause(fault)),
+        true => HttpReading::Refused,
+        false if fault.is_timeout() => HttpReading::None("it timed out".to_owned()),
+        false => HttpReading::None(root_cause(fault)),
     }
 }

@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use futures_util::FutureExt;
 use thatch_core::base::time::Period;
-use thatch_core::registry::Errand;
+use thatch_core::registry::FetchTask;
 use thatch_core::source::{Reading, Source};
 use thatch_core::{Code, Error, Result};
 use tokio::time::timeout;
@@ -45,77 +45,77 @@ impl Fetchers {
     }
 
     /// Looks once. Dropping the future stops the look.
-    pub async fn fetch(&self, errand: &Errand) -> Result<Reading> {
-        let look = contain(self.look(errand));
-        let Some(limit) = errand.time_limit else { return look.await };
+    pub async fn fetch(&self, task: &FetchTask) -> Result<Reading> {
+        let look = contain(self.look(task));
+        let Some(limit) = task.time_limit else { return look.await };
         let timed_out = |_| Err(Error::new(Code::Timeout, "timed out in the first look"));
         timeout((limit + LAST_WORD).into(), look).await.unwrap_or_else(timed_out)
     }
 
     /// Refuses a watch that depends on a process which cannot be seen from here.
-    pub fn check_while_pids(&self, errand: &Errand) -> Result<()> {
-        errand.while_pids.iter().try_for_each(|process| pid::look(process).map(drop))
+    pub fn check_while_pids(&self, task: &FetchTask) -> Result<()> {
+        task.while_pids.iter().try_for_each(|process| pid::look(process).map(drop))
     }
 
     /// The larger futures are boxed, so that each watch holds room for its own kind only.
-    async fn look(&self, errand: &Errand) -> Result<Reading> {
+    async fn look(&self, task: &FetchTask) -> Result<Reading> {
         #[cfg(test)]
-        plant_bug(errand);
-        if let Some(origin) = &errand.origin {
-            Box::pin(namespace::check(origin, &errand.source)).await?;
+        plant_bug(task);
+        if let Some(origin) = &task.origin {
+            Box::pin(namespace::check(origin, &task.source)).await?;
         }
-        Ok(match &errand.source {
-            Source::Command(command) => Reading::Command(command::look(command, errand).await?),
-            Source::Job(_) => Reading::Job(self.jobs.look(&errand.watch)?),
+        Ok(match &task.source {
+            Source::Command(command) => Reading::Command(command::look(command, task).await?),
+            Source::Job(_) => Reading::Job(self.jobs.look(&task.watch)?),
             Source::Pid(pid) => Reading::Pid { is_running: pid::look(&pid.process)? },
             Source::File(file) => Reading::File(file::look(file).await?),
             Source::Port(port) => Reading::Port(port::look(&port.address).await?),
-            Source::Http(http) => Reading::Http(Box::pin(self.http.look(http, &errand.env)).await?),
+            Source::Http(http) => Reading::Http(Box::pin(self.http.look(http, &task.env)).await?),
             Source::Run(run) => {
-                Reading::Run(Box::pin(run::look(&*self.service(errand)?, run)).await?)
+                Reading::Run(Box::pin(run::look(&*self.service(task)?, run)).await?)
             }
             Source::Fan(fan) => {
-                Reading::Fan(Box::pin(fan::look(&*self.service(errand)?, fan)).await?)
+                Reading::Fan(Box::pin(fan::look(&*self.service(task)?, fan)).await?)
             }
             Source::Pr(_) | Source::Branch(_) | Source::Ci(_) => {
-                let interest = errand.source.interest().expect("these are on GitHub");
-                Reading::GitHub(Box::pin(github::look(&self.github, &interest, errand)).await?)
+                let query = task.source.github_query().expect("these are on GitHub");
+                Reading::GitHub(Box::pin(github::look(&self.github, &query, task)).await?)
             }
         })
     }
 
     /// Calls `nudge` whenever the source may have changed, until it is dropped.
-    pub async fn listen(&self, errand: &Errand, nudge: impl Fn()) {
-        match &errand.source {
-            Source::Job(_) => self.jobs.end_of(&errand.watch).map(|()| nudge()).await,
+    pub async fn listen(&self, task: &FetchTask, nudge: impl Fn()) {
+        match &task.source {
+            Source::Job(_) => self.jobs.end_of(&task.watch).map(|()| nudge()).await,
             Source::Pid(pid) => other::end_of(&pid.process).map(|()| nudge()).await,
             Source::File(file) => self.changes.follow(file.path.as_path(), nudge).await,
             source => {
                 let threads: Vec<_> = source.runs().into_iter().map(|run| &run.thread).collect();
-                if let Ok(service) = self.service(errand) {
+                if let Ok(service) = self.service(task) {
                     service.events().follow(&threads, nudge).await;
                 }
             }
         }
     }
 
-    pub async fn stop_work(&self, errand: &Errand) {
-        if let Source::Job(_) = errand.source {
-            self.jobs.ask_to_stop(&errand.watch).await;
+    pub async fn stop_work(&self, task: &FetchTask) {
+        if let Source::Job(_) = task.source {
+            self.jobs.ask_to_stop(&task.watch).await;
         }
-        for run in errand.source.runs() {
-            let stop = async { Ok::<_, Error>(self.service(errand)?.stop(&run.thread).await?) };
+        for run in task.source.runs() {
+            let stop = async { Ok::<_, Error>(self.service(task)?.stop(&run.thread).await?) };
             if stop.await.is_err() {
                 tracing::warn!(thread = %run.thread, "could not interrupt an abandoned run");
             }
         }
     }
 
-    /// That of the errand's runs.
-    fn service(&self, errand: &Errand) -> Result<Rc<Service>> {
-        let runs = errand.source.runs();
+    /// That of the task's runs.
+    fn service(&self, task: &FetchTask) -> Result<Rc<Service>> {
+        let runs = task.source.runs();
         let run = runs.first().ok_or_else(|| Error::new(Code::Other, "the source has no run"))?;
-        self.opencode.get(&run.service, &errand.env)
+        self.opencode.get(&run.service, &task.env)
     }
 
     pub fn reconnect(&self) {
@@ -125,7 +125,7 @@ impl Fetchers {
 
 /// The fetcher of a file named `bug` panics, after its baseline.
 #[cfg(test)]
-fn plant_bug(errand: &Errand) {
-    let Source::File(file) = &errand.source else { return };
+fn plant_bug(task: &FetchTask) {
+    let Source::File(file) = &task.source else { return };
     assert!(file.snapshot.is_none() || !file.path.as_path().ends_with("bug"), "a planted bug");
 }

@@ -7,21 +7,21 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use rustix::io::Errno;
-use thatch_core::source::port::{Address, Answer};
+use thatch_core::source::port::{Address, PortReading};
 use thatch_core::{Code, Error, Result};
 use tokio::net::{TcpStream, lookup_host};
 use tokio::time::timeout;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 
-pub async fn look(address: &Address) -> Result<Answer> {
+pub async fn look(address: &Address) -> Result<PortReading> {
     let sockets: Vec<SocketAddr> = match address.numbers() {
         Some(numbers) => numbers.into_iter().map(|ip| (ip, address.port.get()).into()).collect(),
         None => lookup_host(address.to_string()).await.into_iter().flatten().collect(),
     };
     let mut answers: FuturesUnordered<_> = sockets.into_iter().map(connect).collect();
-    let mut best = Answer::NoSuchHost;
-    while best != Answer::Open
+    let mut best = PortReading::NoSuchHost;
+    while best != PortReading::Open
         && let Some(answer) = answers.next().await
     {
         let failure = |cause| Error::new(Code::CannotRun, format!("cannot try {address}: {cause}"));
@@ -30,21 +30,23 @@ pub async fn look(address: &Address) -> Result<Answer> {
     Ok(best)
 }
 
-async fn connect(socket: SocketAddr) -> io::Result<Answer> {
+async fn connect(socket: SocketAddr) -> io::Result<PortReading> {
     match timeout(PATIENCE, TcpStream::connect(socket)).await {
         // A closed port in the ephemeral range can be handed to its own prober.
-        Ok(Ok(stream)) if stream.local_addr().ok() == stream.peer_addr().ok() => Ok(Answer::Silent),
-        Ok(Ok(_)) => Ok(Answer::Open),
-        Err(_) => Ok(Answer::Silent),
+        Ok(Ok(stream)) if stream.local_addr().ok() == stream.peer_addr().ok() => {
+            Ok(PortReading::Silent)
+        }
+        Ok(Ok(_)) => Ok(PortReading::Open),
+        Err(_) => Ok(PortReading::Silent),
         Ok(Err(cause)) => match Errno::from_io_error(&cause) {
-            Some(Errno::CONNREFUSED) => Ok(Answer::Refused),
-            Some(Errno::TIMEDOUT | Errno::CONNRESET) => Ok(Answer::Silent),
+            Some(Errno::CONNREFUSED) => Ok(PortReading::Refused),
+            Some(Errno::TIMEDOUT | Errno::CONNRESET) => Ok(PortReading::Silent),
             Some(Errno::NETUNREACH | Errno::HOSTUNREACH | Errno::HOSTDOWN | Errno::NETDOWN) => {
-                Ok(Answer::NoRoute)
+                Ok(PortReading::NoRoute)
             }
             // IPv6 is off.
             Some(Errno::AFNOSUPPORT | Errno::ADDRNOTAVAIL) if socket.is_ipv6() => {
-                Ok(Answer::NoRoute)
+                Ok(PortReading::NoRoute)
             }
             _ => Err(cause),
         },

@@ -1,23 +1,23 @@
 //! Looks at the thread of a run, with as few requests as its state allows.
 
 use thatch_core::Result;
-use thatch_core::source::run::{Activity, Look, Run};
+use thatch_core::source::run::{Activity, Run, RunReading};
 
 use crate::opencode::{Fault, Service};
 
-pub async fn look(service: &Service, run: &Run) -> Result<Look> {
+pub async fn look(service: &Service, run: &Run) -> Result<RunReading> {
     match look_at_thread(service, run).await {
-        Err(Fault::ThreadGone) => Ok(Look::Deleted),
+        Err(Fault::ThreadGone) => Ok(RunReading::Deleted),
         look => Ok(look?),
     }
 }
 
-async fn look_at_thread(service: &Service, run: &Run) -> Result<Look, Fault> {
+async fn look_at_thread(service: &Service, run: &Run) -> Result<RunReading, Fault> {
     let thread = &run.thread;
     let (rows, asks) = tokio::join!(service.rows(thread, |_| true), service.own_asks(thread));
     let (rows, asks) = (rows?, asks.ok());
     if run.settles_within(&rows) {
-        return Ok(Look::Seen { activity: Activity::Quiet, rows, asks });
+        return Ok(RunReading::Seen { activity: Activity::Quiet, rows, asks });
     }
 
     // Read in the order in which a prompt moves, from the inbox through a run into the rows, so
@@ -35,5 +35,5 @@ async fn look_at_thread(service: &Service, run: &Run) -> Result<Look, Fault> {
     } else {
         last_idle.into_iter().filter(|_| activity == Activity::Parked).collect()
     };
-    Ok(Look::Seen { activity, rows, asks })
+    Ok(RunReading::Seen { activity, rows, asks })
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use thatch_core::Result;
-use thatch_core::github::quota::Haste;
+use thatch_core::github::quota::Priority;
 use thatch_core::github::repo::Repo;
 use thatch_core::protocol::health::RateLimit;
 
@@ -20,6 +20,6 @@ impl Client {
             "name": repo.map_or("", Repo::name),
             "isNamed": repo.is_some(),
         });
-        self.query(ACCESS, variables, Haste::Urgent).await?.take("/rateLimit")
+        self.query(ACCESS, variables, Priority::Urgent).await?.take("/rateLimit")
     }
 }

@@ -9,7 +9,7 @@ use futures_util::FutureExt;
 use serde_json::{Value, json};
 use thatch_core::base::time::{Period, Time};
 use thatch_core::github::batching::Batching;
-use thatch_core::github::quota::{Haste, Resource};
+use thatch_core::github::quota::{Priority, Resource};
 use thatch_core::{Code, Error, Result};
 use tokio::sync::{Notify, oneshot};
 use tokio::task::spawn_local;
@@ -39,7 +39,7 @@ const LISTS: [(&str, &str, &str); 4] = [
 
 #[derive(Default)]
 pub(super) struct Queue {
-    waiting: RefCell<VecDeque<Order>>,
+    waiting: RefCell<VecDeque<PendingRead>>,
     arrivals: Notify,
     is_served: Cell<bool>,
     batching: RefCell<Batching>,
@@ -52,31 +52,31 @@ pub(super) struct Part {
     pub asked: Time,
 }
 
-struct Order {
+struct PendingRead {
     subject: Subject,
-    haste: Haste,
+    priority: Priority,
     readers: Vec<oneshot::Sender<Result<Part>>>,
 }
 
-impl Order {
+impl PendingRead {
     fn answer(self, part: &Result<Part>) {
         self.readers.into_iter().for_each(|reader| drop(reader.send(part.clone())));
     }
 }
 
 impl Queue {
-    /// That of the most pressing order which somebody still wants.
-    fn haste(&self) -> Option<Haste> {
+    /// That of the most pressing read which somebody still wants.
+    fn priority(&self) -> Option<Priority> {
         let mut waiting = self.waiting.borrow_mut();
-        waiting.retain(|order| order.readers.iter().any(|reader| !reader.is_closed()));
-        waiting.iter().map(|order| order.haste).max()
+        waiting.retain(|pending| pending.readers.iter().any(|reader| !reader.is_closed()));
+        waiting.iter().map(|pending| pending.priority).max()
     }
 
-    fn gathering(&self, haste: Haste) -> Period {
-        self.batching.borrow().gathering(self.waiting.borrow().len(), haste, now())
+    fn gathering(&self, priority: Priority) -> Period {
+        self.batching.borrow().gathering(self.waiting.borrow().len(), priority, now())
     }
 
-    fn take_batch(&self) -> Vec<Order> {
+    fn take_batch(&self) -> Vec<PendingRead> {
         let mut waiting = self.waiting.borrow_mut();
         let size = self.batching.borrow_mut().send(waiting.len(), now());
         waiting.drain(..size).collect()
@@ -85,20 +85,25 @@ impl Queue {
 
 impl Client {
     /// What GraphQL shows of the subject, from a query sent after this call.
-    pub(super) async fn read(self: &Rc<Self>, subject: Subject, haste: Haste) -> Result<Part> {
+    pub(super) async fn read(
+        self: &Rc<Self>,
+        subject: Subject,
+        priority: Priority,
+    ) -> Result<Part> {
         let (reader, part) = oneshot::channel();
         {
             let mut waiting = self.queue.waiting.borrow_mut();
-            let same = waiting.iter().position(|order| order.subject == subject);
+            let same = waiting.iter().position(|pending| pending.subject == subject);
             let same = same.and_then(|place| Some((place, waiting.remove(place)?)));
-            let (place, mut order) =
-                same.unwrap_or((waiting.len(), Order { subject, haste, readers: Vec::new() }));
-            order.haste = order.haste.max(haste);
-            order.readers.push(reader);
-            let routine = waiting.iter().position(|order| order.haste == Haste::Routine);
-            let place =
-                routine.filter(|_| haste > Haste::Routine).map_or(place, |first| first.min(place));
-            waiting.insert(place, order);
+            let (place, mut pending) = same
+                .unwrap_or((waiting.len(), PendingRead { subject, priority, readers: Vec::new() }));
+            pending.priority = pending.priority.max(priority);
+            pending.readers.push(reader);
+            let routine = waiting.iter().position(|pending| pending.priority == Priority::Routine);
+            let place = routine
+                .filter(|_| priority > Priority::Routine)
+                .map_or(place, |first| first.min(place));
+            waiting.insert(place, pending);
         }
         self.queue.arrivals.notify_one();
         if !self.queue.is_served.replace(true) {
@@ -109,24 +114,24 @@ impl Client {
 
     async fn serve_queue(self: Rc<Self>) {
         sleep(GATHERING).await;
-        while let Some(haste) = self.queue.haste() {
-            let pause = self.pause_before(Resource::Graphql, haste);
-            match pause.map(|pause| pause.max(self.queue.gathering(haste))) {
-                // An order that arrives meanwhile may be in more of a hurry.
+        while let Some(priority) = self.queue.priority() {
+            let pause = self.pause_before(Resource::Graphql, priority);
+            match pause.map(|pause| pause.max(self.queue.gathering(priority))) {
+                // A read that arrives meanwhile may be in more of a hurry.
                 Ok(pause) if pause > Period::ZERO => {
                     let _ = timeout(pause.into(), self.queue.arrivals.notified()).await;
                 }
                 // Its readers learn that their read was abandoned.
-                _ => drop(contain(self.serve_batch(haste).map(Ok)).await),
+                _ => drop(contain(self.serve_batch(priority).map(Ok)).await),
             }
         }
         self.queue.is_served.set(false);
     }
 
-    async fn serve_batch(self: &Rc<Self>, haste: Haste) {
-        let turn = self.turn(Resource::Graphql, haste).await;
-        let (orders, asked) = (self.queue.take_batch(), now());
-        let subjects: Vec<_> = orders.iter().map(|order| &order.subject).collect();
+    async fn serve_batch(self: &Rc<Self>, priority: Priority) {
+        let turn = self.turn(Resource::Graphql, priority).await;
+        let (batch, asked) = (self.queue.take_batch(), now());
+        let subjects: Vec<_> = batch.iter().map(|pending| &pending.subject).collect();
         let (query, variables) = query::shared(&subjects);
         let reply = match turn {
             Ok(turn) => {
@@ -137,7 +142,7 @@ impl Client {
                     }
                     Err(error) => Some(error.clone()),
                 };
-                self.queue.batching.borrow_mut().answered(orders.len(), failure.as_ref());
+                self.queue.batching.borrow_mut().answered(batch.len(), failure.as_ref());
                 reply
             }
             Err(hold) => Err(hold),
@@ -145,16 +150,16 @@ impl Client {
         let mut reply = match reply {
             Ok(reply) => reply,
             Err(error) => {
-                return orders.into_iter().for_each(|order| order.answer(&Err(error.clone())));
+                return batch.into_iter().for_each(|pending| pending.answer(&Err(error.clone())));
             }
         };
-        let is_shared = orders.len() > 1;
-        for (index, order) in orders.into_iter().enumerate() {
+        let is_shared = batch.len() > 1;
+        for (index, pending) in batch.into_iter().enumerate() {
             let alias = query::alias(index);
             let problems = reply.problems.iter().filter(|problem| problem.is_below(&alias));
             // It goes first in the next batch, which is smaller. Else the same ones would fail each time.
             if is_shared && problems.clone().any(Problem::is_too_heavy) {
-                self.queue.waiting.borrow_mut().push_front(order);
+                self.queue.waiting.borrow_mut().push_front(pending);
                 continue;
             }
             let data = reply.data.get_mut(&alias).map(Value::take).unwrap_or_default();
@@ -162,15 +167,15 @@ impl Client {
                 (Reply { data, problems: problems.cloned().collect() }, Rc::clone(self));
             // One with many pages must not hold up the rest.
             spawn_local(async move {
-                let reply = client.complete(&order, part).await;
-                order.answer(&reply.map(|reply| Part { reply, asked }));
+                let reply = client.complete(&pending, part).await;
+                pending.answer(&reply.map(|reply| Part { reply, asked }));
             });
         }
     }
 
     /// Reads the further pages of each list in `part`.
-    async fn complete(&self, order: &Order, mut part: Reply) -> Result<Reply> {
-        let repo = order.subject.repo();
+    async fn complete(&self, pending: &PendingRead, mut part: Reply) -> Result<Reply> {
+        let repo = pending.subject.repo();
         let variables = json!({
             "owner": repo.owner(),
             "name": repo.name(),
@@ -182,7 +187,8 @@ impl Client {
             let (query, pointer) =
                 (query.replace("FRAGMENT", fragment), format!("/repository{place}"));
             part.problems.extend(
-                self.read_rest(list, (&query, &pointer), variables.clone(), order.haste).await?,
+                self.read_rest(list, (&query, &pointer), variables.clone(), pending.priority)
+                    .await?,
             );
         }
         Ok(part)

@@ -9,7 +9,7 @@ use reqwest::header::{ETAG, HeaderValue, IF_NONE_MATCH};
 use reqwest::{StatusCode, Url};
 use serde::de::DeserializeOwned;
 use thatch_core::base::time::{Period, Time};
-use thatch_core::github::quota::{Haste, Resource};
+use thatch_core::github::quota::{Priority, Resource};
 use thatch_core::{Code, Result};
 
 use super::Client;
@@ -31,7 +31,7 @@ struct Entry {
 /// How a read may be served.
 #[derive(Clone, Copy)]
 pub struct Terms {
-    pub haste: Haste,
+    pub priority: Priority,
     /// What was asked for at this time or later is fresh enough, so watches share it.
     pub since: Time,
 }
@@ -48,7 +48,7 @@ impl Client {
         if let Some(entry) = known().filter(is_fresh) {
             return typed(entry);
         }
-        let turn = self.turn(Resource::Rest, terms.haste.max(Haste::Urgent)).await?;
+        let turn = self.turn(Resource::Rest, terms.priority.max(Priority::Urgent)).await?;
         let last = match known() {
             Some(entry) if is_fresh(&entry) => return typed(entry),
             last => last,

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use thatch_core::github::quota::{Haste, Resource};
+use thatch_core::github::quota::{Priority, Resource};
 use thatch_core::{Code, Error, Result};
 
 use super::Client;
@@ -74,8 +74,13 @@ impl Reply {
 }
 
 impl Client {
-    pub(super) async fn query(&self, query: &str, variables: Value, haste: Haste) -> Result<Reply> {
-        self.query_in(self.turn(Resource::Graphql, haste).await?, query, variables).await
+    pub(super) async fn query(
+        &self,
+        query: &str,
+        variables: Value,
+        priority: Priority,
+    ) -> Result<Reply> {
+        self.query_in(self.turn(Resource::Graphql, priority).await?, query, variables).await
     }
 
     pub(super) async fn query_in(
@@ -114,7 +119,7 @@ impl Client {
         connection: &mut Value,
         (query, pointer): (&str, &str),
         mut variables: Value,
-        haste: Haste,
+        priority: Priority,
     ) -> Result<Vec<Problem>> {
         const MOST_PAGES: usize = 100;
         let mut problems = Vec::new();
@@ -123,7 +128,8 @@ impl Client {
                 return Ok(problems);
             }
             variables["cursor"] = connection["pageInfo"]["endCursor"].take();
-            let mut reply = self.query(query, variables.clone(), haste.max(Haste::Urgent)).await?;
+            let mut reply =
+                self.query(query, variables.clone(), priority.max(Priority::Urgent)).await?;
             let mut page = reply.data.pointer_mut(pointer).map(Value::take).unwrap_or_default();
             // An item that came or went may have pushed another across the page's edge.
             let is_same_list = page["totalCount"] == connection["totalCount"];

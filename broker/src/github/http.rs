@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use thatch_core::base::quote;
 use thatch_core::base::time::{Period, Time};
-use thatch_core::github::quota::{Haste, Meter, Resource};
+use thatch_core::github::quota::{Priority, RateLimitHeaders, Resource};
 use thatch_core::{Code, Error, Result};
 use tokio::sync::MutexGuard;
 use tokio::time::sleep;
@@ -42,7 +42,7 @@ fn within_origin(attempt: redirect::Attempt) -> redirect::Action {
     }
 }
 
-pub(super) struct Answer {
+pub(super) struct HttpResponse {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
@@ -56,10 +56,10 @@ pub(super) struct Turn<'a> {
 }
 
 impl Client {
-    pub(super) async fn turn(&self, resource: Resource, haste: Haste) -> Result<Turn<'_>> {
+    pub(super) async fn turn(&self, resource: Resource, priority: Priority) -> Result<Turn<'_>> {
         let (mut only_one, mut was_passed_over) = (self.turn.lock().await, false);
         loop {
-            match self.pause_before(resource, haste)? {
+            match self.pause_before(resource, priority)? {
                 Period::ZERO => return Ok(Turn { client: self, resource, _only_one: only_one }),
                 // A watch with a fixed interval would otherwise take every turn.
                 pause if was_passed_over => sleep(pause.into()).await,
@@ -72,19 +72,19 @@ impl Client {
         }
     }
 
-    pub(super) fn pause_before(&self, resource: Resource, haste: Haste) -> Result<Period> {
+    pub(super) fn pause_before(&self, resource: Resource, priority: Priority) -> Result<Period> {
         let (quota, now) = (self.quota.borrow(), now());
         match quota.hold(resource, now) {
             Some((until, why)) if until.since(now) > LONGEST_QUIET_HOLD => Err(why),
             Some((until, _)) => Ok(until.since(now)),
-            None => Ok(quota.ready_at(resource, haste, now).since(now)),
+            None => Ok(quota.ready_at(resource, priority, now).since(now)),
         }
     }
 }
 
 impl Turn<'_> {
     /// A success or a 304, which the caller has yet to account for.
-    pub async fn send(&self, request: RequestBuilder) -> Result<Answer> {
+    pub async fn send(&self, request: RequestBuilder) -> Result<HttpResponse> {
         let request = request
             .header(AUTHORIZATION, self.client.access.token.0.clone())
             .header(ACCEPT, "application/vnd.github+json")
@@ -97,27 +97,27 @@ impl Turn<'_> {
             self.client.clock.set(clock);
         }
         let body = read_body(response, LARGEST_BODY).await.map_err(|cause| self.failed(cause))?;
-        let answer = Answer { status, headers, body };
+        let answer = HttpResponse { status, headers, body };
         if status.is_success() || status == StatusCode::NOT_MODIFIED {
             return Ok(answer);
         }
         Err(self.refused(&answer))
     }
 
-    pub fn parse<T: DeserializeOwned>(&self, answer: &Answer) -> Result<T> {
+    pub fn parse<T: DeserializeOwned>(&self, answer: &HttpResponse) -> Result<T> {
         // The parser's message is left out, since it could quote a stranger.
         serde_json::from_slice(&answer.body).map_err(|cause| {
             self.failed(format!("its answer makes no sense at column {}", cause.column()))
         })
     }
 
-    pub fn answered(&self, answer: &Answer, cost: u64) {
-        self.client.quota.borrow_mut().answered(self.resource, cost, answer.meter(), now());
+    pub fn answered(&self, answer: &HttpResponse, cost: u64) {
+        self.client.quota.borrow_mut().answered(self.resource, cost, answer.rate_limit(), now());
     }
 
-    pub fn limited(&self, answer: &Answer) -> Error {
+    pub fn limited(&self, answer: &HttpResponse) -> Error {
         tracing::warn!("GitHub's rate limit is reached");
-        self.client.quota.borrow_mut().limited(self.resource, answer.meter(), now())
+        self.client.quota.borrow_mut().limited(self.resource, answer.rate_limit(), now())
     }
 
     pub fn failed(&self, cause: impl std::fmt::Display) -> Error {
@@ -128,14 +128,14 @@ impl Turn<'_> {
         error
     }
 
-    fn refused(&self, answer: &Answer) -> Error {
+    fn refused(&self, answer: &HttpResponse) -> Error {
         #[derive(Default, Deserialize)]
         struct Refusal {
             message: String,
         }
         let status = answer.status;
         let Refusal { message } = serde_json::from_slice(&answer.body).unwrap_or_default();
-        let Meter { remaining, retry_after, .. } = answer.meter();
+        let RateLimitHeaders { remaining, retry_after, .. } = answer.rate_limit();
         let is_limit = retry_after.is_some() || remaining == Some(0) || speaks_of_a_limit(&message);
         let code = match status {
             StatusCode::TOO_MANY_REQUESTS => return self.limited(answer),
@@ -168,7 +168,7 @@ impl Turn<'_> {
     }
 
     /// Whether a 403 comes from something on the way to GitHub.
-    fn is_from_a_proxy(&self, answer: &Answer, message: &str) -> bool {
+    fn is_from_a_proxy(&self, answer: &HttpResponse, message: &str) -> bool {
         let marks = ["x-github-request-id", NEEDED_PERMISSIONS, NEEDED_SSO];
         let is_marked = marks.iter().any(|name| answer.header(name).is_some());
         // REST explains a lack of access with a 403, while GraphQL does so with a 200.
@@ -177,7 +177,7 @@ impl Turn<'_> {
     }
 
     /// Refuses a new watch at once. One that exists keeps trying, since its token is not at fault.
-    fn blocked(&self, answer: &Answer, message: &str) -> Error {
+    fn blocked(&self, answer: &HttpResponse, message: &str) -> Error {
         let api = &self.client.access.api;
         let (kind, address) = match self.resource {
             Resource::Graphql => ("GraphQL", api.graphql().to_string()),
@@ -196,7 +196,7 @@ impl Turn<'_> {
     }
 }
 
-impl Answer {
+impl HttpResponse {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
@@ -212,9 +212,9 @@ impl Answer {
     }
 
     /// An Enterprise Server may send none of these.
-    fn meter(&self) -> Meter {
+    fn rate_limit(&self) -> RateLimitHeaders {
         let number = |name| self.header(name)?.parse::<u32>().ok().map(u64::from);
-        Meter {
+        RateLimitHeaders {
             limit: number("x-ratelimit-limit"),
             remaining: number("x-ratelimit-remaining"),
             reset: number("x-ratelimit-reset")

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use thatch_core::github::names::{PullNumber, RefName, Sha};
 use thatch_core::github::pull::PullState;
-use thatch_core::github::quota::Haste;
+use thatch_core::github::quota::Priority;
 use thatch_core::github::repo::Repo;
 use thatch_core::github::target::{Candidate, Head, Lookup, Target};
 use thatch_core::{Code, Error, Result};
@@ -182,7 +182,7 @@ impl Client {
     ) -> Result<T> {
         variables["owner"] = json!(target.repo.owner());
         variables["name"] = json!(target.repo.name());
-        let mut reply = self.query(query, variables, Haste::Urgent).await?;
+        let mut reply = self.query(query, variables, Priority::Urgent).await?;
         // A token that is limited to a fork cannot see its parent.
         reply.problems.retain(|problem| !problem.is_below("parent"));
         reply.take(&format!("/repository{pointer}")).map_err(|error| explained(error, target))

@@ -10,7 +10,7 @@ use thatch_core::Result;
 use thatch_core::github::ci::commit::Commit;
 use thatch_core::github::ci::usual::{COMMITS_COMPARED, COMMITS_SEARCHED, FEWEST_COMMITS};
 use thatch_core::github::names::{PullNumber, Sha};
-use thatch_core::github::quota::Haste;
+use thatch_core::github::quota::Priority;
 use thatch_core::github::repo::Repo;
 
 use super::query::{Subject, ancestor_alias};
@@ -66,7 +66,8 @@ impl Client {
         number: PullNumber,
         before: &Sha,
     ) -> Result<Vec<Reported>> {
-        let part = self.read(Subject::CommitsOfPull(repo.clone(), number), Haste::Urgent).await?;
+        let part =
+            self.read(Subject::CommitsOfPull(repo.clone(), number), Priority::Urgent).await?;
         let pull: PullRequest = part.reply.take("/pullRequest")?;
         // Just after a push, the list may not have the head yet.
         let earlier =
@@ -75,7 +76,8 @@ impl Client {
     }
 
     async fn ancestors(self: &Rc<Self>, repo: &Repo, sha: &Sha) -> Result<Vec<Reported>> {
-        let part = self.read(Subject::Ancestors(repo.clone(), sha.clone()), Haste::Urgent).await?;
+        let part =
+            self.read(Subject::Ancestors(repo.clone(), sha.clone()), Priority::Urgent).await?;
         let mut by_alias: HashMap<String, Option<Reported>> = part.reply.take("")?;
         Ok((1..=COMMITS_SEARCHED)
             .filter_map(|back| by_alias.remove(&ancestor_alias(back))?)
@@ -83,11 +85,11 @@ impl Client {
     }
 
     async fn results(self: &Rc<Self>, repo: &Repo, sha: Sha) -> Result<Commit> {
-        let part = self.read(Subject::Results(repo.clone(), sha), Haste::Urgent).await?;
+        let part = self.read(Subject::Results(repo.clone(), sha), Priority::Urgent).await?;
         let mut commit = wire::earlier_commit(part.reply)?;
         // Such a token sees no runs in GraphQL.
         if commit.hidden.take().is_some() {
-            let terms = Terms { haste: Haste::Urgent, since: now() };
+            let terms = Terms { priority: Priority::Urgent, since: now() };
             let runs = Rest { client: self, repo, terms }.runs(&commit.sha).await?;
             runs.into_iter().for_each(|run| commit.add_run(run));
         }

@@ -35,7 +35,7 @@ pub enum Detail {
     Plain,
     Decision,
     Readiness,
-    Talk,
+    Discussion,
 }
 
 /// The variables of a query. Each is named for the subject that it belongs to.
@@ -103,7 +103,7 @@ impl Snapshot {
             Detail::Plain => "",
             Detail::Decision => "...Opinions",
             Detail::Readiness => "...Opinions ...Threads mergeStateStatus",
-            Detail::Talk => "...Comments ...Reviews ...Threads",
+            Detail::Discussion => "...Comments ...Reviews ...Threads",
         };
         let (around, of_commit) = match (pr, self.qualified_branch()) {
             (Some(number), _) => {

@@ -36,11 +36,11 @@ pub enum Freshness {
 
 #[derive(Default)]
 pub struct Tokens {
-    from_gh: RefCell<HashMap<Login, Rc<Answer>>>,
+    from_gh: RefCell<HashMap<Login, Rc<CachedToken>>>,
 }
 
 /// When gh was last asked, and what it said. Held while it runs, so that many watches ask it once.
-type Answer = Mutex<Option<(Time, Result<Token>)>>;
+type CachedToken = Mutex<Option<(Time, Result<Token>)>>;
 
 #[derive(PartialEq, Eq, Hash)]
 struct Login(Host, [Option<OsString>; 4]);

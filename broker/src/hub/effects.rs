@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use thatch_core::Result;
 use thatch_core::base::id::WatchId;
 use thatch_core::protocol::request::Leaving;
-use thatch_core::registry::{Effect, Errand, Registry};
+use thatch_core::registry::{Effect, FetchTask, Registry};
 use thatch_core::source::Reading;
 use tokio::task::spawn_local;
 use tokio_util::task::AbortOnDropHandle;
@@ -25,27 +25,27 @@ impl Hub {
             tracing::info!(id = %wake_up.id, "handing over");
         }
         match effect {
-            Effect::Fetch(errand) => {
-                let (watch, id) = (errand.watch.clone(), errand.watch.clone());
+            Effect::Fetch(task) => {
+                let (watch, id) = (task.watch.clone(), task.watch.clone());
                 let fetch = spawn_local(async move {
-                    let reading = hub.fetchers.fetch(&errand).await;
+                    let reading = hub.fetchers.fetch(&task).await;
                     hub.state.borrow_mut().fetches.remove(&id).map(AbortOnDropHandle::detach);
                     hub.step(|registry| take_reading(registry, &id, reading));
                 });
                 state.fetches.insert(watch, AbortOnDropHandle::new(fetch));
             }
-            Effect::Listen(errand) => {
-                let watch = errand.watch.clone();
+            Effect::Listen(task) => {
+                let watch = task.watch.clone();
                 state
                     .listeners
-                    .insert(watch, AbortOnDropHandle::new(spawn_local(hub.listen(errand))));
+                    .insert(watch, AbortOnDropHandle::new(spawn_local(hub.listen(task))));
             }
             Effect::Release(watch) => {
                 state.fetches.remove(&watch);
                 state.listeners.remove(&watch);
             }
-            Effect::StopWork(errand) => {
-                self.finish_before_leaving(async move { hub.fetchers.stop_work(&errand).await });
+            Effect::StopWork(task) => {
+                self.finish_before_leaving(async move { hub.fetchers.stop_work(&task).await });
             }
             Effect::ClosePane(shown) => self.finish_before_leaving(pane::close(shown)),
             Effect::Answer(client, answer) => {
@@ -78,13 +78,13 @@ impl Hub {
         }
     }
 
-    async fn listen(self: Rc<Self>, errand: Errand) {
-        let nudge = || self.step(|registry| registry.nudge(&errand.watch));
-        let ends = errand.while_pids.iter().map(async |process| {
+    async fn listen(self: Rc<Self>, task: FetchTask) {
+        let nudge = || self.step(|registry| registry.nudge(&task.watch));
+        let ends = task.while_pids.iter().map(async |process| {
             other::end_of(process).await;
-            self.step(|registry| registry.orphan(&errand.watch, process.clone()));
+            self.step(|registry| registry.orphan(&task.watch, process.clone()));
         });
-        tokio::join!(self.fetchers.listen(&errand, nudge), join_all(ends));
+        tokio::join!(self.fetchers.listen(&task, nudge), join_all(ends));
     }
 }
 

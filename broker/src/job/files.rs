@@ -14,7 +14,7 @@ use thatch_core::base::id::WatchId;
 use thatch_core::source::job::Job;
 use thatch_core::{Code, Error, Result};
 
-use super::keeper::Order;
+use super::keeper::JobSpec;
 use super::record::{self, State};
 use super::session::{self, GRACE, LAST_WAIT};
 use crate::system::detach::{Startup, own_program};
@@ -44,7 +44,7 @@ impl JobFiles {
     /// namespaces and cgroup. If it `is_tied`, the job is ended when the [`Keeper`] is dropped.
     pub fn start(&self, job: Job, env: Environment, stdin: Stdio, is_tied: bool) -> Result<Keeper> {
         let (record, log) = ((&self.record).into(), (&self.log).into());
-        let order = Order { job, umask: env.umask, env, record, log, is_tied };
+        let order = JobSpec { job, umask: env.umask, env, record, log, is_tied };
         let (mut process, socket) = spawn_keeper(stdin).map_err(cannot_start)?;
         let error = match instruct(&socket, &order) {
             Ok(Startup::Ready { .. }) => return Ok(Keeper { process, _socket: socket }),
@@ -110,7 +110,7 @@ fn spawn_keeper(stdin: Stdio) -> io::Result<(Child, UnixStream)> {
     Ok((command.spawn()?, own))
 }
 
-fn instruct(mut socket: &UnixStream, order: &Order) -> io::Result<Startup> {
+fn instruct(mut socket: &UnixStream, order: &JobSpec) -> io::Result<Startup> {
     socket.write_all((serde_json::to_string(order)? + "\n").as_bytes())?;
     Startup::read(socket).ok_or_else(|| io::Error::other("its keeper died at once"))
 }

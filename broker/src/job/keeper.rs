@@ -1,6 +1,6 @@
 //! The keeper: a job's parent, which learns how it ends, with or without a broker.
 //!
-//! Its stdout is a socket, on which it reads an [`Order`] and says whether the job started. SIGTERM
+//! Its stdout is a socket, on which it reads a [`JobSpec`] and says whether the job started. SIGTERM
 //! makes it end the job, with all that that has started.
 
 use std::io::{self, BufRead, BufReader};
@@ -26,7 +26,7 @@ use crate::system::process::{self, Group, cannot_run, other};
 /// What a keeper is to do. It is not on the command line, where `pkill -f` would take the keeper
 /// for the job.
 #[derive(Serialize, Deserialize)]
-pub struct Order {
+pub struct JobSpec {
     pub job: Job,
     pub env: Environment,
     pub umask: Umask,
@@ -87,15 +87,15 @@ async fn run(inherited: Vec<OwnedFd>) -> Result<()> {
 }
 
 /// A starter that dies before it has sent the whole line has started nothing.
-fn read_order() -> io::Result<(Order, UnixStream)> {
+fn read_order() -> io::Result<(JobSpec, UnixStream)> {
     let (socket, mut line) =
         (UnixStream::from(io::stdout().as_fd().try_clone_to_owned()?), String::new());
     BufReader::new(&socket).read_line(&mut line)?;
     Ok((serde_json::from_str(&line)?, socket))
 }
 
-fn start(order: &Order, mut inherited: Vec<OwnedFd>) -> Result<(Group, Output)> {
-    let Order { job: Job { words, dir, .. }, env, umask, log, .. } = order;
+fn start(order: &JobSpec, mut inherited: Vec<OwnedFd>) -> Result<(Group, Output)> {
+    let JobSpec { job: Job { words, dir, .. }, env, umask, log, .. } = order;
     // A caller that does not wait must not be held up by a pipe that the job has no use for.
     inherited.retain(|descriptor| order.is_tied || input::is_named(descriptor, words));
     let mut command = process::of_words(words, env, dir.as_path())?;

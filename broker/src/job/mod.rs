@@ -16,7 +16,7 @@ use std::sync::Arc;
 use thatch_core::base::environment::Environment;
 use thatch_core::base::id::WatchId;
 use thatch_core::base::time::{Period, Time};
-use thatch_core::source::job::{Job, KEEP_LOG, Look, Stage};
+use thatch_core::source::job::{Job, JobReading, KEEP_LOG, Stage};
 use thatch_core::{Code, Error, Result};
 use tokio::sync::{Notify, oneshot};
 
@@ -61,7 +61,7 @@ impl Jobs {
         Ok(())
     }
 
-    pub fn look(&self, id: &WatchId) -> Result<Look> {
+    pub fn look(&self, id: &WatchId) -> Result<JobReading> {
         let files = self.files(id);
         let unreadable =
             |cause| Error::new(Code::CannotRun, format!("cannot see the job: {cause}"));
@@ -77,7 +77,7 @@ impl Jobs {
                 Stage::NeverStarted
             }
         };
-        Ok(Look { log: files.log.into(), stage })
+        Ok(JobReading { log: files.log.into(), stage })
     }
 
     /// Returns once there is no keeper, or no telling.

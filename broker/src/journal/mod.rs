@@ -23,8 +23,8 @@ use self::database::{Contents, Database};
 use self::fault::Fault;
 use self::vault::Vault;
 use crate::now;
+use crate::system::file_identity::FileIdentity;
 use crate::system::home::Home;
-use crate::system::landmark::Landmark;
 use crate::system::lock::Lock;
 
 pub struct Journal {
@@ -34,10 +34,10 @@ pub struct Journal {
     /// The number of commits once more. SQLite takes a lost write-ahead log for an empty one.
     tally: File,
     /// SQLite would go on writing to a file that was deleted.
-    file: Landmark,
-    log: Landmark,
+    file: FileIdentity,
+    log: FileIdentity,
     /// Without it, the directory may be another broker's.
-    lock: Landmark,
+    lock: FileIdentity,
 }
 
 pub struct Opened {
@@ -108,11 +108,11 @@ impl Journal {
         self.database = Database::open(&path)?;
         self.database.take_over()?;
         self.tally = open_tally(&path)?;
-        [self.file, self.log] = landmarks(&path);
+        [self.file, self.log] = file_identities(&path);
         Ok(())
     }
 
-    fn load(path: &Path, lock: Landmark) -> Result<Opened, Fault> {
+    fn load(path: &Path, lock: FileIdentity) -> Result<Opened, Fault> {
         let (tally, mut bytes) = (open_tally(path)?, [0; 8]);
         let tallied = tally.read_exact_at(&mut bytes, 0).map_or(0, |()| u64::from_le_bytes(bytes));
 
@@ -147,7 +147,7 @@ impl Journal {
             let _ = database.commit(&[], &mut vault, commits);
         }
         vault.sync();
-        let [file, log] = landmarks(path);
+        let [file, log] = file_identities(path);
         let journal = Self { database, vault, commits, tally, file, log, lock };
         Ok(Opened { journal, saved, warning })
     }
@@ -159,8 +159,8 @@ fn open_tally(journal: &Path) -> std::io::Result<File> {
 }
 
 /// Those of the database and of its write-ahead log.
-fn landmarks(path: &Path) -> [Landmark; 2] {
-    [path.to_owned(), beside(path, "wal")].map(Landmark::at)
+fn file_identities(path: &Path) -> [FileIdentity; 2] {
+    [path.to_owned(), beside(path, "wal")].map(FileIdentity::at)
 }
 
 fn read(path: &Path, tallied: u64) -> (Option<Database>, Contents) {

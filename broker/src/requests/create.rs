@@ -5,7 +5,7 @@ use thatch_core::Result;
 use thatch_core::base::id::WatchId;
 use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::Create;
-use thatch_core::registry::{Draft, Errand};
+use thatch_core::registry::{Draft, FetchTask};
 use thatch_core::source::{Reading, Source};
 
 use super::dispatch::Dispatch;
@@ -18,7 +18,7 @@ impl Dispatch<'_> {
             (create.origin.take(), create.private, create.caller_starts_job);
         let mut draft = hub.step(|registry| registry.admit(caller.clone(), create))?;
 
-        let source = &draft.errand.source;
+        let source = &draft.task.source;
         if let Some(origin) = &origin {
             if let Some(path) = origin.missing_anchor(source, own_namespaces()) {
                 return Ok(Reply::AnchorNeeded(path.clone()));
@@ -38,11 +38,11 @@ impl Dispatch<'_> {
         if let Some(renewed) = hub.transact(|registry| registry.renew(&draft))? {
             return Ok(Reply::Watch(renewed.into()));
         }
-        hub.fetchers.check_while_pids(&draft.errand)?;
-        if draft.errand.source.is_bound_to_watch() {
+        hub.fetchers.check_while_pids(&draft.task)?;
+        if draft.task.source.is_bound_to_watch() {
             return self.create_job(draft, caller_starts_job).await;
         }
-        let baseline = hub.fetchers.fetch(&draft.errand).await;
+        let baseline = hub.fetchers.fetch(&draft.task).await;
         hub.transact(|registry| registry.create(*client, draft, baseline)).map(created)
     }
 
@@ -53,8 +53,8 @@ impl Dispatch<'_> {
     }
 
     async fn create_job(&self, draft: Draft, caller_starts_job: bool) -> Result<Reply> {
-        let (Errand { watch: id, source, env, .. }, jobs) =
-            (draft.errand.clone(), &self.hub.fetchers.jobs);
+        let (FetchTask { watch: id, source, env, .. }, jobs) =
+            (draft.task.clone(), &self.hub.fetchers.jobs);
         let Source::Job(job) = source else { unreachable!("only a job is bound to its watch") };
         let enlisted = self.hub.transact(|registry| registry.enlist(self.client, draft))?;
         let started = match jobs.prepare(&id) {

@@ -10,14 +10,14 @@ mod records;
 use thatch_core::agent::route::{HostState, Route, Sensed};
 use thatch_core::base::id::WakeId;
 use thatch_core::event::WakeUp;
-use thatch_core::registry::Courier;
+use thatch_core::registry::Destination;
 use thatch_core::{Code, Error, Result};
 
 use self::records::consult;
 use crate::opencode::Services;
 
 /// What the host is doing, unless it turns out to have the wake-up that is in `doubt`.
-pub async fn sense(services: &Services, to: &Courier, doubt: Option<WakeId>) -> Result<Sensed> {
+pub async fn sense(services: &Services, to: &Destination, doubt: Option<WakeId>) -> Result<Sensed> {
     match to.route.clone() {
         Route::OpenCode { service, thread } => {
             opencode::sense(&*services.get(&service, &to.env)?, &thread, doubt).await
@@ -34,7 +34,7 @@ pub async fn sense(services: &Services, to: &Courier, doubt: Option<WakeId>) -> 
 }
 
 /// Ok once the route has acknowledged it.
-pub async fn push(services: &Services, to: &Courier, wake_up: &WakeUp) -> Result<()> {
+pub async fn push(services: &Services, to: &Destination, wake_up: &WakeUp) -> Result<()> {
     match &to.route {
         Route::Command { words, dir } => {
             command::push(words, dir.as_path(), &to.env, wake_up).await
@@ -56,7 +56,7 @@ pub async fn push(services: &Services, to: &Courier, wake_up: &WakeUp) -> Result
 }
 
 /// Calls `alert` whenever the host announces something, until it is dropped.
-pub async fn attend(services: &Services, to: &Courier, alert: impl Fn()) {
+pub async fn attend(services: &Services, to: &Destination, alert: impl Fn()) {
     if let Route::OpenCode { service, thread } = &to.route
         && let Ok(service) = services.get(service, &to.env)
     {

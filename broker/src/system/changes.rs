@@ -24,17 +24,18 @@ const MOST_LINKS: usize = 8;
 pub struct Changes {
     watcher: Arc<Mutex<Option<RecommendedWatcher>>>,
     /// By directory. The watcher's own thread reads them, so they have their own lock.
-    bells: Arc<Mutex<HashMap<PathBuf, Vec<Bell>>>>,
+    subscribers: Arc<Mutex<HashMap<PathBuf, Vec<Subscriber>>>>,
 }
 
-struct Bell {
+/// Who is signalled when `entry` changes, or with None when anything in the directory does.
+struct Subscriber {
     entry: Option<PathBuf>,
-    ring: Arc<Notify>,
+    signal: Arc<Notify>,
 }
 
 /// A directory that exists, and the entry in it that matters, or with None any.
 #[derive(Clone, PartialEq)]
-struct Post {
+struct WatchPoint {
     dir: PathBuf,
     entry: Option<PathBuf>,
     /// Differs if the directory was replaced.
@@ -43,8 +44,8 @@ struct Post {
 
 struct Subscription {
     changes: Changes,
-    posts: Vec<Post>,
-    ring: Arc<Notify>,
+    watch_points: Vec<WatchPoint>,
+    signal: Arc<Notify>,
     is_whole: bool,
 }
 
@@ -62,67 +63,80 @@ impl Changes {
             }
             tokio::time::sleep(BREATHER).await;
             match subscription.is_whole {
-                true => subscription.ring.notified().await,
-                false => drop(tokio::time::timeout(POLL, subscription.ring.notified()).await),
+                true => subscription.signal.notified().await,
+                false => drop(tokio::time::timeout(POLL, subscription.signal.notified()).await),
             }
             nudge();
         }
     }
 
     fn renew(&self, last: Option<Subscription>, path: &Path) -> (Subscription, bool) {
-        let posts = posts(path);
+        let watch_points = watch_points(path);
         let last = match last {
-            Some(last) if last.posts == posts && last.is_whole => return (last, false),
+            Some(last) if last.watch_points == watch_points && last.is_whole => {
+                return (last, false);
+            }
             last => last,
         };
-        let ring = Arc::<Notify>::default();
-        let is_whole = posts.iter().filter(|post| self.watch(post, &ring).is_err()).count() == 0;
+        let signal = Arc::<Notify>::default();
+        let is_whole = watch_points
+            .iter()
+            .filter(|watch_point| self.watch(watch_point, &signal).is_err())
+            .count()
+            == 0;
         // A directory may have been made meanwhile.
-        if self::posts(path) != posts {
-            ring.notify_one();
+        if self::watch_points(path) != watch_points {
+            signal.notify_one();
         }
         drop(last);
-        (Subscription { changes: self.clone(), posts, ring, is_whole }, true)
+        (Subscription { changes: self.clone(), watch_points, signal, is_whole }, true)
     }
 
-    fn watch(&self, post: &Post, ring: &Arc<Notify>) -> notify::Result<()> {
+    fn watch(&self, watch_point: &WatchPoint, signal: &Arc<Notify>) -> notify::Result<()> {
         let mut watcher = lock(&self.watcher);
-        let bell = Bell { entry: post.entry.clone(), ring: Arc::clone(ring) };
-        lock(&self.bells).entry(post.dir.clone()).or_default().push(bell);
+        let subscriber =
+            Subscriber { entry: watch_point.entry.clone(), signal: Arc::clone(signal) };
+        lock(&self.subscribers).entry(watch_point.dir.clone()).or_default().push(subscriber);
         let watcher = match &mut *watcher {
             Some(watcher) => watcher,
             None => watcher.insert(self.start()?),
         };
-        watcher.watch(&post.dir, RecursiveMode::NonRecursive)
+        watcher.watch(&watch_point.dir, RecursiveMode::NonRecursive)
     }
 
-    fn unwatch(&self, post: &Post, ring: &Arc<Notify>) {
-        let (mut watcher, mut bells) = (lock(&self.watcher), lock(&self.bells));
-        let Some(of_dir) = bells.get_mut(&post.dir) else { return };
-        of_dir.retain(|bell| !Arc::ptr_eq(&bell.ring, ring));
+    fn unwatch(&self, watch_point: &WatchPoint, signal: &Arc<Notify>) {
+        let (mut watcher, mut subscribers) = (lock(&self.watcher), lock(&self.subscribers));
+        let Some(of_dir) = subscribers.get_mut(&watch_point.dir) else { return };
+        of_dir.retain(|subscriber| !Arc::ptr_eq(&subscriber.signal, signal));
         if of_dir.is_empty() {
-            bells.remove(&post.dir);
-            drop(bells);
-            let _ = watcher.as_mut().map(|watcher| watcher.unwatch(&post.dir));
+            subscribers.remove(&watch_point.dir);
+            drop(subscribers);
+            let _ = watcher.as_mut().map(|watcher| watcher.unwatch(&watch_point.dir));
         }
     }
 
     fn start(&self) -> notify::Result<RecommendedWatcher> {
-        let bells = Arc::clone(&self.bells);
-        let ring = move |event: notify::Result<notify::Event>| {
-            let bells = lock(&bells);
-            let of = |dir: Option<&Path>| dir.and_then(|dir| bells.get(dir)).into_iter().flatten();
+        let subscribers = Arc::clone(&self.subscribers);
+        let signal = move |event: notify::Result<notify::Event>| {
+            let subscribers = lock(&subscribers);
+            let of =
+                |dir: Option<&Path>| dir.and_then(|dir| subscribers.get(dir)).into_iter().flatten();
             let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
-                return bells.values().flatten().for_each(|bell| bell.ring.notify_one());
+                return subscribers
+                    .values()
+                    .flatten()
+                    .for_each(|subscriber| subscriber.signal.notify_one());
             };
             for path in &event.paths {
-                let is_for_it = |bell: &&Bell| bell.entry.as_ref().is_none_or(|it| it == path);
+                let is_for_it = |subscriber: &&Subscriber| {
+                    subscriber.entry.as_ref().is_none_or(|it| it == path)
+                };
                 let rung = of(path.parent()).filter(is_for_it).chain(of(Some(path)));
-                rung.for_each(|bell| bell.ring.notify_one());
+                rung.for_each(|subscriber| subscriber.signal.notify_one());
             }
         };
         RecommendedWatcher::new(
-            ring,
+            signal,
             notify::Config::default().with_event_kinds(EventKindMask::CORE),
         )
     }
@@ -131,28 +145,31 @@ impl Changes {
 impl Drop for Subscription {
     /// The watcher may be stuck on a dead mount, so this too is done off the broker's thread.
     fn drop(&mut self) {
-        let (changes, ring) = (self.changes.clone(), Arc::clone(&self.ring));
-        let posts = std::mem::take(&mut self.posts);
-        let unwatch = move || posts.iter().for_each(|post| changes.unwatch(post, &ring));
+        let (changes, signal) = (self.changes.clone(), Arc::clone(&self.signal));
+        let watch_points = std::mem::take(&mut self.watch_points);
+        let unwatch = move || {
+            watch_points.iter().for_each(|watch_point| changes.unwatch(watch_point, &signal))
+        };
         let _ = Handle::try_current().map(|runtime| runtime.spawn_blocking(unwatch));
     }
 }
 
 /// Where a change of the path would show: in the nearest directory above it that exists, the same
 /// for each link on the way and at its end, and in itself if it is a directory.
-fn posts(path: &Path) -> Vec<Post> {
+fn watch_points(path: &Path) -> Vec<WatchPoint> {
     let target = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
     let links = std::iter::successors(Some(path.to_owned()), target).take(MOST_LINKS);
-    let above = |path: PathBuf| path.ancestors().find_map(|it| post(it.parent()?, it.file_name()));
+    let above =
+        |path: PathBuf| path.ancestors().find_map(|it| watch_point(it.parent()?, it.file_name()));
     let linked_parents = path.ancestors().skip(1).filter(|it| it.is_symlink()).map(Path::to_owned);
-    links.chain(linked_parents).filter_map(above).chain(post(path, None)).collect()
+    links.chain(linked_parents).filter_map(above).chain(watch_point(path, None)).collect()
 }
 
-fn post(dir: &Path, name: Option<&std::ffi::OsStr>) -> Option<Post> {
+fn watch_point(dir: &Path, name: Option<&std::ffi::OsStr>) -> Option<WatchPoint> {
     let found = dir.metadata().ok().filter(|found| found.is_dir())?;
     let (dir, version) =
         (dir.canonicalize().ok()?, (found.ino(), found.ctime(), found.ctime_nsec()));
-    Some(Post { entry: name.map(|name| dir.join(name)), dir, version })
+    Some(WatchPoint { entry: name.map(|name| dir.join(name)), dir, version })
 }
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {

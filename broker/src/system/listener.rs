@@ -15,8 +15,8 @@ use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use thatch_core::Result;
 use tokio::sync::Notify;
 
+use super::file_identity::FileIdentity;
 use super::home::{Home, make_private_dir, unusable};
-use super::landmark::Landmark;
 use super::lock::Lock;
 
 /// Lets `rm -r` finish, so that a new socket does not make it fail.
@@ -42,7 +42,7 @@ pub struct Listener<'a> {
     lock: &'a Lock,
     socket: Socket,
     /// None once it is known to be gone, since the next file may get its number.
-    file: Option<Landmark>,
+    file: Option<FileIdentity>,
     removals: Arc<Notify>,
     _watcher: Option<RecommendedWatcher>,
 }
@@ -65,7 +65,13 @@ impl<'a> Listener<'a> {
             fs::set_permissions(&path, Permissions::from_mode(0o600)).map(|()| socket)
         };
         let socket = bind().map_err(|cause| unusable(&path, cause))?;
-        Ok(Self { lock, socket, file: Some(Landmark::at(path)), removals, _watcher: watcher.ok() })
+        Ok(Self {
+            lock,
+            socket,
+            file: Some(FileIdentity::at(path)),
+            removals,
+            _watcher: watcher.ok(),
+        })
     }
 
     /// The next client of this user. None once the state directory is no longer ours.
@@ -96,7 +102,7 @@ impl<'a> Listener<'a> {
     }
 
     fn own_file(&self) -> Option<&Path> {
-        self.file.as_ref().filter(|file| file.is_in_place()).map(Landmark::path)
+        self.file.as_ref().filter(|file| file.is_in_place()).map(FileIdentity::path)
     }
 }
 

@@ -10,8 +10,8 @@ use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 
 use super::detach::take_stdin;
+use super::file_identity::FileIdentity;
 use super::home::{Home, unusable};
-use super::landmark::Landmark;
 use super::namespace::own_namespaces;
 use super::process::other;
 
@@ -26,7 +26,7 @@ const RETRY: Duration = Duration::from_millis(5);
 pub struct Lock {
     held: File,
     /// While it is in place, the directory is this broker's. A deleted lock keeps nobody out.
-    pub file: Landmark,
+    pub file: FileIdentity,
 }
 
 /// The broker that last took the lock. Only the lock itself says whether a broker is alive; this
@@ -68,12 +68,12 @@ impl Lock {
             }
             std::thread::sleep(RETRY);
         }
-        Ok(Self { held, file: Landmark::at(path) })
+        Ok(Self { held, file: FileIdentity::at(path) })
     }
 
     /// Takes the lock that a standby has passed on as stdin.
     pub fn inherit(home: &Home) -> io::Result<Self> {
-        Ok(Self { held: take_stdin()?, file: Landmark::at(home.lifetime_lock()) })
+        Ok(Self { held: take_stdin()?, file: FileIdentity::at(home.lifetime_lock()) })
     }
 
     /// A copy for a broker to [inherit](Self::inherit). None if the last one freed the lock, and

@@ -12,7 +12,7 @@ use thatch_core::{Code, Error, Result};
 use crate::client::job::StartedJob;
 use crate::client::{Client, Created, reply, unexpected_reply};
 use crate::exit::Exit;
-use crate::source::{Context, Order};
+use crate::source::{Context, WatchArgs};
 
 #[derive(clap::Args)]
 #[command(
@@ -30,7 +30,7 @@ pub struct Args {
     timeout: Option<Period>,
 
     #[command(flatten)]
-    order: Order,
+    order: WatchArgs,
 }
 
 impl Args {

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use thatch_core::Result;
 use thatch_core::base::pattern::Pattern;
-use thatch_core::source::file::{File, Goal};
+use thatch_core::source::file::{File, FileCondition};
 
 use super::Context;
 
@@ -39,10 +39,10 @@ impl Args {
     pub fn into_source(self, _: &Context) -> Result<File> {
         let Self { path, changed, gone, pattern, new } = self;
         let goal = match pattern {
-            Some(pattern) => Goal::Match { pattern, new },
-            None if changed => Goal::Changed,
-            None if gone => Goal::Gone,
-            None => Goal::Exists,
+            Some(pattern) => FileCondition::Match { pattern, new },
+            None if changed => FileCondition::Changed,
+            None if gone => FileCondition::Gone,
+            None => FileCondition::Exists,
         };
         Ok(File { path: path.into(), goal, snapshot: None })
     }

@@ -21,7 +21,7 @@ use thatch_core::{Code, Error, Result};
 
 // What `watch create` and `until` have in common.
 #[derive(clap::Args)]
-pub struct Order {
+pub struct WatchArgs {
     /// Look at this interval [default: as the source and its state call for]
     #[arg(long, global = true, value_name = "DURATION")]
     poll: Option<Period>,
@@ -65,7 +65,7 @@ pub struct Context<'a> {
     pub once: bool,
 }
 
-impl Order {
+impl WatchArgs {
     pub fn into_create(self, context: &Context) -> Result<Create> {
         let while_pids = self.while_pid.into_iter().map(identify).collect();
         Ok(Create { poll: self.poll, while_pids, ..Create::of(self.source.into_source(context)?) })

@@ -1,5 +1,5 @@
 use thatch_core::Result;
-use thatch_core::github::talk::Ignored;
+use thatch_core::github::discussion::Ignored;
 use thatch_core::source::github::selection::Selection;
 use thatch_core::source::pr::{EVENTS, Goal, Pr};
 

@@ -8,7 +8,7 @@ use super::run::Run;
 use super::wanted::Wanted;
 use crate::base::time::{Period, Time};
 use crate::github::names::{RefName, RunId};
-use crate::github::sight::Sight;
+use crate::github::state::GitHubState;
 
 /// The command that starts a run has to return before the one that waits for it begins.
 const NEW_SLACK: Period = Period::seconds(10);
@@ -30,15 +30,15 @@ pub struct Criteria<'a> {
 }
 
 impl<'a> Criteria<'a> {
-    pub fn of(sight: &'a Sight, rules: &'a Rules) -> Self {
+    pub fn of(github: &'a GitHubState, rules: &'a Rules) -> Self {
         Self {
             rules,
-            required: &sight.required,
-            branch: sight.branch(),
-            tag: sight.target.tag.as_ref(),
-            run: sight.target.run,
-            oldest: rules.new_since.map(|call| sight.clock.on_github(call) - NEW_SLACK),
-            now: sight.clock.on_github(sight.at),
+            required: &github.required,
+            branch: github.branch(),
+            tag: github.target.tag.as_ref(),
+            run: github.target.run,
+            oldest: rules.new_since.map(|call| github.clock.on_github(call) - NEW_SLACK),
+            now: github.clock.on_github(github.at),
         }
     }
 

@@ -19,7 +19,7 @@ impl Sim {
         let draft =
             self.step(|registry, _, caller| registry.admit(caller.clone(), create)).unwrap();
         let (id, now) = (draft.watch.id.clone(), self.now);
-        self.step(|it, client, _| _ = it.register(client, draft.watch, draft.errand.env, now));
+        self.step(|it, client, _| _ = it.register(client, draft.watch, draft.task.env, now));
         id
     }
 
@@ -87,7 +87,7 @@ fn a_urls_password_is_saved_with_the_environment_and_not_with_the_watch() {
     let id = sim.watch(page("https://me:hunter2@app.test"));
     sim.restart("1s");
     assert!(!json!(sim.journal.watches).to_string().contains("hunter2"));
-    let login = sim.registry.errand(&id).unwrap().env.login.clone().unwrap();
+    let login = sim.registry.task(&id).unwrap().env.login.clone().unwrap();
     assert_eq!((&*login.user, login.password.as_deref()), ("me", Some("hunter2")));
 
     sim.reboot("1m");

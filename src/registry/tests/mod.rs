@@ -35,7 +35,7 @@ enum Behaviour {
     Hangs,
     Fails,
     Job(job::Stage),
-    Run(Box<dyn Fn() -> crate::source::run::Look>),
+    Run(Box<dyn Fn() -> crate::source::run::RunReading>),
 }
 
 struct Sim {
@@ -111,7 +111,7 @@ impl Sim {
 
     /// A variable of the environment that the watch is looked at in.
     fn variable_of(&self, id: &WatchId, name: &str) -> Option<String> {
-        self.registry.errand(id).unwrap().env.text(name)
+        self.registry.task(id).unwrap().env.text(name)
     }
 
     fn session(&self) -> SessionId {
@@ -144,7 +144,7 @@ impl Sim {
         let mut effects = VecDeque::from(self.commit());
         while let Some(effect) = effects.pop_front() {
             match effect {
-                Effect::Fetch(super::Errand { watch, .. }) => {
+                Effect::Fetch(super::FetchTask { watch, .. }) => {
                     self.looks.push(self.now);
                     if let Some(reading) = self.reading() {
                         self.registry.fetched(&watch, reading);
@@ -170,7 +170,7 @@ impl Sim {
             Behaviour::Hangs => None,
             Behaviour::Fails => Some(Err(Error::new(Code::CannotRun, "no such directory"))),
             Behaviour::Job(stage) => {
-                Some(Ok(Reading::Job(job::Look { log: "log".into(), stage: *stage })))
+                Some(Ok(Reading::Job(job::JobReading { log: "log".into(), stage: *stage })))
             }
             Behaviour::Run(look) => Some(Ok(Reading::Run(look()))),
         }

@@ -96,7 +96,7 @@ fn equal_environments_are_kept_once_and_only_while_they_are_used() {
     let mut sim = Sim::new();
     sim.set("TOKEN", "hunter2");
     let (first, second) = (sim.create(order()), sim.create(order()));
-    let env = |id| sim.registry.errand(id).unwrap().env;
+    let env = |id| sim.registry.task(id).unwrap().env;
     assert!(std::sync::Arc::ptr_eq(&env(&first), &env(&second)));
     assert!(!serde_json::json!(sim.journal.watches).to_string().contains("hunter2"));
     assert_eq!(sim.journal.environments.len(), 1);

@@ -8,7 +8,7 @@ use crate::opencode::ask::{Ask, AskKind};
 use crate::opencode::message::Message;
 use crate::opencode::rows::{idle, row, said, tool, user};
 use crate::registry::RunOrder;
-use crate::source::run::{Activity, Look};
+use crate::source::run::{Activity, RunReading};
 use crate::source::run_report::RunReport;
 
 fn thread() -> Thread {
@@ -42,7 +42,7 @@ impl Sim {
             fields: Vec::new(),
         };
         let asks = Some(asks.iter().map(ask).collect::<Vec<_>>());
-        let look = move || Look::Seen { activity, rows: rows.clone(), asks: asks.clone() };
+        let look = move || RunReading::Seen { activity, rows: rows.clone(), asks: asks.clone() };
         self.source = Behaviour::Run(Box::new(look));
     }
 

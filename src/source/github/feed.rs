@@ -14,7 +14,7 @@ use crate::github::ci::rules::Rules;
 use crate::github::ci::tally::Tally;
 use crate::github::ci::tracker::Tracker;
 use crate::github::ci::verdict::Verdict;
-use crate::github::sight::Sight;
+use crate::github::state::GitHubState;
 use crate::source::Finding;
 use crate::source::event_type::EventType;
 
@@ -31,12 +31,18 @@ pub struct Feed {
 }
 
 impl Feed {
-    pub(crate) fn advance(&mut self, sight: &Sight, commit: &Commit, rules: &Rules, now: Time) {
+    pub(crate) fn advance(
+        &mut self,
+        github: &GitHubState,
+        commit: &Commit,
+        rules: &Rules,
+        now: Time,
+    ) {
         let is_baseline = self.tracker.is_none();
         if self.tracker.as_ref().is_some_and(|last| last.sha != commit.sha) {
             *self = Self::default();
         }
-        let tracker = Tracker::advance(self.tracker.take(), sight, commit, rules, now);
+        let tracker = Tracker::advance(self.tracker.take(), github, commit, rules, now);
         if is_baseline {
             self.told_results = finished(&tracker).map(identity).collect();
             self.baseline = Some(substance(&tracker.tally));
@@ -48,7 +54,7 @@ impl Feed {
     /// One event for each result that has finished since the last call.
     pub(crate) fn results(
         &mut self,
-        sight: &Sight,
+        github: &GitHubState,
         kind: EventType,
         selection: &Selection,
     ) -> Vec<Finding> {
@@ -57,13 +63,17 @@ impl Feed {
         let event = |result: &Check| {
             let is_picked = result.class() == Class::Failed && selection.names(EventType::CiFailed);
             let kind = if is_picked { EventType::CiFailed } else { kind };
-            ci_report::finished(kind, &sight.target, &tracker.sha, result)
+            ci_report::finished(kind, &github.target, &tracker.sha, result)
         };
         new.map(event).collect()
     }
 
     /// The verdict, unless it has been told. A re-run can change it, or fail anew.
-    pub(crate) fn verdict(&mut self, sight: &Sight, selection: &Selection) -> Option<Finding> {
+    pub(crate) fn verdict(
+        &mut self,
+        github: &GitHubState,
+        selection: &Selection,
+    ) -> Option<Finding> {
         let tracker = self.tracker.as_ref()?;
         let verdict = tracker.verdict()?;
         let told = Some(told_as(tracker, verdict));
@@ -78,7 +88,7 @@ impl Feed {
         (!is_old_news && self.told_verdict != told).then(|| {
             self.baseline_verdict = None;
             self.told_verdict = told;
-            ci_report::verdict(&sight.target, tracker, verdict)
+            ci_report::verdict(&github.target, tracker, verdict)
         })
     }
 

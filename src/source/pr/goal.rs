@@ -8,7 +8,7 @@ use super::Pr;
 use super::news::{about, ejection, end};
 use crate::base::outcome::Outcome;
 use crate::github::pull::{Approval, Pull, PullState};
-use crate::github::sight::Sight;
+use crate::github::state::GitHubState;
 use crate::source::Finding;
 use crate::source::event_type::EventType;
 
@@ -34,12 +34,12 @@ impl Pr {
     pub(super) fn reach(
         &mut self,
         goal: Goal,
-        sight: &Sight,
+        github: &GitHubState,
         last: Option<&Pull>,
         pull: &Pull,
     ) -> Option<Finding> {
         if goal == Goal::Reviewed {
-            self.note_reviews(sight);
+            self.note_reviews(github);
         }
         let finding = match (goal, end(pull)) {
             (_, Some(merge))
@@ -51,7 +51,7 @@ impl Pr {
             (_, Some(end)) => end,
             (Goal::Merged, None) => ejection(last?, pull).filter(|_| !pull.is_queued)?,
             (Goal::Approved, None) => approval(pull).or_else(|| objection(pull))?,
-            (Goal::Ready, None) => self.readiness(sight, pull)?,
+            (Goal::Ready, None) => self.readiness(github, pull)?,
             (Goal::Reviewed, None) => self.review_of_head(pull)?,
         };
         Some(Finding { ends_watch: true, ..finding })

@@ -21,11 +21,11 @@ use crate::base::settings::Settings;
 use crate::base::time::{Period, Time};
 use crate::base::{quote, text};
 use crate::github::ci::rules::Rules;
+use crate::github::discussion::{Discussion, Ignored};
 use crate::github::names::Login;
 use crate::github::pace;
 use crate::github::pull::{Approval, Pull, PullState};
-use crate::github::sight::{Activity, Interest, Reviews, Sight};
-use crate::github::talk::{Ignored, Talk};
+use crate::github::state::{Activity, GitHubQuery, GitHubState, Reviews};
 use crate::github::target::{Lookup, Target};
 use crate::source::github::ci_report;
 use crate::{Code, Error, Result};
@@ -45,7 +45,7 @@ pub const EVENTS: [EventType; 13] = [
     CiFailed,
     CiVerdict,
 ];
-const OF_TALK: [EventType; 5] =
+const OF_DISCUSSION: [EventType; 5] =
     [PrComment, PrReview, PrReviewComment, PrReviewReply, PrReviewResolved];
 /// GitHub's times are in whole seconds, so activity this fresh may have more behind it.
 const TOO_FRESH: Period = Period::seconds(2);
@@ -72,7 +72,8 @@ pub struct Pr {
 pub struct Snapshot {
     /// With the last that was known of a conflict on its head.
     pull: Option<Pull>,
-    talk: Talk,
+    #[serde(rename = "talk")]
+    discussion: Discussion,
     ci: Feed,
     /// Only kept for [`Goal::Reviewed`].
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
@@ -89,22 +90,22 @@ pub struct Snapshot {
 }
 
 impl Pr {
-    pub(super) fn diff(&mut self, sight: &Sight, now: Time) -> Vec<Finding> {
-        self.target = sight.target.clone();
-        let (Some(pull), Some(commit)) = (&sight.pull, &sight.commit) else { return Vec::new() };
-        self.snapshot.ci.advance(sight, commit, &self.judging().unwrap_or_default(), now);
+    pub(super) fn diff(&mut self, github: &GitHubState, now: Time) -> Vec<Finding> {
+        self.target = github.target.clone();
+        let (Some(pull), Some(commit)) = (&github.pull, &github.commit) else { return Vec::new() };
+        self.snapshot.ci.advance(github, commit, &self.judging().unwrap_or_default(), now);
         let last = self.snapshot.pull.take();
         let known = last.as_ref().filter(|last| last.head == pull.head);
         let has_conflict = pull.has_conflict.or(known.and_then(|last| last.has_conflict));
         self.snapshot.pull = Some(Pull { has_conflict, ..pull.clone() });
 
-        let settled = sight.clock.on_github(sight.at) - TOO_FRESH;
+        let settled = github.clock.on_github(github.at) - TOO_FRESH;
         self.snapshot.read_up_to = pull.updated.map(|updated| updated.min(settled));
-        self.snapshot.is_probed = sight.can_probe_activity;
+        self.snapshot.is_probed = github.can_probe_activity;
 
         let mut findings = match self.state {
-            Some(goal) => Vec::from_iter(self.reach(goal, sight, last.as_ref(), pull)),
-            None => self.news(sight, last.as_ref(), pull),
+            Some(goal) => Vec::from_iter(self.reach(goal, github, last.as_ref(), pull)),
+            None => self.news(github, last.as_ref(), pull),
         };
         for finding in &mut findings {
             finding.sha.get_or_insert_with(|| pull.head.clone());
@@ -202,10 +203,10 @@ impl Behaviour for Pr {
         self.target.prepare(&caller.env).and(self.rules.prepare(&caller.env))
     }
 
-    fn gap(&self, _: Period, _: Period) -> Period {
+    fn poll_interval(&self, _: Period, _: Period) -> Period {
         let at_rest = if self.snapshot.is_probed { pace::LIVE } else { self.heartbeat() };
         let judged = self.snapshot.ci.tracker.as_ref().zip(self.judging());
-        judged.map_or(at_rest, |(tracker, rules)| tracker.gap(&rules).min(at_rest))
+        judged.map_or(at_rest, |(tracker, rules)| tracker.poll_interval(&rules).min(at_rest))
     }
 
     fn remarks(&self) -> Vec<String> {
@@ -219,19 +220,19 @@ impl Behaviour for Pr {
         self.snapshot.ci.tracker.iter().flat_map(|ci| ci_report::checks(&self.target, ci)).collect()
     }
 
-    fn interest(&self) -> Option<Interest<'_>> {
+    fn github_query(&self) -> Option<GitHubQuery<'_>> {
         let reviews = match self.state {
             Some(Goal::Merged | Goal::Approved) => Reviews::Decision,
             Some(Goal::Ready) => Reviews::Readiness,
             // A review from before the first look counts too.
-            Some(Goal::Reviewed) => Reviews::Talk(Some(&self.snapshot.talk)),
-            None if OF_TALK.iter().any(|&kind| self.selection.wants(kind)) => {
-                Reviews::Talk(self.snapshot.pull.as_ref().map(|_| &self.snapshot.talk))
+            Some(Goal::Reviewed) => Reviews::Discussion(Some(&self.snapshot.discussion)),
+            None if OF_DISCUSSION.iter().any(|&kind| self.selection.wants(kind)) => {
+                Reviews::Discussion(self.snapshot.pull.as_ref().map(|_| &self.snapshot.discussion))
             }
             None => Reviews::None,
         };
         let ci = self.snapshot.ci.tracker.as_ref();
-        Some(Interest {
+        Some(GitHubQuery {
             target: &self.target,
             ci,
             rules: self.judging(),

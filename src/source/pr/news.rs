@@ -2,23 +2,29 @@
 
 use super::Pr;
 use crate::base::outcome::Outcome;
+use crate::github::discussion::{Author, Comment, CommentKind, Ignored, Review};
 use crate::github::pull::{Pull, PullState};
-use crate::github::sight::Sight;
-use crate::github::talk::{Author, Ignored, Remark, RemarkKind, Review};
+use crate::github::state::GitHubState;
 use crate::source::Finding;
 use crate::source::event_type::EventType;
 use crate::source::github::ci_report;
 
 impl Pr {
-    pub(super) fn news(&mut self, sight: &Sight, last: Option<&Pull>, pull: &Pull) -> Vec<Finding> {
-        let threads = self.snapshot.talk.advance(&sight.talk);
+    pub(super) fn news(
+        &mut self,
+        github: &GitHubState,
+        last: Option<&Pull>,
+        pull: &Pull,
+    ) -> Vec<Finding> {
+        let threads = self.snapshot.discussion.advance(&github.discussion);
         let mut findings = Vec::new();
         if let Some(last) = last {
             let pushed = || ci_report::pushed(EventType::PrCommit, &self.target, &pull.head);
             findings.extend((last.head != pull.head).then(pushed));
             findings.extend(changes(last, pull));
-            findings
-                .extend(sight.remarks.iter().filter_map(|remark| remark.finding(&self.ignored)));
+            findings.extend(
+                github.comments.iter().filter_map(|comment| comment.finding(&self.ignored)),
+            );
             findings.extend(threads.into_iter().map(|change| {
                 about(
                     pull,
@@ -35,10 +41,10 @@ impl Pr {
             // Nobody has to act on these any more.
             findings.iter_mut().for_each(|finding| finding.outcome = None);
         }
-        findings.extend(self.snapshot.ci.results(sight, EventType::PrCi, &self.selection));
+        findings.extend(self.snapshot.ci.results(github, EventType::PrCi, &self.selection));
         // A merge is not spoilt by unfinished CI, except for a watch that is not about the merge.
         if pull.state == PullState::Open || !self.selection.wants(EventType::PrStatus) {
-            findings.extend(self.snapshot.ci.verdict(sight, &self.selection));
+            findings.extend(self.snapshot.ci.verdict(github, &self.selection));
         }
         findings.extend(end(pull));
         self.selection.apply(findings)
@@ -107,17 +113,17 @@ pub(super) fn end(pull: &Pull) -> Option<Finding> {
     Some(Finding { ends_watch: true, sha: pull.merge_commit.clone(), ..finding })
 }
 
-impl Remark {
+impl Comment {
     /// The event for it, unless it is no news.
     fn finding(&self, ignored: &Ignored) -> Option<Finding> {
         if self.is_marked || ignored.covers(self.author.as_ref()) {
             return None;
         }
         let (kind, did, outcome) = match &self.kind {
-            RemarkKind::Comment => (EventType::PrComment, "commented", None),
-            RemarkKind::Inline => (EventType::PrReviewComment, "commented on the code", None),
-            RemarkKind::Reply => (EventType::PrReviewReply, "replied in a review thread", None),
-            RemarkKind::Review(Review { state, has_body, .. }) => match state.as_str() {
+            CommentKind::Plain => (EventType::PrComment, "commented", None),
+            CommentKind::Inline => (EventType::PrReviewComment, "commented on the code", None),
+            CommentKind::Reply => (EventType::PrReviewReply, "replied in a review thread", None),
+            CommentKind::Review(Review { state, has_body, .. }) => match state.as_str() {
                 "approved" => (EventType::PrReview, "approved", None),
                 "changes_requested" => {
                     (EventType::PrReview, "requested changes", Some(Outcome::Blocked))

@@ -8,7 +8,7 @@ use crate::base::text::count;
 use crate::base::time::Period;
 use crate::github::ci::verdict::Verdict;
 use crate::github::pull::{Approval, MergeState, Pull};
-use crate::github::sight::Sight;
+use crate::github::state::GitHubState;
 use crate::source::Finding;
 use crate::source::event_type::EventType;
 use crate::source::github::ci_report;
@@ -18,11 +18,11 @@ const MERGE_STATE_LAG: Period = Period::seconds(30);
 
 impl Pr {
     /// The event that ends the wait on an open pull request, if it has come.
-    pub(super) fn readiness(&mut self, sight: &Sight, pull: &Pull) -> Option<Finding> {
-        let held_since = self.snapshot.held_since.take().unwrap_or(sight.at);
+    pub(super) fn readiness(&mut self, github: &GitHubState, pull: &Pull) -> Option<Finding> {
+        let held_since = self.snapshot.held_since.take().unwrap_or(github.at);
         let ci = self.snapshot.ci.tracker.as_ref()?;
         let told = |verdict| ci_report::verdict(&self.target, ci, verdict);
-        let open_threads = sight.talk.open_threads.len();
+        let open_threads = github.discussion.open_threads.len();
 
         let green =
             match (ci.verdict(), objection(pull).or_else(|| broken_rule(pull, open_threads))) {
@@ -52,7 +52,7 @@ impl Pr {
                 ..green
             });
         }
-        if pull.merge_state == MergeState::Blocked && sight.at >= held_since + MERGE_STATE_LAG {
+        if pull.merge_state == MergeState::Blocked && github.at >= held_since + MERGE_STATE_LAG {
             return Some(unknown_rule(pull, open_threads));
         }
         self.snapshot.held_since = Some(held_since);

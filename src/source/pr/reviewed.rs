@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::Pr;
 use crate::base::outcome::Outcome;
 use crate::base::text;
+use crate::github::discussion::{Author, Comment, CommentKind};
 use crate::github::names::{Link, Sha, Word};
 use crate::github::pull::Pull;
-use crate::github::sight::Sight;
-use crate::github::talk::{Author, Remark, RemarkKind};
+use crate::github::state::GitHubState;
 use crate::source::Finding;
 use crate::source::event_type::EventType;
 
@@ -22,10 +22,10 @@ pub(super) struct Submitted {
 }
 
 impl Pr {
-    /// Keeps the reviews among this look's new remarks, since a later look will not bring them again.
-    pub(super) fn note_reviews(&mut self, sight: &Sight) {
-        self.snapshot.talk.advance(&sight.talk);
-        let new = sight.remarks.iter().filter_map(|remark| Submitted::of(remark, &self.by));
+    /// Keeps the reviews among this look's new comments, since a later look will not bring them again.
+    pub(super) fn note_reviews(&mut self, github: &GitHubState) {
+        self.snapshot.discussion.advance(&github.discussion);
+        let new = github.comments.iter().filter_map(|comment| Submitted::of(comment, &self.by));
         self.snapshot.reviews.extend(new);
     }
 
@@ -46,16 +46,16 @@ impl Pr {
 }
 
 impl Submitted {
-    fn of(remark: &Remark, by: &[String]) -> Option<Self> {
-        let RemarkKind::Review(review) = &remark.kind else { return None };
+    fn of(comment: &Comment, by: &[String]) -> Option<Self> {
+        let CommentKind::Review(review) = &comment.kind else { return None };
         let is_awaited = match by {
             // Notes on one's own code are no review of it.
             [] => !review.is_by_pull_author,
-            logins => logins.iter().any(|login| is_by(remark.author.as_ref(), login)),
+            logins => logins.iter().any(|login| is_by(comment.author.as_ref(), login)),
         };
         let commit = review.commit.clone().filter(|_| is_awaited && !review.is_only_a_reply())?;
         let (author, state, url) =
-            (remark.author.clone(), review.state.clone(), remark.url.clone());
+            (comment.author.clone(), review.state.clone(), comment.url.clone());
         Some(Self { commit, author, state, url })
     }
 

@@ -2,12 +2,12 @@ use super::*;
 use crate::base::digest::Digest;
 use crate::base::outcome::Outcome;
 use crate::event::WakeUp;
-use crate::github::ci::tests::sight;
+use crate::github::ci::tests::github;
+use crate::github::discussion::{Author, Comment, CommentKind, Review};
 use crate::github::names::{Link, NodeId};
 use crate::github::pull::MergeState;
-use crate::github::talk::{Author, Remark, RemarkKind, Review};
 
-fn watching(baseline: &Sight, selection: Selection, state: Option<Goal>) -> Pr {
+fn watching(baseline: &GitHubState, selection: Selection, state: Option<Goal>) -> Pr {
     let target = baseline.target.clone();
     let (by, ignored, rules, snapshot) = Default::default();
     let mut pr = Pr { target, state, by, selection, ignored, rules, snapshot };
@@ -17,35 +17,35 @@ fn watching(baseline: &Sight, selection: Selection, state: Option<Goal>) -> Pr {
 
 /// Each event's type and outcome, and a `.` if it ends the watch. The snapshot goes through JSON,
 /// as it would across a restart.
-fn look(pr: &mut Pr, sight: &Sight) -> String {
+fn look(pr: &mut Pr, github: &GitHubState) -> String {
     let line = |finding: &Finding| {
         let outcome = finding.outcome.map(|outcome| format!(":{outcome}")).unwrap_or_default();
         format!("{}{outcome}{}", finding.kind, if finding.ends_watch { "." } else { "" })
     };
-    let findings = pr.diff(sight, sight.at);
+    let findings = pr.diff(github, github.at);
     *pr = serde_json::from_value(serde_json::json!(pr)).unwrap();
     findings.iter().map(line).collect::<Vec<_>>().join(" ")
 }
 
-fn remark(kind: RemarkKind) -> Remark {
+fn comment(kind: CommentKind) -> Comment {
     let author = Some(Author { login: "alice".into(), is_bot: false });
-    Remark { kind, author, url: Link::default(), is_marked: false }
+    Comment { kind, author, url: Link::default(), is_marked: false }
 }
 
 /// Alice's, of the head, with no text and no comments.
-fn review(state: &str) -> Remark {
-    let commit = sight().pull.map(|pull| pull.head);
-    remark(RemarkKind::Review(Review { state: state.into(), commit, ..Review::default() }))
+fn review(state: &str) -> Comment {
+    let commit = github().pull.map(|pull| pull.head);
+    comment(CommentKind::Review(Review { state: state.into(), commit, ..Review::default() }))
 }
 
-fn approved_and_green() -> Sight {
-    sight().status("a", "success").with_pull(|pull| pull.approval = Approval::Approved)
+fn approved_and_green() -> GitHubState {
+    github().status("a", "success").with_pull(|pull| pull.approval = Approval::Approved)
 }
 
 #[test]
 fn a_result_fires_once_and_a_verdict_again_only_if_it_changes() {
-    let mut pr = watching(&sight().status("a", "live"), Selection::default(), None);
-    let green = sight().status("a", "success");
+    let mut pr = watching(&github().status("a", "live"), Selection::default(), None);
+    let green = github().status("a", "success");
     assert_eq!(look(&mut pr, &green.clone().after(60)), "pr_ci");
     assert_eq!(look(&mut pr, &green.clone().after(63)), "ci_verdict:succeeded");
     assert_eq!(look(&mut pr, &green.clone().after(99)), "");
@@ -61,7 +61,7 @@ fn a_result_fires_once_and_a_verdict_again_only_if_it_changes() {
 
 #[test]
 fn a_quick_bot_at_the_baseline_does_not_use_up_the_verdict() {
-    let bot = sight().status("bot", "success");
+    let bot = github().status("bot", "success");
     let mut pr = watching(&bot, Selection { once: true, ..Selection::default() }, None);
     assert_eq!(look(&mut pr, &bot.clone().after(40)), "");
     let all = bot.status("test", "success");
@@ -72,11 +72,11 @@ fn a_quick_bot_at_the_baseline_does_not_use_up_the_verdict() {
 #[test]
 fn the_verdict_of_the_receipt_is_not_repeated_and_any_other_is_told() {
     let verdicts = || Selection { events: [CiVerdict].into(), once: false };
-    let red = sight().status("a", "failure");
+    let red = github().status("a", "failure");
     let mut pr = watching(&red, verdicts(), None);
     assert_eq!(look(&mut pr, &red.status("b", "success").after(60)), "");
 
-    let green = sight().status("a", "success");
+    let green = github().status("a", "success");
     let mut pr = watching(&green, verdicts(), None);
     let labelled = green.clone().status("b", "skipped");
     assert_eq!(
@@ -88,7 +88,7 @@ fn the_verdict_of_the_receipt_is_not_repeated_and_any_other_is_told() {
     let mut pr = watching(&filtered, verdicts(), None);
     assert_eq!(look(&mut pr, &filtered.after(600)), "ci_verdict:blocked");
 
-    let mut pr = watching(&sight(), verdicts(), None);
+    let mut pr = watching(&github(), verdicts(), None);
     for gate in ["staging", "production"] {
         assert_eq!(
             look(&mut pr, &green.clone().status(gate, "action_required")),
@@ -99,7 +99,7 @@ fn the_verdict_of_the_receipt_is_not_repeated_and_any_other_is_told() {
 
 #[test]
 fn a_baseline_from_a_journal_of_format_1_still_holds() {
-    let green = sight().status("a", "success").status("b", "skipped");
+    let green = github().status("a", "success").status("b", "skipped");
     let mut pr = watching(&green, Selection::default(), None);
     let mut saved = serde_json::json!(pr);
     let tally = &pr.snapshot.ci.tracker.as_ref().unwrap().tally;
@@ -110,14 +110,18 @@ fn a_baseline_from_a_journal_of_format_1_still_holds() {
 
 #[test]
 fn once_delivers_the_whole_look_and_ends_on_its_gravest_event() {
-    let mut pr = watching(&sight(), Selection { once: true, ..Selection::default() }, None);
-    let remarks = vec![review("changes_requested"), review("commented"), remark(RemarkKind::Reply)];
-    assert_eq!(look(&mut pr, &Sight { remarks, ..sight() }), "pr_review_reply pr_review:blocked.");
+    let mut pr = watching(&github(), Selection { once: true, ..Selection::default() }, None);
+    let comments =
+        vec![review("changes_requested"), review("commented"), comment(CommentKind::Reply)];
+    assert_eq!(
+        look(&mut pr, &GitHubState { comments, ..github() }),
+        "pr_review_reply pr_review:blocked."
+    );
 }
 
 #[test]
 fn a_merge_is_no_success_for_a_watch_that_was_waiting_for_ci() {
-    let live = sight().status("a", "live");
+    let live = github().status("a", "live");
     let merged = live.clone().with_pull(|pull| pull.state = PullState::Merged);
     assert_eq!(
         look(&mut watching(&live, Selection::default(), None), &merged),
@@ -133,11 +137,12 @@ fn a_merge_is_no_success_for_a_watch_that_was_waiting_for_ci() {
 #[test]
 fn a_read_that_misses_a_post_or_a_thread_makes_neither_new() {
     let ids = || [NodeId("1".into())];
-    let talk = Talk { posts: ids().into(), resolved_threads: ids().into(), ..Talk::default() };
-    let whole = Sight { talk: talk.clone(), ..sight() };
+    let discussion =
+        Discussion { posts: ids().into(), resolved_threads: ids().into(), ..Discussion::default() };
+    let whole = GitHubState { discussion: discussion.clone(), ..github() };
     let mut pr = watching(&whole, Selection::default(), None);
-    assert_eq!(look(&mut pr, &sight()) + &look(&mut pr, &whole), "");
-    assert_eq!(talk.posts_since(&pr.snapshot.talk), []);
+    assert_eq!(look(&mut pr, &github()) + &look(&mut pr, &whole), "");
+    assert_eq!(discussion.posts_since(&pr.snapshot.discussion), []);
 }
 
 #[test]
@@ -163,8 +168,9 @@ fn ready_is_blocked_by_a_rule_of_the_base_that_it_breaks() {
     let behind = approved_and_green().with_pull(|pull| pull.merge_state = MergeState::Behind);
     assert_eq!(look(&mut ready(), &behind), "pr_status:blocked.");
 
-    let talk = Talk { open_threads: [NodeId("1".into())].into(), ..Talk::default() };
-    let open_thread = Sight { talk, ..approved_and_green().after(60) };
+    let discussion =
+        Discussion { open_threads: [NodeId("1".into())].into(), ..Discussion::default() };
+    let open_thread = GitHubState { discussion, ..approved_and_green().after(60) };
     assert_eq!(look(&mut ready(), &open_thread), "pr_status:succeeded.");
     let forbidden = open_thread.with_pull(|pull| pull.must_resolve_threads = true);
     assert_eq!(look(&mut ready(), &forbidden), "pr_status:blocked.");
@@ -175,15 +181,15 @@ fn ready_is_blocked_by_an_unknown_rule_only_once_all_else_has_held_for_a_while()
     let blocked = approved_and_green().with_pull(|pull| pull.merge_state = MergeState::Blocked);
     let unapproved = blocked.clone().with_pull(|pull| pull.approval = Approval::Pending);
     let mut pr = watching(&blocked, Selection::default(), Some(Goal::Ready));
-    for (sight, seconds) in [(&blocked, 60), (&unapproved, 80), (&blocked, 100), (&blocked, 129)] {
-        assert_eq!(look(&mut pr, &sight.clone().after(seconds)), "");
+    for (github, seconds) in [(&blocked, 60), (&unapproved, 80), (&blocked, 100), (&blocked, 129)] {
+        assert_eq!(look(&mut pr, &github.clone().after(seconds)), "");
     }
     assert_eq!(look(&mut pr, &blocked.after(130)), "pr_status:blocked.");
 }
 
 #[test]
 fn requested_changes_block_a_wait_only_if_they_are_about_the_head() {
-    let objected = sight().with_pull(|pull| pull.approval = Approval::ChangesRequested);
+    let objected = github().with_pull(|pull| pull.approval = Approval::ChangesRequested);
     let fixed = objected.clone().with_pull(|pull| pull.is_objection_outdated = true);
     for goal in [Goal::Approved, Goal::Ready] {
         let mut pr = watching(&fixed, Selection::default(), Some(goal));
@@ -193,28 +199,29 @@ fn requested_changes_block_a_wait_only_if_they_are_about_the_head() {
 
 #[test]
 fn reviewed_takes_a_real_review_of_the_head_by_each_account_that_is_named() {
-    let by = |logins: &[&str], looks: Vec<Sight>| {
-        let mut pr = watching(&sight(), Selection::default(), Some(Goal::Reviewed));
+    let by = |logins: &[&str], looks: Vec<GitHubState>| {
+        let mut pr = watching(&github(), Selection::default(), Some(Goal::Reviewed));
         pr.by = logins.iter().map(ToString::to_string).collect();
-        looks.iter().map(|sight| look(&mut pr, sight)).collect::<String>() == "pr_review:succeeded."
+        looks.iter().map(|github| look(&mut pr, github)).collect::<String>()
+            == "pr_review:succeeded."
     };
-    let with = |remark| Sight { remarks: vec![remark], ..sight() };
+    let with = |comment| GitHubState { comments: vec![comment], ..github() };
     let of_bot = || {
         let author = Some(Author { login: "copilot".into(), is_bot: true });
-        with(Remark { author, ..review("approved") })
+        with(Comment { author, ..review("approved") })
     };
     assert!(by(&[], vec![with(review("changes_requested"))]));
     assert!(!by(&[], vec![with(review("commented"))]), "a reply in a thread is no review");
     assert!(!by(&[], vec![with(review("approved")).pushed()]));
-    assert!(by(&["@Alice", "copilot[bot]"], vec![of_bot(), sight(), with(review("approved"))]));
+    assert!(by(&["@Alice", "copilot[bot]"], vec![of_bot(), github(), with(review("approved"))]));
     assert!(!by(&["alice", "copilot"], vec![of_bot()]));
     assert!(!by(&["alice[bot]"], vec![with(review("approved"))]));
 }
 
 #[test]
 fn activity_of_the_last_two_seconds_is_read_again() {
-    let updated = sight().at;
-    let commented = sight().with_pull(|pull| pull.updated = Some(updated));
+    let updated = github().at;
+    let commented = github().with_pull(|pull| pull.updated = Some(updated));
     let mut pr = watching(&commented.clone().after(1), Selection::default(), None);
     assert!(pr.snapshot.read_up_to < Some(updated));
     look(&mut pr, &commented.after(2));
@@ -228,11 +235,11 @@ fn green_does_not_stand_for_a_wake_up_that_also_tells_of_a_later_push() {
             let outcome = (kind == "ci_verdict").then_some("succeeded");
             serde_json::from_value(serde_json::json!({
                 "id": format!("evt_{id}"), "session": "s", "watch": "w", "type": kind, "target": "",
-                "summary": "", "url": "", "outcome": outcome, "at": sight().at, "ends_watch": false,
+                "summary": "", "url": "", "outcome": outcome, "at": github().at, "ends_watch": false,
             }))
         };
         let events = kinds.into_iter().enumerate().map(event).collect::<Result<_, _>>().unwrap();
-        WakeUp::of(events, sight().at).unwrap().outcome
+        WakeUp::of(events, github().at).unwrap().outcome
     };
     assert_eq!(outcome(["pr_commit", "ci_verdict"]), Some(Outcome::Succeeded));
     assert_eq!(outcome(["ci_verdict", "pr_commit"]), None);
@@ -240,8 +247,9 @@ fn green_does_not_stand_for_a_wake_up_that_also_tells_of_a_later_push() {
 
 #[test]
 fn an_objection_that_is_seen_with_the_merge_blocks_nothing() {
-    let mut pr = watching(&sight(), Selection::default(), None);
-    let remarks = vec![review("changes_requested")];
-    let merged = Sight { remarks, ..sight().with_pull(|pull| pull.state = PullState::Merged) };
+    let mut pr = watching(&github(), Selection::default(), None);
+    let comments = vec![review("changes_requested")];
+    let merged =
+        GitHubState { comments, ..github().with_pull(|pull| pull.state = PullState::Merged) };
     assert_eq!(look(&mut pr, &merged), "pr_review pr_status:succeeded.");
 }

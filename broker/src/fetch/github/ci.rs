@@ -7,7 +7,7 @@ use thatch_core::github::ci::commit::Commit;
 use thatch_core::github::ci::criteria::Criteria;
 use thatch_core::github::ci::rules::Rules;
 use thatch_core::github::ci::tracker::Tracker;
-use thatch_core::github::sight::{Past, Sight};
+use thatch_core::github::state::{GitHubState, Past};
 use thatch_core::{Code, Result};
 use tokio::time::timeout;
 
@@ -16,15 +16,19 @@ use crate::github::{Client, Rest};
 /// For two queries in turn, on a slow day.
 const PATIENCE_WITH_THE_PAST: Period = Period::seconds(20);
 
-pub(super) async fn complete(rest: &Rest<'_>, sight: &mut Sight, rules: &Rules) -> Result<()> {
-    match sight.governing_branch(rules) {
-        Some(branch) => sight.required.extend(rest.required(branch).await?),
-        None => sight.required.clear(),
+pub(super) async fn complete(
+    rest: &Rest<'_>,
+    github: &mut GitHubState,
+    rules: &Rules,
+) -> Result<()> {
+    match github.governing_branch(rules) {
+        Some(branch) => github.required.extend(rest.required(branch).await?),
+        None => github.required.clear(),
     }
-    let Some(mut commit) = sight.commit.take() else { return Ok(()) };
-    let criteria = Criteria::of(sight, rules);
+    let Some(mut commit) = github.commit.take() else { return Ok(()) };
+    let criteria = Criteria::of(github, rules);
     if commit.needs_list_of_runs(&criteria) {
-        match sight.target.run {
+        match github.target.run {
             Some(id) => commit.add_run(rest.run(id).await?),
             None => add_runs(rest, &mut commit, &criteria).await?,
         }
@@ -35,7 +39,7 @@ pub(super) async fn complete(rest: &Rest<'_>, sight: &mut Sight, rules: &Rules) 
             commit.set_pending(id, &rest.pending_deployments(id).await?, &criteria);
         }
     }
-    sight.commit = Some(commit);
+    github.commit = Some(commit);
     Ok(())
 }
 
@@ -67,21 +71,21 @@ async fn add_runs(rest: &Rest<'_>, commit: &mut Commit, criteria: &Criteria<'_>)
 /// `time_limit`, of which this takes at most half.
 pub(super) async fn read_the_past(
     client: &Rc<Client>,
-    sight: &mut Sight,
+    github: &mut GitHubState,
     last: Option<&Tracker>,
     rules: &Rules,
     time_limit: Option<Period>,
 ) {
-    let is_needed = |commit: &&Commit| Tracker::needs_the_past(last, sight, commit, rules);
-    let Some(commit) = sight.commit.as_ref().filter(is_needed) else { return };
-    let pull = sight.own_pull().map(|pull| pull.number);
-    let earlier = client.earlier_commits(&sight.target.repo, &commit.sha, pull);
+    let is_needed = |commit: &&Commit| Tracker::needs_the_past(last, github, commit, rules);
+    let Some(commit) = github.commit.as_ref().filter(is_needed) else { return };
+    let pull = github.own_pull().map(|pull| pull.number);
+    let earlier = client.earlier_commits(&github.target.repo, &commit.sha, pull);
     let patience =
         time_limit.map_or(PATIENCE_WITH_THE_PAST, |limit| PATIENCE_WITH_THE_PAST.min(limit / 2));
-    sight.past = match timeout(patience.into(), earlier).await {
+    github.past = match timeout(patience.into(), earlier).await {
         Ok(Ok(earlier)) => Past::Read(earlier),
         Ok(Err(error)) => {
-            tracing::warn!("cannot read the earlier commits of {}: {error}", sight.target);
+            tracing::warn!("cannot read the earlier commits of {}: {error}", github.target);
             Past::Unreadable
         }
         Err(_) => Past::Unreadable,

@@ -7,10 +7,10 @@ use std::rc::Rc;
 
 use thatch_core::base::time::Period;
 use thatch_core::github::pace::Plan;
-use thatch_core::github::quota::Haste;
-use thatch_core::github::sight::{Interest, Look, Reviews, Sight};
+use thatch_core::github::quota::Priority;
+use thatch_core::github::state::{GitHubQuery, GitHubReading, GitHubState, Reviews};
 use thatch_core::github::target::Target;
-use thatch_core::registry::Errand;
+use thatch_core::registry::FetchTask;
 use thatch_core::{Code, Error, Result};
 use tokio::time::timeout;
 
@@ -23,9 +23,13 @@ const FIRST_LOOK_PATIENCE: Period = Period::seconds(20);
 /// Of a head that moves again each time that it is read.
 const MOST_HEADS: usize = 3;
 
-pub async fn look(clients: &Clients, interest: &Interest<'_>, errand: &Errand) -> Result<Look> {
-    let Some(limit) = errand.time_limit else {
-        return look_with_some_token(clients, interest, errand, Freshness::Any).await;
+pub async fn look(
+    clients: &Clients,
+    query: &GitHubQuery<'_>,
+    task: &FetchTask,
+) -> Result<GitHubReading> {
+    let Some(limit) = task.time_limit else {
+        return look_with_some_token(clients, query, task, Freshness::Any).await;
     };
     // The user may have logged in as somebody else since the last watch.
     let (began, mut last_fault) = (now(), None);
@@ -33,8 +37,7 @@ pub async fn look(clients: &Clients, interest: &Interest<'_>, errand: &Errand) -
         let mut tries_left = FIRST_LOOK_TRIES;
         loop {
             tries_left -= 1;
-            let look =
-                look_with_some_token(clients, interest, errand, Freshness::Since(began)).await;
+            let look = look_with_some_token(clients, query, task, Freshness::Since(began)).await;
             let may_retry = tries_left > 0 && now().since(began) < FIRST_LOOK_PATIENCE;
             match look {
                 Err(fault)
@@ -56,84 +59,93 @@ pub async fn look(clients: &Clients, interest: &Interest<'_>, errand: &Errand) -
 /// A refusal stands only once a freshly read token has met it too.
 async fn look_with_some_token(
     clients: &Clients,
-    interest: &Interest<'_>,
-    errand: &Errand,
+    query: &GitHubQuery<'_>,
+    task: &FetchTask,
     freshness: Freshness,
-) -> Result<Look> {
-    let (target, env, began) = (interest.target, &errand.env, now());
+) -> Result<GitHubReading> {
+    let (target, env, began) = (query.target, &task.env, now());
     let (api, host) = (target.api(env)?, &target.repo.host);
     let client = clients.get(api.clone(), host, env, freshness).await?;
-    let mut look = look_with(&client, interest, errand).await;
+    let mut look = look_with(&client, query, task).await;
     if look.as_ref().is_err_and(|error| matches!(error.code, Code::Unauthorized | Code::NotFound)) {
         let fresh = clients.get(api.clone(), host, env, Freshness::Since(began)).await?;
         if !Rc::ptr_eq(&fresh, &client) {
-            look = look_with(&fresh, interest, errand).await;
+            look = look_with(&fresh, query, task).await;
         }
     }
     look.map_err(|error| api.token_search(host, env).advise(error))
 }
 
-async fn look_with(client: &Rc<Client>, interest: &Interest<'_>, errand: &Errand) -> Result<Look> {
-    let haste = match interest.plan(errand.poll, errand.last_look, now()) {
-        Plan::Read(haste) => haste,
+async fn look_with(
+    client: &Rc<Client>,
+    query: &GitHubQuery<'_>,
+    task: &FetchTask,
+) -> Result<GitHubReading> {
+    let priority = match query.plan(task.poll, task.last_look, now()) {
+        Plan::Read(priority) => priority,
         Plan::Probe { last_look } => {
-            let probed = probe::probe(client, interest).await?;
-            let Some(haste) = interest.after_probes(probed, last_look, now()) else {
-                return Ok(Look::Unchanged);
+            let probed = probe::probe(client, query).await?;
+            let Some(priority) = query.after_probes(probed, last_look, now()) else {
+                return Ok(GitHubReading::Unchanged);
             };
-            haste
+            priority
         }
     };
-    let mut sight = read(client, interest, haste).await?;
-    let repo = sight.target.repo.clone();
-    let rest = Rest { client, repo: &repo, terms: Terms { haste, since: now() } };
-    if let Some(rules) = &interest.rules {
-        ci::complete(&rest, &mut sight, rules).await?;
-        ci::read_the_past(client, &mut sight, interest.ci, rules, errand.time_limit).await;
+    let mut github = read(client, query, priority).await?;
+    let repo = github.target.repo.clone();
+    let rest = Rest { client, repo: &repo, terms: Terms { priority, since: now() } };
+    if let Some(rules) = &query.rules {
+        ci::complete(&rest, &mut github, rules).await?;
+        ci::read_the_past(client, &mut github, query.ci, rules, task.time_limit).await;
     }
-    let is_readiness = matches!(interest.reviews, Reviews::Readiness);
-    if let Some(pull) = sight.pull.as_mut().filter(|pull| is_readiness || pull.approvals > Some(0))
+    let is_readiness = matches!(query.reviews, Reviews::Readiness);
+    if let Some(pull) = github.pull.as_mut().filter(|pull| is_readiness || pull.approvals > Some(0))
     {
         pull.apply(rest.review_rules(&pull.base).await?);
     }
-    if let (Some(_), Some(number)) = (interest.activity, sight.target.pr) {
-        sight.can_probe_activity = client.may_probe_pull(&repo, number);
+    if let (Some(_), Some(number)) = (query.activity, github.target.pr) {
+        github.can_probe_activity = client.may_probe_pull(&repo, number);
     }
-    if let Reviews::Talk(Some(seen)) = interest.reviews {
-        sight.remarks =
-            client.remarks(&sight.talk.posts_since(seen), haste.max(Haste::Urgent)).await?;
+    if let Reviews::Discussion(Some(seen)) = query.reviews {
+        github.comments = client
+            .comments(&github.discussion.posts_since(seen), priority.max(Priority::Urgent))
+            .await?;
     }
-    if let (Some(wanted), Some(branch)) = (interest.branch_runs, &sight.target.branch) {
-        sight.branch_runs = rest.branch_runs(branch, wanted.oldest).await?;
+    if let (Some(wanted), Some(branch)) = (query.branch_runs, &github.target.branch) {
+        github.branch_runs = rest.branch_runs(branch, wanted.oldest).await?;
     }
-    Ok(Look::Seen(Box::new(sight)))
+    Ok(GitHubReading::Seen(Box::new(github)))
 }
 
-async fn read(client: &Rc<Client>, interest: &Interest<'_>, mut haste: Haste) -> Result<Sight> {
+async fn read(
+    client: &Rc<Client>,
+    query: &GitHubQuery<'_>,
+    mut priority: Priority,
+) -> Result<GitHubState> {
     let mut snapshot = Snapshot {
-        target: Box::new(locate(client, interest.target).await?),
-        head: interest.ci.map(|ci| ci.sha.clone()),
-        detail: match interest.reviews {
+        target: Box::new(locate(client, query.target).await?),
+        head: query.ci.map(|ci| ci.sha.clone()),
+        detail: match query.reviews {
             Reviews::None => Detail::Plain,
             Reviews::Decision => Detail::Decision,
             Reviews::Readiness => Detail::Readiness,
-            Reviews::Talk(_) => Detail::Talk,
+            Reviews::Discussion(_) => Detail::Discussion,
         },
     };
     let follows_pull = snapshot.target.pr.is_some() && snapshot.target.commit.is_none();
     for _ in 0..MOST_HEADS {
-        let sight = client.snapshot(&snapshot, haste).await?;
+        let github = client.snapshot(&snapshot, priority).await?;
         // The commit's pull request is read whole, and its rules still apply once it has moved on.
         let is_bare_commit = snapshot.target.commit.is_some() && snapshot.target.pr.is_none();
-        if let Some(pull) = sight.own_pull().filter(|_| is_bare_commit) {
-            (snapshot.target.pr, haste) = (Some(pull.number), haste.max(Haste::Urgent));
+        if let Some(pull) = github.own_pull().filter(|_| is_bare_commit) {
+            (snapshot.target.pr, priority) = (Some(pull.number), priority.max(Priority::Urgent));
             continue;
         }
-        let head = sight.pull.as_ref().map(|pull| pull.head.clone());
-        if !follows_pull || head.as_ref() == sight.commit.as_ref().map(|commit| &commit.sha) {
-            return Ok(sight);
+        let head = github.pull.as_ref().map(|pull| pull.head.clone());
+        if !follows_pull || head.as_ref() == github.commit.as_ref().map(|commit| &commit.sha) {
+            return Ok(github);
         }
-        (snapshot.head, haste) = (head, haste.max(Haste::Urgent));
+        (snapshot.head, priority) = (head, priority.max(Priority::Urgent));
     }
     Err(Error::new(Code::Unreachable, "GitHub does not show the pull request's head yet"))
 }
@@ -142,7 +154,7 @@ async fn read(client: &Rc<Client>, interest: &Interest<'_>, mut haste: Haste) ->
 async fn locate(client: &Client, asked: &Target) -> Result<Target> {
     let mut target = client.locate(asked).await?;
     if let (Some(run), None) = (target.run, &target.commit) {
-        let terms = Terms { haste: Haste::Urgent, since: now() };
+        let terms = Terms { priority: Priority::Urgent, since: now() };
         target.commit = Some(Rest { client, repo: &target.repo, terms }.run(run).await?.sha);
     }
     Ok(target)

@@ -2,8 +2,8 @@
 
 use thatch_core::base::time::Period;
 use thatch_core::github::pace::Probed;
-use thatch_core::github::quota::Haste;
-use thatch_core::github::sight::Interest;
+use thatch_core::github::quota::Priority;
+use thatch_core::github::state::GitHubQuery;
 use thatch_core::{Code, Result};
 
 use crate::github::{Client, Rest, Terms};
@@ -12,12 +12,12 @@ use crate::now;
 /// Watches that came due together share a probe.
 const TOGETHER: Period = Period::millis(100);
 
-pub(super) async fn probe(client: &Client, interest: &Interest<'_>) -> Result<Probed> {
-    let terms = Terms { haste: Haste::Routine, since: now() - TOGETHER };
-    let rest = Rest { client, repo: &interest.target.repo, terms };
+pub(super) async fn probe(client: &Client, query: &GitHubQuery<'_>) -> Result<Probed> {
+    let terms = Terms { priority: Priority::Routine, since: now() - TOGETHER };
+    let rest = Rest { client, repo: &query.target.repo, terms };
     Ok(Probed {
-        has_ci_finished: or_undecided(has_ci_finished(&rest, interest).await)?,
-        has_activity: or_undecided(has_activity(&rest, interest).await)?,
+        has_ci_finished: or_undecided(has_ci_finished(&rest, query).await)?,
+        has_activity: or_undecided(has_activity(&rest, query).await)?,
     })
 }
 
@@ -27,8 +27,8 @@ fn or_undecided(answer: Result<Option<bool>>) -> Result<Option<bool>> {
     answer.or_else(|fault| if fault.code == Code::Unreachable { Err(fault) } else { Ok(None) })
 }
 
-async fn has_ci_finished(rest: &Rest<'_>, interest: &Interest<'_>) -> Result<Option<bool>> {
-    let (Some(ci), Some(rules)) = (interest.ci, &interest.rules) else { return Ok(None) };
+async fn has_ci_finished(rest: &Rest<'_>, query: &GitHubQuery<'_>) -> Result<Option<bool>> {
+    let (Some(ci), Some(rules)) = (query.ci, &query.rules) else { return Ok(None) };
     let probes = ci.probes(rules);
     if probes.is_empty() || !rest.client.may_probe_ci(&ci.sha, &probes) {
         return Ok(None);
@@ -41,9 +41,9 @@ async fn has_ci_finished(rest: &Rest<'_>, interest: &Interest<'_>) -> Result<Opt
     Ok(Some(false))
 }
 
-async fn has_activity(rest: &Rest<'_>, interest: &Interest<'_>) -> Result<Option<bool>> {
-    let read_up_to = interest.activity.and_then(|activity| activity.read_up_to);
-    let (Some(read_up_to), Some(number)) = (read_up_to, interest.target.pr) else {
+async fn has_activity(rest: &Rest<'_>, query: &GitHubQuery<'_>) -> Result<Option<bool>> {
+    let read_up_to = query.activity.and_then(|activity| activity.read_up_to);
+    let (Some(read_up_to), Some(number)) = (read_up_to, query.target.pr) else {
         return Ok(None);
     };
     if !rest.client.may_probe_pull(rest.repo, number) {

@@ -1,4 +1,4 @@
-//! GraphQL's answer about one subject, turned into a [`Sight`].
+//! GraphQL's answer about one subject, turned into a [`GitHubState`].
 
 mod checks;
 mod pull;
@@ -9,7 +9,7 @@ use thatch_core::github::ci::commit::Commit;
 use thatch_core::github::ci::wanted::Wanted;
 use thatch_core::github::names::{Login, Sha};
 use thatch_core::github::pull::PullState;
-use thatch_core::github::sight::Sight;
+use thatch_core::github::state::GitHubState;
 use thatch_core::github::target::Target;
 use thatch_core::{Code, Error, Result};
 
@@ -66,7 +66,10 @@ pub struct TestMerge {
 }
 
 /// Fills in `blank` from the answer about its target.
-pub(super) fn sight(mut part: Reply, blank: Sight) -> Result<(Sight, Option<TestMerge>)> {
+pub(super) fn github(
+    mut part: Reply,
+    blank: GitHubState,
+) -> Result<(GitHubState, Option<TestMerge>)> {
     let are_checks_hidden = take_hidden_checks(&mut part);
     // Not every token may read these. REST is asked for the same rules.
     part.problems.retain(|problem| !problem.is_below("refUpdateRule"));
@@ -81,15 +84,15 @@ pub(super) fn sight(mut part: Reply, blank: Sight) -> Result<(Sight, Option<Test
     let governing = pull.map_or(r#ref, |pull| pull.base_ref.clone());
     let required = governing.and_then(|of| of.ref_update_rule?.required_status_check_contexts);
     let required = required.into_iter().flatten().flatten().map(|name| Wanted::Check(name, None));
-    let sight = Sight {
+    let github = GitHubState {
         target: Target { repo: blank.target.repo.sibling(&name_with_owner)?, ..blank.target },
         pull: pull.map(PullRequest::pull),
         commit: object.as_ref().map(|object| object.commit(are_checks_hidden)),
         required: required.collect(),
-        talk: pull.map(PullRequest::talk).unwrap_or_default(),
+        discussion: pull.map(PullRequest::discussion).unwrap_or_default(),
         ..blank
     };
-    Ok((sight, pull.and_then(PullRequest::test_merge)))
+    Ok((github, pull.and_then(PullRequest::test_merge)))
 }
 
 pub(super) fn earlier_commit(mut part: Reply) -> Result<Commit> {

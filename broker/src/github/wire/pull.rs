@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use thatch_core::base::digest::Digest;
 use thatch_core::base::time::Time;
+use thatch_core::github::discussion::Discussion;
 use thatch_core::github::names::{Label, Link, NodeId, PullNumber, RefName, Sha, Word};
 use thatch_core::github::pull::{Approval, MergeState, Pull, PullState};
-use thatch_core::github::talk::Talk;
 
 use super::{Nodes, Oid, Status, TestMerge};
 
@@ -151,7 +151,7 @@ impl PullRequest {
         Some(TestMerge { sha: oid.clone(), statuses })
     }
 
-    pub fn talk(&self) -> Talk {
+    pub fn discussion(&self) -> Discussion {
         let posts = self.comments.iter().chain(self.reviews.iter().flat_map(Nodes::iter));
         let threads = |is_resolved| {
             let threads =
@@ -159,6 +159,6 @@ impl PullRequest {
             threads.map(|thread| thread.id.clone()).collect()
         };
         let posts = posts.map(|post| post.id.clone()).collect();
-        Talk { posts, resolved_threads: threads(true), open_threads: threads(false) }
+        Discussion { posts, resolved_threads: threads(true), open_threads: threads(false) }
     }
 }

@@ -14,7 +14,7 @@ use std::rc::Rc;
 use thatch_core::base::id::ThreadId;
 use thatch_core::opencode::Thread;
 use thatch_core::opencode::locator::Locator;
-use thatch_core::registry::Errand;
+use thatch_core::registry::FetchTask;
 use thatch_core::{Code, Error, Result};
 
 use self::root::Root;
@@ -30,10 +30,10 @@ impl Dispatch<'_> {
     }
 
     /// A run that ended unseen keeps its report, though its watch is about to go.
-    async fn take_last_looks(&self, errands: Vec<Errand>) {
-        for errand in errands {
-            if let Ok(reading) = self.hub.fetchers.fetch(&errand).await {
-                self.hub.step(|registry| registry.last_looked(&errand.watch, reading));
+    async fn take_last_looks(&self, tasks: Vec<FetchTask>) {
+        for task in tasks {
+            if let Ok(reading) = self.hub.fetchers.fetch(&task).await {
+                self.hub.step(|registry| registry.last_looked(&task.watch, reading));
             }
         }
     }

@@ -1,5 +1,5 @@
-mod kit;
 mod service;
+mod setup_files;
 
 use std::borrow::Cow;
 use std::fs;
@@ -12,7 +12,7 @@ use thatch_core::base::host::Host;
 use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 
-use self::kit::Kit;
+use self::setup_files::SetupFiles;
 use crate::exit::Exit;
 use crate::ui::Ui;
 
@@ -80,35 +80,37 @@ struct Step {
 impl Args {
     pub fn run(self, ui: &Ui) -> Result<Exit> {
         let env = std::env::vars_os().collect();
-        let of_agent = |host: Host| kit::of(host, &env).map(|kit| (host.to_string(), kit));
-        let (name, kit) = match self.subject {
+        let of_agent = |host: Host| {
+            setup_files::of(host, &env).map(|setup_files| (host.to_string(), setup_files))
+        };
+        let (name, setup_files) = match self.subject {
             Subject::OpenCode => of_agent(Host::OpenCode)?,
             Subject::Pi => of_agent(Host::Pi)?,
             Subject::Claude => of_agent(Host::Claude)?,
             Subject::Codex => of_agent(Host::Codex)?,
-            Subject::Service => ("The service".to_owned(), service::kit(&env)?),
+            Subject::Service => ("The service".to_owned(), service::setup_files(&env)?),
         };
-        let steps = plan(&kit, self.remove)?;
+        let steps = plan(&setup_files, self.remove)?;
         let listing = || steps.iter().map(|step| step.show(self.dry_run)).collect();
         ui.result(&json!({"files": steps}), listing)?;
         if self.dry_run {
             return Ok(Exit::Success);
         }
         for step in &steps {
-            step.take(&kit.dir).map_err(|cause| failure("change", &step.path, &cause))?;
+            step.take(&setup_files.dir).map_err(|cause| failure("change", &step.path, &cause))?;
         }
         ui.remark(match (self.remove, steps.iter().all(|step| step.action == Action::Keep)) {
             (true, true) => format!("{name} has none of thatch's files."),
-            (true, false) => kit.after_removal,
+            (true, false) => setup_files.after_removal,
             (false, true) => format!("{name} is already set up."),
-            (false, false) => kit.afterwards,
+            (false, false) => setup_files.afterwards,
         });
         Ok(Exit::Success)
     }
 }
 
 pub fn standing(host: Host) -> Result<Standing> {
-    let steps = plan(&kit::of(host, &std::env::vars_os().collect())?, false)?;
+    let steps = plan(&setup_files::of(host, &std::env::vars_os().collect())?, false)?;
     let all = |action| steps.iter().all(|step| step.action == action);
     Ok(match (all(Action::Keep), all(Action::Create)) {
         (true, _) => Standing::Current,
@@ -117,11 +119,11 @@ pub fn standing(host: Host) -> Result<Standing> {
     })
 }
 
-fn plan(kit: &Kit, remove: bool) -> Result<Vec<Step>> {
-    let steps = kit
+fn plan(setup_files: &SetupFiles, remove: bool) -> Result<Vec<Step>> {
+    let steps = setup_files
         .files
         .iter()
-        .map(|(path, contents)| Step::plan(kit.dir.join(path), contents.clone(), remove));
+        .map(|(path, contents)| Step::plan(setup_files.dir.join(path), contents.clone(), remove));
     steps.filter_map(Result::transpose).collect()
 }
 

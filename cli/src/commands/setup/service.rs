@@ -8,11 +8,11 @@ use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 
 use super::MARK;
-use super::kit::Kit;
+use super::setup_files::SetupFiles;
 
 const LABEL: &str = "thatch.broker";
 
-pub fn kit(env: &Environment) -> Result<Kit> {
+pub fn setup_files(env: &Environment) -> Result<SetupFiles> {
     let unknown = |what: &str| Error::new(Code::CannotRun, format!("{what} is not known"));
     let user = env.get("HOME").map(Path::new);
     let user = user.ok_or_else(|| unknown("the home directory").hint("set HOME"))?;
@@ -40,7 +40,7 @@ fn plain(path: &Path) -> Result<String> {
     })
 }
 
-fn systemd(config: &Path, program: &str, state: &str) -> Kit {
+fn systemd(config: &Path, program: &str, state: &str) -> SetupFiles {
     let escape = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%");
     let (program, state) = (escape(program), escape(state));
     let unit = format!(
@@ -63,7 +63,7 @@ OOMPolicy=continue
 WantedBy=default.target
 "
     );
-    Kit {
+    SetupFiles {
         dir: config.join("systemd/user"),
         files: vec![("thatch.service", unit.into())],
         afterwards: "To start it, now and at each login:\n  systemctl --user \
@@ -75,7 +75,7 @@ WantedBy=default.target
     }
 }
 
-fn launchd(user: &Path, program: &str, state: &str) -> Kit {
+fn launchd(user: &Path, program: &str, state: &str) -> SetupFiles {
     let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     let (program, state) = (escape(program), escape(state));
     let plist = format!(
@@ -95,7 +95,7 @@ fn launchd(user: &Path, program: &str, state: &str) -> Kit {
 </plist>
 "#
     );
-    Kit {
+    SetupFiles {
         dir: user.join("Library/LaunchAgents"),
         files: vec![("thatch.broker.plist", plist.into())],
         afterwards: format!(

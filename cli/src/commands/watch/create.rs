@@ -8,7 +8,7 @@ use thatch_core::protocol::request::Create;
 
 use crate::client::Client;
 use crate::exit::Exit;
-use crate::source::{Context, Order};
+use crate::source::{Context, WatchArgs};
 
 #[derive(clap::Args)]
 #[command(
@@ -37,7 +37,7 @@ pub struct Args {
     once: bool,
 
     #[command(flatten)]
-    order: Order,
+    order: WatchArgs,
 }
 
 impl Args {
@@ -60,7 +60,7 @@ fn story(WatchDetail { view, next_poll, poll, spec, .. }: &WatchDetail) -> Strin
     }
     let now = now();
     let adaptive =
-        if spec.interest().is_some() { pace::DESCRIPTION } else { "less often as it ages" };
+        if spec.github_query().is_some() { pace::DESCRIPTION } else { "less often as it ages" };
     let cadence = poll.map_or(adaptive.to_owned(), |poll| format!("every {poll}"));
     let (first_poll, expiry) = (
         next_poll.filter(|&next| next > now).map_or("now".to_owned(), |next| relative(next, now)),

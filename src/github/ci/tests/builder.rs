@@ -9,7 +9,7 @@ use crate::github::ci::wanted::Wanted;
 use crate::github::clock::Clock;
 use crate::github::names::{CheckId, Link, RunId, Word, WorkflowId};
 use crate::github::pull::{Approval, MergeState, Pull, PullState};
-use crate::github::sight::{Past, Sight};
+use crate::github::state::{GitHubState, Past};
 use crate::github::target::Target;
 
 pub const START: Time = Time::from_unix_millis(1_800_000_000_000);
@@ -26,7 +26,7 @@ fn conclusion(state: &str) -> Option<Word> {
 }
 
 /// A pull request with no checks yet.
-pub fn sight() -> Sight {
+pub fn github() -> GitHubState {
     let sha = || "a".repeat(40).parse().unwrap();
     let pull = Pull {
         number: serde_json::from_str("1").unwrap(),
@@ -51,11 +51,11 @@ pub fn sight() -> Sight {
     };
     let repo = "acme/app".to_owned().try_into().unwrap();
     let target = Target { pr: Some(pull.number), ..Target::in_repo(repo) };
-    let blank = Sight::empty(target, START, Clock::default());
-    Sight { pull: Some(pull), commit: Some(Commit::new(sha())), ..blank }
+    let blank = GitHubState::empty(target, START, Clock::default());
+    GitHubState { pull: Some(pull), commit: Some(Commit::new(sha())), ..blank }
 }
 
-impl Sight {
+impl GitHubState {
     pub(super) fn commit(&mut self) -> &mut Commit {
         self.commit.as_mut().unwrap()
     }
@@ -168,6 +168,6 @@ impl Sight {
 
     /// Latest first.
     pub(super) fn preceded_by<const N: usize>(self, earlier: [Self; N]) -> Self {
-        Self { past: Past::Read(earlier.map(|sight| sight.commit.unwrap()).into()), ..self }
+        Self { past: Past::Read(earlier.map(|github| github.commit.unwrap()).into()), ..self }
     }
 }

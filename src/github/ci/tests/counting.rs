@@ -5,8 +5,8 @@ use crate::github::ci::counting::OWN_EVENTS;
 use crate::github::ci::run::Attempt;
 use crate::github::names::RunId;
 
-fn green() -> Sight {
-    sight().run("CI push", "success", PASSED)
+fn green() -> GitHubState {
+    github().run("CI push", "success", PASSED)
 }
 
 #[test]
@@ -18,7 +18,7 @@ fn a_run_counts_if_the_commit_caused_it() {
         let other = format!("Other {event}");
         assert_eq!(plainly(green().run(&other, "failure", FAILED)), Some(Green), "{event}");
         assert_eq!(plainly(green().run(&other, LIVE, &[])), Some(Green), "{event}");
-        assert_eq!(plainly(sight().run(&other, "success", PASSED)), Some(NothingAppeared));
+        assert_eq!(plainly(github().run(&other, "success", PASSED)), Some(NothingAppeared));
     }
 }
 
@@ -33,7 +33,8 @@ fn the_verdict_counts_the_runs_it_left_out_and_names_those_that_failed() {
 
 #[test]
 fn a_chained_run_counts_if_it_starts_as_one_that_counts_ends_for_the_same_actor() {
-    let deploy = |before: Sight| before.run("Deploy workflow_run", "failure", &[("up", "failure")]);
+    let deploy =
+        |before: GitHubState| before.run("Deploy workflow_run", "failure", &[("up", "failure")]);
     assert_eq!(plainly(deploy(green()).created(60)), Some(Red));
     assert_eq!(plainly(deploy(green()).created(61)), Some(Green));
     let by_another = deploy(green()).with_listed(|run| run.actor = Some("alice".into()));
@@ -61,12 +62,13 @@ fn a_chained_run_still_counts_once_its_parent_has_been_run_again() {
 #[test]
 fn a_chained_failure_waits_for_its_successor_while_its_parent_is_run_again() {
     let again = |state| {
-        let parent = sight().run("CI push", state, &[]).created(1000).with_listed(|run| {
+        let parent = github().run("CI push", state, &[]).created(1000).with_listed(|run| {
             run.earlier = vec![Attempt { ended: Some(START), ..Attempt::default() }];
         });
         parent.run("Deploy workflow_run", "failure", FAILED)
     };
-    let judged = |sight: Sight, seconds| track(&fail_fast(), [sight.after(seconds)]).verdict();
+    let judged =
+        |github: GitHubState, seconds| track(&fail_fast(), [github.after(seconds)]).verdict();
     assert_eq!(judged(again(LIVE), 5000), None);
     assert_eq!([1059, 1060].map(|at| judged(again("success"), at)), [None, Some(Red)]);
 }

@@ -13,7 +13,7 @@ fn from_gate(run: u64) -> Rules {
 #[test]
 fn fail_fast_spares_a_failure_that_is_being_run_again() {
     let rules = || Rules { fail_fast: true, ..Rules::default() };
-    let mut running = sight().run("CI push", LIVE, &[("lint", "failure"), ("test", LIVE)]);
+    let mut running = github().run("CI push", LIVE, &[("lint", "failure"), ("test", LIVE)]);
     assert_eq!(in_the_end(rules(), running.clone()), Some(Verdict::Red));
     running.commit().runs[0].listed.as_mut().unwrap().latest.began =
         Some(START + Period::seconds(5));
@@ -23,16 +23,16 @@ fn fail_fast_spares_a_failure_that_is_being_run_again() {
 #[test]
 fn ignoring_everything_is_not_green() {
     let rules = Rules { ignore: vec!["*".into()], ..Rules::default() };
-    let all = sight().status("a", "success").run("CI push", "success", &[("test", "success")]);
+    let all = github().status("a", "success").run("CI push", "success", &[("test", "success")]);
     assert_eq!(in_the_end(rules, all), Some(Verdict::NothingAppeared));
 }
 
 #[test]
 fn an_ignored_job_hides_neither_its_workflow_nor_a_cancel() {
     let ignoring =
-        |sight| in_the_end(Rules { ignore: vec!["lint".into()], ..Rules::default() }, sight);
-    assert_eq!(ignoring(sight().run("Lint push", LIVE, &[("setup", "success")])), None);
-    let ended = |how| sight().run("CI push", how, &[("setup", "success"), ("lint", how)]);
+        |github| in_the_end(Rules { ignore: vec!["lint".into()], ..Rules::default() }, github);
+    assert_eq!(ignoring(github().run("Lint push", LIVE, &[("setup", "success")])), None);
+    let ended = |how| github().run("CI push", how, &[("setup", "success"), ("lint", how)]);
     assert_eq!(ignoring(ended("failure")), Some(Verdict::Green));
     assert_eq!(ignoring(ended("cancelled")), Some(Verdict::Red));
 }
@@ -43,7 +43,7 @@ fn the_asking_job_does_not_count_and_its_neighbours_do() {
     let beside = |jobs| {
         in_the_end(
             Rules { asker: asker.clone(), ..Rules::default() },
-            sight().run("CI push", LIVE, jobs),
+            github().run("CI push", LIVE, jobs),
         )
     };
     assert_eq!(beside(&[("gate", LIVE), ("test", "success")]), Some(Verdict::Green));
@@ -54,7 +54,7 @@ fn the_asking_job_does_not_count_and_its_neighbours_do() {
 
 #[test]
 fn a_re_run_of_the_asker_alone_does_not_wait_for_itself() {
-    let mut again = sight().run("CI push", LIVE, &[("gate", LIVE), ("test", "success")]);
+    let mut again = github().run("CI push", LIVE, &[("gate", LIVE), ("test", "success")]);
     again.commit().runs[0].listed.as_mut().unwrap().attempt = 2;
     let asker = Some(Asker { run: RunId(0), job: "gate".into() });
     assert_eq!(in_the_end(Rules { asker, ..Rules::default() }, again), Some(Verdict::Green));
@@ -63,7 +63,7 @@ fn a_re_run_of_the_asker_alone_does_not_wait_for_itself() {
 #[test]
 fn the_asking_jobs_of_two_events_do_not_wait_for_each_other() {
     let twice = |other_gate| {
-        let own = sight().run("Gate push", LIVE, &[("gate", LIVE)]);
+        let own = github().run("Gate push", LIVE, &[("gate", LIVE)]);
         own.run("Gate pull_request", other_gate, &[("gate", other_gate)]).status("test", "success")
     };
     assert_eq!(in_the_end(from_gate(0), twice(LIVE)), Some(Green));
@@ -73,7 +73,7 @@ fn the_asking_jobs_of_two_events_do_not_wait_for_each_other() {
 #[test]
 fn a_job_that_waits_for_a_reviewer_needs_action_and_one_that_waits_for_a_timer_is_live() {
     let held = |jobs: &[_], pending: &[Deployment]| {
-        let (seen, rules) = (sight().run("CI push", "waiting", jobs), Rules::default());
+        let (seen, rules) = (github().run("CI push", "waiting", jobs), Rules::default());
         let mut held = seen.clone();
         held.commit().set_pending(RunId(0), pending, &Criteria::of(&seen, &rules));
         plainly(held)
@@ -93,7 +93,7 @@ fn a_job_that_waits_for_a_reviewer_needs_action_and_one_that_waits_for_a_timer_i
 
 #[test]
 fn a_job_left_live_takes_the_conclusion_of_its_run_once_appear_has_passed() {
-    let stuck = |how| sight().run("CI push", how, &[("test", "success"), ("preview", LIVE)]);
+    let stuck = |how| github().run("CI push", how, &[("test", "success"), ("preview", LIVE)]);
     assert_eq!(track(&Rules::default(), [stuck("success").after(120)]).judgement, Judgement::Open);
     assert_eq!(plainly(stuck("failure")), Some(Red));
     assert_eq!(

@@ -10,7 +10,7 @@ mod usual;
 mod verdict;
 mod wanted;
 
-pub use self::builder::sight;
+pub use self::builder::github;
 use self::builder::{LIVE, START, at};
 use super::rules::Rules;
 use super::tracker::Tracker;
@@ -19,7 +19,7 @@ use super::verdict::Verdict::{
     self, Conflict, Green, NeedsAction, NeverReported, NothingAppeared, Red,
 };
 use crate::base::time::Period;
-use crate::github::sight::Sight;
+use crate::github::state::GitHubState;
 use crate::report;
 use crate::source::github::ci_report;
 
@@ -28,31 +28,32 @@ const FAILED: &[(&str, &str)] = &[("test", "failure")];
 const SKIPPED: &[(&str, &str)] = &[("test", "skipped")];
 
 /// The tracker goes through JSON between two looks, as it would across a restart.
-fn track(rules: &Rules, sights: impl IntoIterator<Item = Sight>) -> Tracker {
-    let advance = |last, sight: Sight| {
-        let next = Tracker::advance(last, &sight, sight.commit.as_ref().unwrap(), rules, sight.at);
+fn track(rules: &Rules, looks: impl IntoIterator<Item = GitHubState>) -> Tracker {
+    let advance = |last, github: GitHubState| {
+        let next =
+            Tracker::advance(last, &github, github.commit.as_ref().unwrap(), rules, github.at);
         serde_json::from_value(serde_json::json!(next)).unwrap()
     };
-    sights.into_iter().fold(None, advance).unwrap()
+    looks.into_iter().fold(None, advance).unwrap()
 }
 
 /// Once nothing has changed for an hour.
-fn after_an_hour(rules: &Rules, sight: Sight) -> Tracker {
-    track(rules, [sight.clone(), sight.clone().after(3600), sight.after(7200)])
+fn after_an_hour(rules: &Rules, github: GitHubState) -> Tracker {
+    track(rules, [github.clone(), github.clone().after(3600), github.after(7200)])
 }
 
-fn in_the_end(rules: Rules, sight: Sight) -> Option<Verdict> {
-    after_an_hour(&rules, sight).verdict()
+fn in_the_end(rules: Rules, github: GitHubState) -> Option<Verdict> {
+    after_an_hour(&rules, github).verdict()
 }
 
-fn plainly(sight: Sight) -> Option<Verdict> {
-    in_the_end(Rules::default(), sight)
+fn plainly(github: GitHubState) -> Option<Verdict> {
+    in_the_end(Rules::default(), github)
 }
 
 /// The summary of the verdict in the end, without the commit.
-fn said(rules: Rules, sight: Sight) -> String {
-    let tracker = after_an_hour(&rules, sight.clone());
-    let finding = ci_report::verdict(&sight.target, &tracker, tracker.verdict().unwrap());
+fn said(rules: Rules, github: GitHubState) -> String {
+    let tracker = after_an_hour(&rules, github.clone());
+    let finding = ci_report::verdict(&github.target, &tracker, tracker.verdict().unwrap());
     finding.summary.replace(" on aaaaaaa", "")
 }
 

@@ -10,7 +10,7 @@ use crate::github::ci::check::Origin;
 use crate::github::ci::commit::Commit;
 use crate::github::ci::run::Run;
 use crate::github::names::RunId;
-use crate::github::sight::Past;
+use crate::github::state::Past;
 use crate::tests::random::{for_each_seed, only_seed};
 
 const HISTORIES: u64 = 4000;
@@ -54,34 +54,34 @@ fn any_run(rng: &mut Rng, events: &[&'static str]) -> Extra {
     Extra { workflow, event, state: state_of(rng, &jobs), jobs }
 }
 
-fn with(rng: &mut Rng, sight: Sight, run: &Extra) -> Sight {
-    let (before, seconds) = (sight.commit.as_ref().unwrap().checks.len(), rng.u64(..100));
-    let sight = sight.run(&format!("{} {}", run.workflow, run.event), run.state, &run.jobs);
-    let mut sight = sight.created(seconds).for_ref(pick(rng, &["topic", "topic", "other"]));
-    for job in &mut sight.commit().checks[before..] {
+fn with(rng: &mut Rng, github: GitHubState, run: &Extra) -> GitHubState {
+    let (before, seconds) = (github.commit.as_ref().unwrap().checks.len(), rng.u64(..100));
+    let github = github.run(&format!("{} {}", run.workflow, run.event), run.state, &run.jobs);
+    let mut github = github.created(seconds).for_ref(pick(rng, &["topic", "topic", "other"]));
+    for job in &mut github.commit().checks[before..] {
         (job.began, job.ended) = (Some(at(seconds)), job.ended.map(|_| at(seconds + 1)));
         job.evidence.never_began = job.is_cancelled() && rng.bool();
     }
-    sight
+    github
 }
 
-fn any_commit(rng: &mut Rng) -> Sight {
-    let mut sight = sight();
+fn any_commit(rng: &mut Rng) -> GitHubState {
+    let mut github = github();
     for _ in 0..rng.usize(..5) {
         let run = any_run(rng, &EVENTS);
-        sight = with(rng, sight, &run);
+        github = with(rng, github, &run);
     }
-    if rng.bool() { sight.status("coverage", pick(rng, &STATES)) } else { sight }
+    if rng.bool() { github.status("coverage", pick(rng, &STATES)) } else { github }
 }
 
-fn any_history(rng: &mut Rng) -> (Rules, Sight) {
-    let mut sight = any_commit(rng);
+fn any_history(rng: &mut Rng) -> (Rules, GitHubState) {
+    let mut github = any_commit(rng);
     if rng.bool() {
-        let earlier = if rng.bool() { sight.clone() } else { any_commit(rng) };
-        sight = sight.preceded_by([earlier.clone(), earlier]);
+        let earlier = if rng.bool() { github.clone() } else { any_commit(rng) };
+        github = github.preceded_by([earlier.clone(), earlier]);
     }
     if rng.u8(..3) == 0 {
-        sight = sight.requiring(pick(rng, &JOBS));
+        github = github.requiring(pick(rng, &JOBS));
     }
     let rules = match rng.u8(..10) {
         0 => required(),
@@ -91,7 +91,7 @@ fn any_history(rng: &mut Rng) -> (Rules, Sight) {
         4 => of_workflow(pick(rng, &WORKFLOWS)),
         _ => Rules::default(),
     };
-    (rules, if rng.bool() { sight.on_branch() } else { sight })
+    (rules, if rng.bool() { github.on_branch() } else { github })
 }
 
 /// Makes the latest run older than some of the others.
@@ -108,19 +108,19 @@ fn move_back(rng: &mut Rng, commit: &mut Commit) {
     }
 }
 
-fn is_green_at_each_look(rules: &Rules, sight: &Sight) -> [bool; LOOKS.len()] {
+fn is_green_at_each_look(rules: &Rules, github: &GitHubState) -> [bool; LOOKS.len()] {
     let mut last = None;
     LOOKS.map(|seconds| {
-        let (sight, now) = (sight.clone().after(seconds), at(seconds));
+        let (github, now) = (github.clone().after(seconds), at(seconds));
         let next =
-            Tracker::advance(last.take(), &sight, sight.commit.as_ref().unwrap(), rules, now);
+            Tracker::advance(last.take(), &github, github.commit.as_ref().unwrap(), rules, now);
         last.insert(next).verdict() == Some(Green)
     })
 }
 
 /// Fails if a run that `extra` makes up turns any look into green.
 fn never_turns_green(
-    extra: impl Fn(&mut Rng, &Rules, &Sight) -> Option<Extra> + Sync + RefUnwindSafe,
+    extra: impl Fn(&mut Rng, &Rules, &GitHubState) -> Option<Extra> + Sync + RefUnwindSafe,
 ) {
     let (greens, others) = (AtomicU64::new(0), AtomicU64::new(0));
     for_each_seed(HISTORIES, |seed| {
@@ -129,7 +129,7 @@ fn never_turns_green(
         let Some(run) = extra(rng, &rules, &before) else { return };
         let mut after = with(rng, before.clone(), &run);
         move_back(rng, after.commit());
-        let [was, is] = [&before, &after].map(|sight| is_green_at_each_look(&rules, sight));
+        let [was, is] = [&before, &after].map(|github| is_green_at_each_look(&rules, github));
         for (was_green, is_green) in was.into_iter().zip(is) {
             assert!(was_green || !is_green, "{was:?} became {is:?}\n{rules:?}\n{after:?}");
             if was_green { &greens } else { &others }.fetch_add(1, Ordering::Relaxed);
@@ -142,13 +142,13 @@ fn never_turns_green(
 
 #[test]
 fn a_run_that_does_not_count_never_turns_anything_into_green() {
-    never_turns_green(|rng, rules, sight| {
+    never_turns_green(|rng, rules, github| {
         let is_selected = |run: &Extra| {
             rules.workflows.contains(&run.workflow.into())
                 || run.jobs.iter().any(|(job, _)| rules.expect.contains(&job.into()))
         };
         // A run that --workflow leaves out still counts as the parent of one that it selects.
-        let runs = &sight.commit.as_ref().unwrap().runs;
+        let runs = &github.commit.as_ref().unwrap().runs;
         let selects_chained =
             runs.iter().any(|run| run.event.as_str() == "workflow_run" && rules.counts(run));
         let run = match rules.workflows.is_empty() || selects_chained {
@@ -161,14 +161,14 @@ fn a_run_that_does_not_count_never_turns_anything_into_green() {
 
 #[test]
 fn a_run_that_only_skips_and_supplies_no_wanted_or_usual_name_never_turns_anything_into_green() {
-    never_turns_green(|rng, rules, sight| {
+    never_turns_green(|rng, rules, github| {
         let (workflow, event) = (pick(rng, &WORKFLOWS), pick(rng, &EVENTS));
         let mut jobs = some_jobs(rng, &["skipped"]);
         let wanted: Vec<_> =
-            sight.required.iter().map(|it| it.name()).chain(&rules.expect).collect();
+            github.required.iter().map(|it| it.name()).chain(&rules.expect).collect();
         jobs.retain(|(job, _)| !wanted.contains(&&job.into()));
         let is_like = |run: &Run| run.name.as_str() == workflow && run.event.as_str() == event;
-        let is_usual = matches!(&sight.past, Past::Read(all) if all[0].runs.iter().any(is_like));
+        let is_usual = matches!(&github.past, Past::Read(all) if all[0].runs.iter().any(is_like));
         (!is_usual).then_some(Extra { workflow, event, state: "skipped", jobs })
     });
 }

@@ -5,42 +5,42 @@ use crate::github::ci::criteria::Criteria;
 use crate::github::ci::run::Run;
 use crate::github::names::RunId;
 
-fn needs_list(sight: Sight) -> bool {
-    sight.commit.as_ref().unwrap().needs_list_of_runs(&Criteria::of(&sight, &Rules::default()))
+fn needs_list(github: GitHubState) -> bool {
+    github.commit.as_ref().unwrap().needs_list_of_runs(&Criteria::of(&github, &Rules::default()))
 }
 
-fn opened(rules: Rules, sight: Sight) -> Vec<u64> {
-    let runs = sight.commit.as_ref().unwrap().runs_lacking_jobs(&Criteria::of(&sight, &rules));
+fn opened(rules: Rules, github: GitHubState) -> Vec<u64> {
+    let runs = github.commit.as_ref().unwrap().runs_lacking_jobs(&Criteria::of(&github, &rules));
     runs.iter().map(|run| run.id.0).collect()
 }
 
 #[test]
 fn the_list_of_runs_is_spared_only_while_something_is_plainly_live() {
-    assert!(!needs_list(sight().run("CI push", LIVE, &[("test", LIVE), ("up", "success")])));
-    assert!(!needs_list(sight().run("CI push", "success", PASSED).status("a", LIVE)));
-    assert!(needs_list(sight().run("CI push", "success", PASSED)));
-    assert!(needs_list(sight().run("CI push", "success", &[("stuck", LIVE)])));
-    assert!(needs_list(sight().run("CI push", LIVE, &[("deploy", "waiting")])));
+    assert!(!needs_list(github().run("CI push", LIVE, &[("test", LIVE), ("up", "success")])));
+    assert!(!needs_list(github().run("CI push", "success", PASSED).status("a", LIVE)));
+    assert!(needs_list(github().run("CI push", "success", PASSED)));
+    assert!(needs_list(github().run("CI push", "success", &[("stuck", LIVE)])));
+    assert!(needs_list(github().run("CI push", LIVE, &[("deploy", "waiting")])));
 }
 
 #[test]
 fn jobs_are_read_of_the_few_runs_that_matter_and_that_the_rollup_lacks() {
-    let nights = (0..50).fold(sight().run("CI push", "success", PASSED), |sight, _| {
-        sight.run("Nightly schedule", "success", &[])
+    let nights = (0..50).fold(github().run("CI push", "success", PASSED), |github, _| {
+        github.run("Nightly schedule", "success", &[])
     });
     assert_eq!(opened(Rules::default(), nights.clone()), [0; 0]);
     assert_eq!(opened(expecting("test"), nights.clone()), [0; 0]);
     assert_eq!(opened(expecting("soak"), nights.clone()), [50]);
     assert_eq!(opened(of_workflow("Nightly"), nights), [48, 49, 50]);
 
-    let cancelled = || sight().run("CI push", "cancelled", &[("test", "cancelled")]);
+    let cancelled = || github().run("CI push", "cancelled", &[("test", "cancelled")]);
     assert_eq!(opened(Rules::default(), cancelled().run("CI push", "success", PASSED)), [0; 0]);
     assert_eq!(opened(Rules::default(), cancelled().run("CI push", "skipped", SKIPPED)), [0]);
 }
 
 #[test]
 fn a_run_is_asked_for_alone_if_the_list_lacks_it_or_disagrees() {
-    let mut three = (0..3).fold(sight(), |sight, _| sight.run("CI push", "success", PASSED));
+    let mut three = (0..3).fold(github(), |github, _| github.run("CI push", "success", PASSED));
     let known = three.commit().runs.clone();
     let listed = [known[0].clone(), Run { conclusion: None, ..known[1].clone() }];
     assert_eq!(three.commit().runs_in_dispute(&listed), [RunId(1), RunId(2)]);
@@ -49,8 +49,8 @@ fn a_run_is_asked_for_alone_if_the_list_lacks_it_or_disagrees() {
 #[test]
 fn earlier_attempts_are_read_only_for_a_chained_run_that_nothing_else_explains() {
     let again =
-        || sight().run("CI push", "success", PASSED).created(500).with_listed(|it| it.attempt = 2);
-    let lacking = |mut sight: Sight| sight.commit().runs_lacking_attempts().len();
+        || github().run("CI push", "success", PASSED).created(500).with_listed(|it| it.attempt = 2);
+    let lacking = |mut github: GitHubState| github.commit().runs_lacking_attempts().len();
     let deploy = || again().run("Deploy workflow_run", "success", &[]);
     assert_eq!([again(), deploy().created(501), deploy()].map(lacking), [0, 0, 1]);
 }
@@ -58,8 +58,10 @@ fn earlier_attempts_are_read_only_for_a_chained_run_that_nothing_else_explains()
 #[test]
 fn a_run_that_only_the_list_says_is_live_is_asked_for_alone_unless_it_has_just_been_queued() {
     let unconfirmed = |seconds| {
-        let two =
-            sight().run("CI push", LIVE, &[]).run("CI workflow_dispatch", LIVE, &[]).after(seconds);
+        let two = github()
+            .run("CI push", LIVE, &[])
+            .run("CI workflow_dispatch", LIVE, &[])
+            .after(seconds);
         two.commit
             .as_ref()
             .unwrap()

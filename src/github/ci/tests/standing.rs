@@ -6,17 +6,17 @@ const CI: &str = "CI pull_request";
 
 #[test]
 fn only_the_newest_run_of_each_workflow_and_event_counts() {
-    let failed = || sight().run("CI push", "failure", &[("test", "failure")]);
+    let failed = || github().run("CI push", "failure", &[("test", "failure")]);
     let passed = [("test", "success")];
     assert_eq!(plainly(failed().run("CI push", "success", &passed)), Some(Verdict::Green));
     assert_eq!(plainly(failed().run("CI push", LIVE, &[])), None);
     assert_eq!(plainly(failed().run("CI pull_request", "success", &passed)), Some(Verdict::Red));
-    assert_eq!(plainly(sight().run("CI push", LIVE, &passed)), None);
+    assert_eq!(plainly(github().run("CI push", LIVE, &passed)), None);
 }
 
 #[test]
 fn a_run_that_only_skips_hides_nothing() {
-    let labelled = |state, jobs| sight().run(CI, state, jobs).run(CI, "skipped", SKIPPED);
+    let labelled = |state, jobs| github().run(CI, state, jobs).run(CI, "skipped", SKIPPED);
     assert_eq!(plainly(labelled("failure", FAILED)), Some(Red));
     assert_eq!(plainly(labelled(LIVE, &[("test", LIVE)]).status("lint", "success")), None);
     assert_eq!(plainly(labelled(LIVE, &[]).status("lint", "success")), None);
@@ -28,7 +28,7 @@ fn a_run_that_only_skips_hides_nothing() {
 fn a_run_that_skips_more_replaces_only_the_jobs_that_it_ran() {
     let after = |older| {
         let newer = [("lint", "success"), ("gpu (${{ matrix.card }})", "skipped")];
-        sight().run(CI, "failure", older).run(CI, "success", &newer).run(CI, "success", &newer)
+        github().run(CI, "failure", older).run(CI, "success", &newer).run(CI, "success", &newer)
     };
     assert_eq!(plainly(after(&[("lint", "failure"), ("gpu (a)", "success")])), Some(Green));
     assert_eq!(plainly(after(&[("lint", "success"), ("gpu (a)", "failure")])), Some(Red));
@@ -36,21 +36,21 @@ fn a_run_that_skips_more_replaces_only_the_jobs_that_it_ran() {
 
 #[test]
 fn a_run_that_skips_the_same_replaces_the_older_whole() {
-    let older = sight().run(CI, "failure", &[("old name", "failure"), ("deploy", "skipped")]);
+    let older = github().run(CI, "failure", &[("old name", "failure"), ("deploy", "skipped")]);
     let newer = older.run(CI, "success", &[("test", "success"), ("deploy", "skipped")]);
     assert_eq!(said(Rules::default(), newer), "CI passed (1 passed, 1 skipped)");
 }
 
 #[test]
 fn a_failure_is_not_final_while_a_newer_run_may_yet_replace_it() {
-    let again = sight().run(CI, "failure", FAILED).run(CI, LIVE, &[("docs", "skipped")]);
+    let again = github().run(CI, "failure", FAILED).run(CI, LIVE, &[("docs", "skipped")]);
     assert_eq!(in_the_end(fail_fast(), again), None);
 }
 
 #[test]
 fn a_cancelled_job_stands_only_if_it_had_begun_or_the_newer_run_passed_nothing() {
     let judged = |never_began, lint| {
-        let older = sight().run(CI, "cancelled", &[("gpu", "cancelled")]);
+        let older = github().run(CI, "cancelled", &[("gpu", "cancelled")]);
         let older = older.with_check(|job| job.evidence.never_began = never_began);
         plainly(older.run(CI, lint, &[("lint", lint), ("gpu", "skipped")]).status("cla", "success"))
     };
@@ -62,14 +62,14 @@ fn a_cancelled_job_stands_only_if_it_had_begun_or_the_newer_run_passed_nothing()
 #[test]
 fn a_run_that_was_never_approved_gives_way_to_one_that_was() {
     let approved = [("test", "success"), ("deploy", "skipped")];
-    let fork = sight().run(CI, "action_required", &[]).run(CI, "success", &approved);
+    let fork = github().run(CI, "action_required", &[]).run(CI, "success", &approved);
     assert_eq!(plainly(fork), Some(Green));
 }
 
 #[test]
 fn a_cancelled_run_is_dropped_if_another_of_its_workflow_passed_every_job_that_it_had() {
     let beside = |name: &str, other, passed: &str| {
-        let cancelled = sight().run("CI push", "cancelled", &[(name, "cancelled")]);
+        let cancelled = github().run("CI push", "cancelled", &[(name, "cancelled")]);
         plainly(cancelled.run(other, "success", &[(passed, "success")]))
     };
     assert_eq!(beside("test", CI, "test"), Some(Green));
@@ -78,7 +78,7 @@ fn a_cancelled_run_is_dropped_if_another_of_its_workflow_passed_every_job_that_i
     assert_eq!(beside("test", CI, "tests"), Some(Red));
     assert_eq!(beside("test", "Other pull_request", "test"), Some(Red));
 
-    let cancelled = || sight().run("CI push", "cancelled", &[]).status("cla", "success");
+    let cancelled = || github().run("CI push", "cancelled", &[]).status("cla", "success");
     assert_eq!(plainly(cancelled().run(CI, "success", PASSED)), Some(Green));
     assert_eq!(plainly(cancelled().run(CI, "skipped", SKIPPED)), Some(Red));
     assert_eq!(plainly(cancelled().run(CI, "cancelled", PASSED)), Some(Red));
@@ -87,9 +87,10 @@ fn a_cancelled_run_is_dropped_if_another_of_its_workflow_passed_every_job_that_i
 
 #[test]
 fn a_pass_on_another_branch_does_not_replace_a_failure_on_this_one() {
-    let first = |branch| sight().on_branch().run("CI push", "failure", FAILED).for_ref(branch);
-    let then =
-        |sight: Sight, branch| plainly(sight.run("CI push", "success", PASSED).for_ref(branch));
+    let first = |branch| github().on_branch().run("CI push", "failure", FAILED).for_ref(branch);
+    let then = |github: GitHubState, branch| {
+        plainly(github.run("CI push", "success", PASSED).for_ref(branch))
+    };
     assert_eq!(then(first("topic"), "other"), Some(Red));
     assert_eq!(then(first("other"), "topic"), Some(Green));
 }
@@ -97,7 +98,7 @@ fn a_pass_on_another_branch_does_not_replace_a_failure_on_this_one() {
 #[test]
 fn a_report_that_is_filed_under_a_run_after_its_end_is_not_replaced_with_it() {
     let filed = |seconds| {
-        let first = sight().run(CI, "success", &[("label", "success"), ("report", "failure")]);
+        let first = github().run(CI, "success", &[("label", "success"), ("report", "failure")]);
         let first = first.with_check(|report| report.began = Some(at(seconds)));
         plainly(first.run(CI, "success", &[("label", "success")]))
     };
@@ -106,7 +107,7 @@ fn a_report_that_is_filed_under_a_run_after_its_end_is_not_replaced_with_it() {
 
 #[test]
 fn a_pass_excuses_no_timeout_long_after_it_and_no_failure_before_the_cancel() {
-    let passed = || sight().run("CI push", "success", &[PASSED[0], ("gate", "success")]);
+    let passed = || github().run("CI push", "success", &[PASSED[0], ("gate", "success")]);
     let cancelled = || passed().run(CI, "cancelled", &[("test", "cancelled")]);
     let timed_out = cancelled().with_listed(|run| run.latest.ended = Some(at(3600)));
     assert_eq!(plainly(timed_out), Some(Red));
@@ -124,7 +125,7 @@ fn a_pass_excuses_no_timeout_long_after_it_and_no_failure_before_the_cancel() {
 
 #[test]
 fn a_run_that_is_cancelled_in_the_queue_replaces_nothing() {
-    let real = sight().run(CI, "failure", &[FAILED[0], ("preview", "skipped")]);
+    let real = github().run(CI, "failure", &[FAILED[0], ("preview", "skipped")]);
     let first_label = real.run(CI, "cancelled", &[("test", "cancelled")]);
     let first_label = first_label.with_check(|job| job.evidence.never_began = true);
     let second_label = first_label.run(CI, "success", &[SKIPPED[0], ("preview", "success")]);
@@ -134,7 +135,7 @@ fn a_run_that_is_cancelled_in_the_queue_replaces_nothing() {
 #[test]
 fn a_gate_that_a_label_passes_does_not_overrule_the_real_one_that_ends_later() {
     let real = |state| {
-        let run = sight().requiring("gate").run(CI, state, &[("test", state), ("gate", state)]);
+        let run = github().requiring("gate").run(CI, state, &[("test", state), ("gate", state)]);
         let run = run.with_check(|gate| gate.ended = gate.ended.and(Some(at(600))));
         in_the_end(required(), run.run(CI, "success", &[SKIPPED[0], ("gate", "success")]))
     };
@@ -144,9 +145,9 @@ fn a_gate_that_a_label_passes_does_not_overrule_the_real_one_that_ends_later() {
 #[test]
 fn deployments_that_run_side_by_side_are_not_tries_of_each_other() {
     let event = "Smoke deployment_status";
-    let second = |first: Sight| plainly(first.run(event, "success", PASSED).created(10));
-    let failed = || sight().run(event, "failure", FAILED);
-    assert_eq!(second(sight().run(event, LIVE, &[])), None);
+    let second = |first: GitHubState| plainly(first.run(event, "success", PASSED).created(10));
+    let failed = || github().run(event, "failure", FAILED);
+    assert_eq!(second(github().run(event, LIVE, &[])), None);
     assert_eq!(second(failed().with_listed(|run| run.latest.ended = Some(at(20)))), Some(Red));
     assert_eq!(second(failed()), Some(Green));
 }

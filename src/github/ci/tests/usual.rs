@@ -4,24 +4,24 @@ use super::*;
 use crate::github::ci::check::Origin;
 use crate::github::ci::rules::Asker;
 use crate::github::names::{AppId, CheckId, RunId};
-use crate::github::sight::Past;
+use crate::github::state::Past;
 
 const FINAL: Judgement = Judgement::Final(Green);
 
-fn ci() -> Sight {
-    sight().run("CI push", "success", PASSED)
+fn ci() -> GitHubState {
+    github().run("CI push", "success", PASSED)
 }
 
-fn with_coverage() -> Sight {
+fn with_coverage() -> GitHubState {
     ci().status("coverage", "success")
 }
 
-fn with_deploy() -> Sight {
+fn with_deploy() -> GitHubState {
     ci().run("Deploy workflow_run", "success", &[])
 }
 
 /// At a first look, 100 s after the checks began, and so past the guard.
-fn judged(rules: Rules, head: Sight, earlier: fn() -> Sight) -> Judgement {
+fn judged(rules: Rules, head: GitHubState, earlier: fn() -> GitHubState) -> Judgement {
     track(&rules, [head.preceded_by([earlier(), earlier(), earlier()]).after(100)]).judgement
 }
 
@@ -44,19 +44,19 @@ fn green_waits_for_what_is_usual_until_appear_has_passed_and_then_names_it() {
         said(Rules::default(), ci().preceded_by([with_coverage(), with_coverage()])),
         r#"CI passed (1 passed); gave up on "coverage", which usually reports"#
     );
-    let red = sight().run("CI push", "failure", FAILED);
+    let red = github().run("CI push", "failure", FAILED);
     assert_eq!(judged(Rules::default(), red, with_coverage), Judgement::Final(Red));
 }
 
 #[test]
 fn it_takes_two_commits_with_results_and_a_report_on_each_of_the_last_three() {
-    let at_first = |head: Sight| track(&Rules::default(), [head.after(100)]).judgement;
+    let at_first = |head: GitHubState| track(&Rules::default(), [head.after(100)]).judgement;
     let cov = with_coverage;
-    assert_eq!(at_first(ci().preceded_by([cov(), sight()])), settling(103));
-    assert_eq!(at_first(ci().preceded_by([cov(), sight(), cov()])), settling(220));
+    assert_eq!(at_first(ci().preceded_by([cov(), github()])), settling(103));
+    assert_eq!(at_first(ci().preceded_by([cov(), github(), cov()])), settling(220));
     assert_eq!(at_first(ci().preceded_by([cov(), cov(), ci()])), FINAL);
     assert_eq!(at_first(ci().preceded_by([cov(), cov(), cov(), ci()])), settling(220));
-    assert_eq!(at_first(Sight { past: Past::Unreadable, ..ci() }), settling(103));
+    assert_eq!(at_first(GitHubState { past: Past::Unreadable, ..ci() }), settling(103));
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_skip_for_an_event_that_recurs_is_not_usual_and_answers_for_nothing_that_is(
 #[test]
 fn green_says_so_if_the_past_could_not_be_read() {
     assert_eq!(
-        said(Rules::default(), Sight { past: Past::Unreadable, ..ci() }),
+        said(Rules::default(), GitHubState { past: Past::Unreadable, ..ci() }),
         "CI passed (1 passed); could not read what usually reports"
     );
 }
@@ -102,7 +102,7 @@ fn an_app_is_usual_even_if_it_names_each_check_anew() {
         ci().status(name, "success").with_check(|check| check.origin = by_app)
     };
     let after =
-        |head: Sight| head.preceded_by([preview("deploy 2"), preview("deploy 1")]).after(100);
+        |head: GitHubState| head.preceded_by([preview("deploy 2"), preview("deploy 1")]).after(100);
     assert_eq!(track(&Rules::default(), [after(ci())]).judgement, settling(220));
     assert_eq!(track(&Rules::default(), [after(preview("deploy 3"))]).judgement, FINAL);
 }
@@ -110,9 +110,9 @@ fn an_app_is_usual_even_if_it_names_each_check_anew() {
 #[test]
 fn a_usual_job_is_waited_for_while_its_run_is_live() {
     let whole = || {
-        sight().run("CI push", "success", &[("flaky", "success"), ("build", "success"), PASSED[0]])
+        github().run("CI push", "success", &[("flaky", "success"), ("build", "success"), PASSED[0]])
     };
-    let so_far = |state| sight().run("CI push", state, &[("flaky", state), ("build", "success")]);
+    let so_far = |state| github().run("CI push", state, &[("flaky", state), ("build", "success")]);
     assert_eq!(judged(ignoring("flaky"), so_far(LIVE), whole), settling(220));
     assert_eq!(judged(ignoring("flaky"), so_far("success"), whole), FINAL);
 }
@@ -129,22 +129,22 @@ fn what_comes_after_the_asking_job_is_not_waited_for() {
     let asker = Some(Asker { run: RunId(0), job: "gate".into() });
     let whole = || {
         let jobs = [PASSED[0], ("gate", "success"), ("merge", "success")];
-        sight().run("CI push", "success", &jobs).run("Deploy workflow_run", "success", &[])
+        github().run("CI push", "success", &jobs).run("Deploy workflow_run", "success", &[])
     };
-    let so_far = sight().run("CI push", LIVE, &[PASSED[0], ("gate", LIVE)]);
+    let so_far = github().run("CI push", LIVE, &[PASSED[0], ("gate", LIVE)]);
     assert_eq!(judged(Rules { asker, ..Rules::default() }, so_far, whole), FINAL);
 }
 
 #[test]
 fn the_past_is_read_once_for_a_commit_and_a_failure_is_tried_three_times() {
     let rules = Rules::default();
-    let is_needed = |looks: Vec<Sight>, next: Sight| {
+    let is_needed = |looks: Vec<GitHubState>, next: GitHubState| {
         let last = (!looks.is_empty()).then(|| track(&rules, looks));
         Tracker::needs_the_past(last.as_ref(), &next, next.commit.as_ref().unwrap(), &rules)
     };
-    let failure = Sight { past: Past::Unreadable, ..ci() };
+    let failure = GitHubState { past: Past::Unreadable, ..ci() };
     assert!(is_needed(vec![], ci().status("slow", LIVE)));
-    assert!(!is_needed(vec![], sight()) && !is_needed(vec![], ci().status("a", "failure")));
+    assert!(!is_needed(vec![], github()) && !is_needed(vec![], ci().status("a", "failure")));
     assert!(!is_needed(vec![ci().preceded_by([]), ci()], ci()));
     assert!(is_needed(vec![ci().preceded_by([])], ci().pushed()));
     assert!(is_needed(vec![failure.clone(); 2], ci()) && !is_needed(vec![failure; 3], ci()));

@@ -13,32 +13,32 @@ fn only_success_and_neutral_pass() {
         ("cancelled", Verdict::Red),
         ("unheard_of", Verdict::Red),
     ] {
-        assert_eq!(plainly(sight().status("a", state)), Some(verdict), "{state}");
+        assert_eq!(plainly(github().status("a", state)), Some(verdict), "{state}");
         assert_eq!(
-            plainly(sight().status("a", "success").run("CI push", state, &[])),
+            plainly(github().status("a", "success").run("CI push", state, &[])),
             Some(verdict)
         );
-        assert_eq!(plainly(sight().status("a", state).status("b", LIVE)), None);
+        assert_eq!(plainly(github().status("a", state).status("b", LIVE)), None);
     }
 }
 
 #[test]
 fn the_first_rule_that_applies_decides() {
-    let conflict = |sight: Sight| sight.with_pull(|pull| pull.has_conflict = Some(true));
-    let closed = |sight: Sight| sight.with_pull(|pull| pull.state = PullState::Closed);
-    assert_eq!(plainly(conflict(sight().status("a", "failure"))), Some(Verdict::Red));
-    assert_eq!(plainly(conflict(sight().status("a", LIVE))), Some(Verdict::Conflict));
-    assert_eq!(plainly(conflict(sight())), Some(Verdict::Conflict));
-    assert_eq!(plainly(closed(sight().status("a", LIVE))), Some(Verdict::PullEnded));
-    assert_eq!(plainly(closed(sight().status("a", "success"))), Some(Verdict::Green));
-    assert_eq!(plainly(sight()), Some(Verdict::NothingAppeared));
-    assert_eq!(in_the_end(Rules { expect: vec!["a".into()], ..Rules::default() }, sight()), None);
+    let conflict = |github: GitHubState| github.with_pull(|pull| pull.has_conflict = Some(true));
+    let closed = |github: GitHubState| github.with_pull(|pull| pull.state = PullState::Closed);
+    assert_eq!(plainly(conflict(github().status("a", "failure"))), Some(Verdict::Red));
+    assert_eq!(plainly(conflict(github().status("a", LIVE))), Some(Verdict::Conflict));
+    assert_eq!(plainly(conflict(github())), Some(Verdict::Conflict));
+    assert_eq!(plainly(closed(github().status("a", LIVE))), Some(Verdict::PullEnded));
+    assert_eq!(plainly(closed(github().status("a", "success"))), Some(Verdict::Green));
+    assert_eq!(plainly(github()), Some(Verdict::NothingAppeared));
+    assert_eq!(in_the_end(Rules { expect: vec!["a".into()], ..Rules::default() }, github()), None);
 }
 
 #[test]
 fn green_must_hold_for_three_seconds_and_until_thirty_after_the_first_check() {
-    let green = || sight().status("bot", "success");
-    let judged = |rules, sights: Vec<Sight>| track(&rules, sights).judgement;
+    let green = || github().status("bot", "success");
+    let judged = |rules, looks: Vec<GitHubState>| track(&rules, looks).judgement;
     assert_eq!(judged(Rules::default(), vec![green().after(1), green().after(29)]), settling(30));
     assert_eq!(judged(Rules::default(), vec![green().after(100)]), settling(103));
     let more = green().status("late", "success").after(102);
@@ -53,18 +53,18 @@ fn green_must_hold_for_three_seconds_and_until_thirty_after_the_first_check() {
 
 #[test]
 fn green_on_a_draft_has_to_settle_again_once_it_is_ready() {
-    let skipped = || sight().status("lint", "success").status("test", "skipped");
+    let skipped = || github().status("lint", "success").status("test", "skipped");
     let draft = skipped().with_pull(|pull| pull.is_draft = true);
-    let sights = [draft.clone(), draft.after(100), skipped().after(200), skipped().after(210)];
+    let looks = [draft.clone(), draft.after(100), skipped().after(200), skipped().after(210)];
     assert_eq!(
-        track(&Rules::default(), sights).judgement,
+        track(&Rules::default(), looks).judgement,
         Judgement::Settling(START + Period::seconds(230))
     );
 }
 
 #[test]
 fn with_nothing_but_skips_nothing_has_appeared() {
-    let skips = || sight().run("CI push", "skipped", SKIPPED);
+    let skips = || github().run("CI push", "skipped", SKIPPED);
     assert_eq!(said(Rules::default(), skips()), "CI tested nothing (1 skipped)");
     assert_eq!(track(&Rules::default(), [skips(), skips().after(119)]).verdict(), None);
     let beside_a_pass = || skips().run("Docs push", "success", PASSED);
@@ -76,7 +76,7 @@ fn with_nothing_but_skips_nothing_has_appeared() {
 #[test]
 fn each_way_to_end_badly_has_its_own_word_and_the_failure_comes_first() {
     let jobs = [("a", "cancelled"), ("b", "timed_out"), ("c", "failure")];
-    let red = sight().run("CI push", "failure", &jobs);
+    let red = github().run("CI push", "failure", &jobs);
     let checks = ci_report::checks(&red.target, &track(&Rules::default(), [red.clone()]));
     assert_eq!(
         report::ci::troubles(&checks)[..2],
@@ -88,14 +88,14 @@ fn each_way_to_end_badly_has_its_own_word_and_the_failure_comes_first() {
 #[test]
 fn the_guard_counts_from_the_opening_of_a_pull_request_whose_commit_is_older() {
     let opened =
-        sight().run("CI push", "success", PASSED).with_pull(|it| it.opened = Some(at(3600)));
+        github().run("CI push", "success", PASSED).with_pull(|it| it.opened = Some(at(3600)));
     assert_eq!(track(&Rules::default(), [opened.after(3602)]).judgement, settling(3630));
 }
 
 #[test]
 fn the_guard_counts_from_the_first_look_at_a_branch_that_has_no_run_of_its_own() {
-    let elsewhere = || sight().on_branch().run("CI push", "success", PASSED).for_ref("other");
-    let judged = |sight: Sight| track(&Rules::default(), [sight.after(3600)]).judgement;
+    let elsewhere = || github().on_branch().run("CI push", "success", PASSED).for_ref("other");
+    let judged = |github: GitHubState| track(&Rules::default(), [github.after(3600)]).judgement;
     assert_eq!(judged(elsewhere()), settling(3630));
     assert_eq!(
         judged(elsewhere().run("Docs push", "success", PASSED).created(3595)),
@@ -106,8 +106,8 @@ fn the_guard_counts_from_the_first_look_at_a_branch_that_has_no_run_of_its_own()
 
 #[test]
 fn the_guard_counts_from_the_first_look_at_an_old_pull_request_with_the_runs_of_another_branch() {
-    let old = || sight().with_pull(|pull| pull.opened = Some(START));
-    let judged = |sight: Sight| track(&Rules::default(), [sight.after(3600)]).judgement;
+    let old = || github().with_pull(|pull| pull.opened = Some(START));
+    let judged = |github: GitHubState| track(&Rules::default(), [github.after(3600)]).judgement;
     assert_eq!(judged(old().run("CI push", "success", PASSED).for_ref("scratch")), settling(3630));
     assert_eq!(judged(old().status("jenkins", "success")), settling(3603));
 }
@@ -115,10 +115,10 @@ fn the_guard_counts_from_the_first_look_at_an_old_pull_request_with_the_runs_of_
 #[test]
 fn a_single_run_needs_no_settling() {
     let alone = |state| {
-        let mut sight =
-            sight().run("CI push", state, &[("test", state)]).status("other", "failure");
-        (sight.pull, sight.target.run) = (None, Some(RunId(0)));
-        track(&Rules::default(), [sight]).verdict()
+        let mut github =
+            github().run("CI push", state, &[("test", state)]).status("other", "failure");
+        (github.pull, github.target.run) = (None, Some(RunId(0)));
+        track(&Rules::default(), [github]).verdict()
     };
     assert_eq!(
         ["success", "failure", "skipped", LIVE].map(alone),
@@ -129,9 +129,9 @@ fn a_single_run_needs_no_settling() {
 #[test]
 fn a_conflict_that_is_gone_at_the_second_look_was_a_stale_answer() {
     let with = |has_conflict| {
-        sight().status("a", LIVE).with_pull(|it| it.has_conflict = Some(has_conflict))
+        github().status("a", LIVE).with_pull(|it| it.has_conflict = Some(has_conflict))
     };
-    let judged = |sights: Vec<Sight>| track(&Rules::default(), sights).verdict();
+    let judged = |looks: Vec<GitHubState>| track(&Rules::default(), looks).verdict();
     assert_eq!(judged(vec![with(true)]), None);
     assert_eq!(judged(vec![with(true), with(false).after(3), with(true).after(4)]), None);
     assert_eq!(judged(vec![with(true), with(true).after(3)]), Some(Conflict));

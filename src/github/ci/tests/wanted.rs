@@ -8,10 +8,10 @@ use crate::github::names::AppId;
 
 #[test]
 fn a_required_name_is_waited_for_and_may_be_all_that_counts() {
-    let optional = || sight().status("optional", "failure");
-    assert_eq!(plainly(sight().status("a", "success").requiring("e2e")), Some(NeverReported));
+    let optional = || github().status("optional", "failure");
+    assert_eq!(plainly(github().status("a", "success").requiring("e2e")), Some(NeverReported));
     assert_eq!(
-        plainly(sight().run("e2e push", "success", &[]).requiring("e2e")),
+        plainly(github().run("e2e push", "success", &[]).requiring("e2e")),
         Some(NeverReported)
     );
     assert_eq!(in_the_end(required(), optional()), Some(Verdict::Red));
@@ -27,7 +27,7 @@ fn a_required_name_is_waited_for_and_may_be_all_that_counts() {
 #[test]
 fn required_waits_for_a_job_that_a_live_run_may_still_bring() {
     let passed = [("test", "success")];
-    let twice = || sight().requiring("test").run("CI push", "success", &passed);
+    let twice = || github().requiring("test").run("CI push", "success", &passed);
     assert_eq!(
         in_the_end(required(), twice().run("CI pull_request", LIVE, &[("build", LIVE)])),
         None
@@ -39,7 +39,7 @@ fn required_waits_for_a_job_that_a_live_run_may_still_bring() {
     assert_eq!(in_the_end(required(), twice().run("Docs push", LIVE, &[])), Some(Verdict::Green));
 
     let of_ci = || Rules { workflows: vec!["CI".into()], ..required() };
-    let both = || sight().requiring("test").requiring("e2e");
+    let both = || github().requiring("test").requiring("e2e");
     assert_eq!(in_the_end(of_ci(), both().run("CI push", LIVE, &passed)), None);
     assert_eq!(
         in_the_end(of_ci(), both().run("CI push", "success", &passed)),
@@ -52,11 +52,11 @@ fn required_waits_for_a_job_that_a_live_run_may_still_bring() {
 #[test]
 fn a_wanted_check_that_the_token_cannot_read_is_no_verdict_and_no_hang() {
     let hidden = |overall: &str| {
-        let mut sight = sight().requiring("scanner").status("cla", "success");
-        sight.commit().hidden = Some(Hidden { overall: overall.into(), bad: 0, live: 0 });
+        let mut github = github().requiring("scanner").status("cla", "success");
+        github.commit().hidden = Some(Hidden { overall: overall.into(), bad: 0, live: 0 });
         in_the_end(
             Rules { required: true, ignore: vec!["other".into()], ..Rules::default() },
-            sight,
+            github,
         )
     };
     assert_eq!(
@@ -67,7 +67,7 @@ fn a_wanted_check_that_the_token_cannot_read_is_no_verdict_and_no_hang() {
 
 #[test]
 fn a_required_name_that_nothing_can_bring_blocks_after_five_times_appear() {
-    let filtered = || sight().requiring("lib").run("CI push", "success", PASSED);
+    let filtered = || github().requiring("lib").run("CI push", "success", PASSED);
     let judged = |rules, seconds| track(&rules, [filtered(), filtered().after(seconds)]).verdict();
     assert_eq!(judged(Rules::default(), 599), None);
     assert_eq!(judged(Rules::default(), 600), Some(NeverReported));
@@ -82,7 +82,7 @@ fn a_required_name_that_nothing_can_bring_blocks_after_five_times_appear() {
 
 #[test]
 fn a_required_name_is_red_if_a_run_could_not_start_and_nothing_else_is_live() {
-    let broken = || sight().requiring("test").run("Broken push", "startup_failure", &[]);
+    let broken = || github().requiring("test").run("Broken push", "startup_failure", &[]);
     assert_eq!(in_the_end(required(), broken()), Some(Red));
     assert_eq!(in_the_end(required(), broken().run("CI push", LIVE, &[])), None);
     assert_eq!(in_the_end(required(), broken().run("CI push", "success", PASSED)), Some(Green));
@@ -91,7 +91,7 @@ fn a_required_name_is_red_if_a_run_could_not_start_and_nothing_else_is_live() {
 #[test]
 fn a_required_job_that_is_skipped_passes_unless_a_job_of_its_run_failed_before_it() {
     let after =
-        |build| sight().requiring("test").run("CI push", build, &[("build", build), SKIPPED[0]]);
+        |build| github().requiring("test").run("CI push", build, &[("build", build), SKIPPED[0]]);
     assert_eq!(in_the_end(required(), after("success")), Some(Green));
     assert_eq!(in_the_end(required(), after("failure")), Some(Red));
     let skipped_first =
@@ -101,16 +101,16 @@ fn a_required_job_that_is_skipped_passes_unless_a_job_of_its_run_failed_before_i
 
 #[test]
 fn the_skip_of_a_label_does_not_answer_for_a_required_job_that_is_still_to_start() {
-    let real = sight().requiring("test").run("CI push", LIVE, &[("build", LIVE)]);
+    let real = github().requiring("test").run("CI push", LIVE, &[("build", LIVE)]);
     assert_eq!(in_the_end(required(), real.run("CI push", "skipped", SKIPPED)), None);
 }
 
 #[test]
 fn a_check_that_is_required_of_one_app_is_not_met_by_another() {
     let from = |poster| {
-        let mut sight = sight().requiring("scan").status("scan", "success");
-        sight.required.insert(Wanted::Check("scan".into(), Some(AppId(1))));
-        sight.with_check(|check| check.evidence.poster = poster)
+        let mut github = github().requiring("scan").status("scan", "success");
+        github.required.insert(Wanted::Check("scan".into(), Some(AppId(1))));
+        github.with_check(|check| check.evidence.poster = poster)
     };
     assert_eq!(plainly(from(Poster::App(AppId(1)))), Some(Green));
     assert_eq!(plainly(from(Poster::Unknown)), Some(Green));
@@ -126,12 +126,12 @@ fn a_check_that_is_required_of_one_app_is_not_met_by_another() {
 
 #[test]
 fn a_workflow_that_a_ruleset_requires_must_run_and_pass() {
-    let mut ruled = sight().run("CI push", "failure", FAILED);
+    let mut ruled = github().run("CI push", "failure", FAILED);
     ruled.required.insert(Wanted::Workflow(".github/workflows/audit.yml".into()));
     let audit = |state| {
         let from_elsewhere = "acme/policy/.github/workflows/audit.yml@refs/heads/main";
-        let sight = ruled.clone().run("Audit pull_request", state, &[("licences", state)]);
-        in_the_end(required(), sight.with_listed(|run| run.path = from_elsewhere.into()))
+        let github = ruled.clone().run("Audit pull_request", state, &[("licences", state)]);
+        in_the_end(required(), github.with_listed(|run| run.path = from_elsewhere.into()))
     };
     assert_eq!(in_the_end(required(), ruled.clone()), Some(NeverReported));
     assert_eq!([LIVE, "failure", "success"].map(audit), [None, Some(Red), Some(Green)]);
@@ -140,11 +140,11 @@ fn a_workflow_that_a_ruleset_requires_must_run_and_pass() {
 #[test]
 fn a_status_on_the_test_merge_commit_overrules_that_of_the_head() {
     let merged = |head, merge| {
-        let mut sight = sight().requiring("e2e").status("e2e", head);
-        sight
+        let mut github = github().requiring("e2e").status("e2e", head);
+        github
             .commit()
-            .add_merge_statuses(super::sight().status("e2e", merge).commit().checks.clone());
-        plainly(sight)
+            .add_merge_statuses(super::github().status("e2e", merge).commit().checks.clone());
+        plainly(github)
     };
     assert_eq!(merged("success", "failure"), Some(Red));
     assert_eq!(merged(LIVE, "success"), Some(Green));
@@ -152,7 +152,7 @@ fn a_status_on_the_test_merge_commit_overrules_that_of_the_head() {
 
 #[test]
 fn a_run_that_does_not_count_accounts_for_no_hidden_failure() {
-    let mut nightly = sight().status("cla", "success").run("Nightly schedule", "failure", FAILED);
+    let mut nightly = github().status("cla", "success").run("Nightly schedule", "failure", FAILED);
     nightly.commit().hidden = Some(Hidden { overall: "failure".into(), bad: 1, live: 0 });
     assert_eq!(plainly(nightly), Some(Red));
 }
@@ -160,9 +160,9 @@ fn a_run_that_does_not_count_accounts_for_no_hidden_failure() {
 #[test]
 fn a_live_job_that_is_not_waited_for_accounts_for_no_hidden_check_but_itself() {
     let beside_slow = |overall: &str, bad, live| {
-        let mut sight = sight().run("CI push", LIVE, &[PASSED[0], ("slow", LIVE)]);
-        sight.commit().hidden = Some(Hidden { overall: overall.into(), bad, live });
-        in_the_end(ignoring("slow"), sight)
+        let mut github = github().run("CI push", LIVE, &[PASSED[0], ("slow", LIVE)]);
+        github.commit().hidden = Some(Hidden { overall: overall.into(), bad, live });
+        in_the_end(ignoring("slow"), github)
     };
     assert_eq!(beside_slow("pending", 0, 1), Some(Green));
     assert_eq!(beside_slow("pending", 0, 2), None);

@@ -6,7 +6,7 @@ use super::super::period;
 use super::ledger::Kept;
 use super::world::World;
 use crate::base::id::{EnvironmentId, WatchId};
-use crate::registry::Errand;
+use crate::registry::FetchTask;
 use crate::registry::timers::Timer;
 use crate::source::event_type::EventType;
 
@@ -44,10 +44,10 @@ impl World {
     /// notice until it is shown or no longer true.
     pub fn check_dormancy(&self) {
         let (store, dormant) = (&self.registry.store, &self.registry.dormant);
-        for (session, holdings) in store.sessions() {
+        for (session, session_index) in store.sessions() {
             let has_notice = store.inbox(session).any(|it| it.kind == EventType::WatchesDormant);
-            assert!(!has_notice || !holdings.live.is_disjoint(dormant), "a notice of nothing");
-            for id in &holdings.live {
+            assert!(!has_notice || !session_index.live.is_disjoint(dormant), "a notice of nothing");
+            for id in &session_index.live {
                 let truth = &self.ledger.watches[id];
                 let is_lost = truth.env.is_lost();
                 assert_eq!(dormant.contains(id), is_lost, "whether {id} is dormant");
@@ -71,7 +71,7 @@ impl World {
         }
     }
 
-    pub fn check_environment(&self, Errand { watch, env, .. }: &Errand) {
+    pub fn check_environment(&self, FetchTask { watch, env, .. }: &FetchTask) {
         let own = &self.ledger.watches[watch].env;
         assert!(own.is(env) && !own.is_lost(), "{watch} is in another environment");
     }

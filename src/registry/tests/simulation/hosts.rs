@@ -7,7 +7,7 @@ use super::world::{World, fault, pick};
 use crate::agent::route::{HostState, Route, Sensed, gone};
 use crate::base::id::{ClientId, EventId, SessionId, WakeId};
 use crate::event::WakeUp;
-use crate::registry::Courier;
+use crate::registry::Destination;
 
 #[derive(Default)]
 pub struct Host {
@@ -98,7 +98,7 @@ impl World {
     }
 
     /// Promise 5, and that a route runs in the environment of its choice.
-    pub fn hand_over(&mut self, courier: Option<Courier>, wake_up: WakeUp) {
+    pub fn hand_over(&mut self, destination: Option<Destination>, wake_up: WakeUp) {
         let (session, host) = (wake_up.session.clone(), &self.hosts[&wake_up.session]);
         let is_open = match host.is_sensed {
             true => self.flight.just_idle.as_ref() == Some(&session),
@@ -106,7 +106,7 @@ impl World {
         };
         assert!(is_open, "pushed to {session} through a closed gate");
         let own = self.ledger.routes.get(&session).cloned().unwrap_or_default();
-        assert!(courier.is_none_or(|to| own.is(&to.env)), "pushed in another environment");
+        assert!(destination.is_none_or(|to| own.is(&to.env)), "pushed in another environment");
         let is_provisional = own.is_lost() && matches!(host.route, Some(Route::Command { .. }));
         self.ledger.pushed(&wake_up);
         let earlier = self.flight.pushes.insert(session, Push { wake_up, is_provisional });
@@ -162,9 +162,9 @@ impl World {
             let (caller, taken) = (self.caller(&session), is_confirmed.then_some(wake_up.id));
             return self.step(|it| it.relay(relay, &caller, taken));
         }
-        let unread = self.registry.store.holdings(&session).inbox.clone();
+        let unread = self.registry.store.session_index(&session).inbox.clone();
         self.step(|it| it.pushed(&session, is_confirmed.then_some(()).ok_or_else(fault)))?;
-        let is_kept = self.registry.store.holdings(&session).inbox == unread;
+        let is_kept = self.registry.store.session_index(&session).inbox == unread;
         assert!(is_kept || !is_provisional, "a provisional push took events out of the inbox");
         Some(())
     }

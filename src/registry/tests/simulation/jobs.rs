@@ -5,7 +5,7 @@ use super::ledger::{JobState, Work};
 use super::world::{World, pick};
 use crate::base::id::WatchId;
 use crate::source::Reading;
-use crate::source::job::{End, Ending, Job, Look, Stage};
+use crate::source::job::{End, Ending, Job, JobReading, Stage};
 
 /// A command that was told to start a job.
 #[derive(Clone, Copy, PartialEq)]
@@ -80,7 +80,7 @@ impl World {
             JobState::Stopped => ended(Ending::Stopped),
             JobState::Lost => Stage::Lost,
         };
-        Reading::Job(Look { log: "log".into(), stage })
+        Reading::Job(JobReading { log: "log".into(), stage })
     }
 
     pub fn stop_job(&mut self, id: &WatchId) {

@@ -118,15 +118,15 @@ impl World {
 
     /// A send may replace an earlier watch only if that one's end could not be read.
     fn take_last_looks_before(&mut self, id: &WatchId) -> Option<()> {
-        for errand in self.registry.last_looks_before(id, &self.flight.posts[id].caller) {
-            let Source::Run(run) = &errand.source else { unreachable!() };
-            let has_ended = self.ledger.watches[&errand.watch].runs()[0].state != RunState::Running;
-            if !has_ended || self.may_fail(&errand.watch).is_err() {
-                self.ledger.truth(&errand.watch).may_be_cancelled = true;
+        for task in self.registry.last_looks_before(id, &self.flight.posts[id].caller) {
+            let Source::Run(run) = &task.source else { unreachable!() };
+            let has_ended = self.ledger.watches[&task.watch].runs()[0].state != RunState::Running;
+            if !has_ended || self.may_fail(&task.watch).is_err() {
+                self.ledger.truth(&task.watch).may_be_cancelled = true;
                 continue;
             }
-            let look = Reading::Run(self.look_at_run(&errand.watch, run));
-            self.step(|it| it.last_looked(&errand.watch, look))?;
+            let look = Reading::Run(self.look_at_run(&task.watch, run));
+            self.step(|it| it.last_looked(&task.watch, look))?;
         }
         Some(())
     }

@@ -7,9 +7,9 @@ use crate::Result;
 use crate::base::id::WatchId;
 use crate::base::outcome::Outcome;
 use crate::opencode::rows::{idle, said, user};
-use crate::registry::Errand;
+use crate::registry::FetchTask;
 use crate::source::fan::{Fan, Progress};
-use crate::source::run::{Activity, Look, Run};
+use crate::source::run::{Activity, Run, RunReading};
 
 impl World {
     /// Decides what became of each prompt but a judge's, and returns the states of their runs.
@@ -58,13 +58,13 @@ impl World {
     }
 
     /// The runs of others come before it and after it, and end otherwise.
-    pub fn look_at_run(&self, id: &WatchId, run: &Run) -> Look {
+    pub fn look_at_run(&self, id: &WatchId, run: &Run) -> RunReading {
         let run = self.ledger.watches[id].runs().iter().find(|it| it.thread == run.thread).unwrap();
         let other =
             if run.state == RunState::Ended(Outcome::Failed) { "succeeded" } else { "failed" };
         let mut rows = vec![idle(other)];
         match run.state {
-            RunState::Refused => return Look::Deleted,
+            RunState::Refused => return RunReading::Deleted,
             // The broker does not read the rows of a thread that is at work.
             RunState::Running => rows.clear(),
             RunState::Unsent | RunState::Missed => {}
@@ -77,7 +77,7 @@ impl World {
         }
         rows.reverse();
         let activity = if rows.is_empty() { Activity::Running } else { Activity::Quiet };
-        Look::Seen { activity, rows, asks: Some(Vec::new()) }
+        RunReading::Seen { activity, rows, asks: Some(Vec::new()) }
     }
 
     /// As in the broker, this starts a judge that is due, unless its prompt has arrived before.
@@ -99,10 +99,10 @@ impl World {
         }
     }
 
-    pub fn interrupt(&mut self, errand: &Errand) {
-        self.check_environment(errand);
-        let (fails, truth) = (self.one_in(4), self.ledger.truth(&errand.watch));
-        assert!(truth.session.is_private(), "{} was interrupted unasked", errand.watch);
+    pub fn interrupt(&mut self, task: &FetchTask) {
+        self.check_environment(task);
+        let (fails, truth) = (self.one_in(4), self.ledger.truth(&task.watch));
+        assert!(truth.session.is_private(), "{} was interrupted unasked", task.watch);
         if !fails {
             truth.move_runs(RunState::Running, RunState::Ended(Outcome::Interrupted));
         }

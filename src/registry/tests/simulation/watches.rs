@@ -7,7 +7,7 @@ use crate::Result;
 use crate::base::id::{ClientId, WatchId};
 use crate::base::process::Process;
 use crate::protocol::request::Create;
-use crate::registry::{Draft, Errand};
+use crate::registry::{Draft, FetchTask};
 use crate::source::command::{Attempt, Command};
 use crate::source::event_type::EventType;
 use crate::source::{Reading, Source};
@@ -40,7 +40,7 @@ impl World {
         let words = ["x"].into_iter().collect();
         let command = Command { words, fail_on: [2].into(), ..Command::default() };
         let (client, draft) = self.admit(command.into(), Work::Command)?;
-        let baseline = self.look(&draft.errand);
+        let baseline = self.look(&draft.task);
         self.flight.drafts.push((client, draft, baseline));
         Some(())
     }
@@ -53,12 +53,12 @@ impl World {
         Some(())
     }
 
-    pub fn look(&mut self, errand: &Errand) -> Result<Reading> {
-        self.check_environment(errand);
-        let id = &errand.watch;
+    pub fn look(&mut self, task: &FetchTask) -> Result<Reading> {
+        self.check_environment(task);
+        let id = &task.watch;
         self.ledger.truth(id).last_look = Some(self.now);
         self.may_fail(id)?;
-        match &errand.source {
+        match &task.source {
             Source::Job(_) => Ok(self.look_at_job(id)),
             Source::Run(run) => Ok(Reading::Run(self.look_at_run(id, run))),
             Source::Fan(fan) => self.look_at_fan(id, fan).map(Reading::Fan),
@@ -100,8 +100,8 @@ impl World {
 
     pub fn change_a_source(&mut self) -> Option<()> {
         let id = pick(&mut self.random, &self.ledger.watches)?;
-        let (truth, errand) = (self.ledger.watches.get_mut(&id)?, self.flight.listening.get(&id));
-        if let Some(process) = errand.and_then(|errand| errand.while_pids.first()).cloned() {
+        let (truth, task) = (self.ledger.watches.get_mut(&id)?, self.flight.listening.get(&id));
+        if let Some(process) = task.and_then(|task| task.while_pids.first()).cloned() {
             truth.has_lost_its_process = true;
             return self.step(|it| it.orphan(&id, process));
         }

@@ -11,7 +11,7 @@ use super::runs::Post;
 use super::waiters::Waiter;
 use crate::base::id::{ClientId, SessionId, WakeId, WatchId};
 use crate::base::time::{Period, Time};
-use crate::registry::{Draft, Effect, Errand, Registry};
+use crate::registry::{Draft, Effect, FetchTask, Registry};
 use crate::source::Reading;
 use crate::{Code, Error, Result};
 
@@ -46,7 +46,7 @@ pub struct Flight {
     pub stops: Vec<WatchId>,
     /// Each with what it saw when it began.
     pub looks: BTreeMap<WatchId, Result<Reading>>,
-    pub listening: BTreeMap<WatchId, Errand>,
+    pub listening: BTreeMap<WatchId, FetchTask>,
     pub senses: Vec<(SessionId, Option<WakeId>)>,
     pub pushes: BTreeMap<SessionId, Push>,
     pub waiters: BTreeMap<ClientId, Waiter>,
@@ -212,23 +212,23 @@ impl World {
             println!("  {effect:?}");
         }
         match effect {
-            Effect::Fetch(errand) => {
-                assert!(!self.flight.holds(&errand.watch), "looked at too early");
-                let reading = self.look(&errand);
-                assert!(self.flight.looks.insert(errand.watch, reading).is_none(), "looks overlap");
+            Effect::Fetch(task) => {
+                assert!(!self.flight.holds(&task.watch), "looked at too early");
+                let reading = self.look(&task);
+                assert!(self.flight.looks.insert(task.watch, reading).is_none(), "looks overlap");
             }
-            Effect::Listen(errand) => {
-                self.check_environment(&errand);
-                self.flight.listening.insert(errand.watch.clone(), errand);
+            Effect::Listen(task) => {
+                self.check_environment(&task);
+                self.flight.listening.insert(task.watch.clone(), task);
             }
             Effect::Release(id) => {
                 self.flight.looks.remove(&id);
                 self.flight.listening.remove(&id);
             }
-            Effect::StopWork(errand) if errand.source.runs().is_empty() => {
-                self.stop_job(&errand.watch);
+            Effect::StopWork(task) if task.source.runs().is_empty() => {
+                self.stop_job(&task.watch);
             }
-            Effect::StopWork(errand) => self.interrupt(&errand),
+            Effect::StopWork(task) => self.interrupt(&task),
             Effect::Answer(client, answer) => self.answer(client, answer),
             Effect::Sense(to, doubt) => self.flight.senses.push((to.session, doubt)),
             Effect::Push(to, wake_up) => self.hand_over(Some(to), wake_up),

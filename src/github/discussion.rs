@@ -13,7 +13,7 @@ use crate::base::quote;
 pub const OWN_MARKER: &str = "<!-- thatch -->";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Talk {
+pub struct Discussion {
     /// Comments and submitted reviews, oldest first within each.
     pub posts: Vec<NodeId>,
     pub resolved_threads: BTreeSet<NodeId>,
@@ -21,9 +21,10 @@ pub struct Talk {
     pub open_threads: BTreeSet<NodeId>,
 }
 
+/// A comment, a review, or an inline comment of one.
 #[derive(Clone, Debug)]
-pub struct Remark {
-    pub kind: RemarkKind,
+pub struct Comment {
+    pub kind: CommentKind,
     /// None for a deleted account.
     pub author: Option<Author>,
     pub url: Link,
@@ -32,8 +33,8 @@ pub struct Remark {
 }
 
 #[derive(Clone, Debug)]
-pub enum RemarkKind {
-    Comment,
+pub enum CommentKind {
+    Plain,
     Review(Review),
     Inline,
     Reply,
@@ -80,7 +81,7 @@ impl Author {
     }
 }
 
-/// Whose remarks are no news.
+/// Whose comments and reviews are no news.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ignored {
@@ -97,7 +98,7 @@ impl Ignored {
     }
 }
 
-impl Talk {
+impl Discussion {
     pub fn posts_since(&self, seen: &Self) -> Vec<NodeId> {
         let seen: BTreeSet<_> = seen.posts.iter().collect();
         self.posts.iter().filter(|post| !seen.contains(post)).cloned().collect()

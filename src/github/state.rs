@@ -8,14 +8,14 @@ use super::ci::run::Run;
 use super::ci::tracker::Tracker;
 use super::ci::wanted::Wanted;
 use super::clock::Clock;
+use super::discussion::{Comment, Discussion};
 use super::names::{RefName, RunId};
 use super::pull::Pull;
-use super::talk::{Remark, Talk};
 use super::target::Target;
 use crate::base::time::{Period, Time};
 
 /// All that the fetcher needs to know of a source.
-pub struct Interest<'a> {
+pub struct GitHubQuery<'a> {
     pub target: &'a Target,
     /// None before the first look.
     pub ci: Option<&'a Tracker>,
@@ -44,7 +44,7 @@ pub struct Activity {
     pub read_up_to: Option<Time>,
 }
 
-impl Interest<'_> {
+impl GitHubQuery<'_> {
     /// When time alone may bring a verdict.
     pub fn due(&self) -> Option<Time> {
         self.ci?.due(self.rules.as_ref()?)
@@ -59,18 +59,20 @@ pub enum Reviews<'a> {
     /// The decision, the threads, and whether GitHub would let it merge.
     Readiness,
     /// Everything but what has been seen, which before the first look is all of it.
-    Talk(Option<&'a Talk>),
+    Discussion(Option<&'a Discussion>),
 }
 
+/// The result of one look.
 #[derive(Debug)]
-pub enum Look {
+pub enum GitHubReading {
     /// Nothing has happened that calls for a full read, which was learnt without spending quota.
     Unchanged,
-    Seen(Box<Sight>),
+    Seen(Box<GitHubState>),
 }
 
+/// What one full read saw of a target.
 #[derive(Clone, Debug)]
-pub struct Sight {
+pub struct GitHubState {
     /// When it was asked for.
     pub at: Time,
     pub clock: Clock,
@@ -83,9 +85,9 @@ pub struct Sight {
     pub past: Past,
     /// What protection and rulesets require.
     pub required: BTreeSet<Wanted>,
-    pub talk: Talk,
-    /// The comments and reviews of `talk` that are new.
-    pub remarks: Vec<Remark>,
+    pub discussion: Discussion,
+    /// The comments and reviews of `discussion` that are new.
+    pub comments: Vec<Comment>,
     /// The branch's latest runs, on any commit.
     pub branch_runs: Vec<Run>,
     /// Few enough pull requests are watched for this one to be probed for activity.
@@ -101,7 +103,7 @@ pub enum Past {
     Read(Vec<Commit>),
 }
 
-impl Sight {
+impl GitHubState {
     /// One that saw nothing.
     pub fn empty(target: Target, at: Time, clock: Clock) -> Self {
         Self {
@@ -112,8 +114,8 @@ impl Sight {
             commit: None,
             past: Past::NotRead,
             required: BTreeSet::new(),
-            talk: Talk::default(),
-            remarks: Vec::new(),
+            discussion: Discussion::default(),
+            comments: Vec::new(),
             branch_runs: Vec::new(),
             can_probe_activity: false,
         }

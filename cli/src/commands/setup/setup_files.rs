@@ -7,7 +7,8 @@ use thatch_core::base::environment::Environment;
 use thatch_core::base::host::Host;
 use thatch_core::{Code, Error, Result};
 
-pub struct Kit {
+/// The files that `setup` writes for an agent or for the service, and what it says afterwards.
+pub struct SetupFiles {
     pub dir: PathBuf,
     /// Each path is below `dir`.
     pub files: Vec<(&'static str, Cow<'static, str>)>,
@@ -25,12 +26,12 @@ const SKILL: (&str, &str) = ("skills/thatch/SKILL.md", asset!("SKILL.md"));
 const RELAY: &str = asset!("thatch/relay.ts");
 const NODE: &str = asset!("thatch/node.ts");
 
-pub fn of(host: Host, env: &Environment) -> Result<Kit> {
+pub fn of(host: Host, env: &Environment) -> Result<SetupFiles> {
     let dir = host.dir(env).ok_or_else(|| {
         Error::new(Code::CannotRun, format!("{host}'s directory is not known")).hint("set HOME")
     })?;
     let (files, afterwards) = contents(host);
-    Ok(Kit {
+    Ok(SetupFiles {
         dir,
         files: files.iter().map(|&(path, contents)| (path, contents.into())).collect(),
         afterwards: afterwards.to_owned(),

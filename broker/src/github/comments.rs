@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use thatch_core::github::discussion::{Author, Comment, CommentKind, OWN_MARKER, Review};
 use thatch_core::github::names::{Link, NodeId, Word};
-use thatch_core::github::quota::Haste;
-use thatch_core::github::talk::{Author, OWN_MARKER, Remark, RemarkKind, Review};
+use thatch_core::github::quota::Priority;
 use thatch_core::{Code, Result};
 
 use super::Client;
@@ -48,10 +48,10 @@ struct Actor {
 
 impl Client {
     /// A review is followed by its inline comments.
-    pub async fn remarks(&self, ids: &[NodeId], haste: Haste) -> Result<Vec<Remark>> {
-        let mut remarks = Vec::new();
+    pub async fn comments(&self, ids: &[NodeId], priority: Priority) -> Result<Vec<Comment>> {
+        let mut comments = Vec::new();
         for ids in ids.chunks(MOST_IDS) {
-            let mut reply = self.query(POSTS, json!({"ids": ids}), haste).await?;
+            let mut reply = self.query(POSTS, json!({"ids": ids}), priority).await?;
             // It was deleted a moment ago.
             reply.problems.retain(|problem| problem.code() != Code::NotFound);
             for post in
@@ -60,21 +60,24 @@ impl Client {
                 let variables = json!({"id": post["id"]});
                 if let Some(inline) = post.get_mut("comments") {
                     let more = (MORE_INLINE, "/node/comments");
-                    reply.problems.extend(self.read_rest(inline, more, variables, haste).await?);
+                    reply.problems.extend(self.read_rest(inline, more, variables, priority).await?);
                 }
             }
             for post in reply.take::<Vec<Option<Post>>>("/nodes")?.into_iter().flatten() {
-                remarks.push(
-                    post.remark(post.review().map_or(RemarkKind::Comment, RemarkKind::Review)),
+                comments.push(
+                    post.comment(post.review().map_or(CommentKind::Plain, CommentKind::Review)),
                 );
-                remarks.extend(post.comments.iter().map(|inline| {
-                    inline.remark(
-                        inline.reply_to.as_ref().map_or(RemarkKind::Inline, |_| RemarkKind::Reply),
+                comments.extend(post.comments.iter().map(|inline| {
+                    inline.comment(
+                        inline
+                            .reply_to
+                            .as_ref()
+                            .map_or(CommentKind::Inline, |_| CommentKind::Reply),
                     )
                 }));
             }
         }
-        Ok(remarks)
+        Ok(comments)
     }
 }
 
@@ -90,10 +93,10 @@ impl Post {
         })
     }
 
-    fn remark(&self, kind: RemarkKind) -> Remark {
+    fn comment(&self, kind: CommentKind) -> Comment {
         let author =
             |actor: &Actor| Author { login: actor.login.clone(), is_bot: actor.kind == "Bot" };
-        Remark {
+        Comment {
             kind,
             author: self.author.as_ref().map(author),
             url: self.url.clone(),

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 /// A path, and which file was there.
 #[derive(Clone)]
-pub struct Landmark {
+pub struct FileIdentity {
     path: PathBuf,
     identity: Option<(u64, u64)>,
 }
 
-impl Landmark {
+impl FileIdentity {
     pub fn at(path: PathBuf) -> Self {
         Self { identity: path.metadata().ok().as_ref().map(identity), path }
     }
