@@ -21,7 +21,7 @@ impl Client {
         let Part { reply, asked } =
             self.read(Subject::Snapshot(snapshot.clone()), priority).await?;
         let blank = GitHubState::empty(*snapshot.target.clone(), asked, self.clock.get());
-        let (mut github, test_merge) = wire::github(reply, blank)?;
+        let (mut github, test_merge) = wire::state(reply, blank)?;
         if let (Some(commit), Some(TestMerge { sha, statuses })) = (&mut github.commit, test_merge)
         {
             let terms = Terms { priority, since: now() };

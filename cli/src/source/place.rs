@@ -70,14 +70,19 @@ impl Place {
 
     pub fn pull(&self, text: &str) -> Result<Target> {
         let (repo, number) = parse_pull(text, &self.hosts.default)?;
-        let target = repo.map_or_else(|| self.repo(), |repo| self.target_in(repo))?;
+        let target = self.named_or_default(repo)?;
         Ok(Target { pr: Some(number), ..target })
     }
 
     pub fn run(&self, text: &str) -> Result<Target> {
         let (repo, id) = parse_run(text, &self.hosts.default)?;
-        let target = repo.map_or_else(|| self.repo(), |repo| self.target_in(repo))?;
+        let target = self.named_or_default(repo)?;
         Ok(Target { run: Some(id), ..target })
+    }
+
+    /// A target in the repository that a URL names, or else in this place's.
+    fn named_or_default(&self, repo: Option<Repo>) -> Result<Target> {
+        repo.map_or_else(|| self.repo(), |repo| self.target_in(repo))
     }
 
     /// The pull request of what is checked out, found by its branch or else by its commit.

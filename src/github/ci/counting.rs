@@ -56,11 +56,7 @@ pub(super) fn about(commit: &Commit) -> Vec<&Run> {
     // Oldest first, so that a chain of any length is followed.
     for run in &commit.runs {
         let is_about = match run.event.as_str() {
-            CHAINED => runs.iter().any(|&parent| {
-                parent.workflow != run.workflow
-                    && follows(run, parent)
-                    && !commit.only_skips(parent)
-            }),
+            CHAINED => runs.iter().any(|it| can_start(it, run, commit) && follows(run, it)),
             DYNAMIC => run.is_in_rollup && !is_dependabot_update(run),
             _ => has_own_event(run),
         };
@@ -79,6 +75,11 @@ pub(super) fn is_dependabot_update(run: &Run) -> bool {
     let is_by_path =
         run.listed.as_ref().is_some_and(|it| it.path.starts_with("dynamic/dependabot/"));
     run.event.as_str() == DYNAMIC && (is_by_path || run.name.as_str() == "Dependabot Updates")
+}
+
+/// Whether `parent` is a run whose chained ones count: one of another workflow that ran something.
+fn can_start(parent: &Run, chained: &Run, commit: &Commit) -> bool {
+    parent.workflow != chained.workflow && !commit.only_skips(parent)
 }
 
 /// Whether the end of any attempt of `parent` can have started `chained`.
@@ -112,7 +113,7 @@ pub(super) fn is_about_to_be_replaced(run: &Run, commit: &Commit, criteria: &Cri
 
 fn possible_parents<'a>(chained: &Run, commit: &'a Commit) -> Vec<&'a Run> {
     let mut runs = about(commit);
-    runs.retain(|run| run.workflow != chained.workflow && !commit.only_skips(run));
+    runs.retain(|run| can_start(run, chained, commit));
     runs
 }
 

@@ -20,6 +20,14 @@ const FIRST_JOB_WITHIN: Period = Period::minutes(1);
 impl Commit {
     /// Whether the rollup alone may amount to a verdict, which is never given without the list.
     pub fn needs_list_of_runs(&self, criteria: &Criteria) -> bool {
+        let always_needs_it = criteria.selects_runs()
+            || criteria.oldest.is_some()
+            || criteria.rules.fail_fast
+            || criteria.required.iter().any(|wanted| matches!(wanted, Wanted::Workflow(_)))
+            || self.hidden.is_some();
+        if always_needs_it {
+            return true;
+        }
         let is_plainly_live = |result: &Check| {
             let run = result.run().and_then(|id| self.run(id));
             result.class() == Class::Live
@@ -29,13 +37,7 @@ impl Commit {
         // Only the list tells one attempt of such a run from the next.
         let has_failed_without_a_job =
             results.iter().any(|it| it.is_whole_run() && it.class().is_bad());
-        criteria.selects_runs()
-            || criteria.oldest.is_some()
-            || criteria.rules.fail_fast
-            || criteria.required.iter().any(|wanted| matches!(wanted, Wanted::Workflow(_)))
-            || self.hidden.is_some()
-            || has_failed_without_a_job
-            || !results.iter().any(is_plainly_live)
+        has_failed_without_a_job || !results.iter().any(is_plainly_live)
     }
 
     /// The runs of the rollup that the list lacks, or has in another state. The list comes from a
@@ -59,14 +61,15 @@ impl Commit {
     /// The runs that were tried again, if a chained run is there that no latest attempt explains.
     pub fn runs_lacking_attempts(&self) -> Vec<Run> {
         let runs = about(self);
-        let chained = self.runs.iter().filter(|run| run.event.as_str() == CHAINED);
-        let unexplained = chained.filter(|run| !runs.iter().any(|known| known.id == run.id));
-        let earliest = unexplained.filter_map(Run::created).min();
-        let may_explain_it = |run: &&Run| {
-            let listed = run.listed.as_ref().filter(|listed| listed.attempt > 1);
-            earliest.is_some() && listed.is_some_and(|listed| listed.earlier.is_empty())
+        let is_unexplained = |run: &Run| {
+            run.event.as_str() == CHAINED
+                && run.created().is_some()
+                && !runs.iter().any(|known| known.id == run.id)
         };
-        runs.into_iter().filter(may_explain_it).cloned().collect()
+        if !self.runs.iter().any(is_unexplained) {
+            return Vec::new();
+        }
+        runs.into_iter().filter(|run| run.is_a_rerun()).cloned().collect()
     }
 
     /// The runs whose jobs matter, and of which the rollup says too little or nothing.

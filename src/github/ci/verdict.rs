@@ -16,7 +16,7 @@ const MERGEABILITY: Period = Period::seconds(10);
 /// How long a conflict must hold. GitHub's first answer can be the one from before a push.
 const CONFLICT_HOLDS: Period = Period::seconds(3);
 /// A required result is given up on after so many times `--appear`.
-pub(crate) const REQUIRED_PATIENCE: u64 = 5;
+const REQUIRED_PATIENCE: u64 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

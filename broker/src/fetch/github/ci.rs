@@ -6,7 +6,9 @@ use thatch_core::base::time::Period;
 use thatch_core::github::ci::commit::Commit;
 use thatch_core::github::ci::criteria::Criteria;
 use thatch_core::github::ci::rules::Rules;
+use thatch_core::github::ci::run::Run;
 use thatch_core::github::ci::tracker::Tracker;
+use thatch_core::github::names::RunId;
 use thatch_core::github::state::{GitHubState, Past};
 use thatch_core::{Code, Result};
 use tokio::time::timeout;
@@ -46,25 +48,31 @@ pub(super) async fn complete(
 async fn add_runs(rest: &Rest<'_>, commit: &mut Commit, criteria: &Criteria<'_>) -> Result<()> {
     let mut runs = rest.runs(&commit.sha).await?;
     for id in commit.runs_in_dispute(&runs) {
-        match rest.run(id).await {
-            Ok(run) => runs.push(run),
-            // It was deleted, or the server has no Actions API. Then the rollup stands.
-            Err(error) if error.code == Code::NotFound => runs.retain(|run| run.id != id),
-            Err(error) => return Err(error),
+        match run_unless_gone(rest, id).await? {
+            Some(run) => runs.push(run),
+            // Then the rollup stands.
+            None => runs.retain(|run| run.id != id),
         }
     }
     runs.into_iter().for_each(|run| commit.add_run(run));
     for id in commit.live_runs_unconfirmed(criteria) {
-        match rest.run(id).await {
-            Ok(run) => commit.add_run(run),
-            Err(error) if error.code == Code::NotFound => commit.runs.retain(|run| run.id != id),
-            Err(error) => return Err(error),
+        match run_unless_gone(rest, id).await? {
+            Some(run) => commit.add_run(run),
+            None => commit.runs.retain(|run| run.id != id),
         }
     }
     for run in commit.runs_lacking_attempts() {
         commit.set_earlier_attempts(run.id, rest.earlier_attempts(&run).await?);
     }
     Ok(())
+}
+
+/// None if the run was deleted, or the server has no Actions API.
+async fn run_unless_gone(rest: &Rest<'_>, id: RunId) -> Result<Option<Run>> {
+    match rest.run(id).await {
+        Err(error) if error.code == Code::NotFound => Ok(None),
+        run => run.map(Some),
+    }
 }
 
 /// A failure here fails no look. The verdict then goes by its timers. A first look has a

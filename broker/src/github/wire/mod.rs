@@ -66,7 +66,7 @@ pub struct TestMerge {
 }
 
 /// Fills in `blank` from the answer about its target.
-pub(super) fn github(
+pub(super) fn state(
     mut part: Reply,
     blank: GitHubState,
 ) -> Result<(GitHubState, Option<TestMerge>)> {
