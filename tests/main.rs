@@ -17,5 +17,6 @@ mod promises;
 mod protocol;
 mod restarts;
 mod sessions;
+mod snapshots;
 mod terminal;
 mod watches;
