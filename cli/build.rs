@@ -1,5 +1,4 @@
-//! Stamps the build with its time, which orders two builds of one version, and links the unwinder
-//! into the binary, since loading it as a shared library slows every command.
+//! Stamps the build with its time, which says which of two builds of one version is newer.
 
 use std::env;
 use std::time::SystemTime;
@@ -10,12 +9,9 @@ fn main() {
     }
     println!("cargo::rerun-if-env-changed=SOURCE_DATE_EPOCH");
     println!("cargo::rustc-env=THATCH_BUILT={}", unix_millis());
-    if env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
-        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
-    }
 }
 
-/// Now, or the time that a reproducible build is given.
+/// Returns the current time, or the one that a reproducible build is given.
 fn unix_millis() -> u128 {
     let given = env::var("SOURCE_DATE_EPOCH").ok().and_then(|it| it.trim().parse::<u128>().ok());
     let now = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();

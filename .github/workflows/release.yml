@@ -18,8 +18,6 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup default 1.95
-      - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y valgrind
       - name: Build the archive, and run a job with it
         run: |
           archive=$(scripts/release)

@@ -12,10 +12,9 @@ mod source;
 mod ui;
 mod usage;
 
-use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches};
+use clap::{CommandFactory, Parser};
 use thatch_core::protocol::Build;
 
 use self::commands::Cli;
@@ -24,13 +23,13 @@ use self::ui::Ui;
 
 fn main() -> ExitCode {
     completion::answer_shell(Cli::command);
-    let (ui, result) = match parse() {
+    let (ui, result) = match Cli::try_parse() {
         Ok(cli) => {
             let ui = Ui::new(cli.json);
             let result = cli.run(&ui);
             (ui, result)
         }
-        Err(mistake) => (Ui::new(usage::asks_for_json()), Err(usage::explain(&mistake))),
+        Err(error) => (Ui::new(usage::asks_for_json()), Err(usage::explain(&error))),
     };
     let exit = result.unwrap_or_else(|error| {
         ui.error(&error);
@@ -39,12 +38,7 @@ fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
+/// Returns the version of this binary and the time when it was built.
 fn this_build() -> Build {
     Build::at(env!("THATCH_BUILT").parse().ok())
-}
-
-/// Freeing the tree of commands would take a fifth of a command's instructions.
-fn parse() -> Result<Cli, clap::Error> {
-    let mut tree = ManuallyDrop::new(Cli::command());
-    Cli::from_arg_matches_mut(&mut tree.try_get_matches_from_mut(std::env::args_os())?)
 }
