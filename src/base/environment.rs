@@ -1,4 +1,6 @@
-//! The caller's world: words, paths and variables, which Unix does not promise are UTF-8.
+//! A caller's environment variables, and the arguments and paths that come with them.
+//!
+//! Unix does not promise that any of these is UTF-8, so their bytes are kept as they are.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -16,10 +18,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub struct OsText(OsString);
 
 impl OsText {
+    /// Borrows the text as an argument or a variable's value.
     pub fn as_os_str(&self) -> &OsStr {
         &self.0
     }
 
+    /// Borrows the text as a path.
     pub fn as_path(&self) -> &Path {
         Path::new(&self.0)
     }
@@ -52,6 +56,7 @@ impl<'de> Deserialize<'de> for OsText {
     }
 }
 
+/// Reads either JSON form of an [`OsText`].
 struct TextOrBytes;
 
 impl<'de> Visitor<'de> for TextOrBytes {
@@ -83,19 +88,29 @@ const PUBLIC: [&str; 8] = [
     "XDG_RUNTIME_DIR",
 ];
 
-/// A caller's variables. They may hold secrets, so they are never printed, and saved only sealed.
+/// A caller's environment variables, with its umask and the login of the URL that it watches.
 ///
-/// A broker may hold thousands, so each is packed into three allocations.
+/// Variables may hold secrets, so they are never printed, and are saved only in encrypted form.
+///
+/// A broker may hold thousands of environments, so the names share one buffer and the values
+/// another. A map, with two allocations for each variable, takes twice the memory.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Environment {
     names: String,
     values: Vec<u8>,
-    /// Where each name and its value are, in the order of the names.
-    spans: Vec<(Range<u32>, Range<u32>)>,
-    /// Travels beside the variables, as a field of the caller.
+    /// One for each variable, sorted by name.
+    spans: Vec<Span>,
+    /// The caller's umask. It is not in this type's JSON form, which has only the variables.
     pub umask: Umask,
-    /// That of the watch's URL, which is kept here so that it is sealed with the variables.
+    /// The login of the watch's URL. It is kept here so that it is encrypted with the variables.
     pub login: Option<Box<Login>>,
+}
+
+/// Where one variable is in the two buffers of an [`Environment`].
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Span {
+    name: Range<u32>,
+    value: Range<u32>,
 }
 
 /// The user and password of a URL, as they are written in it.
@@ -116,58 +131,66 @@ impl Default for Umask {
 }
 
 impl Environment {
-    /// An empty variable counts as unset, as in `${NAME:-default}`.
+    /// Returns a variable's value. An empty variable counts as unset, as in `${NAME:-default}`.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        let place = self.spans.binary_search_by(|span| self.variable(span).0.cmp(name)).ok()?;
-        Some(self.variable(&self.spans[place]).1).filter(|value| !value.is_empty())
+        let index = self.spans.binary_search_by(|span| self.name(span).cmp(name)).ok()?;
+        Some(self.value(&self.spans[index])).filter(|value| !value.is_empty())
     }
 
-    /// The variable as trimmed text.
+    /// Returns a variable's value as trimmed text. A blank variable counts as unset.
     pub fn text(&self, name: &str) -> Option<String> {
         Some(self.get(name)?.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())
     }
 
+    /// Returns a copy in which `name` is set to `value`.
     pub fn with(&self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.with_variables(self.iter().chain([(name, value.as_ref())]))
     }
 
-    /// These variables, and those of `others` that they lack.
+    /// Returns a copy that also has those variables of `others` which this one lacks.
     pub fn or(&self, others: &Self) -> Self {
         self.with_variables(others.iter().chain(self.iter()))
     }
 
+    /// Returns a copy without the variables whose names are unwanted.
     pub fn without(&self, is_unwanted: impl Fn(&str) -> bool) -> Self {
         self.with_variables(self.iter().filter(|(name, _)| !is_unwanted(name)))
     }
 
-    /// The part that is no secret.
+    /// Returns the part that may be saved unencrypted: the public variables and the umask.
     pub fn public(&self) -> Self {
         Self { login: None, ..self.without(|name| !is_public(name)) }
     }
 
+    /// Returns whether there are no variables.
     pub fn is_empty(&self) -> bool {
         self.spans.is_empty()
+    }
+
+    /// Returns each variable's name and value, sorted by name. Empty variables are included.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &OsStr)> {
+        self.spans.iter().map(|span| (self.name(span), self.value(span)))
     }
 
     fn with_variables<'a>(&self, variables: impl Iterator<Item = (&'a str, &'a OsStr)>) -> Self {
         Self { umask: self.umask, login: self.login.clone(), ..variables.collect() }
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &OsStr)> {
-        self.spans.iter().map(|span| self.variable(span))
+    fn name(&self, span: &Span) -> &str {
+        &self.names[span.name.start as usize..span.name.end as usize]
     }
 
-    fn variable(&self, (name, value): &(Range<u32>, Range<u32>)) -> (&str, &OsStr) {
-        let wide = |span: &Range<u32>| span.start as usize..span.end as usize;
-        (&self.names[wide(name)], OsStr::from_bytes(&self.values[wide(value)]))
+    fn value(&self, span: &Span) -> &OsStr {
+        OsStr::from_bytes(&self.values[span.value.start as usize..span.value.end as usize])
     }
 }
 
+/// Returns whether the variable of this name may be saved unencrypted.
 pub(crate) fn is_public(name: &str) -> bool {
     PUBLIC.contains(&name)
 }
 
-/// Of two with one name, the later stands.
+/// Collects variables. If a name comes twice, the later value is kept.
 impl<Name: AsRef<OsStr>, Value: AsRef<OsStr>> FromIterator<(Name, Value)> for Environment {
     fn from_iter<I: IntoIterator<Item = (Name, Value)>>(variables: I) -> Self {
         let variables: Vec<_> = variables.into_iter().collect();
@@ -175,23 +198,22 @@ impl<Name: AsRef<OsStr>, Value: AsRef<OsStr>> FromIterator<(Name, Value)> for En
             .iter()
             .map(|(name, value)| (name.as_ref().to_string_lossy(), value.as_ref().as_bytes()))
             .collect();
-        let mut packed = Self {
+        let mut env = Self {
             names: String::with_capacity(sorted.keys().map(|name| name.len()).sum()),
             values: Vec::with_capacity(sorted.values().map(|value| value.len()).sum()),
             spans: Vec::with_capacity(sorted.len()),
-            umask: Umask::default(),
-            login: None,
+            ..Self::default()
         };
+        let range = |start: usize, length: usize| start as u32..(start + length) as u32;
         for (name, value) in sorted {
-            let span = |start: usize, size: usize| start as u32..(start + size) as u32;
-            packed.spans.push((
-                span(packed.names.len(), name.len()),
-                span(packed.values.len(), value.len()),
-            ));
-            packed.names += &name;
-            packed.values.extend_from_slice(value);
+            env.spans.push(Span {
+                name: range(env.names.len(), name.len()),
+                value: range(env.values.len(), value.len()),
+            });
+            env.names.push_str(&name);
+            env.values.extend_from_slice(value);
         }
-        packed
+        env
     }
 }
 

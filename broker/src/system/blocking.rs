@@ -1,89 +1,94 @@
-//! Work that must not stall the broker's thread: a spawn takes a while, and a dead mount for ever.
+//! Runs blocking calls on other threads, so that they never stall the broker's own.
+//!
+//! Most calls are quick, but one that touches a dead mount may never return, and its thread cannot
+//! be cancelled. Three rules keep the number of threads low without letting one call delay another:
+//!
+//! - A call needs one of a few permits to start, so a burst of quick calls shares a few threads.
+//! - A slow call gives its permit back and carries on, so it holds up no other.
+//! - While a call is stuck, [`unless_stuck`] refuses others on the same files.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
-use tokio::task::spawn_blocking;
+use tokio::task::{AbortHandle, JoinHandle, spawn_blocking};
 use tokio::time::timeout;
 
-/// Quick work shares a few threads, however much of it there is.
-static LANES: Semaphore = Semaphore::const_new(2);
-/// Slower work gives up its lane, so that it holds up nobody.
-const QUICK: Duration = Duration::from_millis(20);
-/// After this, work that should take no time is taken to be on a dead mount.
-const PATIENCE: Duration = Duration::from_secs(10);
-/// The threads of work that never returns are lost, and must not use up those of the rest.
+/// The limit on the runtime's blocking threads. It is high because stuck calls keep theirs.
 pub const MOST_THREADS: usize = 10_000;
+/// How long a call may keep its permit.
+const SLOW_AFTER: Duration = Duration::from_millis(20);
+/// How long a call may run before it is taken to be stuck on a dead mount.
+const STUCK_AFTER: Duration = Duration::from_secs(10);
 
-/// Each is held by its thread, and so is gone once that has returned.
-static VISITS: Mutex<Vec<Weak<Visit>>> = Mutex::new(Vec::new());
+static PERMITS: Semaphore = Semaphore::const_new(2);
+static RUNNING: Mutex<Vec<Call>> = Mutex::new(Vec::new());
 
-struct Visit {
-    place: u64,
-    began: Instant,
+/// A call that [`unless_stuck`] started. It is listed even after its caller has stopped waiting.
+struct Call {
+    key: u64,
+    started: Instant,
+    task: AbortHandle,
 }
 
+/// Runs `work` on another thread, for however long it takes.
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    in_lane(work).await.await
+    let permit = PERMITS.acquire().await;
+    join(spawn_blocking(work), permit).await
 }
 
-/// [`unless_stuck`], for work on one path.
+/// Runs `work` on a path that may be on a dead mount. It fails as [`unless_stuck`] does.
 pub async fn on_disk<T: Send + 'static>(
     path: &Path,
     work: impl FnOnce(&Path) -> T + Send + 'static,
 ) -> io::Result<T> {
-    let own = path.to_owned();
-    unless_stuck(path, move || work(&own)).await
+    let owned = path.to_owned();
+    unless_stuck(path, move || work(&owned)).await
 }
 
-/// As [`off_thread`], for work that is quick unless `place` is on a dead mount. Then it fails, and
-/// until it has returned, more work there fails at once and costs no thread.
+/// Runs `work` on another thread, and fails if it gets stuck. `key` names the files that it uses.
+///
+/// Until a stuck call returns, others with the same key fail at once and take no thread.
 pub async fn unless_stuck<T: Send + 'static>(
-    place: impl Hash,
+    key: impl Hash,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> io::Result<T> {
-    let dead = || io::Error::new(io::ErrorKind::TimedOut, "the file system does not answer");
+    let stuck = || io::Error::new(io::ErrorKind::TimedOut, "the file system does not answer");
     let mut hasher = DefaultHasher::new();
-    place.hash(&mut hasher);
-    let place = hasher.finish();
-    let is_stuck_there =
-        |visit: Arc<Visit>| visit.place == place && visit.began.elapsed() > PATIENCE;
-    if visits().iter().filter_map(Weak::upgrade).any(is_stuck_there) {
-        return Err(dead());
+    key.hash(&mut hasher);
+    let key = hasher.finish();
+    if running().iter().any(|call| call.key == key && call.started.elapsed() >= STUCK_AFTER) {
+        return Err(stuck());
     }
-    let started = in_lane(move || {
-        let visit = Arc::new(Visit { place, began: Instant::now() });
-        visits().push(Arc::downgrade(&visit));
-        work()
-    });
-    timeout(PATIENCE, started.await).await.map_err(|_| dead())
+    let permit = PERMITS.acquire().await;
+    let task = spawn_blocking(work);
+    running().push(Call { key, started: Instant::now(), task: task.abort_handle() });
+    timeout(STUCK_AFTER, join(task, permit)).await.map_err(|_| stuck())
 }
 
-fn visits() -> MutexGuard<'static, Vec<Weak<Visit>>> {
-    let mut visits = VISITS.lock().unwrap_or_else(PoisonError::into_inner);
-    visits.retain(|visit| visit.strong_count() > 0);
-    visits
+/// Returns the calls that have yet to finish.
+fn running() -> MutexGuard<'static, Vec<Call>> {
+    let mut calls = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+    calls.retain(|call| !call.task.is_finished());
+    calls
 }
 
-/// Returns once the work has had its turn in a lane, with a future for what remains of it.
-async fn in_lane<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> impl Future<Output = T> {
-    let _lane = LANES.acquire().await;
-    let mut task = spawn_blocking(work);
-    let quickly = timeout(QUICK, &mut task).await;
-    async move {
-        let done = if let Ok(done) = quickly { done } else { task.await };
-        match done.map_err(|cause| cause.try_into_panic()) {
-            Ok(done) => done,
-            Err(Ok(panic)) => std::panic::resume_unwind(panic),
-            // The broker is leaving.
-            Err(Err(_)) => std::future::pending().await,
-        }
+/// Waits for `task`, and gives up `permit` as soon as the task has finished or proved slow.
+async fn join<T>(mut task: JoinHandle<T>, permit: impl Sized) -> T {
+    let early = timeout(SLOW_AFTER, &mut task).await;
+    drop(permit);
+    let result = match early {
+        Ok(result) => result,
+        Err(_) => task.await,
+    };
+    match result {
+        Ok(value) => value,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // A task is cancelled only when the runtime shuts down.
+        Err(_) => std::future::pending().await,
     }
 }
 
@@ -94,7 +99,7 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn a_place_that_hangs_gets_no_more_work_until_it_answers() {
+    async fn a_path_that_hangs_gets_no_more_work_until_it_answers() {
         let (answer, answered) = mpsc::channel::<()>();
         assert!(unless_stuck("dead", move || answered.recv()).await.is_err());
         assert!(unless_stuck("dead", || unreachable!("it took a thread")).await.is_err());
@@ -105,6 +110,6 @@ mod tests {
                 tokio::task::yield_now().await;
             }
         };
-        assert!(timeout(PATIENCE, revived).await.is_ok());
+        assert!(timeout(STUCK_AFTER, revived).await.is_ok());
     }
 }
