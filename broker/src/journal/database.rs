@@ -1,6 +1,5 @@
-//! The journal's tables. Each row is an id and a JSON body, and `PRAGMA user_version` is the format.
+//! Reads and writes the journal's tables in SQLite. Each row is an id and a JSON body.
 
-use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
@@ -10,90 +9,100 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use thatch_core::registry::{Change, Saved};
 
-use super::fault::Fault;
+use super::error::JournalError;
 use super::format_1;
-use super::key::KeyName;
-use super::vault::{Row, Vault};
+use super::key::KeyLocation;
+use super::sealer::{EnvironmentRow, Sealer};
 use crate::system::home::append_privately;
 
+/// The format that this version writes. It is kept in `PRAGMA user_version`.
 pub const FORMAT: u32 = 2;
 const TABLES: [&str; 5] = ["watches", "events", "sessions", "environments", "counters"];
 
+/// A connection to a journal's database.
 pub struct Database {
     connection: Connection,
     format: u32,
 }
 
-/// All that could be read.
+/// What was read from a database.
 #[derive(Default)]
 pub struct Contents {
-    /// Without its environments, which have yet to be opened.
+    /// The registry's state, without its environments.
     pub saved: Saved,
-    pub environments: Vec<Row>,
-    pub key: Option<KeyName>,
+    /// The environments, still sealed.
+    pub environments: Vec<EnvironmentRow>,
+    /// Where the key that sealed them was put.
+    pub key: Option<KeyLocation>,
+    /// How many commits the database has had.
     pub commits: u64,
-    /// Why the rest could not.
-    pub fault: Option<Fault>,
 }
 
 impl Database {
-    /// Until [`Self::take_over`], the files are left exactly as they were.
-    pub fn open(path: &Path) -> Result<Self, Fault> {
+    /// Opens a database for reading. Its files stay as they are until [`Self::prepare_for_writing`].
+    pub fn open(path: &Path) -> Result<Self, JournalError> {
         // SQLite would take an empty file for a new database, and discard its write-ahead log.
         if append_privately(path)?.metadata()?.len() == 0 {
-            return Err(Fault::damaged("it is empty"));
+            return Err(JournalError::damaged("it is empty"));
         }
         let mut database = Self { connection: Connection::open(path)?, format: 0 };
-        database.leave_untouched()?;
+        database.skip_checkpoint_on_close()?;
         database.format =
             database.connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
         match database.format {
             1..=FORMAT => Ok(database),
-            0 => Err(Fault::damaged("it is not a journal")),
-            newer => Err(Fault::Newer(newer)),
+            0 => Err(JournalError::damaged("it is not a journal")),
+            newer => Err(JournalError::Newer(newer)),
         }
     }
 
-    /// Writes a whole one, in place of any file at `path`.
+    /// Writes a new database that holds `saved`, over any file at `path`, and syncs it to disk.
     pub fn create(
         path: &Path,
         saved: &Saved,
-        vault: &mut Vault,
+        sealer: &mut Sealer,
         commits: u64,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), JournalError> {
         let file = append_privately(path)?;
         file.set_len(0)?;
         let mut database = Self { connection: Connection::open(path)?, format: 0 };
         database
             .connection
             .execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")?;
-        database.migrate(saved, vault, commits)?;
+        database.migrate(saved, sealer, commits)?;
         database.connection.execute_batch("PRAGMA journal_mode = WAL")?;
         drop(database);
-        Ok(fs::File::sync_all(&file)?)
+        Ok(file.sync_all()?)
     }
 
-    /// Brings it to today's format, given all that it holds, in one transaction.
-    pub fn migrate(&mut self, saved: &Saved, vault: &mut Vault, commits: u64) -> Result<(), Fault> {
+    /// Converts the database to [`FORMAT`] in one transaction. `saved` must be all that it holds.
+    pub fn migrate(
+        &mut self,
+        saved: &Saved,
+        sealer: &mut Sealer,
+        commits: u64,
+    ) -> Result<(), JournalError> {
         if self.format == FORMAT {
             return Ok(());
         }
-        let all = self.connection.transaction()?;
+        let tx = self.connection.transaction()?;
         for table in TABLES {
-            all.execute_batch(&format!(
+            tx.execute_batch(&format!(
                 "CREATE TABLE IF NOT EXISTS {table} (id TEXT PRIMARY KEY, body TEXT NOT NULL)
                  STRICT, WITHOUT ROWID"
             ))?;
         }
-        all.pragma_update(None, "user_version", FORMAT)?;
-        finish(all, &saved.rows(), vault, commits)?;
+        tx.pragma_update(None, "user_version", FORMAT)?;
+        write_and_commit(tx, &saved.rows(), sealer, commits)?;
         self.format = FORMAT;
         Ok(())
     }
 
-    /// Commits then survive the death of the process, with no fsync for each. Nothing is read
-    /// again, so a large cache would only cost memory.
-    pub fn take_over(&self) -> Result<(), Fault> {
+    /// Sets the connection up for commits.
+    ///
+    /// With a write-ahead log, a commit survives the death of the process without an fsync. The
+    /// cache is small because nothing is read again.
+    pub fn prepare_for_writing(&self) -> Result<(), JournalError> {
         self.connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         self.connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -128;
@@ -102,114 +111,129 @@ impl Database {
         Ok(self.connection.busy_timeout(Duration::from_millis(100))?)
     }
 
-    /// Closing it will write nothing.
-    pub fn leave_untouched(&self) -> Result<(), Fault> {
-        Ok(self.connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map(drop)?)
+    /// Keeps SQLite from writing to the files when the connection is closed.
+    pub fn skip_checkpoint_on_close(&self) -> Result<(), JournalError> {
+        self.connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        Ok(())
     }
 
-    pub fn read(&self) -> Contents {
-        let mut fault = None;
-        let (recipients, environments) = match self.format {
-            1 => {
-                let sessions = self.rows("sessions", &mut fault).into_iter();
-                let (recipients, environments): (_, Vec<_>) =
-                    sessions.map(|format_1::Session(recipient, row)| (recipient, row)).unzip();
-                (recipients, environments.into_iter().flatten().collect())
+    /// Returns every row that can be read, and an error if some could not be.
+    pub fn read(&self) -> (Contents, Option<JournalError>) {
+        let mut error = None;
+        let mut recipients = Vec::new();
+        let mut environments = Vec::new();
+        if self.format == 1 {
+            for format_1::Session { recipient, environment } in self.rows("sessions", &mut error) {
+                recipients.push(recipient);
+                environments.extend(environment);
             }
-            _ => (self.rows("sessions", &mut fault), self.rows("environments", &mut fault)),
-        };
+        } else {
+            recipients = self.rows("sessions", &mut error);
+            environments = self.rows("environments", &mut error);
+        }
         let saved = Saved {
-            watches: self.rows("watches", &mut fault),
-            events: self.rows("events", &mut fault),
+            watches: self.rows("watches", &mut error),
+            events: self.rows("events", &mut error),
             recipients,
             environments: Vec::new(),
-            last_fan: self.counter("fan", &mut fault),
-            last_event: self.counter("event", &mut fault),
+            last_fan: self.counter("fan", &mut error),
+            last_event: self.counter("event", &mut error),
         };
-        let (key, commits) = (self.counter("key", &mut fault), self.counter("commits", &mut fault));
-        Contents { saved, environments, key, commits, fault }
+        let key = self.counter("key", &mut error);
+        let commits = self.counter("commits", &mut error);
+        (Contents { saved, environments, key, commits }, error)
     }
 
-    /// All of them or none.
+    /// Saves `changes` and the new number of commits, in one transaction.
     pub fn commit(
         &mut self,
         changes: &[Change],
-        vault: &mut Vault,
+        sealer: &mut Sealer,
         commits: u64,
-    ) -> Result<(), Fault> {
-        finish(self.connection.transaction()?, changes, vault, commits)
+    ) -> Result<(), JournalError> {
+        write_and_commit(self.connection.transaction()?, changes, sealer, commits)
     }
 
-    /// SQLite's own check, of what is on disk and not of its cache.
-    pub fn check(&self) -> Result<(), Fault> {
+    /// Runs SQLite's integrity check. The cache is emptied first, so that the disk is checked.
+    pub fn check(&self) -> Result<(), JournalError> {
         self.connection.execute_batch("PRAGMA shrink_memory")?;
-        let verdict: String =
+        let result: String =
             self.connection.pragma_query_value(None, "quick_check", |row| row.get(0))?;
-        if verdict == "ok" { Ok(()) } else { Err(Fault::damaged("it fails SQLite's own check")) }
+        if result != "ok" {
+            return Err(JournalError::damaged("it fails SQLite's own check"));
+        }
+        Ok(())
     }
 
-    fn counter<T: DeserializeOwned + Default>(&self, id: &str, fault: &mut Option<Fault>) -> T {
-        self.rows(&format!("counters WHERE id = '{id}'"), fault).pop().unwrap_or_default()
+    fn counter<T: DeserializeOwned + Default>(
+        &self,
+        id: &str,
+        error: &mut Option<JournalError>,
+    ) -> T {
+        self.rows(&format!("counters WHERE id = '{id}'"), error).pop().unwrap_or_default()
     }
 
-    /// Passes over a row that makes no sense, and stops at one that cannot be reached.
-    fn rows<T: DeserializeOwned>(&self, table: &str, fault: &mut Option<Fault>) -> Vec<T> {
+    /// Reads a table's rows. It skips one that cannot be parsed, and stops if SQLite fails.
+    ///
+    /// Either failure is left in `error`, where one of SQLite's replaces any that came before.
+    fn rows<T: DeserializeOwned>(&self, table: &str, error: &mut Option<JournalError>) -> Vec<T> {
         let mut found = Vec::new();
-        let mut read = || {
+        let mut read = || -> rusqlite::Result<()> {
             let mut select = self.connection.prepare(&format!("SELECT body FROM {table}"))?;
             let mut rows = select.query([])?;
             while let Some(row) = rows.next()? {
                 match serde_json::from_slice(row.get_ref(0)?.as_bytes().unwrap_or_default()) {
                     Ok(row) => found.push(row),
-                    Err(cause) => _ = fault.get_or_insert(cause.into()),
+                    Err(cause) if error.is_none() => *error = Some(cause.into()),
+                    Err(_) => {}
                 }
             }
             Ok(())
         };
-        if let Err(worse) = read() {
-            *fault = Some(worse);
+        if let Err(cause) = read() {
+            *error = Some(cause.into());
         }
         found
     }
 }
 
-/// Writes the changes, and commits.
-fn finish(
-    all: Transaction,
+fn write_and_commit(
+    tx: Transaction,
     changes: &[Change],
-    vault: &mut Vault,
+    sealer: &mut Sealer,
     commits: u64,
-) -> Result<(), Fault> {
+) -> Result<(), JournalError> {
     for change in changes {
         match change {
-            Change::Watch(id, watch) => write(&all, "watches", id.as_str(), *watch),
-            Change::Event(id, event) => write(&all, "events", &id.to_string(), *event),
-            Change::Recipient(id, it) => write(&all, "sessions", id.as_str(), *it),
+            Change::Watch(id, watch) => write_row(&tx, "watches", id.as_str(), *watch)?,
+            Change::Event(id, event) => write_row(&tx, "events", &id.to_string(), *event)?,
+            Change::Recipient(id, session) => write_row(&tx, "sessions", id.as_str(), *session)?,
             Change::Environment(id, saved) => {
-                let row = saved.map(|saved| vault.seal(saved)).transpose()?;
-                write(&all, "environments", &id.to_string(), row.as_ref())
+                let row = saved.map(|saved| sealer.seal(saved)).transpose()?;
+                write_row(&tx, "environments", &id.to_string(), row.as_ref())?;
             }
-            Change::LastEvent(last) => write(&all, "counters", "event", Some(last)),
-            Change::LastFan(last) => write(&all, "counters", "fan", Some(last)),
-        }?;
+            Change::LastEvent(last) => write_row(&tx, "counters", "event", Some(last))?,
+            Change::LastFan(last) => write_row(&tx, "counters", "fan", Some(last))?,
+        }
     }
-    // On the same page as the count, so it costs nothing to be sure.
-    write(&all, "counters", "key", Some(&vault.name))?;
-    write(&all, "counters", "commits", Some(&commits))?;
-    Ok(all.commit()?)
+    // This row seldom changes, but it shares a page with the next, so writing it costs nothing.
+    write_row(&tx, "counters", "key", Some(&sealer.key_location))?;
+    write_row(&tx, "counters", "commits", Some(&commits))?;
+    Ok(tx.commit()?)
 }
 
-fn write(
-    all: &Transaction,
+/// Sets the row `id` to `body`, or deletes the row if there is no body.
+fn write_row(
+    tx: &Transaction,
     table: &str,
     id: &str,
-    row: Option<&impl Serialize>,
-) -> Result<(), Fault> {
-    match row.map(serde_json::to_string).transpose()? {
-        Some(body) => {
-            all.prepare_cached(&format!("REPLACE INTO {table} VALUES (?, ?)"))?.execute([id, &body])
-        }
-        None => all.prepare_cached(&format!("DELETE FROM {table} WHERE id = ?"))?.execute([id]),
-    }?;
+    body: Option<&impl Serialize>,
+) -> Result<(), JournalError> {
+    if let Some(body) = body {
+        let body = serde_json::to_string(body)?;
+        tx.prepare_cached(&format!("REPLACE INTO {table} VALUES (?, ?)"))?.execute([id, &body])?;
+    } else {
+        tx.prepare_cached(&format!("DELETE FROM {table} WHERE id = ?"))?.execute([id])?;
+    }
     Ok(())
 }

@@ -1,5 +1,6 @@
-//! Reading a journal of format 1, which has no environments: a session's row holds the public
-//! variables of its route, and a watch has none.
+//! Reads the sessions of a journal of format 1, which has no table of environments.
+//!
+//! There, a session's row holds its route's public variables, and a watch has no variables.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -7,24 +8,29 @@ use thatch_core::base::environment::{Environment, Umask};
 use thatch_core::base::id::EnvironmentId;
 use thatch_core::registry::Recipient;
 
-use super::vault::Row;
+use super::sealer::EnvironmentRow;
 
-/// A row of `sessions`, as the two rows that it is now.
+/// A row of `sessions` in format 1, split into the rows that the current format has for it.
 #[derive(Deserialize)]
 #[serde(try_from = "serde_json::Map<String, Value>")]
-pub struct Session(pub Recipient, pub Option<Row>);
+pub struct Session {
+    pub recipient: Recipient,
+    pub environment: Option<EnvironmentRow>,
+}
 
 impl TryFrom<serde_json::Map<String, Value>> for Session {
     type Error = serde_json::Error;
 
     fn try_from(mut fields: serde_json::Map<String, Value>) -> serde_json::Result<Self> {
         let public = Environment::deserialize(fields.remove("whereabouts").unwrap_or_default())?;
-        let id = EnvironmentId::random(&mut fastrand::Rng::new());
-        let environment = (!public.is_empty()).then(|| {
+        let mut environment = None;
+        if !public.is_empty() {
+            let id = EnvironmentId::random(&mut fastrand::Rng::new());
             fields.insert("environment".to_owned(), json!(id));
-            Row { id, public, umask: Umask::default(), sealed: None }
-        });
-        Ok(Self(Recipient::deserialize(fields)?, environment))
+            environment =
+                Some(EnvironmentRow { id, public, umask: Umask::default(), sealed: None });
+        }
+        Ok(Self { recipient: Recipient::deserialize(fields)?, environment })
     }
 }
 

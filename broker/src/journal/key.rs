@@ -7,27 +7,29 @@ use aws_lc_rs::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, Unb
 use serde::{Deserialize, Serialize};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::shared_memory::{self, KEY_SIZE, KeyBytes, Removals};
+use super::shared_memory::{self, KEY_SIZE, KeyBytes, RemovalWatcher};
 
-/// What a journal says of its key.
+/// Where a journal's key is kept. The journal saves this, and never the key.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct KeyName {
-    /// That of the shared memory.
+pub struct KeyLocation {
+    /// The name of the shared memory that holds the key.
     pub name: String,
-    /// The inode of the journal's tally. A copy of the journal has another, and so takes a name of
-    /// its own, or it would remove the original's key.
+    /// The inode of `journal.tally`. A copy of the state directory has another, and so knows to
+    /// take a new name. It would otherwise remove the key that the original still needs.
     pub owner: u64,
 }
 
+/// A key for ChaCha20-Poly1305.
 pub struct Key {
     name: String,
     bytes: KeyBytes,
     cipher: LessSafeKey,
-    /// Set while it is in shared memory.
-    guard: Option<AbortOnDropHandle<()>>,
+    /// The task that puts the key back whenever it is removed from shared memory.
+    restorer: Option<AbortOnDropHandle<()>>,
 }
 
-impl KeyName {
+impl KeyLocation {
+    /// Returns a location with a random name.
     pub fn random(owner: u64) -> Self {
         // macOS allows 31 characters.
         Self { name: format!("/thatch-{:016x}", fastrand::u64(..)), owner }
@@ -35,38 +37,38 @@ impl KeyName {
 }
 
 impl Key {
-    pub fn random(name: &KeyName) -> io::Result<Self> {
-        Ok(Self::new(name, random::<KEY_SIZE>()?))
+    /// Generates a key, which [`Self::share`] will put at `location`.
+    pub fn random(location: &KeyLocation) -> io::Result<Self> {
+        Ok(Self::new(location, random::<KEY_SIZE>()?))
     }
 
-    pub fn new(name: &KeyName, bytes: KeyBytes) -> Self {
+    /// Makes a key of `bytes`, which [`Self::share`] will put at `location`.
+    pub fn new(location: &KeyLocation, bytes: KeyBytes) -> Self {
         let key = UnboundKey::new(&CHACHA20_POLY1305, &bytes).expect("it has the cipher's size");
-        Self { name: name.name.clone(), bytes, cipher: LessSafeKey::new(key), guard: None }
+        Self { name: location.name.clone(), bytes, cipher: LessSafeKey::new(key), restorer: None }
     }
 
-    /// Puts it in shared memory, and back whenever it is removed, until this is dropped. Where that
-    /// cannot be done, it lives in the broker alone.
+    /// Puts the key in shared memory, and restores it there for as long as this value lives.
+    ///
+    /// If there is no shared memory, this logs a warning and only the broker has the key.
     pub fn share(&mut self) {
         thread_local! {
-            // Closing one takes milliseconds, so it serves every key.
-            static REMOVALS: Option<Rc<Removals>> = Removals::new().map(Rc::new);
+            // Closing a watcher blocks for milliseconds, so one serves every key.
+            static WATCHER: Option<Rc<RemovalWatcher>> = RemovalWatcher::new().map(Rc::new);
         }
-        let (name, bytes) = (self.name.clone(), self.bytes);
-        if let Err(cause) = shared_memory::write(&name, &bytes) {
+        if let Err(cause) = shared_memory::write(&self.name, &self.bytes) {
             tracing::warn!("no shared memory ({cause}), so a restart will leave watches dormant");
-        } else if self.guard.is_none()
-            && let Some(removals) = REMOVALS.with(Option::clone)
+        } else if self.restorer.is_none()
+            && let Some(watcher) = WATCHER.with(Option::clone)
         {
-            let guard = tokio::task::spawn_local(async move {
-                while removals.next(&name).await.is_ok()
-                    && shared_memory::write(&name, &bytes).is_ok()
-                {}
-            });
-            self.guard = Some(AbortOnDropHandle::new(guard));
+            let restore = restore_when_removed(watcher, self.name.clone(), self.bytes);
+            self.restorer = Some(AbortOnDropHandle::new(tokio::task::spawn_local(restore)));
         }
     }
 
-    /// Returns a random nonce, followed by the ciphertext. It opens only with the same `label`.
+    /// Encrypts `text`, and returns a random nonce followed by the ciphertext.
+    ///
+    /// `label` is the associated data: it is not stored, and is needed again to decrypt.
     pub fn seal(&self, label: &str, mut text: Vec<u8>) -> io::Result<Vec<u8>> {
         let nonce = random::<NONCE_LEN>()?;
         self.cipher
@@ -79,15 +81,23 @@ impl Key {
         Ok([&nonce[..], &text].concat())
     }
 
-    /// None if another key sealed it.
-    pub fn open<'a>(&self, label: &str, sealed: &'a mut [u8]) -> Option<&'a [u8]> {
+    /// Decrypts the result of [`Self::seal`] in place. Returns `None` if the key or label differs.
+    pub fn unseal<'a>(&self, label: &str, sealed: &'a mut [u8]) -> Option<&'a [u8]> {
         let (nonce, text) = sealed.split_first_chunk_mut()?;
         let nonce = Nonce::assume_unique_for_key(*nonce);
         self.cipher.open_in_place(nonce, Aad::from(label), text).ok().map(|text| &*text)
     }
 }
 
-/// From the kernel, since the cipher's own generator takes many milliseconds to start.
+async fn restore_when_removed(watcher: Rc<RemovalWatcher>, name: String, bytes: KeyBytes) {
+    while watcher.wait(&name).await.is_ok() {
+        if shared_memory::write(&name, &bytes).is_err() {
+            return;
+        }
+    }
+}
+
+/// Returns random bytes from the kernel. The cipher's own generator takes milliseconds to start.
 fn random<const SIZE: usize>() -> io::Result<[u8; SIZE]> {
     let mut bytes = [0; SIZE];
     getrandom::fill(&mut bytes).map_err(io::Error::other)?;

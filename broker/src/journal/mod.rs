@@ -1,17 +1,17 @@
-//! The registry's copy on disk. It is read once, when a broker starts, and coordinates nothing.
+//! The journal: the registry's copy on disk. It is read once, when a broker starts.
 //!
-//! A journal that is damaged is kept aside, and another is written from what can still be read, or
-//! under a running broker from the registry.
+//! A damaged journal is renamed and kept, and a new one takes its place. A broker that is starting
+//! fills the new one with the rows that it can still read, and a running one from its registry.
 
 mod database;
-mod fault;
+mod error;
 mod format_1;
 mod key;
+mod sealer;
 mod shared_memory;
-mod vault;
+mod tally;
 
-use std::fs::{self, File};
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use thatch_core::Result;
@@ -20,56 +20,66 @@ use thatch_core::base::text::count;
 use thatch_core::registry::{Change, Saved};
 
 use self::database::{Contents, Database};
-use self::fault::Fault;
-use self::vault::Vault;
+use self::error::JournalError;
+use self::sealer::Sealer;
+use self::tally::TallyFile;
 use crate::now;
 use crate::system::file_identity::FileIdentity;
 use crate::system::home::Home;
 use crate::system::lock::Lock;
 
+/// An open journal.
+///
+/// Methods that take `everything` call it for the registry's whole state, and only if the journal
+/// has to be written again.
 pub struct Journal {
     database: Database,
-    vault: Vault,
+    sealer: Sealer,
     commits: u64,
-    /// The number of commits once more. SQLite takes a lost write-ahead log for an empty one.
-    tally: File,
+    tally: TallyFile,
+    /// The database's file. It is checked before each commit, as is the write-ahead log, because
     /// SQLite would go on writing to a file that was deleted.
-    file: FileIdentity,
-    log: FileIdentity,
-    /// Without it, the directory may be another broker's.
-    lock: FileIdentity,
+    database_file: FileIdentity,
+    wal_file: FileIdentity,
+    /// The broker's lock. Once that is gone, the directory may belong to another broker.
+    lock_file: FileIdentity,
 }
 
+/// A journal that was just opened, and what it held.
 pub struct Opened {
     pub journal: Journal,
     pub saved: Saved,
-    /// Set if something may have been lost.
+    /// What to tell the user, if the journal was damaged and something may have been lost.
     pub warning: Option<String>,
 }
 
 impl Journal {
+    /// Opens and reads the journal in `home`, creating, repairing or migrating it as needed.
     pub fn open(home: &Home, lock: &Lock) -> Result<Opened> {
         let path = home.journal();
-        Self::load(&path, lock.file.clone()).map_err(|fault| fault.explain("open", &path))
+        Self::load(&path, lock.file.clone()).map_err(|error| error.explain("open", &path))
     }
 
-    /// All of them or none. `everything` includes them.
+    /// Saves all of `changes`, or none. The result of `everything` must already include them.
     pub fn commit(&mut self, changes: &[Change], everything: impl FnOnce() -> Saved) -> Result<()> {
-        let committed = match self.write(changes) {
-            Err(Fault::Damaged(cause)) if self.lock.is_in_place() => {
+        let result = match self.write(changes) {
+            Err(JournalError::Damaged(cause)) if self.lock_file.is_in_place() => {
                 tracing::warn!("the journal was damaged ({cause}); writing it again");
                 self.rewrite(&everything())
             }
-            written => written,
+            result => result,
         };
-        self.vault.settle(if committed.is_ok() { changes } else { &[] });
-        committed.map_err(|fault| fault.explain("write", self.file.path()))
+        if result.is_ok() {
+            self.sealer.record_commit(changes);
+        }
+        self.sealer.destroy_key_if_unused();
+        result.map_err(|error| error.explain("write", self.database_file.path()))
     }
 
-    /// Whether it takes a write, and is whole.
+    /// Checks that the journal can be written, and that it passes SQLite's integrity check.
     pub fn examine(&mut self, everything: impl FnOnce() -> Saved) -> Result<()> {
         self.commit(&[], everything)?;
-        self.database.check().map_err(|fault| fault.explain("use", self.file.path()))
+        self.database.check().map_err(|error| error.explain("use", self.database_file.path()))
     }
 
     /// Leaves the journal and its key as the next broker needs them.
@@ -77,130 +87,144 @@ impl Journal {
         if !self.is_in_place() {
             let _ = self.commit(&[], everything);
         }
-        // A directory that was only moved still needs its key.
-        let is_deleted = self.tally.metadata().is_ok_and(|tally| tally.nlink() == 0);
-        if is_deleted && !self.lock.is_in_place() {
-            self.vault.destroy_key();
+        // A state directory that was only moved still needs its key.
+        if self.tally.is_deleted() && !self.lock_file.is_in_place() {
+            self.sealer.destroy_key();
         } else {
-            self.vault.sync();
+            self.sealer.share_or_destroy_key();
         }
     }
 
+    /// Returns whether the files that SQLite has open are still the ones on disk.
     fn is_in_place(&self) -> bool {
-        self.file.find().is_some_and(|found| found.len() > 0) && self.log.is_in_place()
+        self.database_file.find().is_some_and(|file| file.len() > 0) && self.wal_file.is_in_place()
     }
 
-    fn write(&mut self, changes: &[Change]) -> Result<(), Fault> {
+    fn write(&mut self, changes: &[Change]) -> Result<(), JournalError> {
         if !self.is_in_place() {
-            return Err(Fault::damaged("its file was deleted or replaced"));
+            return Err(JournalError::damaged("its file was deleted or replaced"));
         }
-        self.database.commit(changes, &mut self.vault, self.commits + 1)?;
+        self.database.commit(changes, &mut self.sealer, self.commits + 1)?;
         self.commits += 1;
-        // A tally that lags does no harm.
-        let _ = self.tally.write_all_at(&self.commits.to_le_bytes(), 0);
+        self.tally.write(self.commits);
         Ok(())
     }
 
-    fn rewrite(&mut self, saved: &Saved) -> Result<(), Fault> {
-        self.database.leave_untouched()?;
-        let path = self.file.path().to_owned();
-        replace(&path, saved, &mut self.vault, self.commits)?;
+    /// Replaces the journal of a running broker with one that holds `saved`.
+    fn rewrite(&mut self, saved: &Saved) -> Result<(), JournalError> {
+        self.database.skip_checkpoint_on_close()?;
+        let path = self.database_file.path().to_owned();
+        replace(&path, saved, &mut self.sealer, self.commits)?;
         self.database = Database::open(&path)?;
-        self.database.take_over()?;
-        self.tally = open_tally(&path)?;
-        [self.file, self.log] = file_identities(&path);
+        self.database.prepare_for_writing()?;
+        self.tally = TallyFile::open(&path)?;
+        self.wal_file = FileIdentity::at(wal_path(&path));
+        self.database_file = FileIdentity::at(path);
         Ok(())
     }
 
-    fn load(path: &Path, lock: FileIdentity) -> Result<Opened, Fault> {
-        let (tally, mut bytes) = (open_tally(path)?, [0; 8]);
-        let tallied = tally.read_exact_at(&mut bytes, 0).map_or(0, |()| u64::from_le_bytes(bytes));
+    fn load(path: &Path, lock_file: FileIdentity) -> Result<Opened, JournalError> {
+        let tally = TallyFile::open(path)?;
+        let expected_commits = tally.read();
+        let owner = tally.inode()?;
 
-        // The last broker died while it put a whole draft in place.
-        let draft = path.with_extension("new");
-        if !path.exists() && tallied > 0 && read(&draft, tallied).1.fault.is_none() {
-            fs::rename(draft, path)?;
+        if expected_commits > 0 {
+            finish_interrupted_replace(path, expected_commits)?;
         }
-        let owner = tally.metadata()?.ino();
-        let is_new = !path.try_exists()? && !beside(path, "wal").exists() && tallied == 0;
+        let is_new = !path.try_exists()? && !wal_path(path).exists() && expected_commits == 0;
         if is_new {
-            replace(path, &Saved::default(), &mut Vault::find(None, owner), 0)?;
+            replace(path, &Saved::default(), &mut Sealer::new(None, owner), 0)?;
         }
-        let (database, Contents { mut saved, environments, key, commits, fault }) =
-            read(path, tallied);
-        let (commits, mut warning) = (commits.max(tallied), None);
-        let mut vault = Vault::find(key.clone(), owner);
-        saved.environments = environments.into_iter().map(|row| vault.open(row)).collect();
-        let mut database = match (database, fault) {
-            (Some(database), None) => database,
-            (damaged, Some(Fault::Damaged(cause))) => {
-                drop(damaged);
-                warning = Some(story(&cause, &saved, replace(path, &saved, &mut vault, commits)?));
-                Database::open(path)?
+
+        let (contents, database) = read(path, expected_commits);
+        let Contents { mut saved, environments, key, commits } = contents;
+        let commits = commits.max(expected_commits);
+        let mut sealer = Sealer::new(key.clone(), owner);
+        saved.environments = environments.into_iter().map(|row| sealer.unseal(row)).collect();
+
+        let (mut database, warning) = match database {
+            Ok(database) => (database, None),
+            Err(JournalError::Damaged(cause)) => {
+                let kept = replace(path, &saved, &mut sealer, commits)?;
+                (Database::open(path)?, Some(damage_warning(&cause, &saved, kept)))
             }
-            (_, fault) => return Err(fault.expect("a database is missing only for a fault")),
+            Err(error) => return Err(error),
         };
-        database.take_over()?;
-        database.migrate(&saved, &mut vault, commits)?;
-        if key.is_some_and(|key| key.name != vault.name.name) {
-            // Or each start would leave the key behind under yet another name.
-            let _ = database.commit(&[], &mut vault, commits);
+        database.prepare_for_writing()?;
+        database.migrate(&saved, &mut sealer, commits)?;
+        if key.is_some_and(|key| key.name != sealer.key_location.name) {
+            // Save the key's new name now, or each start would leave one more copy of the key.
+            let _ = database.commit(&[], &mut sealer, commits);
         }
-        vault.sync();
-        let [file, log] = file_identities(path);
-        let journal = Self { database, vault, commits, tally, file, log, lock };
+        sealer.share_or_destroy_key();
+
+        let journal = Self {
+            database,
+            sealer,
+            commits,
+            tally,
+            database_file: FileIdentity::at(path.to_owned()),
+            wal_file: FileIdentity::at(wal_path(path)),
+            lock_file,
+        };
         Ok(Opened { journal, saved, warning })
     }
 }
 
-fn open_tally(journal: &Path) -> std::io::Result<File> {
-    let mut options = File::options();
-    options.read(true).write(true).create(true).mode(0o600).open(journal.with_extension("tally"))
-}
-
-/// Those of the database and of its write-ahead log.
-fn file_identities(path: &Path) -> [FileIdentity; 2] {
-    [path.to_owned(), beside(path, "wal")].map(FileIdentity::at)
-}
-
-fn read(path: &Path, tallied: u64) -> (Option<Database>, Contents) {
-    let opened =
-        if path.exists() { Database::open(path) } else { Err(Fault::damaged("it is gone")) };
-    match opened {
-        Ok(database) => {
-            let mut contents = database.read();
-            let is_behind = contents.commits < tallied;
-            let loss = is_behind.then(|| Fault::damaged("its latest changes are missing"));
-            contents.fault = contents.fault.or(loss);
-            (Some(database), contents)
-        }
-        Err(fault) => (None, Contents { fault: Some(fault), ..Contents::default() }),
+/// Returns all that can be read at `path`, and either the database or what is wrong with it.
+fn read(path: &Path, expected_commits: u64) -> (Contents, Result<Database, JournalError>) {
+    if !path.exists() {
+        return (Contents::default(), Err(JournalError::damaged("it is gone")));
     }
+    let database = match Database::open(path) {
+        Ok(database) => database,
+        Err(error) => return (Contents::default(), Err(error)),
+    };
+    let (contents, error) = database.read();
+    let result = match error {
+        Some(error) => Err(error),
+        None if contents.commits < expected_commits => {
+            Err(JournalError::damaged("its latest changes are missing"))
+        }
+        None => Ok(database),
+    };
+    (contents, result)
 }
 
-/// Returns where what was left of the old one is. A crash at any point leaves a whole journal, or
-/// one that is still seen to be damaged.
+/// Puts a new journal that holds `saved` at `path`, and returns where any old one is kept.
+///
+/// A crash at any point leaves either a complete journal, or one that is still seen to be damaged.
 fn replace(
     path: &Path,
     saved: &Saved,
-    vault: &mut Vault,
+    sealer: &mut Sealer,
     commits: u64,
-) -> Result<Option<PathBuf>, Fault> {
-    let draft = path.with_extension("new");
-    Database::create(&draft, saved, vault, commits)?;
-    let aside = path.with_extension(format!("damaged-{}.db", now().unix_millis()));
+) -> Result<Option<PathBuf>, JournalError> {
+    let replacement = replacement_path(path);
+    Database::create(&replacement, saved, sealer, commits)?;
+    let backup = path.with_extension(format!("damaged-{}.db", now().unix_millis()));
     let mut kept = None;
-    for (old, new) in [(beside(path, "wal"), beside(&aside, "wal")), (path.to_owned(), aside)] {
-        if old.exists() {
-            fs::rename(old, kept.insert(new))?;
+    for (from, to) in [(wal_path(path), wal_path(&backup)), (path.to_owned(), backup)] {
+        if from.exists() {
+            fs::rename(from, &to)?;
+            kept = Some(to);
         }
     }
-    let _ = fs::remove_file(beside(path, "shm"));
-    fs::rename(draft, path)?;
+    let _ = fs::remove_file(path.with_extension("db-shm"));
+    fs::rename(replacement, path)?;
     Ok(kept)
 }
 
-fn story(cause: &str, saved: &Saved, kept: Option<PathBuf>) -> String {
+/// Does the last rename of [`replace`], if a broker died just before it.
+fn finish_interrupted_replace(path: &Path, expected_commits: u64) -> std::io::Result<()> {
+    let replacement = replacement_path(path);
+    if !path.exists() && read(&replacement, expected_commits).1.is_ok() {
+        fs::rename(replacement, path)?;
+    }
+    Ok(())
+}
+
+fn damage_warning(cause: &str, saved: &Saved, kept: Option<PathBuf>) -> String {
     let kept = kept.map(|kept| format!("; it is kept as {}", quote::path(&kept)));
     format!(
         "the journal was damaged ({cause}). All but {} and {} is lost{}",
@@ -210,6 +234,11 @@ fn story(cause: &str, saved: &Saved, kept: Option<PathBuf>) -> String {
     )
 }
 
-fn beside(path: &Path, kind: &str) -> PathBuf {
-    path.with_extension(format!("db-{kind}"))
+fn replacement_path(journal: &Path) -> PathBuf {
+    journal.with_extension("new")
+}
+
+/// Returns where SQLite keeps the write-ahead log of `database`.
+fn wal_path(database: &Path) -> PathBuf {
+    database.with_extension("db-wal")
 }

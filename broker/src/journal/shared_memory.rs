@@ -1,4 +1,4 @@
-//! A key in POSIX shared memory, which outlives a process and not a boot, and is in no backup.
+//! Keeps a key in POSIX shared memory, which survives a crash but not a reboot, and is in no backup.
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -9,10 +9,12 @@ use rustix::io::Errno;
 use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
 use rustix::shm::{self, OFlags};
 
+/// The length of a key, in bytes.
 pub const KEY_SIZE: usize = 32;
+/// A key as it is stored.
 pub type KeyBytes = [u8; KEY_SIZE];
 
-/// None if there is no whole key of that name. Fails if the name is another user's.
+/// Returns the key of this name, if there is a complete one. Fails if others can read or write it.
 pub fn read(name: &str) -> io::Result<Option<KeyBytes>> {
     let memory = match shm::open(name, OFlags::RDWR, Mode::empty()) {
         Err(Errno::NOENT) => return Ok(None),
@@ -30,7 +32,7 @@ pub fn read(name: &str) -> io::Result<Option<KeyBytes>> {
     Ok(Some(with_mapping(&memory, |key| *key)?).filter(|key| *key != [0; KEY_SIZE]))
 }
 
-/// Does nothing if the name is in use.
+/// Stores a key under this name, unless the name is already in use.
 pub fn write(name: &str, key: &KeyBytes) -> io::Result<()> {
     let flags = OFlags::RDWR | OFlags::CREATE | OFlags::EXCL;
     let memory = match shm::open(name, flags, Mode::RUSR | Mode::WUSR) {
@@ -38,20 +40,25 @@ pub fn write(name: &str, key: &KeyBytes) -> io::Result<()> {
         memory => memory?,
     };
     let fill = || {
-        // Or else, with no room left, the write below would raise SIGBUS.
+        // Without this, the write below would raise SIGBUS when shared memory is full.
         #[cfg(target_os = "linux")]
         rustix::fs::fallocate(&memory, rustix::fs::FallocateFlags::empty(), 0, KEY_SIZE as u64)?;
         ftruncate(&memory, KEY_SIZE as u64)?;
         with_mapping(&memory, |shared| *shared = *key)
     };
-    fill().inspect_err(|_| remove(name))
+    let result = fill();
+    if result.is_err() {
+        remove(name);
+    }
+    result
 }
 
+/// Removes the key of this name, if there is one.
 pub fn remove(name: &str) {
     let _ = shm::unlink(name);
 }
 
-/// On macOS, shared memory can be neither read nor written in any other way.
+/// Maps the key into memory and calls `access` on it. macOS has no other way to read or write it.
 #[expect(unsafe_code, reason = "mapping memory has no safe form")]
 fn with_mapping<T>(memory: &OwnedFd, access: impl FnOnce(&mut KeyBytes) -> T) -> io::Result<T> {
     let read_and_write = ProtFlags::READ | ProtFlags::WRITE;
@@ -65,23 +72,23 @@ fn with_mapping<T>(memory: &OwnedFd, access: impl FnOnce(&mut KeyBytes) -> T) ->
     }
 }
 
-/// Being told when a name is removed, as systemd does to all of a user's at their logout.
+/// Notices when a key is removed. systemd removes a user's shared memory when they log out.
 #[cfg(target_os = "linux")]
-pub struct Removals(tokio::io::unix::AsyncFd<OwnedFd>);
+pub struct RemovalWatcher(tokio::io::unix::AsyncFd<OwnedFd>);
 
 #[cfg(target_os = "linux")]
-impl Removals {
+impl RemovalWatcher {
+    /// Returns a watcher, unless the system has no inotify instance to spare.
     pub fn new() -> Option<Self> {
         use rustix::fs::inotify::{CreateFlags, init};
-        crate::system::process::other::register(
-            init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?,
-        )
-        .map(Self)
+        let inotify = init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
+        crate::system::process::other::register(inotify).map(Self)
     }
 
-    /// Returns once the name may have been removed. It watches the file and not its directory,
-    /// where other programs would wake the broker all day.
-    pub async fn next(&self, name: &str) -> io::Result<()> {
+    /// Waits until the key of this name may have been removed.
+    ///
+    /// It watches the file and not its directory, where other programs would keep waking the broker.
+    pub async fn wait(&self, name: &str) -> io::Result<()> {
         use rustix::fs::inotify::{WatchFlags, add_watch};
         let changes = WatchFlags::ATTRIB | WatchFlags::DELETE_SELF | WatchFlags::MOVE_SELF;
         match add_watch(&self.0, format!("/dev/shm{name}"), changes) {
@@ -93,17 +100,17 @@ impl Removals {
     }
 }
 
-/// Only Linux shows these names as files, which something could clear away.
+/// A watcher that never fires. Only Linux shows shared memory as files, which could be removed.
 #[cfg(not(target_os = "linux"))]
-pub struct Removals;
+pub struct RemovalWatcher;
 
 #[cfg(not(target_os = "linux"))]
-impl Removals {
+impl RemovalWatcher {
     pub fn new() -> Option<Self> {
         Some(Self)
     }
 
-    pub async fn next(&self, _name: &str) -> io::Result<()> {
+    pub async fn wait(&self, _name: &str) -> io::Result<()> {
         std::future::pending().await
     }
 }
