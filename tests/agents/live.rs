@@ -38,7 +38,7 @@ fn keeps_the_promises(stage: &Stage, host: &dyn Host, compacting: &str) {
 
     // The turn has two steps, so a wake-up could slip in between them.
     stage.leave_watch(host, "busy");
-    stage.stall(|| host.say("RUN<true>END and go on"));
+    stage.stall(|| host.say("@run true # and go on"));
     held("busy", BUSY);
     model.hold(false);
     stage.await_wake(host, "busy");
@@ -83,7 +83,7 @@ fn keeps_the_promises(stage: &Stage, host: &dyn Host, compacting: &str) {
 
     // An error is no Escape. And anything that was still to come would come before this.
     stage.leave_watch(host, "last");
-    stage.stall(|| host.say("REFUSE this one"));
+    stage.stall(|| host.say("@fail this one"));
     model.hold(false);
     world.touch("last");
     assert!(!stage.await_wake(host, "last").text.contains("cancelled"));
@@ -137,7 +137,8 @@ fn knows_the_skill(stage: &Stage) -> bool {
 
 /// Runs an agent for one turn, in which it leaves a watch.
 fn is_told_to_wait(stage: &Stage, agent: &str, cause: &str) {
-    let prompt = "RUN<thatch watch create command -- test -f never>END";
+    // Pi takes an argument that starts with `@` for a file, and OpenCode 1 adds quotes around it.
+    let prompt = "Please\n@run thatch watch create command -- test -f never\n";
     stage.world.shell(&format!("{agent} '{prompt}' </dev/null")).success();
     let receipt = stage.model.sent().into_iter().rfind(|sent| sent.is_mid_turn).unwrap().text;
     assert!(receipt.contains(&format!("cannot be woken: {cause}")), "{receipt}");
@@ -282,7 +283,7 @@ fn claudes_plugin_holds_after_escape_at_a_prompt_or_in_a_compaction() {
     };
 
     stage.leave_watch(&screen, "prompt");
-    screen.say("RUN<touch asked>END");
+    screen.say("@run touch asked");
     screen.await_text("Do you want to proceed");
     holds_after_escape("prompt");
 

@@ -1,8 +1,8 @@
 //! What every end-to-end test, and the benchmark, is built from.
 
 pub mod agents;
-mod chat;
 pub mod github;
+mod model;
 pub mod opencode;
 mod process;
 mod restarts;

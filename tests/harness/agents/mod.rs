@@ -1,15 +1,15 @@
 //! The real coding agents, each in a world of its own, with a scripted model and a dummy key.
 
-mod model;
 mod opencode;
 mod screen;
 pub mod terminal;
 
 use std::path::PathBuf;
 
-pub use self::model::{Model, Sent};
 pub use self::opencode::{OpenCode1, OpenCode2};
 pub use self::screen::Screen;
+use super::model::script::Gate;
+use super::model::{Model, Sent, Wording};
 use super::{World, eventually, eventually_some};
 
 /// What a person does to an agent.
@@ -37,13 +37,14 @@ impl Stage {
             .with("PATH", std::env::join_paths(path).unwrap())
             .with("SHELL", "/bin/bash")
             .with("LANG", "C.UTF-8");
-        Self { world, model: Model::start() }
+        Self { world, model: Model::start(Wording::Numbered, Gate::default()) }
     }
 
     /// Has the agent run `command` in a turn of its own, and returns what that printed.
     pub fn run(&self, host: &dyn Host, command: &str) -> String {
         let before = self.model.sent().len();
-        host.say(&format!("RUN<{command}>END {}", fastrand::u32(..)));
+        // The number tells this line from earlier ones on a screen.
+        host.say(&format!("@run {command} # {}", fastrand::u32(..)));
         let result = self.await_sent("the tool's result is sent", before, |sent| sent.is_mid_turn);
         self.await_rest(host);
         result.text

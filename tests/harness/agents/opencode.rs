@@ -17,7 +17,7 @@ pub struct OpenCode2 {
 
 impl OpenCode2 {
     pub fn start(Stage { world, model }: &mut Stage) -> Self {
-        let service = Real::start(model.url.trim_start_matches("http://").parse().unwrap());
+        let service = Real::start(model.address);
         service.install_in(world, &world.bin().join("opencode"));
         // Version 2 must get on with the plugin that version 1 needs.
         world.run(&["setup", "opencode"]).success();
@@ -36,10 +36,8 @@ impl OpenCode2 {
             "location": {"directory": stage.world.path("")}});
         let child = self.api.post("session", child)["data"]["id"].as_str().unwrap().to_owned();
         self.lend_environment(&stage.world, &child);
-        self.api.post(
-            &format!("session/{child}/prompt"),
-            json!({"text": format!("RUN<{command}>END")}),
-        );
+        self.api
+            .post(&format!("session/{child}/prompt"), json!({"text": format!("@run {command}")}));
     }
 
     pub fn delete(&self) {
@@ -86,7 +84,7 @@ impl OpenCode1 {
 
     pub fn start(Stage { world, model }: &mut Stage) -> Self {
         let stub = json!({"npm": "@ai-sdk/openai-compatible",
-            "options": {"baseURL": format!("{}/v1", model.url), "apiKey": "dummy"},
+            "options": {"baseURL": format!("{}/v1", model.url()), "apiKey": "dummy"},
             "models": {"one": {"limit": {"context": 200_000, "output": 8000}}}});
         let config = json!({"autoupdate": false, "share": "disabled", "model": "stub/one",
             "enabled_providers": ["stub"], "provider": {"stub": stub},

@@ -28,7 +28,7 @@ impl Host for Screen {
 
 pub fn prepare_pi(Stage { world, model }: &mut Stage) {
     let dir = world.home().join(".pi/agent");
-    let stub = json!({"baseUrl": model.url, "api": "anthropic-messages", "apiKey": "dummy",
+    let stub = json!({"baseUrl": model.url(), "api": "anthropic-messages", "apiKey": "dummy",
         "models": [{"id": "scripted"}]});
     world.write(dir.join("models.json"), json!({"providers": {"stub": stub}}).to_string());
     let settings = json!({"defaultProvider": "stub", "defaultModel": "scripted",
@@ -56,7 +56,7 @@ pub fn prepare_claude(Stage { world, model }: &mut Stage) {
         "skipDangerousModePermissionPrompt": true});
     world.write(dir.join("settings.json"), settings.to_string());
     world.set("CLAUDE_CONFIG_DIR", dir);
-    world.set("ANTHROPIC_BASE_URL", &model.url);
+    world.set("ANTHROPIC_BASE_URL", model.url());
     world.set("ANTHROPIC_API_KEY", "dummy");
     for private in ["XDG_RUNTIME_DIR", "CLAUDE_CODE_TMPDIR"] {
         world.set(private, world.home());
@@ -83,7 +83,7 @@ pub fn prepare_codex(Stage { world, model }: &mut Stage, sandbox: &str) -> Codex
     // It distrusts whatever is in the temporary directory, where the checkout may be too.
     world.set("TMPDIR", world.home());
     let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let (url, project) = (&model.url, world.path("").components().as_path().display().to_string());
+    let (url, project) = (model.url(), world.path("").components().as_path().display().to_string());
     let config = format!(
         r#"model = "scripted"
         model_provider = "stub"

@@ -1,13 +1,11 @@
 //! An OpenCode for a world: the fake, or the real service with a scripted model.
 //!
-//! Both play the scripts of [`script`], and thatch reaches both through a [`Wire`], so that one
+//! Both play the same [scripts](super::model::script), and thatch reaches both through a [`Wire`], so that one
 //! scenario runs against either.
 
 mod api;
 mod fake;
-mod model;
 mod real;
-mod script;
 mod wire;
 
 use std::fs;
@@ -20,8 +18,9 @@ use tokio::runtime::Runtime;
 
 pub use self::api::Api;
 pub use self::real::Real;
-use self::script::Gate;
 pub use self::wire::Wire;
+use super::model::script::Gate;
+use super::model::{Model, Wording};
 use super::server::{self, serve};
 use super::{World, eventually, is_alive, signal};
 
@@ -43,6 +42,7 @@ pub struct OpenCode {
     pub api: Api,
     gate: Gate,
     real: Option<Real>,
+    _model: Option<Model>,
     _runtime: Runtime,
 }
 
@@ -50,14 +50,15 @@ impl OpenCode {
     pub fn start(kind: Kind, world: &World) -> Self {
         let runtime = server::runtime();
         let gate = Gate::default();
-        let (real, address, password) = match kind {
+        let (real, model, address, password) = match kind {
             Kind::Fake => {
-                (None, serve(&runtime, fake::router(gate.clone())), fake::PASSWORD.to_owned())
+                (None, None, serve(&runtime, fake::router(gate.clone())), fake::PASSWORD.to_owned())
             }
             Kind::Real => {
-                let real = Real::start(serve(&runtime, model::router(gate.clone())));
+                let model = Model::start(Wording::Scripted, gate.clone());
+                let real = Real::start(model.address);
                 let (address, password) = real.endpoint();
-                (Some(real), address, password)
+                (Some(real), Some(model), address, password)
             }
         };
         let opencode = Self {
@@ -68,6 +69,7 @@ impl OpenCode {
             state_file: world.home().join(".local/state/opencode/service.json"),
             gate,
             real,
+            _model: model,
             _runtime: runtime,
         };
         let (url, password) = (opencode.wire.url(), &opencode.password);

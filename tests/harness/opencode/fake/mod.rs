@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use self::threads::{Service, Thread};
 use super::API_KEY;
-use super::script::Gate;
+use crate::harness::model::script::Gate;
 
 pub const PASSWORD: &str = "fake-password";
 /// `opencode:fake-password`

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::sync::{broadcast, oneshot};
 use tokio::task::AbortHandle;
 
-use crate::harness::opencode::script::{Gate, Reply, play};
+use crate::harness::model::script::{Gate, Reply, play};
 
 #[derive(Clone)]
 pub struct Service {

@@ -5,6 +5,7 @@
 //! | `@say TEXT` | answers and stops; `\n` and `\e` stand for a newline and an escape |
 //! | `@hold TEXT` | the same, once the test releases it |
 //! | `@tool NAME JSON` | calls a tool |
+//! | `@run COMMAND # REMARK` | calls the shell tool; the remark is optional |
 //! | `@fail` | refuses the request |
 //! | `@quota SECONDS` | is out of quota for that long |
 //! | `@busy` | is rate-limited, which OpenCode retries, until the test releases it |
@@ -15,7 +16,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::SetOnce;
 
 pub enum Reply {
@@ -24,6 +25,7 @@ pub enum Reply {
     Refuse { status: u16, code: &'static str, retry_after: Option<u64> },
 }
 
+/// Where `@hold` and `@busy` wait until the test releases them.
 #[derive(Clone, Default)]
 pub struct Gate {
     opened: Arc<SetOnce<()>>,
@@ -60,6 +62,10 @@ pub async fn play(prompt: &str, model: &str, played: usize, gate: &Gate) -> Repl
         "tool" => {
             let (name, input) = rest.split_once(' ').unwrap();
             Reply::Tool(name.to_owned(), serde_json::from_str(input).unwrap())
+        }
+        "run" => {
+            let command = rest.split_once(" # ").map_or(rest, |(command, _)| command);
+            Reply::Tool("shell".to_owned(), json!({"command": command}))
         }
         "fail" => Reply::Refuse { status: 400, code: "scripted", retry_after: None },
         "quota" => Reply::Refuse {
