@@ -16,7 +16,14 @@ impl TallyFile {
     /// Opens the file beside `journal`, and creates it if there is none.
     pub fn open(journal: &Path) -> io::Result<Self> {
         let path = journal.with_extension("tally");
-        File::options().read(true).write(true).create(true).mode(0o600).open(path).map(Self)
+        File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .mode(0o600)
+            .open(path)
+            .map(Self)
     }
 
     /// Returns the number of commits, which is zero in a new file.
@@ -25,7 +32,7 @@ impl TallyFile {
         self.0.read_exact_at(&mut bytes, 0).map_or(0, |()| u64::from_le_bytes(bytes))
     }
 
-    /// Records the number of commits. A failure is ignored, since a low count raises no alarm.
+    /// Records the number of commits. A failure is ignored, since too low a count is harmless.
     pub fn write(&self, commits: u64) {
         let _ = self.0.write_all_at(&commits.to_le_bytes(), 0);
     }
