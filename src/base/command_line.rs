@@ -1,4 +1,4 @@
-//! A command as the user gave it.
+//! A command as the user gave it, and how it is run and shown.
 
 use std::ffi::OsStr;
 use std::fmt;
@@ -9,17 +9,20 @@ use super::environment::OsText;
 use super::quote;
 use crate::{Code, Error, Result};
 
-const LONGEST_LABEL: usize = 60;
+const MAX_LABEL_CHARS: usize = 60;
 
-/// One word is a script for `bash -c`; several are a program and its arguments.
+/// The words of a command. One word is a script for `bash -c`, and several are a program and its
+/// arguments.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CommandLine(Vec<OsText>);
 
 impl CommandLine {
+    /// Returns the program to start, which is `bash` for a script.
     pub fn program(&self) -> &OsStr {
         if let [name, _, ..] = &self.0[..] { name.as_os_str() } else { "bash".as_ref() }
     }
 
+    /// Returns the arguments to pass to [`Self::program`].
     pub fn arguments(&self) -> Vec<&OsStr> {
         match &self.0[..] {
             [script] => vec!["-c".as_ref(), script.as_os_str()],
@@ -27,7 +30,8 @@ impl CommandLine {
         }
     }
 
-    /// `bash -c ""` exits 0, so an unset variable would pass for a success.
+    /// Refuses an empty command. `bash -c ""` exits 0, so an unset variable would pass for a
+    /// success.
     pub(crate) fn check(&self) -> Result<()> {
         match self.first_word().trim() {
             "" => Err(Error::new(Code::Usage, "the command is empty")),
@@ -35,18 +39,19 @@ impl CommandLine {
         }
     }
 
+    /// Returns the script, or the name of the program.
     pub(crate) fn first_word(&self) -> String {
         self.0.first().map(ToString::to_string).unwrap_or_default()
     }
 
-    /// Its beginning, on one line.
+    /// Returns the beginning of the command, as one safe line.
     pub(crate) fn brief(&self) -> String {
-        quote::line(&self.to_string(), LONGEST_LABEL)
+        quote::line(&self.to_string(), MAX_LABEL_CHARS)
     }
 
-    /// The same, in quotes.
+    /// Returns the beginning of the command, as one safe line in quotes.
     pub(crate) fn label(&self) -> String {
-        quote::capped_name(&self.to_string(), LONGEST_LABEL)
+        quote::capped_name(&self.to_string(), MAX_LABEL_CHARS)
     }
 }
 
@@ -56,7 +61,8 @@ impl<Word: Into<OsText>> FromIterator<Word> for CommandLine {
     }
 }
 
-/// As a shell would read it back. It is not yet safe to show.
+/// Writes the command as a shell would read it back. The text still needs [`quote`] before it is
+/// shown.
 impl fmt::Display for CommandLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0[..] {

@@ -1,14 +1,16 @@
-//! A short stand-in for a value that must not be kept, by which a change of it is still seen.
+//! Short hashes, which show that a value has changed without the value being stored.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
+/// The first 8 bytes of a SHA-256 hash, in hexadecimal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Digest(String);
 
 impl Digest {
+    /// Hashes the JSON form of `value`.
     pub fn of(value: &impl Serialize) -> Self {
         Self::of_bytes(&serde_json::to_vec(value).unwrap_or_default())
     }

@@ -8,7 +8,7 @@ use super::quote;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Codes are a public contract: add to them, never rename one.
+/// The kind of an error. Codes are a public contract: add to them, and never rename one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
@@ -30,27 +30,35 @@ pub enum Code {
     Sandboxed,
     Incompatible,
     OtherNamespace,
-    /// Also what a code from a later version reads as.
+    /// Any other error. A code from a later version is also read as this.
     #[serde(other)]
     Other,
 }
 
+/// An error as it is sent over the socket and shown to the user.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     pub code: Code,
     pub message: String,
+    /// What the user can do about it.
     pub hint: Option<String>,
 }
 
 impl Error {
-    const LONGEST_MESSAGE: usize = 2500;
+    const MAX_MESSAGE_CHARS: usize = 2500;
 
-    /// Causes often quote outside text, so the message is made one safe line.
+    /// Makes an error with no hint. The message is reduced to one safe line, since causes often
+    /// quote outside text.
     pub fn new(code: Code, message: impl Display) -> Self {
-        Self { code, message: quote::line(&message.to_string(), Self::LONGEST_MESSAGE), hint: None }
+        Self {
+            code,
+            message: quote::line(&message.to_string(), Self::MAX_MESSAGE_CHARS),
+            hint: None,
+        }
     }
 
+    /// Sets the hint, without its control characters.
     pub fn hint(self, hint: impl Display) -> Self {
         Self { hint: Some(quote::printable(&hint.to_string())), ..self }
     }

@@ -1,4 +1,4 @@
-//! The programs that coding agents run in.
+//! The programs that coding agents run in, with their commands and configuration directories.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ pub enum Host {
 impl Host {
     pub const ALL: [Self; 4] = [Self::OpenCode, Self::Pi, Self::Claude, Self::Codex];
 
-    /// Its command, which also begins the names of its sessions.
+    /// Returns the program's command, which also begins the names of its sessions.
     pub fn word(self) -> &'static str {
         match self {
             Self::OpenCode => "opencode",
@@ -30,7 +30,8 @@ impl Host {
         }
     }
 
-    /// Where it keeps its settings.
+    /// Returns the program's configuration directory, or `None` if that depends on `HOME` and
+    /// `HOME` is not set.
     pub fn dir(self, env: &Environment) -> Option<PathBuf> {
         let below = |name, path| Some(Path::new(env.get(name)?).join(path));
         let (named, usual) = match self {
@@ -39,11 +40,11 @@ impl Host {
             Self::Claude => (env.get("CLAUDE_CONFIG_DIR").map(PathBuf::from), ".claude"),
             Self::Codex => (env.get("CODEX_HOME").map(PathBuf::from), ".codex"),
         };
-        let expand = |dir: PathBuf| match dir.strip_prefix("~") {
+        let Some(dir) = named else { return below("HOME", usual) };
+        match dir.strip_prefix("~") {
             Ok(rest) => Some(Path::new(env.get("HOME")?).join(rest)),
             Err(_) => Some(dir),
-        };
-        named.map_or_else(|| below("HOME", usual), expand)
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-//! Names of things. Every id that a user can type is checked here, once.
+//! The ids of watches, sessions, threads and events. Every id that a user can type is validated
+//! here, when it is parsed.
 
 use std::fmt;
 
@@ -8,6 +9,8 @@ use super::host::Host;
 use super::quote;
 use crate::{Code, Error, Result};
 
+/// Defines a string id that is trimmed and validated when it is parsed or deserialised. `$expected`
+/// completes the error message "... is not".
 macro_rules! text_id {
     ($(#[$doc:meta])* $name:ident, $expected:literal, $is_valid:expr) => {
         $(#[$doc])*
@@ -57,52 +60,54 @@ macro_rules! text_id {
 }
 pub(crate) use text_id;
 
-const LONGEST_ID: usize = 200;
+const MAX_ID_BYTES: usize = 200;
 
-/// Such a word is safe in a URL's path and on a command line.
+/// Returns whether `text` is short and has only letters, digits, `_` and `-`. Such a word is safe
+/// in a URL's path and on a command line.
 fn is_word(text: &str) -> bool {
-    (1..=LONGEST_ID).contains(&text.len())
+    (1..=MAX_ID_BYTES).contains(&text.len())
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
 
 text_id!(
-    /// A watch.
+    /// The id of a watch.
     WatchId,
     "a watch id such as watch_k3x9q2ab",
     is_word
 );
 text_id!(
-    /// Whoever is owed wake-ups.
+    /// The name of a session, which is whoever is owed wake-ups.
     SessionId,
     "a session name: one line of at most 200 bytes",
-    |text: &str| (1..=LONGEST_ID).contains(&text.len()) && quote::is_plain(text)
+    |text: &str| (1..=MAX_ID_BYTES).contains(&text.len()) && quote::is_plain(text)
 );
 text_id!(
-    /// An OpenCode session.
+    /// The id of a thread, which OpenCode calls a session.
     ThreadId,
     "a thread id, which starts with ses_",
     |text: &str| is_word(text) && text.starts_with("ses")
 );
 text_id!(
-    /// A conversation, as its agent's host names it.
+    /// The id of an agent's conversation, as the program that runs the agent gives it.
     Conversation,
     "a conversation's id",
-    |text: &str| is_word(text) && text.len() < LONGEST_ID / 2
+    |text: &str| is_word(text) && text.len() < MAX_ID_BYTES / 2
 );
 text_id!(
-    /// A batch of events. The same events always make the same one.
+    /// The id of a wake-up, which is a batch of events. The same events always get the same id.
     WakeId,
     "a wake-up's id, which starts with wake_",
     is_word
 );
 text_id!(
-    /// A permission request or a form that a thread has open.
+    /// The id of a permission request or a form that a thread has open.
     AskId,
     "an ask id, which starts with per_ or frm_",
     is_word
 );
 text_id!(
-    /// A row of a thread. Other clients choose these too, so any text passes.
+    /// The id of a message in a thread. Other clients of OpenCode choose these too, so any text is
+    /// valid.
     MessageId,
     "a message id",
     |text: &str| !text.is_empty()
@@ -119,7 +124,7 @@ impl WatchId {
 }
 
 impl ThreadId {
-    /// Whether it is shorter than those that OpenCode makes.
+    /// Returns whether the id is shorter than those that OpenCode makes, and so may be a prefix.
     pub fn may_be_partial(&self) -> bool {
         self.0.len() < "ses_".len() + 26
     }
@@ -133,21 +138,23 @@ impl MessageId {
     const OWN: &str = "msg_thatch_";
     const STEER: &str = "msg_thatch_steer_";
 
-    /// Whether thatch sent it. Such an id is safe in a URL.
+    /// Returns whether thatch sent the message. Such an id is safe in a URL.
     pub fn is_own(&self) -> bool {
         self.0.starts_with(Self::OWN) && is_word(&self.0)
     }
 
-    /// Whether thatch sent it to join a run, and not to begin one.
+    /// Returns whether thatch sent the message to join a run in progress, and not to begin one.
     pub(crate) fn is_steer(&self) -> bool {
         self.0.starts_with(Self::STEER)
     }
 
-    /// The row that carries a wake-up, so that OpenCode takes it only once.
+    /// Returns the id of the message that carries a wake-up. It is the same on every attempt, so
+    /// that OpenCode accepts the message only once.
     pub fn of_wake_up(id: &WakeId) -> Self {
         Self(format!("msg_{id}"))
     }
 
+    /// Makes the id of a message that joins a run in progress.
     pub(crate) fn random_steer(random: &mut fastrand::Rng) -> Self {
         Self(format!("{}{}", Self::STEER, random_word(random, 20)))
     }
@@ -162,39 +169,45 @@ impl SessionId {
     const TRANSIENT: &str = "@until.";
     const JOURNALLED: &str = "@run.";
 
-    /// The session of one command, which ends with it.
+    /// Returns the private session of `watch`, which belongs to one command and ends with it. It is
+    /// saved in the journal only if `journalled` is set.
     pub(crate) fn private(watch: &WatchId, journalled: bool) -> Self {
         Self(format!("{}{watch}", if journalled { Self::JOURNALLED } else { Self::TRANSIENT }))
     }
 
-    /// The one watch of a private session.
+    /// Returns the one watch of a private session, or `None` for any other session.
     pub(crate) fn private_watch(&self) -> Option<WatchId> {
         self.0.strip_prefix(Self::TRANSIENT).or(self.0.strip_prefix(Self::JOURNALLED))?.parse().ok()
     }
 
+    /// Returns the session of an agent's conversation, which is named `HOST:CONVERSATION`.
     pub fn of_agent(host: Host, conversation: &impl fmt::Display) -> Self {
         Self(format!("{}:{conversation}", host.word()))
     }
 
+    /// Returns whether the session is that of an agent's conversation.
     pub fn is_agent(&self) -> bool {
         let prefix = self.0.split_once(':').map(|(prefix, _)| prefix);
         Host::ALL.iter().any(|host| prefix == Some(host.word()))
     }
 
-    /// The session that unrelated scripts share.
+    /// Returns whether this is the default session, which unrelated scripts share.
     pub fn is_default(&self) -> bool {
         self.0 == Self::DEFAULT
     }
 
+    /// Returns whether the session belongs to a single command.
     pub fn is_private(&self) -> bool {
         !self.is_journalled() || self.0.starts_with(Self::JOURNALLED)
     }
 
+    /// Returns whether the session's watches and events are saved in the journal.
     pub(crate) fn is_journalled(&self) -> bool {
         !self.0.starts_with(Self::TRANSIENT)
     }
 
-    /// `thatch ARGUMENTS`, as this session has to type it.
+    /// Returns `thatch ARGUMENTS` as this session has to type it, with `--session` if that is
+    /// needed.
     pub fn command(&self, arguments: impl fmt::Display) -> String {
         if self.is_default() || self.is_private() || self.is_agent() {
             return format!("thatch {arguments}");
@@ -209,18 +222,19 @@ impl Default for SessionId {
     }
 }
 
-/// An event. Later events have greater ids, also across restarts.
+/// The id of an event. Later events have greater ids, also across restarts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct EventId(u64);
 
 impl EventId {
-    /// Counting from the clock keeps them apart from those of a journal that was deleted.
+    /// Returns the id that follows this one. Ids also grow with the clock, so that they do not
+    /// repeat those of a journal that was deleted.
     pub(crate) fn next(self, now: crate::base::time::Time) -> Self {
         Self(self.0.saturating_add(1).max(now.unix_millis() << 8))
     }
 
-    /// Of so many events, with this one the newest.
+    /// Returns the id of the wake-up that has `count` events, of which this one is the newest.
     pub(crate) fn batch_name(self, count: usize) -> WakeId {
         WakeId(format!("wake_{:x}_{count}", self.0))
     }
@@ -248,7 +262,8 @@ impl TryFrom<String> for EventId {
     }
 }
 
-/// A fan-out. No number is used twice.
+/// The id of a fan-out, which is a group of runs that were started together. No number is used
+/// twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct FanId(pub u32);
@@ -275,7 +290,7 @@ impl TryFrom<String> for FanId {
     }
 }
 
-/// What can be waited for, or stopped.
+/// The id of work that was delegated to OpenCode, and that can be waited for or stopped.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub enum Delegation {
@@ -318,9 +333,10 @@ impl TryFrom<String> for Delegation {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self> {
-        match text.trim().starts_with("fan") {
-            true => text.try_into().map(Self::Fan),
-            false => text.try_into().map(Self::Thread),
+        if text.trim().starts_with("fan") {
+            text.try_into().map(Self::Fan)
+        } else {
+            text.try_into().map(Self::Thread)
         }
     }
 }
@@ -333,7 +349,8 @@ impl std::str::FromStr for Delegation {
     }
 }
 
-/// An environment in the journal. It is random, since a digest would let a secret be guessed.
+/// The id of an environment in the journal. It is random, since a hash of the variables would let a
+/// secret be guessed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EnvironmentId(u64);
 
@@ -349,7 +366,7 @@ impl fmt::Display for EnvironmentId {
     }
 }
 
-/// One client's connection to the broker.
+/// The id of one client's connection to the broker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClientId(pub(crate) u64);
 

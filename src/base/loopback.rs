@@ -1,9 +1,10 @@
-//! Whether an address is this machine's, and the proxy for one that is not.
+//! Recognises loopback addresses, and finds the proxy for any other address.
 
 use url::{Host, Url};
 
 use super::environment::Environment;
 
+/// Returns whether the host of `url` is `localhost` or a loopback IP address. No name is resolved.
 pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -13,14 +14,17 @@ pub fn is_loopback(url: &Url) -> bool {
     }
 }
 
-/// The variable that names the proxy for `url`, and its value. `NO_PROXY` may still exempt it.
+/// Returns the variable that names the proxy for `url`, and its value. A loopback address has no
+/// proxy, and `NO_PROXY` may still exempt any other.
 pub fn proxy_for(url: &Url, env: &Environment) -> Option<(&'static str, String)> {
+    if is_loopback(url) {
+        return None;
+    }
     let variable = if url.scheme() == "https" { "HTTPS_PROXY" } else { "HTTP_PROXY" };
-    let proxy = proxy_setting(variable, env).filter(|_| !is_loopback(url))?;
-    Some((variable, proxy))
+    Some((variable, proxy_setting(variable, env)?))
 }
 
-/// People write these variables in either case.
+/// Reads a proxy variable by its upper-case name, or else its lower-case one. People use both.
 pub fn proxy_setting(name: &str, env: &Environment) -> Option<String> {
     env.text(name).or_else(|| env.text(&name.to_lowercase()))
 }

@@ -1,5 +1,5 @@
-//! What every other layer is written in: ids, time, errors, outcomes, quoting, environments, patterns
-//! and settings.
+//! The types that every other layer uses: ids, time, errors, outcomes, quoting, environments,
+//! patterns and settings.
 
 pub mod command_line;
 pub mod digest;
@@ -17,7 +17,7 @@ pub mod settings;
 pub mod text;
 pub mod time;
 
-/// For leaving a field out of what is saved and sent, while it says nothing.
+/// Returns whether `value` is its type's default. It is meant for serde's `skip_serializing_if`.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

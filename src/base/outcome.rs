@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A verdict. Of several, the least one stands for all.
+/// The outcome of a verdict. The variants are ordered worst first, so the minimum of several
+/// outcomes stands for them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {

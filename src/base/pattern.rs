@@ -1,4 +1,5 @@
-//! `--match`: a regular expression, tested against each line of a text that arrives in pieces.
+//! The regular expression of `--match`, tested against each line of a text that arrives in pieces.
+//! Memory stays bounded however long a line is.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,41 +10,47 @@ use serde::{Deserialize, Serialize};
 use super::quote;
 use crate::{Code, Error, Result};
 
-const LONGEST_PATTERN: usize = 4000;
-const LARGEST_AUTOMATON: usize = 4 << 20;
-/// A longer line is tested in pieces, which share their last [`OVERLAP`] bytes with the next.
-const LONGEST_LINE: usize = 1 << 20;
+const MAX_PATTERN_BYTES: usize = 4000;
+const MAX_COMPILED_BYTES: usize = 4 << 20;
+/// A longer line is tested in pieces, each of which shares its last [`OVERLAP`] bytes with the
+/// next.
+const MAX_LINE_BYTES: usize = 1 << 20;
 const OVERLAP: usize = 16 << 10;
 
+/// A compiled regular expression, which is serialised and compared as its source text.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Pattern(Box<Regex>);
 
-/// Where in a line a text goes on.
+/// A position in a text, relative to the line that it is in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Place {
     #[default]
     LineStart,
-    /// A line feed here still belongs to the last line.
+    /// Just after a carriage return. A line feed here still belongs to the previous line.
     AfterReturn,
     MidLine,
 }
 
+/// A search for a [`Pattern`] in progress, which is fed the text piece by piece.
 pub struct Scanner {
     pattern: Pattern,
-    /// The line that has not ended yet, and where that begins.
-    rest: Vec<u8>,
+    /// The bytes of the line that has not ended yet.
+    line: Vec<u8>,
+    /// The position at which `line` begins.
     place: Place,
 }
 
 impl Pattern {
+    /// Starts a search in a text whose first byte is at `place`.
     pub fn scanner(&self, place: Place) -> Scanner {
-        Scanner { pattern: self.clone(), rest: Vec::new(), place }
+        Scanner { pattern: self.clone(), line: Vec::new(), place }
     }
 }
 
 impl Place {
+    /// Returns the position just after `text`.
     pub fn after(text: &[u8]) -> Self {
         match text.last() {
             None | Some(b'\n') => Self::LineStart,
@@ -54,48 +61,53 @@ impl Place {
 }
 
 impl Scanner {
-    /// Whether a line that ends in this piece matches. A lone CR ends one too.
+    /// Scans the next piece of the text, and returns whether a line that ends in it matches. A lone
+    /// carriage return also ends a line.
     pub fn feed(&mut self, mut piece: &[u8]) -> bool {
         while let Some(end) = memchr::memchr2(b'\n', b'\r', piece) {
-            self.rest.extend_from_slice(&piece[..end]);
+            self.line.extend_from_slice(&piece[..end]);
             let is_end_of_crlf =
-                self.place == Place::AfterReturn && self.rest.is_empty() && piece[end] == b'\n';
+                self.place == Place::AfterReturn && self.line.is_empty() && piece[end] == b'\n';
             if !is_end_of_crlf && self.matches("") {
                 return true;
             }
-            self.rest.clear();
-            (self.place, piece) = (Place::after(&piece[..=end]), &piece[end + 1..]);
+            self.line.clear();
+            self.place = Place::after(&piece[..=end]);
+            piece = &piece[end + 1..];
         }
-        self.rest.extend_from_slice(piece);
-        if self.rest.len() > LONGEST_LINE {
+        self.line.extend_from_slice(piece);
+        if self.line.len() > MAX_LINE_BYTES {
             if self.rest_matches_however_it_ends() {
                 return true;
             }
-            self.rest.drain(..self.rest.len() - OVERLAP);
+            self.line.drain(..self.line.len() - OVERLAP);
             self.place = Place::MidLine;
         }
         false
     }
 
-    /// Whether the unfinished line matches, taking it to end here.
+    /// Returns whether the unfinished line would match if it ended here.
     pub fn rest_matches(&self) -> bool {
-        !self.rest.is_empty() && self.matches("")
+        !self.line.is_empty() && self.matches("")
     }
 
-    /// `port 80$` must not match half of `port 8080`.
+    /// Returns whether the unfinished line matches whatever comes next. For example, `port 80$`
+    /// must not match the first part of `port 8080`.
     pub fn rest_matches_however_it_ends(&self) -> bool {
         self.rest_matches() && ["x", "0", " "].into_iter().all(|more| self.matches(more))
     }
 
-    /// How many bytes a later scanner has to be given again, and where those begin.
+    /// Returns the length of the unfinished line in bytes, and the position at which it begins. A
+    /// later scanner has to be fed those bytes again.
     pub fn unfinished(&self) -> (usize, Place) {
-        (self.rest.len(), self.place)
+        (self.line.len(), self.place)
     }
 
+    /// Tests the unfinished line with `more` appended.
     fn matches(&self, more: &str) -> bool {
-        let line = String::from_utf8_lossy(&self.rest);
+        let line = String::from_utf8_lossy(&self.line);
         match (self.place, more) {
-            // Something goes before it, so that `^` does not match here.
+            // A character is put in front, so that `^` does not match in the middle of a line.
             (Place::MidLine, _) => self.pattern.0.is_match_at(&format!("x{line}{more}"), 1),
             (_, "") => self.pattern.0.is_match(line.trim_start_matches('\u{feff}')),
             _ => self.pattern.0.is_match(&(line.trim_start_matches('\u{feff}').to_owned() + more)),
@@ -112,15 +124,18 @@ impl FromStr for Pattern {
         if text.is_empty() {
             return Err(refuse("is empty"));
         }
-        if text.len() > LONGEST_PATTERN {
-            return Err(refuse(&format!("is over {LONGEST_PATTERN} bytes")));
+        if text.len() > MAX_PATTERN_BYTES {
+            return Err(refuse(&format!("is over {MAX_PATTERN_BYTES} bytes")));
         }
-        let regex = RegexBuilder::new(text).size_limit(LARGEST_AUTOMATON).build();
-        regex.map(|regex| Self(regex.into())).map_err(|cause| {
-            let cause = cause.to_string();
-            let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            refuse(&format!("is no regular expression: {cause}"))
-        })
+        match RegexBuilder::new(text).size_limit(MAX_COMPILED_BYTES).build() {
+            Ok(regex) => Ok(Self(regex.into())),
+            Err(error) => {
+                let message = error.to_string();
+                let cause =
+                    message.lines().last().unwrap_or_default().trim_start_matches("error: ");
+                Err(refuse(&format!("is no regular expression: {cause}")))
+            }
+        }
     }
 }
 
@@ -192,7 +207,7 @@ mod tests {
 
     #[test]
     fn an_endless_line_is_searched_in_bounded_memory() {
-        let long = [&[b'.'; LONGEST_LINE][..], b"nee"].concat();
+        let long = [&[b'.'; MAX_LINE_BYTES][..], b"nee"].concat();
         for (pattern, expected) in [("needle", true), (r"^\.+needle", false)] {
             let mut scanner = scanner(pattern);
             assert!(!scanner.feed(&long));

@@ -1,4 +1,4 @@
-//! Ids that were typed in part.
+//! Expands an id of which the user typed only the beginning.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -6,27 +6,31 @@ use std::fmt::Display;
 use super::text::list;
 use crate::{Code, Error, Result};
 
-const MOST_NAMED: usize = 5;
+const MAX_IDS_IN_HINT: usize = 5;
 
-/// Makes `typed` the one id that it begins, with or without the part up to `_`. If there is none
-/// it is left, for whoever looks it up to refuse.
+/// Replaces `typed` with the one known id that it is a prefix of. The kind of id, such as `watch_`,
+/// may be left off.
+///
+/// A prefix of several ids is an error, unless it is a whole id itself. If no id matches, `typed`
+/// is left as it is, for the code that looks it up to refuse.
 pub fn expand<'a, Id>(typed: &mut Id, known: impl Iterator<Item = &'a Id>) -> Result<()>
 where
     Id: AsRef<str> + Clone + Display + Ord + 'a,
 {
     let start = typed.as_ref();
-    let fits = |id: &&Id| {
+    let is_match = |id: &&Id| {
         let (kind, own) = id.as_ref().split_once('_').unwrap_or_default();
-        let start = start.strip_prefix(kind).and_then(|it| it.strip_prefix('_')).unwrap_or(start);
-        // `watch_$UNSET` means none.
+        let start =
+            start.strip_prefix(kind).and_then(|rest| rest.strip_prefix('_')).unwrap_or(start);
+        // `watch_$UNSET` must match no id.
         !start.is_empty() && own.starts_with(start)
     };
-    let fitting: BTreeSet<_> = known.filter(fits).collect();
-    match fitting.first() {
-        Some(&only) if fitting.len() == 1 => *typed = only.clone(),
-        Some(_) if !fitting.contains(&*typed) => {
-            let some = list(fitting.iter().take(MOST_NAMED)).unwrap_or_default();
-            return Err(Error::new(Code::Usage, format!("{typed} begins {} ids", fitting.len()))
+    let matches: BTreeSet<_> = known.filter(is_match).collect();
+    match matches.first() {
+        Some(&only) if matches.len() == 1 => *typed = only.clone(),
+        Some(_) if !matches.contains(&*typed) => {
+            let some = list(matches.iter().take(MAX_IDS_IN_HINT)).unwrap_or_default();
+            return Err(Error::new(Code::Usage, format!("{typed} begins {} ids", matches.len()))
                 .hint(format!("type more of it, to tell apart {some}")));
         }
         _ => {}

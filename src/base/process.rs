@@ -1,4 +1,5 @@
-//! A process that thatch did not start, and so must tell from a later one with the same id.
+//! Identifies a process that thatch did not start, so that a later process with the same id is not
+//! mistaken for it.
 
 use std::fmt;
 use std::str::FromStr;
@@ -8,35 +9,37 @@ use serde::{Deserialize, Serialize};
 use super::quote;
 use crate::{Code, Error, Result};
 
-/// Never zero or negative, which would mean a group.
+/// The id of one process. It is never zero or negative, which would mean a process group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "i32")]
 pub struct ProcessId(i32);
 
+/// A process id, with what is known of the process that had it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Process {
     pub id: ProcessId,
-    /// None means whichever process has the id.
+    /// When and where the process started. `None` means whichever process has the id.
     pub birth: Option<Birth>,
     pub name: Option<String>,
 }
 
-/// With its id, this fits one process ever.
+/// When and where a process started. Together with the id, this identifies one process for ever.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Birth {
-    /// Which start of which machine.
+    /// The id of the boot, which differs for each start of each machine.
     pub boot: String,
-    /// Where the id has its meaning. A container has its own.
+    /// The PID namespace in which the process has its id. A container has its own.
     pub namespace: String,
-    /// In the system's own unit, which a change of the clock does not move.
+    /// The start time in the system's own unit, which a change of the clock does not affect.
     pub moment: u64,
 }
 
+/// Whether a process still exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
     Running,
     Ended,
-    /// It is in another namespace, of which nothing can be said.
+    /// The process is in another PID namespace, so its state cannot be known.
     OutOfSight,
 }
 
@@ -58,9 +61,12 @@ impl FromStr for ProcessId {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        text.trim().parse().ok().filter(|&number| number > 0).map(Self).ok_or_else(|| {
-            Error::new(Code::Usage, format!("{} is not one process id", quote::name(text)))
-        })
+        match text.trim().parse() {
+            Ok(number) if number > 0 => Ok(Self(number)),
+            _ => {
+                Err(Error::new(Code::Usage, format!("{} is not one process id", quote::name(text))))
+            }
+        }
     }
 }
 
@@ -71,7 +77,8 @@ impl fmt::Display for ProcessId {
 }
 
 impl Process {
-    /// Given the process that has its id now, if any, and that of whoever is looking.
+    /// Works out whether this process is still running. `holder` is the process that has its id
+    /// now, if any, and `observer` describes the process that asks.
     pub fn presence(&self, holder: Option<&Process>, observer: &Birth) -> Presence {
         let is_foreign =
             |birth: &Birth| birth.boot == observer.boot && birth.namespace != observer.namespace;
@@ -84,6 +91,7 @@ impl Process {
         }
     }
 
+    /// Returns the error for a process that is in another PID namespace than the broker.
     pub fn out_of_sight(&self) -> Error {
         Error::new(Code::CannotRun, format!("the broker cannot see {self}: it is in a container"))
             .hint("give that container a THATCH_HOME, and so a broker, of its own")
@@ -93,7 +101,10 @@ impl Process {
 impl fmt::Display for Process {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "process {}", self.id)?;
-        self.name.iter().try_for_each(|name| write!(f, " ({})", quote::word(name)))
+        if let Some(name) = &self.name {
+            write!(f, " ({})", quote::word(name))?;
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,5 @@
-//! Settings, read from the environment of whoever creates a watch.
+//! Settings, read from the environment of whoever creates a watch. An invalid value is an error
+//! that names its variable. `docs/reference.md` lists the variables for users.
 
 use std::fmt::Display;
 
@@ -10,22 +11,31 @@ use super::quote;
 use super::time::Period;
 use crate::{Code, Error, Result};
 
+/// One caller's settings, with the defaults filled in.
 #[derive(Clone, Debug)]
 pub struct Settings {
+    /// The default of `--poll`. With `None`, each source chooses its own interval.
     pub poll: Option<Period>,
+    /// The default of `--ttl`, which is how long a watch lasts.
     pub ttl: Period,
+    /// The default of `--attempt-timeout`.
     pub command_timeout: Period,
     max_watches: Option<usize>,
+    /// How long an OpenCode run that is not working stays watched.
     pub run_ttl: Period,
+    /// The interval at which an OpenCode run is polled, in case the event stream misses a change.
     pub backstop: Period,
+    /// How many runs a session may have in flight.
     pub max_threads: usize,
+    /// How many model tokens a session may spend in 24 hours, if that is limited.
     pub token_budget: Option<u64>,
     pub timing: Timing,
 }
 
-/// Of pushed wake-ups.
+/// The timing of a session's pushed wake-ups.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Timing {
+    /// How long events gather before a push.
     pub debounce: Period,
     /// How long deliveries must have failed before a session can be taken for dead.
     pub death: Period,
@@ -38,11 +48,12 @@ impl Default for Timing {
 }
 
 impl Settings {
+    /// Reads every setting from `env`.
     pub fn read(env: &Environment) -> Result<Self> {
         let period = |name, unit| positive(env, name, |text| Period::parse(text, unit));
         let count = |name| positive(env, name, |text| text.parse().or(Err("not a whole number")));
         let (millis, seconds, minutes) = (Period::millis, Period::seconds, Period::minutes);
-        let usual = Timing::default();
+        let default = Timing::default();
         Ok(Self {
             poll: period("THATCH_WATCH_POLL_SECONDS", seconds(1))?,
             ttl: period("THATCH_WATCH_TTL_MINUTES", minutes(1))?.unwrap_or(minutes(480)),
@@ -56,20 +67,22 @@ impl Settings {
             timing: Timing {
                 debounce: match env.text("OC_DEBOUNCE_MS").as_deref() {
                     Some("0") => Period::ZERO,
-                    _ => period("OC_DEBOUNCE_MS", millis(1))?.unwrap_or(usual.debounce),
+                    _ => period("OC_DEBOUNCE_MS", millis(1))?.unwrap_or(default.debounce),
                 },
-                death: period("THATCH_WATCH_DEATH_MINUTES", minutes(1))?.unwrap_or(usual.death),
+                death: period("THATCH_WATCH_DEATH_MINUTES", minutes(1))?.unwrap_or(default.death),
             },
         })
     }
 
-    /// An agent that needs more has usually lost track of what it is waiting for.
+    /// Returns how many live watches `session` may have. An agent's default is low, since one that
+    /// needs more has usually lost track of what it is waiting for.
     pub(crate) fn max_watches(&self, session: &SessionId) -> usize {
         self.max_watches.unwrap_or(if session.is_agent() { 5 } else { 1000 })
     }
 }
 
-/// Zero turns it off. A large number is often typed as `2,000,000` or `2M`.
+/// Reads the token budget, which zero turns off. It accepts `2,000,000` and `2M`, as large numbers
+/// are often typed.
 fn token_budget(env: &Environment) -> Result<Option<u64>> {
     const NAME: &str = "OC_BUDGET_TOKENS";
     let parse = |text: &str| {
@@ -86,6 +99,7 @@ fn token_budget(env: &Environment) -> Result<Option<u64>> {
     }
 }
 
+/// Parses the variable `name` if it is set, and refuses a value of zero.
 fn positive<T: Default + PartialEq, Cause: Display>(
     env: &Environment,
     name: &str,

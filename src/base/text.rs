@@ -3,12 +3,13 @@
 use super::quote;
 use super::time::{Period, Time};
 
-/// What marks a thread's own words, so that they cannot pose as a line of a report.
+/// The prefix of each line that is quoted from a thread, so that it cannot pose as a line of a
+/// report.
 pub(crate) const DATA_MARGIN: &str = "> ";
-/// In characters, like the offset.
+/// The maximum length of an excerpt. Like an excerpt's offset, it is in characters.
 pub(crate) const LONGEST_EXCERPT: usize = 4000;
 
-/// `1 call`, `2 calls`, `2 watches`.
+/// Formats a number with its noun: `1 call`, `2 calls`, `2 watches`.
 pub fn count(number: usize, noun: &str) -> String {
     let ending = match number {
         1 => "",
@@ -18,7 +19,7 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{ending}")
 }
 
-/// `in 8h`, `just now` or `3m ago`.
+/// Formats a time relative to `now`: `in 8h`, `just now` or `3m ago`.
 pub fn relative(time: Time, now: Time) -> String {
     match now.since(time) {
         _ if time > now => format!("in {}", time.since(now).rough()),
@@ -27,28 +28,32 @@ pub fn relative(time: Time, now: Time) -> String {
     }
 }
 
-/// The first `most` items, and then `+2 more`.
-pub fn capped(items: impl IntoIterator<Item = impl ToString>, most: usize) -> Vec<String> {
+/// Returns the first `max` items, followed by an item such as `+2 more` if there are others.
+pub fn capped(items: impl IntoIterator<Item = impl ToString>, max: usize) -> Vec<String> {
     let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(most).map(|item| item.to_string()).collect();
-    let more = Some(items.count()).filter(|&more| more > 0).map(|more| format!("+{more} more"));
-    shown.into_iter().chain(more).collect()
+    let mut shown: Vec<_> = items.by_ref().take(max).map(|item| item.to_string()).collect();
+    let more = items.count();
+    if more > 0 {
+        shown.push(format!("+{more} more"));
+    }
+    shown
 }
 
-/// `a, b, c`. None for no items.
+/// Joins the items with commas, or returns `None` if there are none.
 pub(crate) fn list(items: impl IntoIterator<Item = impl ToString>) -> Option<String> {
     let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     (!items.is_empty()).then(|| items.join(", "))
 }
 
-/// The labelled facts that have a value.
+/// Keeps the labelled facts that have a value.
 pub(crate) fn present<const N: usize>(
     facts: [(&'static str, Option<String>); N],
 ) -> Vec<(&'static str, String)> {
     facts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
 }
 
-/// The part of `body` that starts at `offset`, behind a margin, and how to read on if it is cut.
+/// Quotes the part of `body` that starts at `offset`, with `margin` before each line. If the text
+/// is cut, `read_on` is given the next offset, and says how to get the rest.
 pub(crate) fn excerpt(
     body: &str,
     offset: usize,

@@ -9,7 +9,7 @@ use jiff::fmt::rfc2822::DateTimeParser;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-/// A moment of wall time. Written as RFC 3339.
+/// A moment of wall time. It is displayed and serialised as RFC 3339.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Time(u64);
 
@@ -18,7 +18,7 @@ impl Time {
         Self(millis)
     }
 
-    /// From a `Date` header.
+    /// Parses the value of an HTTP `Date` header.
     pub(crate) fn from_http_date(text: &str) -> Option<Self> {
         let moment = DateTimeParser::new().parse_timestamp(text).ok()?;
         moment.as_millisecond().try_into().ok().map(Self)
@@ -28,12 +28,12 @@ impl Time {
         self.0
     }
 
-    /// Zero if `earlier` is not earlier.
+    /// Returns the time since `earlier`, or zero if that is not earlier.
     pub const fn since(self, earlier: Self) -> Period {
         Period(self.0.saturating_sub(earlier.0))
     }
 
-    /// The first later moment that is a whole number of `step`s after the epoch.
+    /// Returns the first later moment that is a whole number of `step`s after the epoch.
     pub fn next_multiple_of(self, step: Period) -> Self {
         self + step - Period(self.0.checked_rem(step.0).unwrap_or(0))
     }
@@ -61,7 +61,7 @@ impl Sub<Period> for Time {
     }
 }
 
-/// Milliseconds since the epoch, as OpenCode gives them, or RFC 3339.
+/// Parses milliseconds since the epoch, as OpenCode gives them, or RFC 3339.
 impl FromStr for Time {
     type Err = &'static str;
 
@@ -97,7 +97,7 @@ impl<'de> Deserialize<'de> for Time {
     }
 }
 
-/// A length of time. Written as people write it: `500ms`, `1h30m`, `2 days`.
+/// A length of time. It is parsed and serialised as people write it: `500ms`, `1h30m`, `2 days`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Period(u64);
 
@@ -111,7 +111,7 @@ const UNITS: [(&str, Period); 5] = [
 
 impl Period {
     pub const ZERO: Self = Self(0);
-    const LONGEST: Self = Self::days(3650);
+    const MAX: Self = Self::days(3650);
 
     pub const fn millis(count: u64) -> Self {
         Self(count)
@@ -137,6 +137,7 @@ impl Period {
         self.0
     }
 
+    /// Returns the number of minutes, rounded up.
     pub const fn whole_minutes_up(self) -> u64 {
         self.0.div_ceil(Self::minutes(1).0)
     }
@@ -153,12 +154,12 @@ impl Period {
         match millis {
             _ if millis.is_nan() => Err(BadPeriod::Unreadable),
             _ if millis < 0.0 => Err(BadPeriod::Negative),
-            _ if millis > Self::LONGEST.0 as f64 => Err(BadPeriod::TooLong),
+            _ if millis > Self::MAX.0 as f64 => Err(BadPeriod::TooLong),
             _ => Ok(Self(millis as u64)),
         }
     }
 
-    /// Rounded for a reader: `7h59m58s` is `8h`.
+    /// Rounds the period for display: `7h59m58s` becomes `8h`.
     pub fn rough(self) -> Self {
         let step = match self {
             _ if self >= Self::days(1) => Self::hours(1),
@@ -170,7 +171,7 @@ impl Period {
     }
 }
 
-/// Why a text is no duration.
+/// The reason why a text is not a valid duration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BadPeriod {
     #[error("not a duration such as 500ms, 90s, 1h30m or '2 days'")]
