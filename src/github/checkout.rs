@@ -1,4 +1,4 @@
-//! Which repository and pull request a git checkout stands for, by gh's rules.
+//! Works out which host, repository and pull request a git checkout stands for, by gh's rules.
 
 use std::collections::BTreeMap;
 
@@ -9,24 +9,27 @@ use super::target::Head;
 use crate::base::environment::Environment;
 use crate::{Code, Error, Result};
 
+/// The names of the preferred remotes, best first.
 const REMOTE_RANKS: [&str; 3] = ["upstream", "github", "origin"];
 
-/// The hosts that the user has set up as GitHubs. No other is ever sent a token.
+/// The hosts that the user has set up as GitHub instances. No other host is ever sent a token.
 pub struct Hosts {
-    /// For a repository that names none.
+    /// The host of a repository that is named without one.
     pub default: Host,
-    /// Those whose remotes count. `GH_HOST` narrows them to itself.
+    /// The hosts whose git remotes are considered. `GH_HOST` narrows these to itself.
     known: Vec<Host>,
-    /// Those that a URL or `--repo` may name.
+    /// The hosts that a URL or `--repo` may name.
     configured: Vec<Host>,
 }
 
 impl Hosts {
-    /// `logins` is gh's `hosts.yml`, whose top-level keys are hosts.
+    /// Collects the hosts from the environment and from `logins`, which is the text of gh's
+    /// `hosts.yml`. The top-level keys of that file are hosts.
     pub fn of(env: &Environment, logins: &str) -> Result<Self> {
         let unreadable = || Error::new(Code::Usage, "GH_HOST is not a host name");
         let chosen = env.text("GH_HOST").map(|name| Host::parse(&name).ok_or_else(unreadable));
-        let (chosen, api) = (chosen.transpose()?, Api::named_in(env)?);
+        let chosen = chosen.transpose()?;
+        let api = Api::named_in(env)?;
         let of_api = api.as_ref().and_then(Api::standard_host);
 
         let mut configured: Vec<_> = logins.lines().filter_map(login_host).collect();
@@ -41,6 +44,7 @@ impl Hosts {
         Ok(Self { default, known, configured })
     }
 
+    /// Returns whether git remotes on `host` are considered.
     pub fn knows(&self, host: &Host) -> bool {
         self.known.contains(host)
     }
@@ -58,14 +62,17 @@ impl Hosts {
     }
 }
 
-/// The host of a line of `hosts.yml`, if the line has a top-level key.
+/// Returns the host on a line of `hosts.yml`, if the line has a top-level key.
 fn login_host(line: &str) -> Option<Host> {
+    if line.starts_with('#') {
+        return None;
+    }
     let key = line.split([' ', '\t']).next()?.strip_suffix(':')?;
-    Host::parse(key.trim_matches(['"', '\''])).filter(|_| !key.starts_with('#'))
+    Host::parse(key.trim_matches(['"', '\'']))
 }
 
-/// The host of an ssh remote as it is written, and the path. The host may be an alias, whose case
-/// matters to ssh and which need not be a valid host name.
+/// Splits an ssh remote's address into its host, as it is written, and its path. The host may be an
+/// alias, whose case matters to ssh and which need not be a valid host name.
 pub fn split_ssh_address(address: &str) -> Option<(&str, &str)> {
     let (login, path) = match address.split_once("://") {
         Some(("ssh" | "git+ssh" | "ssh+git", rest)) => rest.split_once('/')?,
@@ -74,15 +81,15 @@ pub fn split_ssh_address(address: &str) -> Option<(&str, &str)> {
     };
     let host = login.rsplit('@').next()?.split(':').next()?;
     // ssh would take a leading dash for an option, and may pass the name to a shell.
-    let is_tame = |c: char| c.is_alphanumeric() || "._-+".contains(c);
-    (!host.is_empty() && !host.starts_with('-') && host.chars().all(is_tame))
+    let is_safe = |c: char| c.is_alphanumeric() || "._-+".contains(c);
+    (!host.is_empty() && !host.starts_with('-') && host.chars().all(is_safe))
         .then_some((host, path))
 }
 
-/// What the caller is working on.
+/// The commit and the branch that the caller is working on.
 #[derive(Default)]
 pub struct Position {
-    /// None before the first commit.
+    /// The current commit, or `None` in a repository that has no commits yet.
     pub commit: Option<Sha>,
     /// The current branch, or jj's bookmark.
     pub branch: Option<RefName>,
@@ -91,22 +98,23 @@ pub struct Position {
 /// What git says of the caller's directory.
 #[derive(Clone, Default)]
 pub struct Checkout {
-    /// Those on a known host, by name.
+    /// The remotes that are on a known host, by name.
     pub remotes: BTreeMap<String, Repo>,
-    /// As `git config --list` gives it.
+    /// The configuration, as `git config --list` gives it.
     pub config: BTreeMap<String, String>,
-    /// None if HEAD is detached.
+    /// The current branch, or `None` if HEAD is detached.
     pub branch: Option<RefName>,
 }
 
 impl Checkout {
-    /// The choice of `gh repo set-default`, or else the remote that ranks first.
+    /// Returns the repository that `gh repo set-default` chose, or else that of the best-ranked
+    /// remote.
     pub fn repo(&self) -> Option<Repo> {
         let rank = |name: &str| REMOTE_RANKS.iter().take_while(|&&known| known != name).count();
         let mut remotes: Vec<_> = self.remotes.iter().collect();
         remotes.sort_by_key(|(name, _)| rank(name));
         let chosen = remotes.iter().find_map(|&(name, repo)| {
-            match self.get(&format!("remote.{name}.gh-resolved"))? {
+            match self.setting(&format!("remote.{name}.gh-resolved"))? {
                 "base" => Some(repo.clone()),
                 other => repo.sibling(other).ok(),
             }
@@ -114,29 +122,33 @@ impl Checkout {
         chosen.or_else(|| Some(remotes.first()?.1.clone()))
     }
 
-    /// Set by `gh pr checkout` for a fork that cannot be pushed to.
+    /// Returns the pull request that the current branch tracks. `gh pr checkout` sets that up for a
+    /// fork that cannot be pushed to.
     pub fn checked_out_pull(&self) -> Option<PullNumber> {
-        let merge = self.of_branch("merge")?;
+        let merge = self.branch_setting("merge")?;
         merge.strip_prefix("refs/pull/")?.strip_suffix("/head")?.parse().ok().map(PullNumber)
     }
 
-    /// Where the current branch is pushed to.
+    /// Works out where the current branch is pushed to: its name there, and the possible owners.
     pub fn head(&self) -> Head {
-        let remote = self.of_branch("pushremote").or(self.get("remote.pushdefault"));
+        let remote = self.branch_setting("pushremote").or(self.setting("remote.pushdefault"));
         // A branch that merely started from `upstream/main` is not pushed there.
-        let upstream = self.of_branch("merge").and_then(|merge| merge.strip_prefix("refs/heads/"));
+        let upstream =
+            self.branch_setting("merge").and_then(|merge| merge.strip_prefix("refs/heads/"));
         let upstream = upstream.filter(|&upstream| {
             self.branch.as_ref().is_some_and(|branch| branch.as_str() == upstream)
-                || matches!(self.get("push.default"), Some("upstream" | "tracking"))
-                || self.of_branch("remote").is_some_and(|remote| remote.contains(':'))
+                || matches!(self.setting("push.default"), Some("upstream" | "tracking"))
+                || self.branch_setting("remote").is_some_and(|remote| remote.contains(':'))
         });
-        let remote = remote.or(upstream.and(self.of_branch("remote")));
+        let remote = remote.or(upstream.and(self.branch_setting("remote")));
         let pushed_to = remote.and_then(|remote| {
             let by_address = || Repo::parse(remote, &Host::public()).ok();
             self.remotes.get(remote).cloned().or_else(by_address)
         });
-        let repos =
-            pushed_to.map_or_else(|| self.remotes.values().cloned().collect(), |to| vec![to]);
+        let repos = match pushed_to {
+            Some(repo) => vec![repo],
+            None => self.remotes.values().cloned().collect(),
+        };
         Head {
             branch: upstream.and_then(|name| name.parse().ok()).or(self.branch.clone()),
             owners: repos.iter().map(|repo| repo.owner().to_owned()).collect(),
@@ -144,19 +156,24 @@ impl Checkout {
         }
     }
 
-    /// `refs/heads/main` and `origin/main` both mean `main`.
+    /// Parses a branch name as the user typed it. `refs/heads/main` and `origin/main` both mean
+    /// `main`.
     pub fn branch_named(&self, text: &str) -> Result<RefName> {
         let text = text.trim();
-        let on_remote =
-            text.split_once('/').filter(|(remote, _)| self.remotes.contains_key(*remote));
-        text.strip_prefix("refs/heads/").or(on_remote.map(|(_, name)| name)).unwrap_or(text).parse()
+        if let Some(name) = text.strip_prefix("refs/heads/") {
+            return name.parse();
+        }
+        match text.split_once('/') {
+            Some((remote, name)) if self.remotes.contains_key(remote) => name.parse(),
+            _ => text.parse(),
+        }
     }
 
-    fn of_branch(&self, key: &str) -> Option<&str> {
-        self.get(&format!("branch.{}.{key}", self.branch.as_ref()?))
+    fn branch_setting(&self, key: &str) -> Option<&str> {
+        self.setting(&format!("branch.{}.{key}", self.branch.as_ref()?))
     }
 
-    fn get(&self, key: &str) -> Option<&str> {
+    fn setting(&self, key: &str) -> Option<&str> {
         self.config.get(key).map(String::as_str)
     }
 }

@@ -1,11 +1,12 @@
-//! GitHub's clock beside this machine's. Either can be minutes off.
+//! Converts times between GitHub's clock and this machine's, which can be minutes apart.
 
 use crate::base::time::{Period, Time};
 
-/// A `Date` header is in whole seconds and takes a while to arrive, so less than this is no skew.
+/// The largest difference that is not taken for skew. A `Date` header is in whole seconds, and
+/// takes a while to arrive.
 const TOLERANCE: Period = Period::seconds(2);
 
-/// How far GitHub's clock is from this machine's. One of the two is zero.
+/// How far GitHub's clock is from this machine's. At least one of the two fields is zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Clock {
     ahead: Period,
@@ -13,21 +14,23 @@ pub struct Clock {
 }
 
 impl Clock {
-    /// Takes in the `Date` header of an answer that has just come.
+    /// Updates the skew from the `Date` header of a response that has just arrived.
     pub fn observe(&mut self, date: &str, now: Time) {
         let Some(date) = Time::from_http_date(date) else { return };
-        let (theirs, believed) = (date + Period::millis(500), self.on_github(now));
+        // The header is rounded down, so the middle of its second is the best estimate.
+        let theirs = date + Period::millis(500);
+        let believed = self.on_github(now);
         if theirs.since(believed).max(believed.since(theirs)) > TOLERANCE {
             *self = Self { ahead: theirs.since(now), behind: now.since(theirs) };
         }
     }
 
-    /// What GitHub's clock shows when this machine's shows `time`.
+    /// Converts a time on this machine's clock to GitHub's.
     pub fn on_github(self, time: Time) -> Time {
         time + self.ahead - self.behind
     }
 
-    /// What this machine's clock shows when GitHub's shows `time`.
+    /// Converts a time on GitHub's clock to this machine's.
     pub fn here(self, time: Time) -> Time {
         time + self.behind - self.ahead
     }

@@ -1,6 +1,8 @@
-//! The conversation on a pull request. Only ids are kept, and only authors are reported.
+//! The comments, reviews and review threads of a pull request. Only their ids are kept, and their
+//! text is never reported.
 //!
-//! What was seen is a set, since a review that is submitted late has an old id.
+//! Every id that was seen is remembered, and not just the latest, since a review that is submitted
+//! late has an old id.
 
 use std::collections::BTreeSet;
 
@@ -9,55 +11,64 @@ use serde::{Deserialize, Serialize};
 use super::names::{Link, Login, NodeId, Sha, Word};
 use crate::base::quote;
 
-/// In a comment of the user's own, this keeps it from waking them.
+/// The text that users put in a comment of their own, so that it does not wake them.
 pub const OWN_MARKER: &str = "<!-- thatch -->";
 
+/// The ids of a pull request's comments, reviews and review threads.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Discussion {
-    /// Comments and submitted reviews, oldest first within each.
+    /// The comments and the submitted reviews, oldest first within each kind.
     pub posts: Vec<NodeId>,
     pub resolved_threads: BTreeSet<NodeId>,
+    /// The unresolved threads of one fetch, which are not saved.
     #[serde(skip)]
     pub open_threads: BTreeSet<NodeId>,
 }
 
-/// A comment, a review, or an inline comment of one.
+/// A comment, a review, or a review's comment on the code.
 #[derive(Clone, Debug)]
 pub struct Comment {
     pub kind: CommentKind,
-    /// None for a deleted account.
+    /// Who wrote it, or `None` for a deleted account.
     pub author: Option<Author>,
     pub url: Link,
-    /// The user's own, with [`OWN_MARKER`].
+    /// Whether the user wrote it, and put [`OWN_MARKER`] in it.
     pub is_marked: bool,
 }
 
+/// Where in a pull request a [`Comment`] was made.
 #[derive(Clone, Debug)]
 pub enum CommentKind {
+    /// A comment on the pull request as a whole.
     Plain,
     Review(Review),
+    /// A comment on the code, which opens a review thread.
     Inline,
+    /// A reply in a review thread.
     Reply,
 }
 
+/// A submitted review.
 #[derive(Clone, Debug, Default)]
 pub struct Review {
+    /// GitHub's state of the review, such as `approved` or `commented`.
     pub state: Word,
     pub has_body: bool,
-    /// It opens a thread, and does not only reply in one.
+    /// Whether it opens a thread, and does not only reply in one.
     pub opens_thread: bool,
     pub is_by_pull_author: bool,
-    /// The head that it is about. None if that commit is gone.
+    /// The commit that was reviewed, or `None` if that commit is gone.
     pub commit: Option<Sha>,
 }
 
 impl Review {
-    /// GitHub wraps every reply in a thread in an empty review.
+    /// Returns whether this is the empty review in which GitHub wraps every reply in a thread.
     pub(crate) fn is_only_a_reply(&self) -> bool {
         self.state.as_str() == "commented" && !self.has_body && !self.opens_thread
     }
 }
 
+/// The account that wrote a comment or a review.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Author {
     pub login: String,
@@ -65,13 +76,14 @@ pub struct Author {
 }
 
 impl Author {
-    /// Whether `typed` names this account. With `[bot]` it names no person of the same login.
+    /// Returns whether `typed` names this account. With `[bot]`, it does not name a person who has
+    /// the same login.
     pub(crate) fn is(&self, typed: &str) -> bool {
         let names_a_bot = typed.to_lowercase().contains("[bot]");
         Login::from(typed) == Login::from(&self.login) && (self.is_bot || !names_a_bot)
     }
 
-    /// The name to show for an account, or for one that was deleted.
+    /// Returns the name to show for an account, or for one that was deleted.
     pub(crate) fn shown(author: Option<&Self>) -> String {
         match author {
             Some(Self { login, is_bot: true }) => format!("{}[bot]", quote::word(login)),
@@ -81,7 +93,7 @@ impl Author {
     }
 }
 
-/// Whose comments and reviews are no news.
+/// The authors whose comments and reviews cause no event: `--ignore-author` and `--ignore-bots`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ignored {
@@ -90,6 +102,7 @@ pub struct Ignored {
 }
 
 impl Ignored {
+    /// Returns whether `author` is ignored. `None` stands for a deleted account.
     pub(crate) fn covers(&self, author: Option<&Author>) -> bool {
         // GitHub shows every deleted account as ghost.
         let login = author.map_or("ghost", |author| &author.login);
@@ -99,12 +112,14 @@ impl Ignored {
 }
 
 impl Discussion {
+    /// Returns the comments and reviews that `seen` does not have.
     pub fn posts_since(&self, seen: &Self) -> Vec<NodeId> {
         let seen: BTreeSet<_> = seen.posts.iter().collect();
         self.posts.iter().filter(|post| !seen.contains(post)).cloned().collect()
     }
 
-    /// Takes in what is there now, and says of each thread that changed what became of it.
+    /// Merges in the discussion as it is `now`. Returns "resolved" or "reopened" for each thread
+    /// that has changed.
     pub(crate) fn advance(&mut self, now: &Self) -> Vec<&'static str> {
         let resolved = now.resolved_threads.difference(&self.resolved_threads).map(|_| "resolved");
         let reopened = now.open_threads.intersection(&self.resolved_threads).map(|_| "reopened");

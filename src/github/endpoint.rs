@@ -1,4 +1,4 @@
-//! Where a repository's API is, and which token may be sent there.
+//! Works out where a repository's API is, and which token may be sent there.
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -8,11 +8,11 @@ use crate::base::environment::Environment;
 use crate::base::loopback::is_loopback;
 use crate::{Code, Error, Result};
 
-const VARIABLE: &str = "GITHUB_API_URL";
+const API_URL_VARIABLE: &str = "GITHUB_API_URL";
 const CLOUD_TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 const SERVER_TOKENS: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 
-/// The base of the REST API.
+/// The base URL of a REST API. It is https, or http on loopback, and holds no credentials.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Api(Url);
@@ -20,54 +20,68 @@ pub struct Api(Url);
 /// Where the token for an API is looked for, in order.
 #[derive(Debug, PartialEq)]
 pub struct TokenSearch {
+    /// The environment variables that are tried first.
     pub variables: Vec<&'static str>,
-    /// Whose login gh is asked for.
+    /// The host whose token gh is asked for, if none of the variables is set.
     pub login: Host,
 }
 
 impl Api {
+    /// Returns the API of `host`. `GITHUB_API_URL` overrides it, unless that is the standard
+    /// address of another host.
     pub fn of(host: &Host, env: &Environment) -> Result<Self> {
         match Self::named_in(env)? {
-            // GitHub Actions always sets it, also for a job that asks about another GitHub.
+            // GitHub Actions always sets the variable, also for a job that asks about another host.
             Some(named) if named.standard_host().is_none_or(|own| own == *host) => Ok(named),
             _ => Self::standard(host),
         }
     }
 
+    /// Returns the API that `GITHUB_API_URL` names, if that is set.
     pub(crate) fn named_in(env: &Environment) -> Result<Option<Self>> {
-        env.text(VARIABLE).map(Self::try_from).transpose()
+        env.text(API_URL_VARIABLE).map(Self::try_from).transpose()
     }
 
     fn standard(host: &Host) -> Result<Self> {
-        let url = match host.is_cloud() {
-            true => format!("https://api.{host}"),
-            false => format!("https://{host}/api/v3"),
+        let url = if host.is_cloud() {
+            format!("https://api.{host}")
+        } else {
+            format!("https://{host}/api/v3")
         };
         url.try_into()
     }
 
-    /// The GitHub that has its API at just this address.
+    /// Returns the host whose standard API address is exactly this one.
     pub(crate) fn standard_host(&self) -> Option<Host> {
-        let host = Host::parse(self.0.as_str()).filter(|_| !self.is_loopback());
-        host.filter(|host| Self::standard(host).is_ok_and(|standard| standard == *self))
+        self.remote_host()
+            .filter(|host| Self::standard(host).is_ok_and(|standard| standard == *self))
+    }
+
+    /// Returns the host in the address, unless that is loopback.
+    fn remote_host(&self) -> Option<Host> {
+        if self.is_loopback() { None } else { Host::parse(self.0.as_str()) }
     }
 
     fn is_loopback(&self) -> bool {
         is_loopback(&self.0)
     }
 
+    /// Returns the scheme, host and port.
     pub fn origin(&self) -> String {
         self.0.origin().ascii_serialization()
     }
 
-    /// Segments and parameters are escaped.
+    /// Builds the URL of a REST request, escaping the segments and parameters.
     pub fn rest(&self, segments: &[&str], parameters: &[(&str, String)]) -> Url {
         let mut url = self.0.clone();
-        let _ = url.path_segments_mut().map(|mut path| _ = path.pop_if_empty().extend(segments));
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(segments);
+        }
         url.query_pairs_mut().extend_pairs(parameters);
         url
     }
 
+    /// Returns the URL of the GraphQL API that goes with this REST API.
     pub fn graphql(&self) -> Url {
         let mut url = self.0.clone();
         let base = self.0.path().trim_end_matches('/');
@@ -75,35 +89,39 @@ impl Api {
         url
     }
 
-    /// gh's order. It goes by where the token would be sent, not by what the repository is called.
+    /// Returns where to look for a token, in gh's order. That depends on where the token would be
+    /// sent, and not on the host in the repository's name.
     pub fn token_search(&self, repo_host: &Host, env: &Environment) -> TokenSearch {
-        let own = Host::parse(self.0.as_str()).filter(|_| !self.is_loopback());
-        let login = own.unwrap_or_else(|| repo_host.clone());
+        let login = self.remote_host().unwrap_or_else(|| repo_host.clone());
         let named = env.text("GH_HOST").and_then(|name| Host::parse(&name));
-        let is_named_server = !login.is_cloud() && named.is_none_or(|named| named == login);
-        let variables = [
-            (login.is_cloud() || self.is_loopback()).then_some(CLOUD_TOKENS),
-            is_named_server.then_some(SERVER_TOKENS),
-        ];
-        TokenSearch { variables: variables.into_iter().flatten().flatten().collect(), login }
+        let mut variables = Vec::new();
+        if login.is_cloud() || self.is_loopback() {
+            variables.extend(CLOUD_TOKENS);
+        }
+        if !login.is_cloud() && named.is_none_or(|named| named == login) {
+            variables.extend(SERVER_TOKENS);
+        }
+        TokenSearch { variables, login }
     }
 }
 
 impl TokenSearch {
-    /// gh would print one of these for a host that it does not belong to.
+    /// Returns whether `name` is a variable that holds a token. These must be hidden from gh, which
+    /// would print one for a host that it does not belong to.
     pub fn is_token_variable(name: &str) -> bool {
         CLOUD_TOKENS.contains(&name) || SERVER_TOKENS.contains(&name)
     }
 
-    /// Gives a refusal its fix, unless it has a better one.
+    /// Adds [`Self::login_hint`] to an authorisation error that has no hint yet.
     pub fn advise(&self, error: Error) -> Error {
         match (error.code, &error.hint) {
-            (Code::Unauthorized, None) => error.hint(self.how_to_get_one()),
+            (Code::Unauthorized, None) => error.hint(self.login_hint()),
             _ => error,
         }
     }
 
-    pub fn how_to_get_one(&self) -> String {
+    /// Tells the user how to provide a token.
+    pub fn login_hint(&self) -> String {
         let login = format!("gh auth login --hostname {}", self.login);
         match self.variables.first() {
             Some(variable) => format!("set {variable} to a valid token, or run {login}"),
@@ -118,7 +136,7 @@ impl TryFrom<String> for Api {
     fn try_from(text: String) -> Result<Self> {
         // The text is not quoted back: it may hold a password.
         let refuse = |cause: &str| {
-            Error::new(Code::Usage, format!("{VARIABLE} {cause}"))
+            Error::new(Code::Usage, format!("{API_URL_VARIABLE} {cause}"))
                 .hint("it looks like https://github.example.com/api/v3")
         };
         let mut url = Url::parse(&text).map_err(|cause| refuse(&format!("is no URL: {cause}")))?;
@@ -155,14 +173,17 @@ mod tests {
             ("git.corp", "https://git.corp/api/graphql GH_ENTERPRISE_TOKEN git.corp"),
         ] {
             assert_eq!(reach(host, &[]).unwrap(), reached);
-            assert_eq!(reach(host, &[(VARIABLE, "https://api.github.com/")]).unwrap(), reached);
+            assert_eq!(
+                reach(host, &[(API_URL_VARIABLE, "https://api.github.com/")]).unwrap(),
+                reached
+            );
         }
     }
 
     #[test]
     fn a_token_goes_only_to_the_host_that_it_belongs_to() {
         assert_eq!(
-            reach("github.com", &[(VARIABLE, "https://proxy.corp/gh")]).unwrap(),
+            reach("github.com", &[(API_URL_VARIABLE, "https://proxy.corp/gh")]).unwrap(),
             "https://proxy.corp/gh/graphql GH_ENTERPRISE_TOKEN proxy.corp"
         );
         assert_eq!(
@@ -174,10 +195,11 @@ mod tests {
     #[test]
     fn plain_http_is_for_loopback_only() {
         assert_eq!(
-            reach("github.com", &[(VARIABLE, "http://127.0.0.1:9/api/v3")]).unwrap(),
+            reach("github.com", &[(API_URL_VARIABLE, "http://127.0.0.1:9/api/v3")]).unwrap(),
             "http://127.0.0.1:9/api/graphql GH_TOKEN github.com"
         );
-        let refusal = reach("github.com", &[(VARIABLE, "http://git.corp/api/v3")]).unwrap_err();
+        let refusal =
+            reach("github.com", &[(API_URL_VARIABLE, "http://git.corp/api/v3")]).unwrap_err();
         assert!(refusal.message.contains("must be https"));
     }
 

@@ -1,4 +1,4 @@
-//! Which commit a jj workspace stands for.
+//! Works out which commit a workspace of jj (Jujutsu) stands for.
 //!
 //! jj's working copy, `@`, is a commit that can be pushed, and git's HEAD is its parent. So HEAD is
 //! the wrong commit to judge whenever the work is in `@` itself.
@@ -9,9 +9,10 @@ use super::checkout::Position;
 use super::names::{RefName, Sha};
 use crate::{Code, Error, Result};
 
-/// What `jj log` is asked for.
+/// The revisions that `jj log` is asked for: the working copy and its parents.
 pub const REVISIONS: &str = "@ | @-";
-/// Git allows neither separator in a name. White space means nothing, since jj may wrap lines.
+/// The template for `jj log`, which ends each commit with `~` and separates its fields with `:`.
+/// Git allows neither in a name. White space means nothing, since jj may wrap lines.
 pub const TEMPLATE: &str = r#"commit_id ++ " : " ++ if(description, "described") ++ " : "
     ++ parents.map(|c| c.commit_id()).join(" ") ++ " : "
     ++ bookmarks.map(|b| b.name()).join(" ") ++ " ~ ""#;
@@ -20,7 +21,7 @@ struct Commit {
     sha: Sha,
     is_described: bool,
     parents: Vec<Sha>,
-    /// Local and remote ones.
+    /// The names of its local and remote bookmarks, which are jj's branches.
     bookmarks: BTreeSet<String>,
 }
 
@@ -32,16 +33,21 @@ impl Commit {
             sha: sha.parse().ok()?,
             is_described: !description.is_empty(),
             parents: parents.split_whitespace().filter_map(|sha| sha.parse().ok()).collect(),
-            bookmarks: bookmarks.split_whitespace().map(|it| it.trim_matches('"').into()).collect(),
+            bookmarks: bookmarks
+                .split_whitespace()
+                .map(|name| name.trim_matches('"').into())
+                .collect(),
         })
     }
 
-    /// Without a description or a bookmark, `@` is what uncommitted changes are in git.
+    /// Returns whether the commit has no description and no bookmark. Such a working copy is the
+    /// equivalent of git's uncommitted changes.
     fn is_scratch(&self) -> bool {
         !self.is_described && self.bookmarks.is_empty()
     }
 
-    /// Among several bookmarks none is the current one, and the commit alone has to do.
+    /// Returns the position at this commit. It has a branch only if the commit has exactly one
+    /// bookmark, since jj has no current one.
     fn position(&self) -> Position {
         let only = self.bookmarks.first().filter(|_| self.bookmarks.len() == 1);
         let branch: Option<RefName> = only.and_then(|name| name.parse().ok());
@@ -50,7 +56,8 @@ impl Commit {
     }
 }
 
-/// Reads the position from `log`, which has children first. `of_git` is that of a colocated git.
+/// Reads the caller's position from the output of `jj log`, which lists children first. `of_git` is
+/// the position of the git repository in the same directory, if there is one.
 pub fn position(log: &str, of_git: Position) -> Result<Position> {
     let records = log.split('~').filter(|record| !record.trim().is_empty());
     let commits: Vec<_> = records.map(Commit::parse).collect::<Option<_>>().unwrap_or_default();
@@ -69,7 +76,7 @@ pub fn position(log: &str, of_git: Position) -> Result<Position> {
     }
 }
 
-/// The refusal for a workspace whose position cannot be told.
+/// Returns the error for a workspace whose position cannot be worked out.
 pub fn unknown(cause: &str) -> Error {
     let message = format!("cannot tell which commit is meant in this jj workspace: {cause}");
     Error::new(Code::Refused, message).hint("name the pull request, or for ci --commit or --branch")

@@ -1,5 +1,5 @@
-//! What the `pr`, `branch` and `ci` sources share: GitHub's names and data, the CI verdict, and
-//! how fast a token may be spent.
+//! What the `pr`, `branch` and `ci` sources share: GitHub's names and data, the CI verdict, and the
+//! pacing of requests within a token's rate limit. The broker makes the requests.
 
 pub mod batching;
 pub mod checkout;

@@ -1,4 +1,5 @@
-//! GitHub's ids, and the texts that strangers choose there, made safe as they come in.
+//! GitHub's ids, names and links. Strangers can choose many of these texts, so each type validates
+//! or sanitises its value when it is made.
 
 use std::fmt;
 use std::num::NonZeroU32;
@@ -10,14 +11,15 @@ use crate::base::id::text_id;
 use crate::base::quote;
 
 text_id!(
-    /// A commit.
+    /// The full id of a commit.
     Sha,
     "a full commit id",
     |text: &str| matches!(text.len(), 40 | 64)
         && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 );
 text_id!(
-    /// A branch or a tag. Git forbids whatever would be syntax in a revision.
+    /// The name of a branch or a tag. It cannot hold revision syntax such as `~1`, which git
+    /// forbids in names.
     RefName,
     "a name that git allows for a branch or a tag",
     |text: &str| (1..=255).contains(&text.len())
@@ -28,11 +30,13 @@ text_id!(
 );
 
 impl Sha {
+    /// Returns the first seven digits.
     pub fn short(&self) -> &str {
         &self.as_str()[..7]
     }
 }
 
+/// Defines numeric ids, which need no validation.
 macro_rules! plain_id {
     ($($(#[$doc:meta])* $name:ident($inner:ty);)*) => {$(
         $(#[$doc])*
@@ -48,12 +52,14 @@ macro_rules! plain_id {
 }
 
 plain_id! {
+    /// The number of a pull request within its repository.
     PullNumber(NonZeroU32);
-    /// A workflow run. Later ones have greater ids, and a re-run keeps its id.
+    /// The id of a workflow run. Later runs have greater ids, and a re-run keeps its id.
     RunId(u64);
     WorkflowId(u64);
-    /// A check run, which for Actions is a job.
+    /// The id of a check run, which in GitHub Actions is a job.
     CheckId(u64);
+    /// The id of a GitHub App.
     AppId(u64);
 }
 
@@ -61,7 +67,8 @@ plain_id! {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct NodeId(pub String);
 
-/// The name of an account. A bot's is without `[bot]`, which only one of the two APIs appends.
+/// The name of an account, normalised for comparison. It is in lower case, and without `[bot]`,
+/// which only one of GitHub's two APIs appends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "String")]
 pub struct Login(String);
@@ -79,13 +86,13 @@ impl Login {
     }
 }
 
-/// The name of a check or a workflow: one capped line, shown between quotes.
+/// The name of a check or a workflow. It is one line of limited length, and is displayed in quotes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "String")]
 pub struct Label(String);
 
 impl Label {
-    const LONGEST: usize = 200;
+    const MAX_LENGTH: usize = 200;
 
     pub fn as_str(&self) -> &str {
         &self.0
@@ -94,7 +101,7 @@ impl Label {
 
 impl<T: AsRef<str>> From<T> for Label {
     fn from(text: T) -> Self {
-        Self(quote::line(text.as_ref(), Self::LONGEST))
+        Self(quote::line(text.as_ref(), Self::MAX_LENGTH))
     }
 }
 
@@ -104,7 +111,8 @@ impl fmt::Display for Label {
     }
 }
 
-/// One of GitHub's own words, such as `timed_out`. It adds new ones, so they are not an enum.
+/// One of GitHub's enumerated values, such as `timed_out`, in lower case. GitHub adds new values,
+/// so this is not an enum.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "String")]
 pub struct Word(String);
@@ -117,8 +125,9 @@ impl Word {
 
 impl<T: AsRef<str>> From<T> for Word {
     fn from(text: T) -> Self {
-        let tame = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
-        Self(text.as_ref().chars().take(40).map(tame).collect())
+        let sanitise =
+            |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
+        Self(text.as_ref().chars().take(40).map(sanitise).collect())
     }
 }
 
@@ -128,13 +137,14 @@ impl fmt::Display for Word {
     }
 }
 
-/// A web address without its user information and query. Anything else becomes empty.
+/// A web address without its user information and query, which may hold secrets. Text that is no
+/// web address becomes an empty link.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "Option<String>")]
 pub struct Link(String);
 
 impl Link {
-    const LONGEST: usize = 400;
+    const MAX_LENGTH: usize = 400;
 
     pub fn as_str(&self) -> &str {
         &self.0
@@ -147,7 +157,7 @@ impl From<Option<String>> for Link {
             let mut url = Url::parse(&text).ok().filter(|url| url.scheme().starts_with("http"))?;
             url.set_username("").and(url.set_password(None)).ok()?;
             url.set_query(None);
-            Some(String::from(url)).filter(|url| url.len() <= Self::LONGEST)
+            Some(String::from(url)).filter(|url| url.len() <= Self::MAX_LENGTH)
         };
         Self(text.and_then(clean).unwrap_or_default())
     }

@@ -1,32 +1,38 @@
-//! How often GitHub is looked at.
+//! Decides how often GitHub is polled, and whether a fetch needs a full read or only probes, which
+//! are conditional requests that cost no quota while nothing changes.
 //!
-//! Looks fall on multiples of their interval, and each interval divides the longer ones. So watches
-//! come due together however they were created, and share a query.
+//! Fetches fall on multiples of their interval, and each interval divides the longer ones. So
+//! watches come due together however they were created, and share a query.
 
 use super::quota::Priority;
 use super::state::GitHubQuery;
 use crate::base::time::{Period, Time};
 
-/// While CI runs, or a pull request is probed for activity. Most of these looks are conditional requests, which are free.
+/// The poll interval while CI runs, or a pull request is probed for activity. Most of these fetches
+/// are only probes.
 pub const LIVE: Period = Period::seconds(2);
-/// While checks are expected, or settling.
+/// The poll interval while more checks are expected, or green is not yet final.
 pub const EXPECTANT: Period = Period::seconds(4);
-/// While someone waits for a merge or an approval.
+/// The poll interval while someone waits for a merge or an approval.
 pub const AWAITED: Period = Period::seconds(12);
-/// The longest time between two full reads.
+/// The maximum time between two full reads.
 pub const HEARTBEAT: Period = Period::seconds(24);
-/// The same, when only the verdict matters and conditional requests will notice its coming.
+/// The maximum time between two full reads when only the CI verdict matters, and probes will notice
+/// it.
 pub const SLOW_HEARTBEAT: Period = Period::seconds(48);
 
+/// These intervals as they are described to the user.
 pub const DESCRIPTION: &str = "every 2s to 24s, quickest while requests are free";
 
-/// How a look begins.
+/// How a fetch begins.
 pub enum Plan {
+    /// Make a full read at once.
     Read(Priority),
+    /// Probe first, and let [`GitHubQuery::after_probes`] decide on a full read.
     Probe { last_look: Time },
 }
 
-/// Whether conditional requests showed news. Each is None if they cannot tell.
+/// Whether the probes showed a change. A field is `None` if they could not tell.
 #[derive(Clone, Copy)]
 pub struct Probed {
     pub has_ci_finished: Option<bool>,
@@ -34,6 +40,7 @@ pub struct Probed {
 }
 
 impl GitHubQuery<'_> {
+    /// Decides how a fetch begins. `poll` is the interval that the user fixed, if any.
     pub fn plan(&self, poll: Option<Period>, last_look: Option<Time>, now: Time) -> Plan {
         match last_look {
             _ if poll.is_some() => Plan::Read(Priority::Fixed),
@@ -42,20 +49,21 @@ impl GitHubQuery<'_> {
         }
     }
 
-    /// How pressing a full read is. None if none is due.
+    /// Returns the priority of the full read that is due after the probes, or `None` if none is.
     pub fn after_probes(&self, probed: Probed, last_look: Time, now: Time) -> Option<Priority> {
         if probed.has_ci_finished == Some(true) || probed.has_activity == Some(true) {
             return Some(Priority::Urgent);
         }
-        let unprobed =
-            self.ci.zip(self.rules.as_ref()).filter(|_| probed.has_ci_finished.is_none());
-        let for_ci = unprobed.map(|(ci, rules)| ci.poll_interval(rules).max(EXPECTANT));
-        let interval = for_ci.map_or(self.heartbeat, |gap| gap.min(self.heartbeat));
-        has_beaten(interval, last_look, now).then_some(Priority::Routine)
+        let mut interval = self.heartbeat;
+        // Where no probe covers CI, full reads have to take the probes' place.
+        if let (Some(ci), Some(rules), None) = (self.ci, &self.rules, probed.has_ci_finished) {
+            interval = interval.min(ci.poll_interval(rules).max(EXPECTANT));
+        }
+        has_interval_elapsed(interval, last_look, now).then_some(Priority::Routine)
     }
 }
 
-/// Whether a multiple of `interval` has passed since the last look began.
-fn has_beaten(interval: Period, last_look: Time, now: Time) -> bool {
-    last_look.next_multiple_of(interval) != now.next_multiple_of(interval)
+/// Returns whether a multiple of `interval` has passed since the previous fetch began.
+fn has_interval_elapsed(interval: Period, last_fetch: Time, now: Time) -> bool {
+    last_fetch.next_multiple_of(interval) != now.next_multiple_of(interval)
 }

@@ -1,4 +1,4 @@
-//! A pull request as one look saw it.
+//! The state of a pull request, and whether its reviews amount to an approval.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,6 +6,7 @@ use super::names::{Link, NodeId, PullNumber, RefName, Sha, Word};
 use crate::base::digest::Digest;
 use crate::base::time::Time;
 
+/// A pull request as one fetch saw it. Its title and body are never kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pull {
     pub number: PullNumber,
@@ -23,27 +24,30 @@ pub struct Pull {
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub updated: Option<Time>,
     pub merge_commit: Option<Sha>,
-    /// None while GitHub is working it out.
+    /// Whether it conflicts with its base, or `None` while GitHub is working that out.
     pub has_conflict: Option<bool>,
     pub approval: Approval,
-    /// Set if `approval` is only counted from these, because GitHub gave no decision.
+    /// The number of approving reviews. It is set only if GitHub gave no review decision, so that
+    /// `approval` was worked out from the reviews.
     pub approvals: Option<usize>,
-    /// Changes were requested, but only of commits that are no longer the head.
+    /// Whether changes were requested, but only of commits that are no longer the head.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub is_objection_outdated: bool,
-    /// Whether GitHub would let it merge.
+    /// Whether GitHub would allow a merge.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub merge_state: MergeState,
-    /// The base's rules forbid a merge while a review thread is open.
+    /// Whether the base's rules forbid a merge while a review thread is open.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub must_resolve_threads: bool,
-    /// Of the title and the body.
+    /// A hash of the title and the body.
     pub description: Digest,
+    /// Whether it is in the merge queue.
     pub is_queued: bool,
-    /// Its latest removal from the merge queue, and why.
+    /// The id and the reason of its latest removal from the merge queue.
     pub ejection: Option<(NodeId, Word)>,
 }
 
+/// GitHub's `PullRequestState`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum PullState {
@@ -52,6 +56,8 @@ pub enum PullState {
     Merged,
 }
 
+/// A pull request's review decision, or the state of one review. In the ordering, a request for
+/// changes comes before an approval, and so overrules it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Approval {
@@ -65,22 +71,25 @@ pub enum Approval {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum MergeState {
-    /// It can be merged. `UNSTABLE` is the same with an optional check that is not green.
+    /// The pull request can be merged. This includes `UNSTABLE`, where an optional check is not
+    /// green.
     #[serde(alias = "HAS_HOOKS", alias = "UNSTABLE")]
     Clean,
-    /// The base's rules want it up to date, and it is not.
+    /// The base's rules require the branch to be up to date, and it is not.
     Behind,
     /// Some rule of the base is not met.
     Blocked,
-    /// It has not been worked out or asked for, or another field says what is wrong.
+    /// The state has not been worked out or asked for, or another field says what is wrong.
     #[default]
     #[serde(other)]
     Unknown,
 }
 
 impl Approval {
-    /// GitHub gives no decision where the base requires no review. Then the reviewers' standing
-    /// opinions decide, and the approvals among them are counted.
+    /// Returns the review decision, and the number of approvals if it had to be worked out here.
+    ///
+    /// GitHub gives no `decision` where the base requires no review. Then `opinions` decide, which
+    /// are each reviewer's latest approval or request for changes.
     pub fn of(decision: Option<Self>, opinions: &[Self]) -> (Self, Option<usize>) {
         let approvals = opinions.iter().filter(|&&opinion| opinion == Self::Approved).count();
         let approval = decision.or(opinions.iter().copied().min()).unwrap_or(Self::Pending);
@@ -91,12 +100,14 @@ impl Approval {
 /// What a branch's protection and rulesets ask of a pull request's reviews.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ReviewRules {
+    /// How many approving reviews are required.
     pub approvals: usize,
     pub must_resolve_threads: bool,
 }
 
 impl Pull {
-    /// Takes in what only REST tells. GitHub gives no decision where only a ruleset asks for reviews.
+    /// Applies the rulesets' review rules, which only the REST API gives. GitHub makes no review
+    /// decision where only a ruleset asks for reviews.
     pub fn apply(&mut self, rules: ReviewRules) {
         let has_too_few = self.approvals.is_some_and(|count| count < rules.approvals);
         if self.approval == Approval::Approved && has_too_few {

@@ -1,20 +1,23 @@
-//! When a token may be used next. thatch spends at most a quarter of each hourly limit, because the
-//! user's other tools draw on it too.
+//! Decides when a token may be used next.
+//!
+//! thatch's allowance is a quarter of each hourly rate limit, because the user's other tools draw
+//! on the limit too. Requests are spaced at the steady pace that spends the allowance in an hour,
+//! and urgent ones may run ahead of that pace. After a failure or a rate limit, all requests pause.
 
 use crate::base::time::{Period, Time};
 use crate::{Code, Error};
 
 const HOUR: Period = Period::hours(1);
-/// Until GitHub says otherwise.
-const USUAL_LIMIT: u64 = 5000;
-/// A tenth of the allowance is kept for what cannot wait.
+/// The hourly limit that is assumed until a response gives the real one.
+const DEFAULT_LIMIT: u64 = 5000;
+/// How far an urgent request may run ahead of the steady pace. This is a tenth of the allowance.
 const RESERVE: Period = Period::minutes(6);
 const FIRST_BACKOFF: Period = Period::millis(500);
-const LONGEST_BACKOFF: Period = Period::minutes(1);
-/// GitHub asks for this much after a limit that names no time.
-const SHORTEST_PENALTY: Period = Period::minutes(1);
+const MAX_BACKOFF: Period = Period::minutes(1);
+/// The pause that GitHub asks for after a rate limit that names no time.
+const MIN_RATE_LIMIT_PAUSE: Period = Period::minutes(1);
 
-/// GitHub counts each on its own.
+/// An API that has a rate limit of its own.
 #[derive(Clone, Copy, Debug)]
 pub enum Resource {
     Rest,
@@ -24,14 +27,15 @@ pub enum Resource {
 /// How far ahead of the steady pace a request may spend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Priority {
+    /// A regular poll, which keeps to the steady pace.
     Routine,
-    /// A first look, or one that may bring a verdict.
+    /// A first fetch, or one that may bring a verdict.
     Urgent,
-    /// The user fixed the interval, which holds until the hour's allowance is spent.
+    /// A fetch at the interval of `--poll`, which holds until the hour's allowance is spent.
     Fixed,
 }
 
-/// What the headers of an answer say.
+/// The values of a response's `x-ratelimit-*` and `retry-after` headers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RateLimitHeaders {
     pub limit: Option<u64>,
@@ -40,117 +44,131 @@ pub struct RateLimitHeaders {
     pub retry_after: Option<Period>,
 }
 
+/// What has been spent of one resource's limit.
 #[derive(Default)]
-struct Account {
+struct Budget {
     limit: Option<u64>,
-    /// When the steady pace will have paid for all that was spent.
+    /// When the steady pace will have caught up with everything that was spent.
     paid_off: Time,
-    /// When it will have paid for the latest request.
-    next_turn: Time,
+    /// When the steady pace allows the request after the latest one.
+    next_request: Time,
     last_spent: Time,
-    empty_until: Time,
+    /// When the limit resets, if GitHub has said that nothing remains of it.
+    exhausted_until: Time,
 }
 
+/// The spending and the pauses of one token.
 #[derive(Default)]
 pub struct Quota {
-    accounts: [Account; 2],
-    /// Nothing is sent until then, for this reason.
+    /// One budget for each [`Resource`].
+    budgets: [Budget; 2],
+    /// The time until which nothing is sent, and the error that caused the pause.
     pause: Option<(Time, Error)>,
-    troubles_in_a_row: u32,
+    consecutive_failures: u32,
 }
 
 impl Quota {
+    /// Returns when the pace allows the next request of this priority.
     pub fn ready_at(&self, resource: Resource, priority: Priority, now: Time) -> Time {
-        let account = &self.accounts[resource as usize];
+        let budget = &self.budgets[resource as usize];
         let credit = match priority {
             Priority::Routine => Period::ZERO,
             Priority::Urgent => RESERVE,
             Priority::Fixed => HOUR,
         };
-        // A debt slows everyone to the steady pace, and starves nobody.
-        let ready = account.next_turn.min(account.paid_off - credit);
+        // Overspending slows every caller to the steady pace, but never stops one altogether.
+        let ready = budget.next_request.min(budget.paid_off - credit);
         // The clock may have been set back.
-        if now < account.last_spent { now } else { ready }
+        if now < budget.last_spent { now } else { ready }
     }
 
-    /// Whether a request that is usually free may be risked. If such requests keep costing, half of
-    /// the reserve is still left for a verdict.
-    pub fn has_slack(&self, resource: Resource, now: Time) -> bool {
-        self.accounts[resource as usize].paid_off.since(now) < RESERVE / 2
+    /// Returns whether a request that is usually free may be risked. If such requests keep costing
+    /// quota, half of the reserve is still left for a verdict.
+    pub fn can_afford_probe(&self, resource: Resource, now: Time) -> bool {
+        self.budgets[resource as usize].paid_off.since(now) < RESERVE / 2
     }
 
-    /// Until when nothing may be sent, and why.
-    pub fn hold(&self, resource: Resource, now: Time) -> Option<(Time, Error)> {
-        let until = self.accounts[resource as usize].empty_until;
-        let empty = (until > now).then(|| (until, limited(until, now)));
-        // The clock may have been set back.
-        let is_on = |(until, _): &(Time, Error)| now < *until && *until <= now + HOUR;
-        empty.into_iter().chain(self.pause.clone()).filter(is_on).max_by_key(|(until, _)| *until)
+    /// Returns the time until which nothing may be sent, and the reason, if requests are paused.
+    pub fn paused_until(&self, resource: Resource, now: Time) -> Option<(Time, Error)> {
+        let until = self.budgets[resource as usize].exhausted_until;
+        let exhausted = (until > now).then(|| (until, rate_limit_error(until, now)));
+        // A pause of over an hour means that the clock was set back.
+        let is_active = |(until, _): &(Time, Error)| now < *until && *until <= now + HOUR;
+        let pauses = [exhausted, self.pause.clone()].into_iter().flatten();
+        pauses.filter(is_active).max_by_key(|(until, _)| *until)
     }
 
-    pub fn answered(
+    /// Records a response that cost `cost` points, and resets the backoff.
+    pub fn record_response(
         &mut self,
         resource: Resource,
         cost: u64,
         rate_limit: RateLimitHeaders,
         now: Time,
     ) {
-        self.troubles_in_a_row = 0;
-        self.read(resource, rate_limit, now);
+        self.consecutive_failures = 0;
+        self.record_headers(resource, rate_limit, now);
         self.spend(resource, cost, now);
     }
 
-    pub fn limited(
+    /// Records that a rate limit refused a request, and pauses for as long as GitHub asks. Returns
+    /// the error to report.
+    pub fn record_rate_limit(
         &mut self,
         resource: Resource,
         rate_limit: RateLimitHeaders,
         now: Time,
     ) -> Error {
-        self.read(resource, rate_limit, now);
-        let empty_until = self.accounts[resource as usize].empty_until;
+        self.record_headers(resource, rate_limit, now);
+        let exhausted_until = self.budgets[resource as usize].exhausted_until;
         let until = match rate_limit.retry_after {
-            None if empty_until > now => return limited(empty_until, now),
+            None if exhausted_until > now => return rate_limit_error(exhausted_until, now),
             Some(pause) => now + pause.clamp(Period::seconds(1), HOUR),
-            // It has just been reset, or the clocks differ.
+            // The limit has just been reset, or the clocks differ.
             None if rate_limit.remaining == Some(0) => {
                 now + self.back_off(Period::seconds(1), HOUR)
             }
-            None => now + self.back_off(SHORTEST_PENALTY, HOUR),
+            None => now + self.back_off(MIN_RATE_LIMIT_PAUSE, HOUR),
         };
-        self.pause.insert((until, limited(until, now))).1.clone()
+        let error = rate_limit_error(until, now);
+        self.pause = Some((until, error.clone()));
+        error
     }
 
-    /// No answer, or one that says nothing of the question.
-    pub fn failed(&mut self, resource: Resource, error: &Error, now: Time) {
+    /// Records a request that got no usable response, and backs off.
+    pub fn record_failure(&mut self, resource: Resource, error: &Error, now: Time) {
         self.spend(resource, 1, now);
-        self.pause = Some((now + self.back_off(FIRST_BACKOFF, LONGEST_BACKOFF), error.clone()));
+        self.pause = Some((now + self.back_off(FIRST_BACKOFF, MAX_BACKOFF), error.clone()));
     }
 
-    fn back_off(&mut self, first: Period, longest: Period) -> Period {
-        self.troubles_in_a_row += 1;
-        (first * (1 << (self.troubles_in_a_row - 1).min(16))).min(longest)
+    /// Counts a failure, and returns a pause that doubles with each consecutive one.
+    fn back_off(&mut self, first: Period, max: Period) -> Period {
+        self.consecutive_failures += 1;
+        (first * (1 << (self.consecutive_failures - 1).min(16))).min(max)
     }
 
-    fn read(&mut self, resource: Resource, rate_limit: RateLimitHeaders, now: Time) {
-        let account = &mut self.accounts[resource as usize];
-        account.limit = rate_limit.limit.or(account.limit);
+    fn record_headers(&mut self, resource: Resource, rate_limit: RateLimitHeaders, now: Time) {
+        let budget = &mut self.budgets[resource as usize];
+        budget.limit = rate_limit.limit.or(budget.limit);
         let reset = rate_limit.reset.filter(|_| rate_limit.remaining == Some(0));
-        account.empty_until = reset.unwrap_or_default().min(now + HOUR);
+        budget.exhausted_until = reset.unwrap_or_default().min(now + HOUR);
     }
 
     fn spend(&mut self, resource: Resource, cost: u64, now: Time) {
-        let account = &mut self.accounts[resource as usize];
-        let allowance = account.limit.unwrap_or(USUAL_LIMIT) / 4;
+        let budget = &mut self.budgets[resource as usize];
+        let allowance = budget.limit.unwrap_or(DEFAULT_LIMIT) / 4;
         let price = (HOUR + RESERVE) / allowance.saturating_sub(2).max(1) * cost;
         if cost > 0 {
-            account.paid_off = (account.paid_off.max(now) + price).min(now + HOUR + price);
-            (account.last_spent, account.next_turn) = (now, now + price);
+            budget.paid_off = (budget.paid_off.max(now) + price).min(now + HOUR + price);
+            budget.last_spent = now;
+            budget.next_request = now + price;
         }
     }
 }
 
-fn limited(until: Time, now: Time) -> Error {
-    let (until, wait) = (until.next_multiple_of(Period::seconds(1)), until.since(now).rough());
+fn rate_limit_error(until: Time, now: Time) -> Error {
+    let wait = until.since(now).rough();
+    let until = until.next_multiple_of(Period::seconds(1));
     Error::new(Code::Limit, format!("GitHub's rate limit for this token is reached, until {until}"))
         .hint(format!("try again in {wait}; watches that exist go on by themselves"))
 }
@@ -166,7 +184,7 @@ mod tests {
     fn spent(quota: &mut Quota, priority: Priority, limit: u64, from: Time, time: Period) -> u64 {
         let (mut now, mut points) = (from, 0);
         while now < from + time {
-            quota.answered(
+            quota.record_response(
                 GRAPHQL,
                 1,
                 RateLimitHeaders { limit: Some(limit), ..RateLimitHeaders::default() },
@@ -199,8 +217,9 @@ mod tests {
     fn each_refusal_is_waited_out_as_github_asks() {
         let pause = |rate_limit| {
             let mut quota = Quota::default();
-            quota.limited(GRAPHQL, rate_limit, START);
-            let of = |resource| quota.hold(resource, START).map(|(until, _)| until.since(START));
+            quota.record_rate_limit(GRAPHQL, rate_limit, START);
+            let of =
+                |resource| quota.paused_until(resource, START).map(|(until, _)| until.since(START));
             [GRAPHQL, Resource::Rest].map(|resource| of(resource).unwrap_or_default().to_string())
         };
         let reset = Some(START + Period::minutes(20));
@@ -217,12 +236,12 @@ mod tests {
     fn faults_back_off_until_an_answer_comes() {
         let mut quota = Quota::default();
         let fail = |quota: &mut Quota| {
-            quota.failed(GRAPHQL, &Error::new(Code::Unreachable, "502"), START);
-            quota.hold(GRAPHQL, START).unwrap().0.since(START).to_string()
+            quota.record_failure(GRAPHQL, &Error::new(Code::Unreachable, "502"), START);
+            quota.paused_until(GRAPHQL, START).unwrap().0.since(START).to_string()
         };
         let pauses: Vec<_> = (0..9).map(|_| fail(&mut quota)).collect();
         assert_eq!(pauses, ["500ms", "1s", "2s", "4s", "8s", "16s", "32s", "1m", "1m"]);
-        quota.answered(GRAPHQL, 1, RateLimitHeaders::default(), START);
+        quota.record_response(GRAPHQL, 1, RateLimitHeaders::default(), START);
         assert_eq!(fail(&mut quota), "500ms");
     }
 }

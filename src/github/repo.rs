@@ -1,4 +1,5 @@
-//! Repositories and pull requests, in every way that people and git spell them.
+//! Parses repositories, pull requests and workflow runs, in every way that people and git spell
+//! them.
 
 use std::fmt;
 
@@ -8,7 +9,7 @@ use url::Url;
 use super::names::{PullNumber, RunId};
 use crate::{Code, Error, Result};
 
-/// A GitHub, by the name of its web site, with the port if it has one.
+/// A GitHub instance, identified by the host name of its web site, with the port if it has one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Host(String);
@@ -23,29 +24,35 @@ impl TryFrom<String> for Host {
 
 impl Host {
     const PUBLIC: &str = "github.com";
-    const RESIDENCY: &str = ".ghe.com";
+    const DATA_RESIDENCY_SUFFIX: &str = ".ghe.com";
 
+    /// Returns github.com.
     pub fn public() -> Self {
         Self(Self::PUBLIC.to_owned())
     }
 
-    /// From a name, or any address on it.
+    /// Parses a host name, or any URL on the host.
     pub fn parse(text: &str) -> Option<Self> {
         let bare = text.split_once("://").map_or(text, |(_, rest)| rest);
         let url = Url::parse(&format!("https://{}", bare.trim())).ok()?;
-        let name = url.host_str().filter(|name| !name.starts_with('-'))?;
-        let is_tame = |c: char| c.is_ascii_alphanumeric() || "._-[]:".contains(c);
-        let name = match Some(name).filter(|name| name.chars().all(is_tame))? {
+        let name = url.host_str()?;
+        let is_safe = |c: char| c.is_ascii_alphanumeric() || "._-[]:".contains(c);
+        if name.starts_with('-') || !name.chars().all(is_safe) {
+            return None;
+        }
+        let name = match name {
             name if name.ends_with(".github.com") => Self::PUBLIC,
-            name if name.ends_with(Self::RESIDENCY) => name.strip_prefix("api.").unwrap_or(name),
+            name if name.ends_with(Self::DATA_RESIDENCY_SUFFIX) => {
+                name.strip_prefix("api.").unwrap_or(name)
+            }
             name => name,
         };
         Some(Self(url.port().map_or_else(|| name.to_owned(), |port| format!("{name}:{port}"))))
     }
 
-    /// Whether GitHub runs it, as opposed to an Enterprise Server.
+    /// Returns whether GitHub runs this instance, as opposed to an Enterprise Server.
     pub(crate) fn is_cloud(&self) -> bool {
-        self.0 == Self::PUBLIC || self.0.ends_with(Self::RESIDENCY)
+        self.0 == Self::PUBLIC || self.0.ends_with(Self::DATA_RESIDENCY_SUFFIX)
     }
 }
 
@@ -55,8 +62,8 @@ impl fmt::Display for Host {
     }
 }
 
-/// Written as gh takes it: `OWNER/NAME`, behind the host if that is not github.com. Its parts are
-/// safe in a URL and on a command line.
+/// A repository, whose parts are safe in a URL and on a command line. It is written as gh takes it:
+/// `OWNER/NAME`, after the host if that is not github.com.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Repo {
@@ -66,7 +73,8 @@ pub struct Repo {
 }
 
 impl Repo {
-    /// `[HOST/]OWNER/NAME`, a remote's address, or any page of the repository.
+    /// Parses `[HOST/]OWNER/NAME`, a git remote's address, or the URL of any page of the
+    /// repository.
     pub fn parse(text: &str, default_host: &Host) -> Result<Self> {
         // The text is not quoted back: a remote's address may hold a password.
         split(text, default_host).map(|(repo, _)| repo).ok_or_else(|| {
@@ -74,7 +82,7 @@ impl Repo {
         })
     }
 
-    /// `OWNER/NAME` on the same host.
+    /// Parses `OWNER/NAME` as a repository on the same host as this one.
     pub fn sibling(&self, full_name: &str) -> Result<Self> {
         Self::parse(full_name, &self.host)
     }
@@ -87,25 +95,28 @@ impl Repo {
         &self.name
     }
 
-    /// The address of its page.
+    /// Returns the URL of the repository's web page.
     pub fn web(&self) -> String {
         format!("https://{}/{}/{}", self.host, self.owner, self.name)
     }
 
+    /// Compares two repositories as GitHub does, ignoring case.
     pub fn is_same(&self, other: &Self) -> bool {
         self.to_string().eq_ignore_ascii_case(&other.to_string())
     }
 }
 
-/// The repository, and the rest of the path.
+/// Splits an address into the repository and the remaining segments of its path.
 fn split(text: &str, default_host: &Host) -> Option<(Repo, Vec<String>)> {
     let text = text.trim().split(['?', '#']).next()?;
-    let (host, path) = if let Some(url) = text.contains("://").then(|| Url::parse(text)) {
-        let url = url.ok()?;
+    let (host, path) = if text.contains("://") {
+        let url = Url::parse(text).ok()?;
         // The port of ssh says nothing of the API's.
         let is_web = url.scheme().starts_with("http");
         (Host::parse(if is_web { text } else { url.host_str()? })?, url.path().to_owned())
-    } else if let Some((host, path)) = text.split_once(':').filter(|_| is_scp_like(text)) {
+    } else if let Some((host, path)) = text.split_once(':')
+        && is_scp_like(text)
+    {
         (Host::parse(host)?, path.to_owned())
     } else {
         match text.trim_end_matches('/').split_once('/')? {
@@ -119,29 +130,33 @@ fn split(text: &str, default_host: &Host) -> Option<(Repo, Vec<String>)> {
     let mut parts = path.split('/').filter(|part| !part.is_empty());
     let (owner, name) = (parts.next()?, parts.next()?);
     let name = name.trim_end_matches(".git");
-    let is_tame = |part: &str| {
+    let is_safe = |part: &str| {
         part.bytes().any(|byte| byte != b'.')
             && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
     };
-    (is_tame(owner) && is_tame(name)).then(|| {
-        let repo = Repo { host, owner: owner.to_owned(), name: name.to_owned() };
-        (repo, parts.map(str::to_owned).collect())
-    })
+    if !is_safe(owner) || !is_safe(name) {
+        return None;
+    }
+    let repo = Repo { host, owner: owner.to_owned(), name: name.to_owned() };
+    Some((repo, parts.map(str::to_owned).collect()))
 }
 
-/// `git@host:owner/name`, as opposed to `host:8443/owner/name`.
+/// Tells `git@host:owner/name` from `host:8443/owner/name`.
 fn is_scp_like(text: &str) -> bool {
     text.contains('@') || text.trim_end_matches('/').matches('/').count() == 1
 }
 
-/// `owner/name/pull/1` has no host.
+/// Returns whether the first segment of a path is an owner and not a host, as in
+/// `owner/name/pull/1`.
 fn is_owner(first: &str, rest: &str) -> bool {
     !first.contains(['.', ':']) && rest.matches('/').count() > 1
 }
 
-/// `42`, `#42`, `OWNER/NAME#42`, or any page of the pull request.
+/// Parses `42`, `#42`, `OWNER/NAME#42`, or the URL of any page of a pull request. Returns the
+/// repository too, if the text names one.
 pub fn parse_pull(text: &str, default_host: &Host) -> Result<(Option<Repo>, PullNumber)> {
     let text = text.trim();
+    // The number must also fit GraphQL's 32-bit signed `Int`.
     let number = |digits: &str| digits.parse::<i32>().and(digits.parse()).ok().map(PullNumber);
     let parsed = match split(text, default_host) {
         None => number(text.trim_start_matches('#')).map(|number| (None, number)),
@@ -157,7 +172,8 @@ pub fn parse_pull(text: &str, default_host: &Host) -> Result<(Option<Repo>, Pull
     })
 }
 
-/// The id of a workflow run, or any page of it, such as a job's.
+/// Parses the id of a workflow run, or the URL of any of its pages, such as a job's. Returns the
+/// repository too, if the text names one.
 pub fn parse_run(text: &str, default_host: &Host) -> Result<(Option<Repo>, RunId)> {
     let id = |digits: &str| digits.parse().ok().map(RunId);
     let parsed = match split(text, default_host) {

@@ -1,4 +1,8 @@
-//! What a watch wants of GitHub, and what one look there saw.
+//! What a watch asks of GitHub, and what one fetch returns.
+//!
+//! A fetch may begin with probes, which are conditional requests that cost no quota while nothing
+//! changes. A full read gets all the data, and is made only when it is due or a probe shows a
+//! change.
 
 use std::collections::BTreeSet;
 
@@ -14,97 +18,102 @@ use super::pull::Pull;
 use super::target::Target;
 use crate::base::time::{Period, Time};
 
-/// All that the fetcher needs to know of a source.
+/// Everything that the broker needs to know about a GitHub source in order to fetch it.
 pub struct GitHubQuery<'a> {
     pub target: &'a Target,
-    /// None before the first look.
+    /// The state of CI after the previous fetch, or `None` before the first.
     pub ci: Option<&'a Tracker>,
-    /// None if CI is only shown, and not judged.
+    /// The options of the CI verdict, or `None` if CI is only shown and not judged.
     pub rules: Option<Rules>,
     pub reviews: Reviews<'a>,
-    /// Set if the branch's runs on any commit are wanted.
+    /// Set if the branch's workflow runs on any commit are needed.
     pub branch_runs: Option<BranchRuns>,
     /// Set if any activity on the pull request calls for a full read.
     pub activity: Option<Activity>,
-    /// The longest time between two full reads, while conditional requests show nothing.
+    /// The maximum time between two full reads, while probes show no change.
     pub heartbeat: Period,
 }
 
 /// How far back the list of a branch's runs has to be read.
 #[derive(Clone, Copy)]
 pub struct BranchRuns {
-    /// None if one page will do.
+    /// The oldest run that the list must reach, or `None` if one page is enough.
     pub oldest: Option<RunId>,
 }
 
 /// How far the activity on a pull request has been read.
 #[derive(Clone, Copy)]
 pub struct Activity {
-    /// By GitHub's clock. None before the first look.
+    /// The time of the latest known activity by GitHub's clock, or `None` before the first fetch.
     pub read_up_to: Option<Time>,
 }
 
 impl GitHubQuery<'_> {
-    /// When time alone may bring a verdict.
+    /// Returns when a CI verdict will come if nothing changes on GitHub.
     pub fn due(&self) -> Option<Time> {
         self.ci?.due(self.rules.as_ref()?)
     }
 }
 
-/// How much of a pull request's reviewing matters.
+/// How much a fetch has to read of a pull request's reviews.
 #[derive(Clone, Copy)]
 pub enum Reviews<'a> {
     None,
+    /// Whether the pull request is approved.
     Decision,
-    /// The decision, the threads, and whether GitHub would let it merge.
+    /// The review decision, the review threads, and whether GitHub would allow a merge.
     Readiness,
-    /// Everything but what has been seen, which before the first look is all of it.
+    /// The review threads, and the comments and reviews that are not in the given discussion.
+    /// Before the first fetch that is `None`, and only their ids are read.
     Discussion(Option<&'a Discussion>),
 }
 
-/// The result of one look.
+/// The result of one fetch.
 #[derive(Debug)]
 pub enum GitHubReading {
-    /// Nothing has happened that calls for a full read, which was learnt without spending quota.
+    /// No full read was needed, and finding that out cost no quota.
     Unchanged,
+    /// The result of a full read.
     Seen(Box<GitHubState>),
 }
 
 /// What one full read saw of a target.
 #[derive(Clone, Debug)]
 pub struct GitHubState {
-    /// When it was asked for.
+    /// When the read was sent, by this machine's clock.
     pub at: Time,
     pub clock: Clock,
-    /// With its lookup answered, and under the repository's present name.
+    /// The target with its lookup resolved, and with the repository's current name.
     pub target: Target,
-    /// The target's, or else an open one whose head is the commit.
+    /// The target's pull request, or else an open one whose head is the commit.
     pub pull: Option<Pull>,
-    /// None if there is no such branch or commit.
+    /// The commit with its checks, or `None` if there is no such branch or commit.
     pub commit: Option<Commit>,
     pub past: Past,
-    /// What protection and rulesets require.
+    /// The results that branch protection and rulesets require.
     pub required: BTreeSet<Wanted>,
     pub discussion: Discussion,
     /// The comments and reviews of `discussion` that are new.
     pub comments: Vec<Comment>,
     /// The branch's latest runs, on any commit.
     pub branch_runs: Vec<Run>,
-    /// Few enough pull requests are watched for this one to be probed for activity.
+    /// Whether few enough pull requests are watched for this one to be probed for activity.
     pub can_probe_activity: bool,
 }
 
 /// The commits before the one that is judged.
 #[derive(Clone, Debug)]
 pub enum Past {
+    /// This fetch did not ask for them.
     NotRead,
+    /// This fetch asked for them, and failed.
     Unreadable,
-    /// Those with results, latest first.
+    /// The earlier commits that have CI results, latest first.
     Read(Vec<Commit>),
 }
 
 impl GitHubState {
-    /// One that saw nothing.
+    /// Returns a state with no data yet, for a read to fill in.
     pub fn empty(target: Target, at: Time, clock: Clock) -> Self {
         Self {
             at,
@@ -121,20 +130,27 @@ impl GitHubState {
         }
     }
 
-    /// The branch whose protection and rulesets apply.
+    /// Returns the branch whose protection and rulesets apply.
     pub fn governing_branch(&self, rules: &Rules) -> Option<&RefName> {
-        // Checks that are required of pull requests may never run on the branch itself.
-        let own = self.target.branch.as_ref().filter(|_| rules.required);
-        self.pull.as_ref().map(|pull| &pull.base).or(own).filter(|_| self.target.tag.is_none())
+        if self.target.tag.is_some() {
+            return None;
+        }
+        match &self.pull {
+            Some(pull) => Some(&pull.base),
+            // Checks that are required of pull requests may never run on the branch itself, so its
+            // own rules apply only with `--required`.
+            None => self.target.branch.as_ref().filter(|_| rules.required),
+        }
     }
 
-    /// The pull request, unless it is another repository's, as that of a fork's commit may be.
+    /// Returns the pull request, unless it is another repository's, as that of a fork's commit may
+    /// be.
     pub fn own_pull(&self) -> Option<&Pull> {
         let is_own = |pull: &&Pull| pull.url.as_str().starts_with(&(self.target.repo.web() + "/"));
         self.pull.as_ref().filter(|pull| self.target.pr.is_some() || is_own(pull))
     }
 
-    /// The branch that the commit is judged as being on, if that is known.
+    /// Returns the branch that the commit is judged as being on, if that is known.
     pub(crate) fn branch(&self) -> Option<&str> {
         let named = self.target.branch.as_ref().or(self.target.pushed_to.as_ref());
         let of_pull = self.pull.as_ref().and_then(|pull| pull.head_branch.as_deref());

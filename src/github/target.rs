@@ -1,4 +1,4 @@
-//! What on GitHub a watch is about.
+//! The target of a GitHub watch, and the choice of a pull request when the caller names none.
 
 use std::fmt;
 
@@ -12,23 +12,24 @@ use crate::base::environment::Environment;
 use crate::base::quote;
 use crate::{Code, Error, Result};
 
+/// A repository, with the pull request, commit, branch, tag or workflow run that is watched in it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Target {
     pub repo: Repo,
-    /// Filled in when the watch is created.
+    /// The address of the API, which is filled in when the watch is created.
     pub api: Option<Api>,
     pub pr: Option<PullNumber>,
     pub commit: Option<Sha>,
     pub branch: Option<RefName>,
     pub tag: Option<RefName>,
-    /// The one workflow run that is judged. The first look fills in its commit.
+    /// The one workflow run that is judged. The first fetch fills in its commit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<RunId>,
     /// The branch that the caller's checkout has the commit on, where there is no pull request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pushed_to: Option<RefName>,
-    /// Answered by the first look.
+    /// The part of the target that the first fetch has yet to resolve.
     pub lookup: Option<Lookup>,
 }
 
@@ -42,36 +43,40 @@ pub enum Lookup {
     OpenPull(Head),
     /// The commit that a name or a short id stands for.
     Commit(RefName),
+    /// The repository's default branch.
     DefaultBranch,
 }
 
-/// What a pull request may come from.
+/// The branch and the commit of a checkout, by which its pull request is found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Head {
-    /// None if HEAD is detached.
+    /// The branch's name on GitHub, or `None` if HEAD is detached.
     pub branch: Option<RefName>,
-    /// Whose repository may hold it. Strangers' forks have branches of the same name.
+    /// The owners of the repositories that may hold the branch. Strangers' forks have branches of
+    /// the same name.
     pub owners: Vec<String>,
-    /// Finds the pull request if the branch has no open one.
+    /// The commit by which the pull request is found, if the branch has no open one.
     pub commit: Option<HeadCommit>,
 }
 
+/// The commit that is checked out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HeadCommit {
     pub sha: Sha,
-    /// A branch of one of the checkout's remotes has it, so it was not fetched from a stranger.
+    /// Whether a branch of one of the checkout's remotes has the commit, so that it was not fetched
+    /// from a stranger.
     pub is_on_a_remote: bool,
 }
 
-/// A pull request that may be the one that is meant.
+/// A pull request that a search by branch or by commit has found.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Candidate {
     pub repo: Repo,
     pub number: PullNumber,
     pub state: PullState,
-    /// Whose repository holds its branch.
+    /// The owner of the repository that holds its head branch.
     pub owner: Option<String>,
-    /// Not read of one that was found by its branch.
+    /// Its head commit, which a search by branch does not read.
     pub head: Option<Sha>,
     pub merge_commit: Option<Sha>,
 }
@@ -83,34 +88,37 @@ impl Candidate {
 }
 
 impl Head {
-    /// Picks its pull request. An open one comes first, and there the branch's before the commit's.
-    /// Of those that ended the commit's comes first, since branch names are used again. Each list
-    /// has the newest first.
+    /// Chooses the pull request that is meant, from two lists that each have the newest first.
+    ///
+    /// An open one is preferred, and among those the branch's comes before the commit's. Among
+    /// those that have ended the commit's comes first, since branch names are used again.
     pub fn choose<'a>(
         &self,
         of_branch: &'a [Candidate],
         of_commit: &'a [Candidate],
     ) -> Option<&'a Candidate> {
-        let named = of_branch.iter().filter(|pull| self.owns(pull));
-        let headed = self.headed_by_commit(of_commit);
+        let named = of_branch.iter().filter(|pull| self.has_known_owner(pull));
+        let headed = self.with_commit_as_head(of_commit);
         let open = named.clone().chain(headed.clone()).find(|pull| pull.is_open());
         open.or_else(|| headed.into_iter().chain(named).next())
     }
 
-    fn headed_by_commit<'a>(&self, pulls: &'a [Candidate]) -> Vec<&'a Candidate> {
+    /// Returns the pull requests whose head is the commit. A stranger's is returned only if the
+    /// commit must have been fetched from it.
+    fn with_commit_as_head<'a>(&self, pulls: &'a [Candidate]) -> Vec<&'a Candidate> {
         let Some(commit) = &self.commit else { return Vec::new() };
         let sha = Some(&commit.sha);
         // After a fast-forward, the head is just a commit of the base.
         let (own, of_strangers): (Vec<_>, Vec<_>) = pulls
             .iter()
             .filter(|pull| pull.head.as_ref() == sha && pull.merge_commit.as_ref() != sha)
-            .partition(|pull| self.owns(pull));
+            .partition(|pull| self.has_known_owner(pull));
         // Anybody can open a pull request with a commit of ours.
         let was_fetched = own.is_empty() && of_strangers.len() == 1 && !commit.is_on_a_remote;
         if was_fetched { of_strangers } else { own }
     }
 
-    fn owns(&self, pull: &Candidate) -> bool {
+    fn has_known_owner(&self, pull: &Candidate) -> bool {
         let is_known = |owner| self.owners.iter().any(|known| known.eq_ignore_ascii_case(owner));
         pull.owner.as_deref().is_some_and(is_known)
     }
@@ -118,14 +126,19 @@ impl Head {
 
 impl fmt::Display for Head {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let branch =
-            self.branch.iter().map(|name| format!("branch {}", quote::name(name.as_str())));
-        let commit = self.commit.iter().map(|commit| format!("commit {}", commit.sha.short()));
-        f.write_str(&branch.chain(commit).collect::<Vec<_>>().join(" or "))
+        let mut parts = Vec::new();
+        if let Some(name) = &self.branch {
+            parts.push(format!("branch {}", quote::name(name.as_str())));
+        }
+        if let Some(commit) = &self.commit {
+            parts.push(format!("commit {}", commit.sha.short()));
+        }
+        f.write_str(&parts.join(" or "))
     }
 }
 
 impl Target {
+    /// Returns a target that names nothing but the repository.
     pub fn in_repo(repo: Repo) -> Self {
         Self {
             repo,
@@ -140,17 +153,19 @@ impl Target {
         }
     }
 
-    /// The one of its creation, if it has been created.
+    /// Returns the API that was saved when the watch was created, or else the one that `env`
+    /// implies.
     pub fn api(&self, env: &Environment) -> Result<Api> {
         self.api.clone().map_or_else(|| Api::of(&self.repo.host, env), Ok)
     }
 
+    /// Saves the address of the API, when the watch is created.
     pub(crate) fn prepare(&mut self, env: &Environment) -> Result<()> {
         self.api = Some(self.api(env)?);
         Ok(())
     }
 
-    /// For a revision that GitHub does not have.
+    /// Returns the error for a branch, tag or commit that GitHub does not have.
     pub fn absent(&self) -> Error {
         let (what, hint) = match (&self.branch, &self.tag, &self.lookup, &self.commit) {
             (Some(branch), ..) => (format!("branch {}", quote::name(branch.as_str())), "it"),

@@ -1,4 +1,4 @@
-//! Trying a token.
+//! Tests a token, for `thatch doctor`.
 
 use serde_json::json;
 use thatch_core::Result;
@@ -13,7 +13,7 @@ const ACCESS: &str = "query($owner: String!, $name: String!, $isNamed: Boolean!)
     repository(owner: $owner, name: $name) @include(if: $isNamed) { nameWithOwner } }";
 
 impl Client {
-    /// Whether the token works, and can see the repository.
+    /// Checks that the token works and can see `repo`, and returns its rate limit.
     pub async fn examine(&self, repo: Option<&Repo>) -> Result<Option<RateLimit>> {
         let variables = json!({
             "owner": repo.map_or("", Repo::owner),

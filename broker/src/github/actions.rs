@@ -1,21 +1,22 @@
-//! Workflow runs, their jobs and their deployments, as REST has them.
+//! Reads workflow runs, their jobs and their pending deployments from the REST API.
 
 use std::rc::Rc;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use thatch_core::base::time::{Period, Time};
-use thatch_core::github::ci::check::{Check, Evidence, Origin};
+use thatch_core::github::ci::check::{Check, CheckDetails, Origin};
 use thatch_core::github::ci::counting::OWN_EVENTS;
 use thatch_core::github::ci::run::{Attempt, Deployment, Listed, Run};
 use thatch_core::github::names::{CheckId, Label, Link, RefName, RunId, Sha, Word, WorkflowId};
 use thatch_core::{Code, Error, Result};
 
-use super::rest::{MOST_ITEMS, Rest, or_none};
+use super::rest::{MAX_LIST_ITEMS, Rest, empty_if_unavailable};
 use super::wire::{Account, State};
 
-/// GitHub allows 50 re-runs, and each attempt is a request.
-const MOST_EARLIER_ATTEMPTS: usize = 10;
+/// How many earlier attempts of a run are read. GitHub allows 50 re-runs, and each attempt takes a
+/// request.
+const MAX_EARLIER_ATTEMPTS: usize = 10;
 
 #[derive(Clone, Deserialize)]
 struct WorkflowRun {
@@ -51,7 +52,7 @@ struct Repository {
     id: u64,
 }
 
-/// Also a check run, which has no steps.
+/// A job, or a check run, which has the same fields except for the steps.
 #[derive(Deserialize)]
 pub(super) struct Job {
     pub id: CheckId,
@@ -67,7 +68,7 @@ pub(super) struct Job {
 
 #[derive(Deserialize)]
 struct PendingDeployment {
-    /// In minutes.
+    /// The length of the environment's wait timer, in minutes.
     #[serde(default)]
     wait_timer: u64,
     wait_timer_started_at: Option<Time>,
@@ -76,12 +77,12 @@ struct PendingDeployment {
 }
 
 impl Rest<'_> {
-    /// Every run of the commit, also those that the rollup does not show.
+    /// Reads every run of the commit, including those that its status check rollup does not show.
     pub async fn runs(&self, sha: &Sha) -> Result<Vec<Run>> {
         let of_commit = ("head_sha", sha.to_string());
         let mut runs = self.runs_of(std::slice::from_ref(&of_commit), None).await?;
         // The commit's own runs are the oldest, so they are the ones that a full list lacks.
-        if runs.len() >= MOST_ITEMS {
+        if runs.len() >= MAX_LIST_ITEMS {
             for event in OWN_EVENTS {
                 let filter = [of_commit.clone(), ("event", event.to_owned())];
                 runs.extend(self.runs_of(&filter, None).await?);
@@ -90,47 +91,50 @@ impl Rest<'_> {
         Ok(runs)
     }
 
-    /// Newest first, back to `oldest`, or else one page.
+    /// Reads the branch's runs, newest first, as far back as `oldest`. Without that, it reads one
+    /// page.
     pub async fn branch_runs(&self, branch: &RefName, oldest: Option<RunId>) -> Result<Vec<Run>> {
         self.runs_of(&[("branch", branch.to_string())], oldest.or(Some(RunId(u64::MAX)))).await
     }
 
-    /// Newest first, back to `oldest` if that is given.
+    /// Reads the runs that match `filter`, newest first, as far back as `oldest` if that is given.
     pub(super) async fn runs_of(
         &self,
         filter: &[(&str, String)],
         oldest: Option<RunId>,
     ) -> Result<Vec<Run>> {
         let is_enough = |runs: &[WorkflowRun]| {
-            runs.len() >= MOST_ITEMS || runs.iter().any(|run| Some(run.id) <= oldest)
+            runs.len() >= MAX_LIST_ITEMS || runs.iter().any(|run| Some(run.id) <= oldest)
         };
         let filter = [filter, &[("exclude_pull_requests", "true".to_owned())]].concat();
         let listed = self.list(&["actions", "runs"], &filter, WorkflowRun::clone, is_enough).await;
         let mut runs = Vec::new();
-        for run in or_none(listed)? {
-            runs.push(self.under_its_workflows_name(&run).await?);
+        for run in empty_if_unavailable(listed)? {
+            runs.push(self.with_workflow_name(&run).await?);
         }
         Ok(runs)
     }
 
-    /// With `run-name`, GitHub gives a run's title as its name, and a stranger may have written that.
-    async fn under_its_workflows_name(&self, run: &WorkflowRun) -> Result<Run> {
+    /// Converts a run, making sure that it is named after its workflow. With `run-name`, GitHub
+    /// gives a run's title as its name, and a stranger may have written that.
+    async fn with_workflow_name(&self, run: &WorkflowRun) -> Result<Run> {
         if run.name.is_none() || run.name != run.display_title {
             return Ok(run.run());
         }
         let path = ["actions", "workflows", &run.workflow_id.to_string()];
-        let name = match self.lasting().get::<Workflow>(&path).await {
+        let name = match self.for_settings().get::<Workflow>(&path).await {
             Ok(workflow) => workflow.name.clone(),
-            // It is another repository's, or has been deleted.
+            // The workflow is another repository's, or has been deleted.
             Err(error) if error.code == Code::NotFound => (&run.path).into(),
             Err(error) => return Err(error),
         };
         Ok(Run { name, ..run.run() })
     }
 
+    /// Reads one run by its id, which is up to date even when the lists are not.
     pub async fn run(&self, id: RunId) -> Result<Run> {
         match self.get::<WorkflowRun>(&["actions", "runs", &id.to_string()]).await {
-            Ok(run) => self.under_its_workflows_name(&run).await,
+            Ok(run) => self.with_workflow_name(&run).await,
             Err(error) if error.code == Code::NotFound => {
                 Err(Error::new(Code::NotFound, format!("{} has no run {id}: {error}", self.repo))
                     .hint("check the id, --repo, and that the token can see the repository"))
@@ -139,10 +143,11 @@ impl Rest<'_> {
         }
     }
 
+    /// Reads the attempts before the run's latest, oldest first.
     pub async fn earlier_attempts(&self, run: &Run) -> Result<Vec<Attempt>> {
         let latest = run.listed.as_ref().map_or(1, |listed| listed.attempt);
         let mut attempts = Vec::new();
-        for number in (1..latest).take(MOST_EARLIER_ATTEMPTS) {
+        for number in (1..latest).take(MAX_EARLIER_ATTEMPTS) {
             let path = ["actions", "runs", &run.id.to_string(), "attempts", &number.to_string()];
             let attempt: Rc<WorkflowRun> = self.get(&path).await?;
             attempts.push(attempt.attempt());
@@ -150,15 +155,19 @@ impl Rest<'_> {
         Ok(attempts)
     }
 
+    /// Reads the jobs of the run's latest attempt.
     pub async fn jobs(&self, run: &Run) -> Result<Vec<Check>> {
         let path = ["actions", "runs", &run.id.to_string(), "jobs"];
         self.list(&path, &[], |job: &Job| job.check(run), |_| false).await
     }
 
+    /// Reads the deployments of the run that an environment holds back.
     pub async fn pending_deployments(&self, run: RunId) -> Result<Vec<Deployment>> {
         let path = ["actions", "runs", &run.to_string(), "pending_deployments"];
         let pending = self.get::<Vec<PendingDeployment>>(&path).await;
-        or_none(pending.map(|all| all.iter().map(PendingDeployment::deployment).collect()))
+        empty_if_unavailable(
+            pending.map(|all| all.iter().map(PendingDeployment::deployment).collect()),
+        )
     }
 }
 
@@ -208,10 +217,10 @@ impl Job {
             url: self.html_url.clone(),
             began: self.started_at,
             ended: self.completed_at,
-            evidence: Evidence {
+            details: CheckDetails {
                 is_waiting: self.state.is("waiting"),
                 never_began: self.steps.as_ref().is_some_and(Vec::is_empty),
-                ..Evidence::default()
+                ..CheckDetails::default()
             },
         }
     }

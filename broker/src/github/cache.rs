@@ -1,4 +1,5 @@
-//! Conditional REST requests. An answer that has not changed costs no quota.
+//! Caches REST responses, and revalidates them with conditional requests. A response that has not
+//! changed costs no quota.
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -17,60 +18,66 @@ use crate::now;
 
 const KEEP_UNUSED: Period = Period::minutes(5);
 
+/// The latest response for each URL.
 #[derive(Default)]
 pub(super) struct Cache(RefCell<HashMap<Url, Entry>>);
 
 #[derive(Clone)]
 struct Entry {
-    tag: Option<HeaderValue>,
+    etag: Option<HeaderValue>,
+    /// When the request was sent.
     asked: Time,
-    /// Parsed, which is a small part of what GitHub sent.
+    /// The parsed body, which is a small part of what GitHub sent, or GitHub's refusal.
     value: Result<Rc<dyn Any>>,
 }
 
-/// How a read may be served.
+/// The priority of a REST read, and how old a cached response may be.
 #[derive(Clone, Copy)]
 pub struct Terms {
     pub priority: Priority,
-    /// What was asked for at this time or later is fresh enough, so watches share it.
+    /// A response that was requested at this time or later is fresh enough, so watches share it.
     pub since: Time,
 }
 
 impl Client {
+    /// Reads `url`, from the cache if that is fresh enough. A URL must always be read as the same
+    /// type.
     pub(super) async fn get<T: DeserializeOwned + 'static>(
         &self,
         url: Url,
         terms: Terms,
     ) -> Result<Rc<T>> {
-        let known = || self.cache.0.borrow().get(&url).cloned();
+        let cached = || self.cache.0.borrow().get(&url).cloned();
         let is_fresh = |entry: &Entry| (terms.since..=now()).contains(&entry.asked);
         let typed = |entry: Entry| Ok(entry.value?.downcast().expect("an address has one type"));
-        if let Some(entry) = known().filter(is_fresh) {
+        if let Some(entry) = cached().filter(is_fresh) {
             return typed(entry);
         }
-        let turn = self.turn(Resource::Rest, terms.priority.max(Priority::Urgent)).await?;
-        let last = match known() {
+        let permit = self.permit(Resource::Rest, terms.priority.max(Priority::Urgent)).await?;
+        // Another watch may have read it while this one waited.
+        let previous = match cached() {
             Some(entry) if is_fresh(&entry) => return typed(entry),
-            last => last,
+            previous => previous,
         };
 
-        let (mut request, asked) = (self.http.get().await?.get(url.clone()), now());
-        if let Some(tag) = last.as_ref().and_then(|last| last.tag.clone()) {
-            request = request.header(IF_NONE_MATCH, tag);
+        let mut request = self.http.get().await?.get(url.clone());
+        let asked = now();
+        if let Some(etag) = previous.as_ref().and_then(|previous| previous.etag.clone()) {
+            request = request.header(IF_NONE_MATCH, etag);
         }
-        let entry = match (turn.send(request).await, last) {
-            (Ok(answer), Some(last)) if answer.status == StatusCode::NOT_MODIFIED => {
-                turn.answered(&answer, 0);
-                Entry { asked, ..last }
+        let entry = match (permit.send(request).await, previous) {
+            (Ok(response), Some(previous)) if response.status == StatusCode::NOT_MODIFIED => {
+                permit.record_response(&response, 0);
+                Entry { asked, ..previous }
             }
-            (Ok(answer), _) => {
-                let value = Rc::new(turn.parse::<T>(&answer)?);
-                turn.answered(&answer, 1);
-                Entry { tag: answer.headers.get(ETAG).cloned(), asked, value: Ok(value) }
+            (Ok(response), _) => {
+                let value = Rc::new(permit.parse::<T>(&response)?);
+                permit.record_response(&response, 1);
+                Entry { etag: response.headers.get(ETAG).cloned(), asked, value: Ok(value) }
             }
-            // A refusal costs quota too, and is shared like any answer.
+            // A refusal costs quota too, and is shared like any other response.
             (Err(error), _) if matches!(error.code, Code::NotFound | Code::Unauthorized) => {
-                Entry { tag: None, asked, value: Err(error) }
+                Entry { etag: None, asked, value: Err(error) }
             }
             (Err(error), _) => return Err(error),
         };

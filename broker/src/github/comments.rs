@@ -1,4 +1,4 @@
-//! Reading the comments and reviews that are new. Their bodies end here.
+//! Reads new comments and reviews by their ids. Their bodies never leave this module.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use thatch_core::{Code, Result};
 use super::Client;
 use super::wire::{Nodes, Oid};
 
-const MOST_IDS: usize = 100;
+const MAX_IDS_PER_QUERY: usize = 100;
 const POSTS: &str = "query($ids: [ID!]!, $cursor: String) { rateLimit { cost } nodes(ids: $ids) {
     id
     ... on IssueComment { url ...Writing }
@@ -18,6 +18,7 @@ const POSTS: &str = "query($ids: [ID!]!, $cursor: String) { rateLimit { cost } n
         url state commit { oid } pullRequest { author { __typename login } } ...Writing ...Inline } } }";
 const MORE_INLINE: &str = "query($id: ID!, $cursor: String) { node(id: $id) { ...Inline } }";
 
+/// A comment, a review, or a review's comment on the code.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Post {
@@ -25,12 +26,13 @@ struct Post {
     body: String,
     viewer_did_author: bool,
     author: Option<Actor>,
-    /// Only a review has these four.
+    /// The state of a review. Only a review has this field and the next three.
     state: Option<Word>,
     commit: Option<Oid>,
     pull_request: Option<Authored>,
     #[serde(default)]
     comments: Nodes<Post>,
+    /// Set if this is a reply in a review thread.
     reply_to: Option<Value>,
 }
 
@@ -47,34 +49,38 @@ struct Actor {
 }
 
 impl Client {
-    /// A review is followed by its inline comments.
+    /// Reads the comments and reviews with these ids. Each review is followed by its comments on
+    /// the code.
     pub async fn comments(&self, ids: &[NodeId], priority: Priority) -> Result<Vec<Comment>> {
         let mut comments = Vec::new();
-        for ids in ids.chunks(MOST_IDS) {
-            let mut reply = self.query(POSTS, json!({"ids": ids}), priority).await?;
-            // It was deleted a moment ago.
-            reply.problems.retain(|problem| problem.code() != Code::NotFound);
-            for post in
-                reply.data.get_mut("nodes").and_then(Value::as_array_mut).into_iter().flatten()
-            {
+        for ids in ids.chunks(MAX_IDS_PER_QUERY) {
+            let mut response = self.query(POSTS, json!({"ids": ids}), priority).await?;
+            // A comment that is not found was deleted a moment ago.
+            response.errors.retain(|error| error.code() != Code::NotFound);
+            let posts = response.data.get_mut("nodes").and_then(Value::as_array_mut);
+            for post in posts.into_iter().flatten() {
                 let variables = json!({"id": post["id"]});
                 if let Some(inline) = post.get_mut("comments") {
-                    let more = (MORE_INLINE, "/node/comments");
-                    reply.problems.extend(self.read_rest(inline, more, variables, priority).await?);
+                    let errors = self
+                        .read_remaining_pages(
+                            inline,
+                            MORE_INLINE,
+                            "/node/comments",
+                            variables,
+                            priority,
+                        )
+                        .await?;
+                    response.errors.extend(errors);
                 }
             }
-            for post in reply.take::<Vec<Option<Post>>>("/nodes")?.into_iter().flatten() {
-                comments.push(
-                    post.comment(post.review().map_or(CommentKind::Plain, CommentKind::Review)),
-                );
-                comments.extend(post.comments.iter().map(|inline| {
-                    inline.comment(
-                        inline
-                            .reply_to
-                            .as_ref()
-                            .map_or(CommentKind::Inline, |_| CommentKind::Reply),
-                    )
-                }));
+            for post in response.take::<Vec<Option<Post>>>("/nodes")?.into_iter().flatten() {
+                let kind = post.review().map_or(CommentKind::Plain, CommentKind::Review);
+                comments.push(post.comment(kind));
+                for inline in post.comments.iter() {
+                    let is_reply = inline.reply_to.is_some();
+                    let kind = if is_reply { CommentKind::Reply } else { CommentKind::Inline };
+                    comments.push(inline.comment(kind));
+                }
             }
         }
         Ok(comments)

@@ -1,4 +1,5 @@
-//! One request to GitHub: waiting for its turn, and what its answer means for the quota.
+//! Sends one request to GitHub when the quota allows it, turns a refusal into an error, and records
+//! the response in the quota.
 
 use std::time::Duration;
 
@@ -17,148 +18,183 @@ use super::Client;
 use crate::now;
 use crate::system::http::{read_body, root_cause};
 
-/// GitHub itself gives up after 10 s.
+/// The timeout of one request. GitHub itself gives up after 10 s.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(12);
-/// A longer pause fails the look, so that the watch can say why it sees nothing.
-const LONGEST_QUIET_HOLD: Period = Period::seconds(5);
-const LARGEST_BODY: usize = 64 << 20;
-const MOST_REDIRECTS: usize = 5;
-const LONGEST_QUOTE: usize = 300;
-const NEEDED_PERMISSIONS: &str = "x-accepted-github-permissions";
-const NEEDED_SSO: &str = "x-github-sso";
+/// The longest pause that a fetch waits out. A longer one fails the fetch, so that the watch can
+/// say why it gets no data.
+const MAX_SILENT_PAUSE: Period = Period::seconds(5);
+const MAX_BODY_BYTES: usize = 64 << 20;
+const MAX_REDIRECTS: usize = 5;
+const MAX_QUOTE_CHARS: usize = 300;
+const PERMISSIONS_HEADER: &str = "x-accepted-github-permissions";
+const SSO_HEADER: &str = "x-github-sso";
 
+/// Returns the HTTP client's settings for GitHub.
 pub(super) fn builder() -> ClientBuilder {
     ClientBuilder::new().timeout(REQUEST_TIMEOUT).redirect(redirect::Policy::custom(within_origin))
 }
 
-/// A renamed repository is followed, and the token goes nowhere else.
+/// Follows a redirect only within the same origin. A renamed repository is thus found, and the
+/// token goes nowhere else.
 fn within_origin(attempt: redirect::Attempt) -> redirect::Action {
     match attempt.previous() {
         [first, ..] if first.origin() != attempt.url().origin() => {
             attempt.error("it redirects to another host")
         }
-        previous if previous.len() > MOST_REDIRECTS => attempt.error("it redirects in circles"),
+        previous if previous.len() > MAX_REDIRECTS => attempt.error("it redirects in circles"),
         _ => attempt.follow(),
     }
 }
 
+/// A response whose body has been read whole.
 pub(super) struct HttpResponse {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
 }
 
-/// The right to send one request, which is then accounted for through it.
-pub(super) struct Turn<'a> {
+/// The right to send one request. Its `record_*` methods enter the result in the quota.
+pub(super) struct Permit<'a> {
     client: &'a Client,
     resource: Resource,
-    _only_one: MutexGuard<'a, ()>,
+    _lock: MutexGuard<'a, ()>,
 }
 
 impl Client {
-    pub(super) async fn turn(&self, resource: Resource, priority: Priority) -> Result<Turn<'_>> {
-        let (mut only_one, mut was_passed_over) = (self.turn.lock().await, false);
+    /// Waits until no other request is in flight, and the quota allows one of this priority.
+    pub(super) async fn permit(
+        &self,
+        resource: Resource,
+        priority: Priority,
+    ) -> Result<Permit<'_>> {
+        let mut lock = self.request_lock.lock().await;
+        let mut has_yielded = false;
         loop {
-            match self.pause_before(resource, priority)? {
-                Period::ZERO => return Ok(Turn { client: self, resource, _only_one: only_one }),
-                // A watch with a fixed interval would otherwise take every turn.
-                pause if was_passed_over => sleep(pause.into()).await,
-                pause => {
-                    drop(only_one);
-                    sleep(pause.into()).await;
-                    (only_one, was_passed_over) = (self.turn.lock().await, true);
-                }
+            let pause = self.pause_before(resource, priority)?;
+            if pause == Period::ZERO {
+                return Ok(Permit { client: self, resource, _lock: lock });
+            }
+            if has_yielded {
+                // The second wait holds the lock, or a watch with `--poll` would take every permit.
+                sleep(pause.into()).await;
+            } else {
+                drop(lock);
+                sleep(pause.into()).await;
+                lock = self.request_lock.lock().await;
+                has_yielded = true;
             }
         }
     }
 
+    /// Returns how long the next request has to wait. If requests are paused for longer than
+    /// [`MAX_SILENT_PAUSE`], it returns the reason as an error.
     pub(super) fn pause_before(&self, resource: Resource, priority: Priority) -> Result<Period> {
         let (quota, now) = (self.quota.borrow(), now());
-        match quota.hold(resource, now) {
-            Some((until, why)) if until.since(now) > LONGEST_QUIET_HOLD => Err(why),
+        match quota.paused_until(resource, now) {
+            Some((until, why)) if until.since(now) > MAX_SILENT_PAUSE => Err(why),
             Some((until, _)) => Ok(until.since(now)),
             None => Ok(quota.ready_at(resource, priority, now).since(now)),
         }
     }
 }
 
-impl Turn<'_> {
-    /// A success or a 304, which the caller has yet to account for.
+impl Permit<'_> {
+    /// Sends the request with the token. A failure is recorded here, while a success or a 304 is
+    /// left for the caller to record, since only the caller knows its cost.
     pub async fn send(&self, request: RequestBuilder) -> Result<HttpResponse> {
         let request = request
             .header(AUTHORIZATION, self.client.access.token.0.clone())
             .header(ACCEPT, "application/vnd.github+json")
             .header("X-GitHub-Api-Version", "2022-11-28");
-        let response = request.send().await.map_err(|cause| self.failed(root_cause(&cause)))?;
-        let (status, headers) = (response.status(), response.headers().clone());
+        let raw = request.send().await.map_err(|cause| self.record_failure(root_cause(&cause)))?;
+        let (status, headers) = (raw.status(), raw.headers().clone());
         if let Some(date) = headers.get(DATE).and_then(|date| date.to_str().ok()) {
             let mut clock = self.client.clock.get();
             clock.observe(date, now());
             self.client.clock.set(clock);
         }
-        let body = read_body(response, LARGEST_BODY).await.map_err(|cause| self.failed(cause))?;
-        let answer = HttpResponse { status, headers, body };
+        let body =
+            read_body(raw, MAX_BODY_BYTES).await.map_err(|cause| self.record_failure(cause))?;
+        let response = HttpResponse { status, headers, body };
         if status.is_success() || status == StatusCode::NOT_MODIFIED {
-            return Ok(answer);
+            return Ok(response);
         }
-        Err(self.refused(&answer))
+        Err(self.record_refusal(&response))
     }
 
-    pub fn parse<T: DeserializeOwned>(&self, answer: &HttpResponse) -> Result<T> {
+    /// Parses the body as JSON, and records a failure if that is not possible.
+    pub fn parse<T: DeserializeOwned>(&self, response: &HttpResponse) -> Result<T> {
         // The parser's message is left out, since it could quote a stranger.
-        serde_json::from_slice(&answer.body).map_err(|cause| {
-            self.failed(format!("its answer makes no sense at column {}", cause.column()))
+        serde_json::from_slice(&response.body).map_err(|cause| {
+            self.record_failure(format!("its answer makes no sense at column {}", cause.column()))
         })
     }
 
-    pub fn answered(&self, answer: &HttpResponse, cost: u64) {
-        self.client.quota.borrow_mut().answered(self.resource, cost, answer.rate_limit(), now());
+    /// Records a response that cost `cost` points.
+    pub fn record_response(&self, response: &HttpResponse, cost: u64) {
+        self.client.quota.borrow_mut().record_response(
+            self.resource,
+            cost,
+            response.rate_limit(),
+            now(),
+        );
     }
 
-    pub fn limited(&self, answer: &HttpResponse) -> Error {
+    /// Records that a rate limit refused the request, and returns the error to report.
+    pub fn record_rate_limit(&self, response: &HttpResponse) -> Error {
         tracing::warn!("GitHub's rate limit is reached");
-        self.client.quota.borrow_mut().limited(self.resource, answer.rate_limit(), now())
+        self.client.quota.borrow_mut().record_rate_limit(
+            self.resource,
+            response.rate_limit(),
+            now(),
+        )
     }
 
-    pub fn failed(&self, cause: impl std::fmt::Display) -> Error {
+    /// Records that the request got no usable response, and returns the error to report.
+    pub fn record_failure(&self, cause: impl std::fmt::Display) -> Error {
         let origin = self.client.access.api.origin();
         let error =
             Error::new(Code::Unreachable, format!("cannot read GitHub at {origin}: {cause}"));
-        self.client.quota.borrow_mut().failed(self.resource, &error, now());
+        self.client.quota.borrow_mut().record_failure(self.resource, &error, now());
         error
     }
 
-    fn refused(&self, answer: &HttpResponse) -> Error {
+    /// Records a response with an error status, and returns the error to report.
+    fn record_refusal(&self, response: &HttpResponse) -> Error {
         #[derive(Default, Deserialize)]
         struct Refusal {
             message: String,
         }
-        let status = answer.status;
-        let Refusal { message } = serde_json::from_slice(&answer.body).unwrap_or_default();
-        let RateLimitHeaders { remaining, retry_after, .. } = answer.rate_limit();
-        let is_limit = retry_after.is_some() || remaining == Some(0) || speaks_of_a_limit(&message);
+        let status = response.status;
+        let Refusal { message } = serde_json::from_slice(&response.body).unwrap_or_default();
+        let RateLimitHeaders { remaining, retry_after, .. } = response.rate_limit();
+        let is_limit =
+            retry_after.is_some() || remaining == Some(0) || mentions_rate_limit(&message);
         let code = match status {
-            StatusCode::TOO_MANY_REQUESTS => return self.limited(answer),
-            StatusCode::FORBIDDEN if is_limit => return self.limited(answer),
-            StatusCode::FORBIDDEN if self.is_from_a_proxy(answer, &message) => {
-                return self.blocked(answer, &message);
+            StatusCode::TOO_MANY_REQUESTS => return self.record_rate_limit(response),
+            StatusCode::FORBIDDEN if is_limit => return self.record_rate_limit(response),
+            StatusCode::FORBIDDEN if self.is_from_a_proxy(response, &message) => {
+                return self.record_proxy_block(response, &message);
             }
             // Without a message, it is not GitHub that refuses, but something on the way.
             _ if message.is_empty() && status != StatusCode::UNAUTHORIZED => {
-                return self.failed(format!("it answered {status}"));
+                return self.record_failure(format!("it answered {status}"));
             }
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Code::Unauthorized,
             StatusCode::NOT_FOUND => Code::NotFound,
             _ if status.is_client_error() => Code::Refused,
-            _ => return self.failed(format!("it answered {status}")),
+            _ => return self.record_failure(format!("it answered {status}")),
         };
-        self.answered(answer, 1);
-        let error = Error::new(code, format!("GitHub answered {status}: {}", said(&message)));
-        match answer.header(NEEDED_PERMISSIONS).filter(|_| code == Code::Unauthorized) {
-            _ if status == StatusCode::FORBIDDEN && answer.header(NEEDED_SSO).is_some() => {
+        self.record_response(response, 1);
+        let error =
+            Error::new(code, format!("GitHub answered {status}: {}", quote_message(&message)));
+        match response.header(PERMISSIONS_HEADER).filter(|_| code == Code::Unauthorized) {
+            _ if status == StatusCode::FORBIDDEN && response.header(SSO_HEADER).is_some() => {
                 error.hint("authorize the token for the organization's single sign-on")
             }
-            Some(needed) => error.hint(format!("give the token the permission {}", said(needed))),
+            Some(needed) => {
+                error.hint(format!("give the token the permission {}", quote_message(needed)))
+            }
             // The token was recognized, so another that is merely valid would not help.
             None if status == StatusCode::FORBIDDEN => error.hint(
                 "check the token's permissions, and the organization's rules for tokens and addresses",
@@ -167,41 +203,44 @@ impl Turn<'_> {
         }
     }
 
-    /// Whether a 403 comes from something on the way to GitHub.
-    fn is_from_a_proxy(&self, answer: &HttpResponse, message: &str) -> bool {
-        let marks = ["x-github-request-id", NEEDED_PERMISSIONS, NEEDED_SSO];
-        let is_marked = marks.iter().any(|name| answer.header(name).is_some());
+    /// Returns whether a 403 comes from something on the way to GitHub.
+    fn is_from_a_proxy(&self, response: &HttpResponse, message: &str) -> bool {
+        let github_headers = ["x-github-request-id", PERMISSIONS_HEADER, SSO_HEADER];
+        let has_github_header = github_headers.iter().any(|name| response.header(name).is_some());
         // REST explains a lack of access with a 403, while GraphQL does so with a 200.
         let is_usual = matches!(self.resource, Resource::Rest) && !message.is_empty();
-        !is_marked && !is_usual
+        !has_github_header && !is_usual
     }
 
-    /// Refuses a new watch at once. One that exists keeps trying, since its token is not at fault.
-    fn blocked(&self, answer: &HttpResponse, message: &str) -> Error {
+    /// Records a proxy's 403, and returns an error that refuses a new watch at once. An existing
+    /// watch keeps trying, since its token is not at fault.
+    fn record_proxy_block(&self, response: &HttpResponse, message: &str) -> Error {
         let api = &self.client.access.api;
         let (kind, address) = match self.resource {
             Resource::Graphql => ("GraphQL", api.graphql().to_string()),
             Resource::Rest => ("REST", api.origin()),
         };
-        let reason = if message.is_empty() { answer.headline() } else { Some(message) };
-        let reason = reason.map(|reason| format!(": {}", said(reason))).unwrap_or_default();
+        let reason = if message.is_empty() { response.headline() } else { Some(message) };
+        let reason =
+            reason.map(|reason| format!(": {}", quote_message(reason))).unwrap_or_default();
         let cause = format!(
             "a proxy or firewall seems to block GitHub's {kind} API with {}{reason}",
-            answer.status
+            response.status
         );
         let error = Error::new(Code::Refused, cause)
             .hint(format!("have it allow {address}, or check HTTPS_PROXY and GITHUB_API_URL"));
-        self.client.quota.borrow_mut().failed(self.resource, &error, now());
+        self.client.quota.borrow_mut().record_failure(self.resource, &error, now());
         error
     }
 }
 
 impl HttpResponse {
+    /// Returns the value of a header, if it is present and is text.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
 
-    /// The title of a web page, or the first line of plain text.
+    /// Returns the title of a web page, or the first line of plain text.
     fn headline(&self) -> Option<&str> {
         let text = str::from_utf8(&self.body).ok()?.trim();
         let headline = match text.split_once("<title>") {
@@ -211,7 +250,7 @@ impl HttpResponse {
         headline.map(str::trim).filter(|headline| !headline.is_empty())
     }
 
-    /// An Enterprise Server may send none of these.
+    /// Reads the rate limit headers. An Enterprise Server may send none of them.
     fn rate_limit(&self) -> RateLimitHeaders {
         let number = |name| self.header(name)?.parse::<u32>().ok().map(u64::from);
         RateLimitHeaders {
@@ -224,11 +263,12 @@ impl HttpResponse {
     }
 }
 
-pub(super) fn speaks_of_a_limit(message: &str) -> bool {
+/// Returns whether an error message from GitHub is about a rate limit.
+pub(super) fn mentions_rate_limit(message: &str) -> bool {
     message.to_lowercase().contains("rate limit")
 }
 
-/// GitHub's own words.
-pub(super) fn said(message: &str) -> String {
-    quote::capped_name(message, LONGEST_QUOTE)
+/// Quotes a message from GitHub, so that it is safe to show.
+pub(super) fn quote_message(message: &str) -> String {
+    quote::capped_name(message, MAX_QUOTE_CHARS)
 }

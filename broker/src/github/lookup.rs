@@ -1,4 +1,5 @@
-//! Filling in a target: the pull request of a checkout, the commit of a name, the default branch.
+//! Resolves the part of a target that only GitHub knows: the pull request of a checkout, the commit
+//! of a name, or the default branch.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -10,9 +11,9 @@ use thatch_core::github::target::{Candidate, Head, Lookup, Target};
 use thatch_core::{Code, Error, Result};
 
 use super::Client;
-use super::wire::{Nodes, Oid, explained};
+use super::wire::{Nodes, Oid, with_target_named};
 
-const PULLS: &str = "query($owner: String!, $name: String!, $branch: String!) {
+const PULLS_OF_BRANCH: &str = "query($owner: String!, $name: String!, $branch: String!) {
     repository(owner: $owner, name: $name) { ...PullsOfBranch parent { ...PullsOfBranch } } }";
 const PULLS_OF_COMMIT: &str = "query($owner: String!, $name: String!, $revision: String!) {
     repository(owner: $owner, name: $name) { ...Associated parent { ...Associated } } }
@@ -38,7 +39,7 @@ struct Pulls {
     pull_requests: Option<Nodes<Pull>>,
     object: Option<Commit>,
     default_branch_ref: Option<Object>,
-    /// A fork's pull requests are usually there.
+    /// The repository that this one is a fork of. A fork's pull requests are usually there.
     parent: Option<Box<Pulls>>,
 }
 
@@ -78,27 +79,31 @@ struct Object {
 }
 
 impl Pulls {
-    fn and_parent(&self) -> impl Iterator<Item = &Self> {
+    fn with_parent(&self) -> impl Iterator<Item = &Self> {
         [self].into_iter().chain(self.parent.as_deref())
     }
 
-    /// Leaves out a commit's pull requests in other repositories of the same network.
+    /// Returns this repository's pull requests. A commit's list also has those in other
+    /// repositories of the same fork network.
     fn own(&self) -> impl Iterator<Item = &Pull> {
         let of_commit = self.object.iter().flat_map(|commit| &commit.associated_pull_requests);
         self.pull_requests.iter().chain(of_commit).flat_map(Nodes::iter).filter(|pull| {
             pull.base_repository
                 .as_ref()
-                .is_none_or(|of| of.name_with_owner == self.name_with_owner)
+                .is_none_or(|base| base.name_with_owner == self.name_with_owner)
         })
     }
 
     fn has_default_branch_at(&self, sha: &Sha) -> bool {
-        self.default_branch_ref.iter().flat_map(|branch| &branch.target).any(|tip| tip.oid == *sha)
+        let tip = self.default_branch_ref.as_ref().and_then(|branch| branch.target.as_ref());
+        tip.is_some_and(|tip| tip.oid == *sha)
     }
 
+    /// Returns the pull requests of this repository and its parent. `asked` is this repository as
+    /// the caller named it.
     fn candidates(&self, asked: &Repo) -> Result<Vec<Candidate>> {
         let mut candidates = Vec::new();
-        for listing in self.and_parent() {
+        for listing in self.with_parent() {
             let repo = asked.sibling(&listing.name_with_owner)?;
             let is_asked = std::ptr::eq(listing, self);
             candidates.extend(listing.own().map(|pull| Candidate {
@@ -119,14 +124,17 @@ impl Pulls {
 }
 
 impl Client {
-    /// The target with its lookup answered.
+    /// Returns the target with its lookup resolved.
     pub async fn locate(&self, asked: &Target) -> Result<Target> {
         let mut target = Target { lookup: None, ..asked.clone() };
         match &asked.lookup {
             None => {}
             Some(Lookup::OpenPull(head)) => {
                 match self.find_pull(asked, head).await?.filter(Candidate::is_open) {
-                    Some(pull) => (target.repo, target.pr) = (pull.repo, Some(pull.number)),
+                    Some(pull) => {
+                        target.repo = pull.repo;
+                        target.pr = Some(pull.number);
+                    }
                     None => target.pushed_to.clone_from(&head.branch),
                 }
             }
@@ -136,34 +144,40 @@ impl Client {
                     Error::new(Code::NotFound, cause)
                         .hint("open one with gh pr create, or give its number or URL")
                 })?;
-                (target.repo, target.pr) = (pull.repo, Some(pull.number));
+                target.repo = pull.repo;
+                target.pr = Some(pull.number);
             }
             Some(Lookup::Commit(name)) => {
                 let object: Option<Object> =
-                    self.ask(asked, COMMIT, json!({"revision": name}), "/object").await?;
+                    self.query_repo(asked, COMMIT, json!({"revision": name}), "/object").await?;
                 let found =
                     object.and_then(|object| object.oid.or(object.target.map(|tagged| tagged.oid)));
                 target.commit = Some(found.or(target.commit).ok_or_else(|| asked.absent())?);
             }
             Some(Lookup::DefaultBranch) => {
-                let name: Option<RefName> =
-                    self.ask(asked, DEFAULT_BRANCH, json!({}), "/defaultBranchRef/name").await?;
+                let name: Option<RefName> = self
+                    .query_repo(asked, DEFAULT_BRANCH, json!({}), "/defaultBranchRef/name")
+                    .await?;
                 target.branch = Some(name.ok_or_else(|| asked.absent())?);
             }
         }
         Ok(target)
     }
 
+    /// Finds the pull request of `head` by its branch, and by its commit if the branch has no open
+    /// one.
     async fn find_pull(&self, target: &Target, head: &Head) -> Result<Option<Candidate>> {
         let (mut of_branch, mut of_commit) = (Vec::new(), Vec::new());
         if let Some(branch) = &head.branch {
-            let pulls: Pulls = self.ask(target, PULLS, json!({"branch": branch}), "").await?;
+            let pulls: Pulls =
+                self.query_repo(target, PULLS_OF_BRANCH, json!({"branch": branch}), "").await?;
             of_branch = pulls.candidates(&target.repo)?;
         }
         let is_found = head.choose(&of_branch, &[]).is_some_and(Candidate::is_open);
-        if let Some(commit) = head.commit.as_ref().filter(|_| !is_found) {
-            let pulls: Pulls =
-                self.ask(target, PULLS_OF_COMMIT, json!({"revision": commit.sha}), "").await?;
+        if !is_found && let Some(commit) = &head.commit {
+            let pulls: Pulls = self
+                .query_repo(target, PULLS_OF_COMMIT, json!({"revision": commit.sha}), "")
+                .await?;
             // Whoever is at the tip of main has no pull request, whichever ones it heads. A fork's
             // own main may well be the head of one.
             if !pulls.parent.as_deref().unwrap_or(&pulls).has_default_branch_at(&commit.sha) {
@@ -173,7 +187,8 @@ impl Client {
         Ok(head.choose(&of_branch, &of_commit).cloned())
     }
 
-    async fn ask<T: serde::de::DeserializeOwned>(
+    /// Sends a query about the target's repository, and returns the value at `pointer` below it.
+    async fn query_repo<T: serde::de::DeserializeOwned>(
         &self,
         target: &Target,
         query: &str,
@@ -182,9 +197,11 @@ impl Client {
     ) -> Result<T> {
         variables["owner"] = json!(target.repo.owner());
         variables["name"] = json!(target.repo.name());
-        let mut reply = self.query(query, variables, Priority::Urgent).await?;
+        let mut response = self.query(query, variables, Priority::Urgent).await?;
         // A token that is limited to a fork cannot see its parent.
-        reply.problems.retain(|problem| !problem.is_below("parent"));
-        reply.take(&format!("/repository{pointer}")).map_err(|error| explained(error, target))
+        response.errors.retain(|error| !error.is_under("parent"));
+        response
+            .take(&format!("/repository{pointer}"))
+            .map_err(|error| with_target_named(error, target))
     }
 }

@@ -1,5 +1,5 @@
-//! Talking to GitHub. All watches of one host and token share a [`Client`]: its queue, its quota
-//! and what it has read.
+//! The client of GitHub's GraphQL and REST APIs. All watches with the same host and token share one
+//! [`Client`], and so its queue, its quota and its cache.
 
 mod access;
 mod actions;
@@ -42,15 +42,17 @@ use self::token::{Token, Tokens};
 use crate::now;
 use crate::system::http::{LazyClient, Network};
 
-/// What a token has spent matters for this long after its last watch.
+/// How long a client is kept after its last use. What its token has spent matters for that long.
 const KEEP_UNUSED: Period = Period::hours(1);
 
+/// All of the broker's clients, and the tokens that were found for them.
 #[derive(Default)]
 pub struct Clients {
     tokens: Tokens,
-    known: RefCell<HashMap<Access, Rc<Client>>>,
+    clients: RefCell<HashMap<Access, Rc<Client>>>,
 }
 
+/// The settings that two watches must have in common to share a client.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Access {
     api: Api,
@@ -58,12 +60,13 @@ struct Access {
     network: Network,
 }
 
+/// The connection to one API with one token.
 pub struct Client {
     access: Access,
     http: LazyClient,
     quota: RefCell<Quota>,
-    /// GitHub asks for one request at a time.
-    turn: Mutex<()>,
+    /// Held during each request, since GitHub asks for one at a time.
+    request_lock: Mutex<()>,
     queue: Queue,
     cache: Cache,
     probes: Probes,
@@ -72,6 +75,8 @@ pub struct Client {
 }
 
 impl Clients {
+    /// Finds the caller's token for `api`, and returns the client for it, which is made if there is
+    /// none. `host` is the repository's host.
     pub async fn get(
         &self,
         api: Api,
@@ -82,9 +87,10 @@ impl Clients {
         let token = self.tokens.find(&api.token_search(host, env), env, freshness).await?;
         let access = Access { network: Network::to(&api.graphql(), env), api, token };
 
-        let (mut known, now) = (self.known.borrow_mut(), now());
-        known.retain(|_, client| now.since(client.last_used.get()) < KEEP_UNUSED);
-        if let Some(client) = known.get(&access) {
+        let now = now();
+        let mut clients = self.clients.borrow_mut();
+        clients.retain(|_, client| now.since(client.last_used.get()) < KEEP_UNUSED);
+        if let Some(client) = clients.get(&access) {
             client.last_used.set(now);
             return Ok(Rc::clone(client));
         }
@@ -92,14 +98,14 @@ impl Clients {
             http: LazyClient::new(access.network.clone(), http::builder),
             access: access.clone(),
             quota: RefCell::default(),
-            turn: Mutex::default(),
+            request_lock: Mutex::default(),
             queue: Queue::default(),
             cache: Cache::default(),
             probes: Probes::default(),
             clock: Cell::default(),
             last_used: Cell::new(now),
         });
-        known.insert(access, Rc::clone(&client));
+        clients.insert(access, Rc::clone(&client));
         Ok(client)
     }
 }

@@ -1,4 +1,5 @@
-//! Reading the commits before the one that is judged: first which have results, then what those are.
+//! Reads the commits before the one that is judged, which show what results to expect. One query
+//! finds the commits that have results, and a second reads those results.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -8,7 +9,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use thatch_core::Result;
 use thatch_core::github::ci::commit::Commit;
-use thatch_core::github::ci::usual::{COMMITS_COMPARED, COMMITS_SEARCHED, FEWEST_COMMITS};
+use thatch_core::github::ci::usual::{
+    MAX_COMMITS_COMPARED, MAX_COMMITS_SEARCHED, MIN_COMMITS_COMPARED,
+};
 use thatch_core::github::names::{PullNumber, Sha};
 use thatch_core::github::quota::Priority;
 use thatch_core::github::repo::Repo;
@@ -18,9 +21,11 @@ use super::wire::{self, Nodes};
 use super::{Client, Rest, Terms};
 use crate::now;
 
-/// An ancestor may have results only of another branch, so a few more are read than are compared.
-const ANCESTORS_READ: usize = COMMITS_COMPARED + 2;
+/// How many ancestors' results are read. An ancestor may have results only for another branch, so a
+/// few more are read than are compared.
+const MAX_ANCESTORS_READ: usize = MAX_COMMITS_COMPARED + 2;
 
+/// A commit, which has a rollup if anything has reported on it.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Reported {
@@ -40,21 +45,22 @@ struct PullCommit {
 }
 
 impl Client {
-    /// The latest commits with results before `sha`, latest first: those of `pull`, or else its
-    /// ancestors.
+    /// Reads the latest commits before `sha` that have results, latest first. They are the commits
+    /// of `pull`, or else the ancestors of `sha`.
     pub async fn earlier_commits(
         self: &Rc<Self>,
         repo: &Repo,
         sha: &Sha,
         pull: Option<PullNumber>,
     ) -> Result<Vec<Commit>> {
-        let (earlier, most) = match pull {
-            Some(number) => (self.commits_of_pull(repo, number, sha).await?, COMMITS_COMPARED),
-            None => (self.ancestors(repo, sha).await?, ANCESTORS_READ),
+        let (earlier, max) = match pull {
+            Some(number) => (self.commits_of_pull(repo, number, sha).await?, MAX_COMMITS_COMPARED),
+            None => (self.ancestors(repo, sha).await?, MAX_ANCESTORS_READ),
         };
-        let with_results = earlier.into_iter().filter(|it| it.status_check_rollup.is_some());
-        let shas: Vec<_> = with_results.take(most).map(|commit| commit.oid).collect();
-        if shas.len() < FEWEST_COMMITS {
+        let with_results =
+            earlier.into_iter().filter(|commit| commit.status_check_rollup.is_some());
+        let shas: Vec<_> = with_results.take(max).map(|commit| commit.oid).collect();
+        if shas.len() < MIN_COMMITS_COMPARED {
             return Ok(Vec::new());
         }
         try_join_all(shas.into_iter().map(|sha| self.results(repo, sha))).await
@@ -66,32 +72,35 @@ impl Client {
         number: PullNumber,
         before: &Sha,
     ) -> Result<Vec<Reported>> {
-        let part =
+        let read =
             self.read(Subject::CommitsOfPull(repo.clone(), number), Priority::Urgent).await?;
-        let pull: PullRequest = part.reply.take("/pullRequest")?;
+        let pull: PullRequest = read.response.take("/pullRequest")?;
         // Just after a push, the list may not have the head yet.
-        let earlier =
-            pull.commits.into_items().map(|node| node.commit).take_while(|it| it.oid != *before);
-        Ok(earlier.collect::<Vec<_>>().into_iter().rev().collect())
+        let commits = pull.commits.into_items().map(|node| node.commit);
+        let mut earlier: Vec<_> = commits.take_while(|commit| commit.oid != *before).collect();
+        earlier.reverse();
+        Ok(earlier)
     }
 
     async fn ancestors(self: &Rc<Self>, repo: &Repo, sha: &Sha) -> Result<Vec<Reported>> {
-        let part =
+        let read =
             self.read(Subject::Ancestors(repo.clone(), sha.clone()), Priority::Urgent).await?;
-        let mut by_alias: HashMap<String, Option<Reported>> = part.reply.take("")?;
-        Ok((1..=COMMITS_SEARCHED)
+        let mut by_alias: HashMap<String, Option<Reported>> = read.response.take("")?;
+        Ok((1..=MAX_COMMITS_SEARCHED)
             .filter_map(|back| by_alias.remove(&ancestor_alias(back))?)
             .collect())
     }
 
     async fn results(self: &Rc<Self>, repo: &Repo, sha: Sha) -> Result<Commit> {
-        let part = self.read(Subject::Results(repo.clone(), sha), Priority::Urgent).await?;
-        let mut commit = wire::earlier_commit(part.reply)?;
-        // Such a token sees no runs in GraphQL.
+        let read = self.read(Subject::Results(repo.clone(), sha), Priority::Urgent).await?;
+        let mut commit = wire::earlier_commit(read.response)?;
+        // A token that cannot read checks sees no runs in GraphQL.
         if commit.hidden.take().is_some() {
             let terms = Terms { priority: Priority::Urgent, since: now() };
             let runs = Rest { client: self, repo, terms }.runs(&commit.sha).await?;
-            runs.into_iter().for_each(|run| commit.add_run(run));
+            for run in runs {
+                commit.add_run(run);
+            }
         }
         Ok(commit)
     }

@@ -1,4 +1,5 @@
-//! Conditional requests that notice news between two full reads, and cost no quota until there is any.
+//! Probes: conditional requests that notice a change between two full reads, and cost no quota
+//! until there is one.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -20,9 +21,11 @@ use super::actions::Job;
 use super::{Client, Rest};
 use crate::now;
 
-/// Of each kind. With more, probes would crowd GitHub's limit on requests, and a shared query is cheaper.
-const MOST_PROBES: usize = 8;
+/// The maximum number of probes of each kind, for CI and for pull requests. More would crowd
+/// GitHub's limit on requests, and a shared query is cheaper.
+const MAX_PROBES: usize = 8;
 
+/// The probes that a client's watches have recently asked for.
 #[derive(Default)]
 pub(super) struct Probes {
     of_ci: Demand<(Sha, Probe)>,
@@ -44,48 +47,56 @@ impl<Key> Default for Demand<Key> {
 }
 
 impl<Key: Eq + Hash> Demand<Key> {
-    /// Notes that these are wanted, and says whether there are few enough in all to make them.
-    fn has_room_for(&self, probes: impl IntoIterator<Item = Key>) -> bool {
-        let (mut wanted, now) = (self.0.borrow_mut(), now());
-        // A watch that finds no room asks again with its next heartbeat.
+    /// Records that these probes are wanted, and returns whether there are few enough in all to
+    /// make them.
+    fn register(&self, probes: impl IntoIterator<Item = Key>) -> bool {
+        let now = now();
+        let mut wanted = self.0.borrow_mut();
+        // A watch whose probes were refused asks again with its next full read.
         wanted.retain(|_, last| now.since(*last) < pace::HEARTBEAT + pace::EXPECTANT);
         wanted.extend(probes.into_iter().map(|probe| (probe, now)));
-        wanted.len() <= MOST_PROBES
+        wanted.len() <= MAX_PROBES
     }
 }
 
 impl Client {
+    /// Registers the probes of a commit, and returns whether they may be made.
     pub fn may_probe_ci(&self, sha: &Sha, probes: &[Probe]) -> bool {
-        self.probes.of_ci.has_room_for(probes.iter().map(|&probe| (sha.clone(), probe)))
+        self.probes.of_ci.register(probes.iter().map(|&probe| (sha.clone(), probe)))
     }
 
-    /// GitHub's answer holds the whole repository, so on a popular one it often changes and costs.
+    /// Registers the probe of a pull request, and returns whether it may be made. That also takes
+    /// spare quota, since the response describes the whole repository, and on a popular one it
+    /// often changes.
     pub fn may_probe_pull(&self, repo: &Repo, number: PullNumber) -> bool {
-        self.probes.of_pulls.has_room_for([(repo.clone(), number)])
-            && self.quota.borrow().has_slack(Resource::Rest, now())
+        self.probes.of_pulls.register([(repo.clone(), number)])
+            && self.quota.borrow().can_afford_probe(Resource::Rest, now())
     }
 }
 
 impl Rest<'_> {
-    /// When the pull request last had a comment, a review, a push or an edit.
+    /// Reads when the pull request last had a comment, a review, a push or an edit.
     pub async fn last_activity(&self, number: PullNumber) -> Result<Time> {
         let pull: Rc<PullRequest> = self.get(&["pulls", &number.to_string()]).await?;
         Ok(pull.updated_at)
     }
 
-    /// A list that is behind can show the end of the attempt before for hours.
+    /// Confirms that a run which is listed as finished has ended. A list that is behind can show
+    /// the end of the previous attempt for hours.
     async fn has_really_ended(&self, listed: &Run) -> Result<bool> {
-        let lately = self.client.clock.get().on_github(now()) - pace::AWAITED;
-        Ok(listed.ended() >= Some(lately) || self.run(listed.id).await?.conclusion.is_some())
+        let recently = self.client.clock.get().on_github(now()) - pace::AWAITED;
+        Ok(listed.ended() >= Some(recently) || self.run(listed.id).await?.conclusion.is_some())
     }
 
-    /// Only what has finished is listed, so that a job's start does not change the answer.
+    /// Makes a probe, and returns what has finished. Where it can, it asks only for finished items,
+    /// so that a job's start does not change the response.
     pub async fn finished(&self, ci: &Tracker, probe: Probe) -> Result<Vec<Finished>> {
         let sha = &ci.sha;
         let completed = ("status", "completed".to_owned());
         match probe {
             Probe::Run(id) => {
-                Ok(self.run(id).await?.conclusion.map(|_| Finished::Run(id)).into_iter().collect())
+                let has_ended = self.run(id).await?.conclusion.is_some();
+                Ok(if has_ended { vec![Finished::Run(id)] } else { Vec::new() })
             }
             Probe::Runs => {
                 let filter = [("head_sha", sha.to_string()), completed];
@@ -99,8 +110,10 @@ impl Rest<'_> {
                 Ok(finished)
             }
             Probe::Checks(app) => {
-                let app = app.map(|app| ("app_id", app.to_string()));
-                let filter: Vec<_> = app.into_iter().chain([completed]).collect();
+                let filter = match app {
+                    Some(app) => vec![("app_id", app.to_string()), completed],
+                    None => vec![completed],
+                };
                 let path = ["commits", sha.as_str(), "check-runs"];
                 self.list(&path, &filter, |check: &Job| Finished::Check(check.id), |_| false).await
             }

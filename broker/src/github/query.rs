@@ -1,53 +1,60 @@
-//! The text of queries. Whatever comes from outside goes into variables.
+//! Builds the text of GraphQL queries. Every value from outside goes into a variable, and never
+//! into the text.
 
 use serde_json::{Map, Value, json};
-use thatch_core::github::ci::usual::COMMITS_SEARCHED;
+use thatch_core::github::ci::usual::MAX_COMMITS_SEARCHED;
 use thatch_core::github::names::{PullNumber, Sha};
 use thatch_core::github::repo::Repo;
 use thatch_core::github::target::Target;
 
 const FRAGMENTS: &str = include_str!("fragments.graphql");
 
-/// One part of a shared query. Equal subjects share a read.
+/// What one part of a shared query asks about. Watches with equal subjects share that part.
 #[derive(Clone, PartialEq)]
 pub enum Subject {
     /// A watch's target as it is now.
     Snapshot(Snapshot),
     /// The latest commits of a pull request, and whether each has results.
     CommitsOfPull(Repo, PullNumber),
-    /// The same of a commit's first parent, and of that one's, and so on.
+    /// A commit's first parent, that one's first parent and so on, and whether each has results.
     Ancestors(Repo, Sha),
     /// The results and runs of an earlier commit.
     Results(Repo, Sha),
 }
 
+/// A request for the current state of a target.
 #[derive(Clone, PartialEq)]
 pub struct Snapshot {
     pub target: Box<Target>,
     pub detail: Detail,
-    /// The pull request's head when it was last seen.
+    /// The pull request's head at the previous read.
     pub head: Option<Sha>,
 }
 
 /// How much is read of a pull request.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
+    /// No reviews or comments.
     Plain,
+    /// Each reviewer's latest approval or request for changes.
     Decision,
+    /// As `Decision`, with the review threads and whether GitHub would allow a merge.
     Readiness,
+    /// The ids of the comments, reviews and review threads.
     Discussion,
 }
 
-/// The variables of a query. Each is named for the subject that it belongs to.
+/// The variables of a shared query.
 #[derive(Default)]
 struct Variables {
     declarations: String,
     values: Map<String, Value>,
+    /// The index of the subject that is being added, which ends the name of each of its variables.
     subject: usize,
 }
 
 impl Variables {
-    /// Returns the variable as the query has to spell it.
+    /// Declares a variable of the GraphQL type `kind`, and returns it as the query has to spell it.
     fn add(&mut self, name: &str, kind: &str, value: Value) -> String {
         let name = format!("{name}{}", self.subject);
         self.declarations += &format!(", ${name}: {kind}");
@@ -66,17 +73,17 @@ impl Subject {
         }
     }
 
-    /// What is asked of its repository.
+    /// Returns the fields to select on the subject's repository.
     fn fields(&self, variables: &mut Variables) -> String {
         match self {
             Self::Snapshot(snapshot) => snapshot.fields(variables),
             Self::CommitsOfPull(_, number) => format!(
                 "pullRequest(number: {}) {{ commits(last: {}) {{ nodes {{ commit {{ ...Reported }} }} }} }}",
                 variables.add("number", "Int!", json!(number)),
-                COMMITS_SEARCHED + 1
+                MAX_COMMITS_SEARCHED + 1
             ),
             // A commit's `history` would mix in the commits of every branch that was merged.
-            Self::Ancestors(_, sha) => (1..=COMMITS_SEARCHED)
+            Self::Ancestors(_, sha) => (1..=MAX_COMMITS_SEARCHED)
                 .map(|back| {
                     let alias = ancestor_alias(back);
                     let revision = variables.add(
@@ -105,7 +112,7 @@ impl Snapshot {
             Detail::Readiness => "...Opinions ...Threads mergeStateStatus",
             Detail::Discussion => "...Comments ...Reviews ...Threads",
         };
-        let (around, of_commit) = match (pr, self.qualified_branch()) {
+        let (of_repo, of_commit) = match (pr, self.qualified_branch()) {
             (Some(number), _) => {
                 let number = variables.add("number", "Int!", json!(number));
                 (format!("pullRequest(number: {number}) {{ ...Pull ...Timeline {detail} }}"), "")
@@ -117,10 +124,13 @@ impl Snapshot {
             (None, None) if tag.is_some() || run.is_some() => (String::new(), ""),
             (None, None) => (String::new(), "...PullsOfCommit"),
         };
-        format!("nameWithOwner {around} object(expression: {revision}) {{ ...Checks {of_commit} }}")
+        format!(
+            "nameWithOwner {of_repo} object(expression: {revision}) {{ ...Checks {of_commit} }}"
+        )
     }
 
-    /// A pull request's own commit list can lag behind its head, so checks are read by revision.
+    /// Returns the revision whose checks are read. A pull request's own list of commits can lag
+    /// behind its head, so that is not used.
     fn revision(&self) -> Option<String> {
         let Target { pr, commit, .. } = &*self.target;
         let sha = commit.as_ref().or(self.head.as_ref().filter(|_| pr.is_some()));
@@ -134,33 +144,39 @@ impl Snapshot {
     }
 }
 
+/// Returns the alias of the subject at `index` in a shared query.
 pub fn alias(index: usize) -> String {
     format!("t{index}")
 }
 
+/// Returns the alias of one ancestor in the query for [`Subject::Ancestors`].
 pub fn ancestor_alias(generations_back: usize) -> String {
     format!("back{generations_back}")
 }
 
-/// One query for all of them, with each one's answer under its [`alias`].
+/// Builds one query for all the subjects, and its variables. Each subject's data comes under its
+/// [`alias`].
 pub fn shared(subjects: &[&Subject]) -> (String, Value) {
-    let (mut variables, mut fields) = (Variables::default(), String::new());
+    let mut variables = Variables::default();
+    let mut fields = String::new();
     for (index, subject) in subjects.iter().enumerate() {
         variables.subject = index;
         let owner = variables.add("owner", "String!", json!(subject.repo().owner()));
         let name = variables.add("name", "String!", json!(subject.repo().name()));
-        let (alias, own) = (alias(index), subject.fields(&mut variables));
+        let alias = alias(index);
+        let own = subject.fields(&mut variables);
         fields += &format!("{alias}: repository(owner: {owner}, name: {name}) {{ {own} }}\n");
     }
     // GitHub refuses a variable that is not used.
-    if subjects.iter().any(|it| matches!(it, Subject::Snapshot(_) | Subject::Results(..))) {
+    if subjects.iter().any(|subject| matches!(subject, Subject::Snapshot(_) | Subject::Results(..)))
+    {
         variables.declarations += ", $cursor: String";
     }
     let declarations = variables.declarations.trim_start_matches(", ");
     (format!("query({declarations}) {{ rateLimit {{ cost }}\n{fields}}}"), variables.values.into())
 }
 
-/// `query` with the fragments that it uses, and no others, which GitHub would refuse.
+/// Appends to `query` the fragments that it uses. GitHub would refuse any others.
 pub fn with_fragments(query: &str) -> String {
     let mut unused: Vec<_> = FRAGMENTS.split("\nfragment ").skip(1).collect();
     let mut document = query.to_owned();

@@ -1,4 +1,5 @@
-//! GitHub's REST API, which has what GraphQL lacks, and is free to ask again until an answer changes.
+//! Reads from GitHub's REST API, which has what GraphQL lacks. Repeating a request costs no quota
+//! until its response changes.
 
 use std::rc::Rc;
 
@@ -16,19 +17,21 @@ use super::cache::Terms;
 use super::wire::Status;
 use crate::now;
 
-/// For so long, a repository's rules and its workflows' names are not asked for again.
-const SETTINGS_LAST: Period = Period::minutes(1);
-const PAGE: usize = 100;
-/// GitHub gives no more than this many runs of a filtered list.
-pub(super) const MOST_ITEMS: usize = 1000;
+/// How long a repository's rules and its workflows' names are served from the cache.
+const SETTINGS_MAX_AGE: Period = Period::minutes(1);
+const PAGE_SIZE: usize = 100;
+/// The most items that are read of one list. GitHub gives no more runs than this of a filtered
+/// list.
+pub(super) const MAX_LIST_ITEMS: usize = 1000;
 
-/// One repository's lists, on one look's terms.
+/// The REST API of one repository, with the priority and freshness that one fetch needs.
 pub struct Rest<'a> {
     pub client: &'a Client,
     pub repo: &'a Repo,
     pub terms: Terms,
 }
 
+/// One page of a list, which is either an array or an object that holds one.
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum List<T> {
@@ -57,22 +60,25 @@ struct Parent {
 }
 
 impl Rest<'_> {
+    /// Reads the latest legacy status of each name on a commit.
     pub async fn statuses(&self, sha: &Sha) -> Result<Vec<Check>> {
         self.list(&["commits", sha.as_str(), "status"], &[], Status::check, |_| false).await
     }
 
+    /// Reads the parents of a commit.
     pub(super) async fn parents(&self, sha: &Sha) -> Result<Vec<Sha>> {
         let commit: Rc<GitCommit> = self.get(&["git", "commits", sha.as_str()]).await?;
         Ok(commit.parents.iter().map(|parent| parent.sha.clone()).collect())
     }
 
+    /// Reads the resource at `path` below the repository.
     pub(super) async fn get<T: DeserializeOwned + 'static>(&self, path: &[&str]) -> Result<Rc<T>> {
         self.client.get(self.url(path, &[]), self.terms).await
     }
 
-    /// The same, for what seldom changes.
-    pub(super) fn lasting(&self) -> Self {
-        Self { terms: Terms { since: now() - SETTINGS_LAST, ..self.terms }, ..*self }
+    /// Returns a copy that accepts older cached responses, for data that seldom changes.
+    pub(super) fn for_settings(&self) -> Self {
+        Self { terms: Terms { since: now() - SETTINGS_MAX_AGE, ..self.terms }, ..*self }
     }
 
     fn url(&self, path: &[&str], parameters: &[(&str, String)]) -> Url {
@@ -80,7 +86,8 @@ impl Rest<'_> {
         self.client.access.api.rest(&path, parameters)
     }
 
-    /// Pages are counted here, so that no address from an answer is ever followed.
+    /// Reads the pages of a list until it ends or `is_enough` says so, and converts each item.
+    /// Pages are requested by number, so that no address from a response is ever followed.
     pub(super) async fn list<T: DeserializeOwned + 'static, Item>(
         &self,
         path: &[&str],
@@ -89,12 +96,12 @@ impl Rest<'_> {
         is_enough: impl Fn(&[Item]) -> bool,
     ) -> Result<Vec<Item>> {
         let mut items = Vec::new();
-        for page in 1..=MOST_ITEMS / PAGE {
-            let paging = [("per_page", PAGE.to_string()), ("page", page.to_string())];
+        for page in 1..=MAX_LIST_ITEMS / PAGE_SIZE {
+            let paging = [("per_page", PAGE_SIZE.to_string()), ("page", page.to_string())];
             let url = self.url(path, &[filter, &paging].concat());
             let list: Rc<List<T>> = self.client.get(url, self.terms).await?;
             items.extend(list.items().iter().map(&convert));
-            if list.items().len() < PAGE || is_enough(&items) {
+            if list.items().len() < PAGE_SIZE || is_enough(&items) {
                 return Ok(items);
             }
         }
@@ -102,11 +109,16 @@ impl Rest<'_> {
     }
 }
 
-/// A server may lack rulesets or Actions, and a free plan refuses to speak of rules.
-pub(super) fn is_absence(error: &Error) -> bool {
+/// Returns whether the error means that the repository lacks a feature. A server may lack rulesets
+/// or Actions, and a free plan refuses requests for rules.
+pub(super) fn is_unavailable(error: &Error) -> bool {
     error.code == Code::NotFound || error.message.contains("Upgrade to")
 }
 
-pub(super) fn or_none<T>(list: Result<Vec<T>>) -> Result<Vec<T>> {
-    list.or_else(|error| if is_absence(&error) { Ok(Vec::new()) } else { Err(error) })
+/// Treats the list of a feature that the repository lacks as empty.
+pub(super) fn empty_if_unavailable<T>(list: Result<Vec<T>>) -> Result<Vec<T>> {
+    match list {
+        Err(error) if is_unavailable(&error) => Ok(Vec::new()),
+        list => list,
+    }
 }

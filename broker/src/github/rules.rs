@@ -1,4 +1,4 @@
-//! What a branch's protection and rulesets require.
+//! Reads what a branch's protection and rulesets require, from the REST API.
 
 use std::rc::Rc;
 
@@ -8,7 +8,7 @@ use thatch_core::github::ci::wanted::Wanted;
 use thatch_core::github::names::{AppId, Label, RefName};
 use thatch_core::github::pull::ReviewRules;
 
-use super::rest::{Rest, is_absence, or_none};
+use super::rest::{Rest, empty_if_unavailable, is_unavailable};
 
 #[derive(Deserialize)]
 struct Rule {
@@ -16,7 +16,7 @@ struct Rule {
     parameters: Parameters,
 }
 
-/// Of any kind of rule.
+/// The parameters of every kind of rule that matters here. Those that a rule lacks stay empty.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Parameters {
@@ -47,7 +47,7 @@ struct RequiredChecks {
 #[derive(Deserialize)]
 struct RequiredCheck {
     context: Label,
-    /// -1 stands for any app.
+    /// The app that must report the check. -1 stands for any app.
     #[serde(alias = "integration_id")]
     app_id: Option<i64>,
 }
@@ -58,18 +58,21 @@ struct RequiredWorkflow {
 }
 
 impl Rest<'_> {
-    /// What protection and rulesets require of CI. GraphQL gives only the protection that is
-    /// enforced on the viewer, which for an administrator may be none.
+    /// Reads the results that the branch's protection and rulesets require. GraphQL gives only the
+    /// protection that is enforced on the viewer, which for an administrator may be none.
     pub async fn required(&self, branch: &RefName) -> Result<Vec<Wanted>> {
         let of_rulesets = self.rules(branch, Parameters::wanted).await?.concat();
-        let protected = match self.lasting().get::<Branch>(&["branches", branch.as_str()]).await {
-            Err(error) if is_absence(&error) => Rc::default(),
-            protected => protected?,
-        };
-        let checks = protected.protection.iter().flat_map(|it| &it.required_status_checks);
+        let protected =
+            match self.for_settings().get::<Branch>(&["branches", branch.as_str()]).await {
+                Err(error) if is_unavailable(&error) => Rc::default(),
+                protected => protected?,
+            };
+        let checks =
+            protected.protection.iter().flat_map(|protection| &protection.required_status_checks);
         Ok(checks.flat_map(RequiredChecks::wanted).chain(of_rulesets).collect())
     }
 
+    /// Reads what the branch's rulesets require of reviews. The strictest rule applies.
     pub async fn review_rules(&self, branch: &RefName) -> Result<ReviewRules> {
         let read = |rule: &Parameters| {
             (rule.required_approving_review_count, rule.required_review_thread_resolution)
@@ -81,17 +84,21 @@ impl Rest<'_> {
         })
     }
 
+    /// Reads the rules that apply to the branch, and passes each through `read`.
     async fn rules<T>(&self, branch: &RefName, read: impl Fn(&Parameters) -> T) -> Result<Vec<T>> {
         let path = ["rules", "branches", branch.as_str()];
-        or_none(
-            self.lasting().list(&path, &[], |rule: &Rule| read(&rule.parameters), |_| false).await,
+        empty_if_unavailable(
+            self.for_settings()
+                .list(&path, &[], |rule: &Rule| read(&rule.parameters), |_| false)
+                .await,
         )
     }
 }
 
 impl Parameters {
     fn wanted(&self) -> Vec<Wanted> {
-        let workflows = self.workflows.iter().map(|it| Wanted::Workflow(it.path.clone()));
+        let workflows =
+            self.workflows.iter().map(|workflow| Wanted::Workflow(workflow.path.clone()));
         self.required_status_checks.iter().map(RequiredCheck::wanted).chain(workflows).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Reading a watch's target as it is now, through the shared queue.
+//! Reads the current state of a watch's target, through the queue of shared queries.
 
 use std::rc::Rc;
 
@@ -6,27 +6,29 @@ use thatch_core::Result;
 use thatch_core::github::quota::Priority;
 use thatch_core::github::state::GitHubState;
 
-use super::batch::Part;
+use super::batch::SubjectResponse;
 use super::query::{Snapshot, Subject};
 use super::wire::{self, TestMerge};
 use super::{Client, Rest, Terms};
 use crate::now;
 
 impl Client {
+    /// Reads the target's pull request or branch, and its commit's checks. These include the
+    /// statuses of the pull request's test merge commit.
     pub async fn snapshot(
         self: &Rc<Self>,
         snapshot: &Snapshot,
         priority: Priority,
     ) -> Result<GitHubState> {
-        let Part { reply, asked } =
+        let SubjectResponse { response, asked } =
             self.read(Subject::Snapshot(snapshot.clone()), priority).await?;
-        let blank = GitHubState::empty(*snapshot.target.clone(), asked, self.clock.get());
-        let (mut github, test_merge) = wire::state(reply, blank)?;
+        let empty = GitHubState::empty(*snapshot.target.clone(), asked, self.clock.get());
+        let (mut github, test_merge) = wire::github_state(response, empty)?;
         if let (Some(commit), Some(TestMerge { sha, statuses })) = (&mut github.commit, test_merge)
         {
             let terms = Terms { priority, since: now() };
             let rest = Rest { client: self, repo: &github.target.repo, terms };
-            // Just after a push, it is still the merge of the head before.
+            // Just after a push, the test merge is still that of the previous head.
             if rest.parents(&sha).await?.contains(&commit.sha) {
                 commit.add_merge_statuses(statuses);
             }

@@ -1,4 +1,4 @@
-//! One result of CI: a job, an app's check, or a legacy status.
+//! One result of CI, and what its conclusion means for the verdict.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,36 +6,37 @@ use crate::base::outcome::Outcome;
 use crate::base::time::Time;
 use crate::github::names::{AppId, CheckId, Label, Link, RunId, Word};
 
-/// One result of CI, finished or not.
+/// One result of CI, finished or not: a job, an app's check run, or a legacy commit status.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Check {
+    /// The name of the workflow, if this is a job.
     pub workflow: Option<Label>,
     pub name: Label,
     pub origin: Origin,
-    /// None while it is live.
+    /// GitHub's conclusion, or `None` while the check has not finished.
     pub conclusion: Option<Word>,
-    /// Live, and past the queue.
+    /// Whether it has left the queue, and has not finished.
     pub is_running: bool,
     pub url: Link,
     pub began: Option<Time>,
     pub ended: Option<Time>,
     #[serde(skip)]
-    pub evidence: Evidence,
+    pub details: CheckDetails,
 }
 
-/// What GitHub says of a check that the rules weigh, and that is not kept afterwards.
+/// Facts about a check that are needed only to tally it, and that are not saved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Evidence {
-    pub poster: Poster,
-    /// It is a job that an environment holds back.
+pub struct CheckDetails {
+    pub creator: Creator,
+    /// Whether it is a job that a deployment environment holds back.
     pub is_waiting: bool,
-    /// It is a job that is known to have run no step.
+    /// Whether it is a job that is known to have run no step, or a run that has no jobs.
     pub never_began: bool,
 }
 
-/// Who reported a check. A rule can demand that it be one app.
+/// Who reported a check. A branch's rules can demand that it be a particular app.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Poster {
+pub enum Creator {
     #[default]
     Unknown,
     App(AppId),
@@ -43,15 +44,19 @@ pub enum Poster {
     NoApp,
 }
 
+/// The thing on GitHub that a [`Check`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
+    /// A job of a workflow run.
     Job(RunId, CheckId),
-    /// A run that its jobs do not speak for: it has none yet, or never will.
+    /// A workflow run whose jobs do not show its state, for example because it has none.
     Run(RunId),
+    /// A check run of an app other than GitHub Actions.
     App(Option<AppId>, CheckId),
+    /// A legacy commit status.
     Status,
-    /// Stands for those that the token cannot read.
+    /// All the checks that the token cannot read.
     Hidden,
 }
 
@@ -60,12 +65,14 @@ pub enum Origin {
 pub enum Class {
     Failed,
     NeedsAction,
+    /// The check has not finished.
     Live,
     Passed,
     Skipped,
 }
 
 impl Class {
+    /// Returns the outcome that a result of this class reports, if it has one.
     pub(crate) fn outcome(self) -> Option<Outcome> {
         match self {
             Self::Failed => Some(Outcome::Failed),
@@ -75,7 +82,7 @@ impl Class {
         }
     }
 
-    /// A conclusion that thatch has never heard of is no pass.
+    /// Classifies a conclusion. One that thatch does not know counts as a failure.
     pub fn of(conclusion: Option<&Word>) -> Self {
         match conclusion.map(Word::as_str) {
             None => Self::Live,
@@ -86,7 +93,8 @@ impl Class {
         }
     }
 
-    /// Whether it keeps the commit from being green until somebody acts.
+    /// Returns whether a result of this class keeps the commit from being green until somebody
+    /// acts.
     pub fn is_bad(self) -> bool {
         self < Self::Live
     }
@@ -97,6 +105,7 @@ impl Check {
         Class::of(self.conclusion.as_ref())
     }
 
+    /// Returns the workflow run that the check belongs to, if any.
     pub fn run(&self) -> Option<RunId> {
         match self.origin {
             Origin::Job(run, _) | Origin::Run(run) => Some(run),
@@ -105,15 +114,15 @@ impl Check {
     }
 
     pub(super) fn is_cancelled(&self) -> bool {
-        self.conclusion.as_ref().is_some_and(|how| how.as_str() == "cancelled")
+        self.conclusion.as_ref().is_some_and(|conclusion| conclusion.as_str() == "cancelled")
     }
 
-    /// Whether it stands for a whole run, under the workflow's name.
+    /// Returns whether the check stands for a whole run, under the workflow's name.
     pub(super) fn is_whole_run(&self) -> bool {
         matches!(self.origin, Origin::Run(_)) && self.workflow.is_none()
     }
 
-    /// Whether `name` is its own, alone or as `WORKFLOW / NAME`.
+    /// Returns whether `name` is the check's name, alone or as `WORKFLOW / NAME`.
     pub(crate) fn is_named(&self, name: &Label) -> bool {
         let in_full =
             |of: &Label| name.as_str() == format!("{} / {}", of.as_str(), self.name.as_str());
@@ -121,8 +130,8 @@ impl Check {
         is_a_check && (self.name == *name || self.workflow.as_ref().is_some_and(in_full))
     }
 
-    /// This job as it counts while something may still overrule it: live, until its run says more.
-    pub(super) fn reopened(self, run: RunId) -> Self {
+    /// Turns a finished job into a live result of `run`, because a re-run may still overrule it.
+    pub(super) fn into_live(self, run: RunId) -> Self {
         Self { conclusion: None, origin: Origin::Run(run), ..self }
     }
 }

@@ -10,22 +10,25 @@ use crate::base::time::{Period, Time};
 use crate::github::names::{RefName, RunId};
 use crate::github::state::GitHubState;
 
-/// The command that starts a run has to return before the one that waits for it begins.
+/// How long before a call with `--new` a run may have been created. The command that starts a run
+/// has to return before the one that waits for it begins.
 const NEW_SLACK: Period = Period::seconds(10);
 
+/// Everything besides the commit itself that decides which of its results count.
 #[derive(Clone, Copy)]
 pub struct Criteria<'a> {
     pub(super) rules: &'a Rules,
-    /// What protection and rulesets require.
+    /// The results that branch protection and rulesets require.
     pub(super) required: &'a BTreeSet<Wanted>,
     /// The branch that the commit is judged as being on, if that is known.
     pub(super) branch: Option<&'a str>,
+    /// The tag that `--tag` names.
     pub(super) tag: Option<&'a RefName>,
     /// The one run that `--run` names.
     pub(super) run: Option<RunId>,
-    /// With `--new`, nothing counts that is older. By GitHub's clock.
+    /// With `--new`, the time by GitHub's clock before which nothing counts.
     pub(super) oldest: Option<Time>,
-    /// By GitHub's clock.
+    /// The time of the fetch, by GitHub's clock.
     pub(super) now: Time,
 }
 
@@ -42,12 +45,13 @@ impl<'a> Criteria<'a> {
         }
     }
 
-    /// Whether the flags say which runs count. Then no other app's result does.
+    /// Returns whether `--run`, `--tag` or `--workflow` says which runs count. Then no other app's
+    /// result does.
     pub(super) fn selects_runs(&self) -> bool {
         self.run.is_some() || self.tag.is_some() || !self.rules.workflows.is_empty()
     }
 
-    /// Whether the flags leave this run in.
+    /// Returns whether the flags leave this run in.
     pub(super) fn admits_run(&self, run: &Run) -> bool {
         self.run.is_none_or(|id| id == run.id)
             && self.tag.is_none_or(|tag| run.git_ref() == Some(tag.as_str()))
@@ -55,14 +59,15 @@ impl<'a> Criteria<'a> {
             && run.created() >= self.oldest
     }
 
-    /// Whether the flags leave in this result of another app.
+    /// Returns whether the flags leave in this result, which is not from GitHub Actions.
     pub(super) fn admits_other(&self, check: &Check) -> bool {
         let is_new = check.began.is_none() || check.began >= self.oldest;
         is_new && !self.selects_runs() && !self.rules.ignores(None, &check.name)
     }
 
-    /// Whether earlier commits can say what is to come. They have no such tag, run or call.
-    pub(super) fn heeds_the_past(&self) -> bool {
+    /// Returns whether earlier commits can show which results to expect. With `--run`, `--tag` or
+    /// `--new` they cannot, since those select nothing on an earlier commit.
+    pub(super) fn uses_earlier_commits(&self) -> bool {
         self.run.is_none() && self.tag.is_none() && self.oldest.is_none()
     }
 }

@@ -1,4 +1,5 @@
-//! Noticing the end of what is live with conditional requests, which are free until it comes.
+//! Chooses the probes that notice when an unfinished result ends. A probe is a conditional request,
+//! which costs no quota until its response changes.
 
 use std::collections::BTreeSet;
 
@@ -8,17 +9,20 @@ use super::tracker::Tracker;
 use super::verdict::Outlook;
 use crate::github::names::{AppId, CheckId, Label, RunId};
 
-/// A list of what has finished on the commit.
+/// A REST request for what has finished on the commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Probe {
+    /// The commit's finished workflow runs.
     Runs,
     /// The one run that is judged.
     Run(RunId),
+    /// The commit's finished check runs, of one app or of all.
     Checks(Option<AppId>),
+    /// The commit's legacy statuses.
     Statuses,
 }
 
-/// An item on such a list.
+/// A run, check or status that a probe found to have finished.
 #[derive(Debug)]
 pub enum Finished {
     Run(RunId),
@@ -27,9 +31,10 @@ pub enum Finished {
 }
 
 impl Tracker {
-    /// The lists that would show the end of what is live. Empty if there are none that can.
+    /// Returns the probes that would show the end of the unfinished results. The list is empty if
+    /// there are none that can.
     pub fn probes(&self, rules: &Rules) -> Vec<Probe> {
-        let by_job = rules.turns_on_single_jobs() && !self.tally.is_partial;
+        let by_job = rules.may_end_mid_run() && !self.tally.is_partial;
         let probes = self.live().filter_map(|result| match result.origin {
             Origin::Job(..) if by_job => Some(Probe::Checks(None)),
             Origin::Job(..) | Origin::Run(_) | Origin::Hidden => None,
@@ -48,15 +53,16 @@ impl Tracker {
         probes.into_iter().collect()
     }
 
+    /// Returns whether `finished` was still unfinished at the last full read.
     pub fn was_awaiting(&self, finished: &Finished) -> bool {
-        let is_it = |live: &Check| match (finished, live.origin) {
+        let matches_result = |result: &Check| match (finished, result.origin) {
             (Finished::Check(id), Origin::Job(_, check) | Origin::App(_, check)) => *id == check,
-            (Finished::Status(name), Origin::Status) => *name == live.name,
+            (Finished::Status(name), Origin::Status) => *name == result.name,
             _ => false,
         };
         match finished {
             Finished::Run(run) => self.tally.awaited_runs.contains(run),
-            _ => self.live().any(is_it),
+            Finished::Check(_) | Finished::Status(_) => self.live().any(matches_result),
         }
     }
 

@@ -1,53 +1,60 @@
-//! A workflow run of GitHub Actions.
+//! A workflow run of GitHub Actions, with its attempts and pending deployments.
 
-use super::check::{Check, Class, Evidence, Origin};
+use super::check::{Check, CheckDetails, Class, Origin};
 use crate::base::time::Time;
 use crate::github::names::{Label, Link, Login, RunId, Sha, Word, WorkflowId};
 
+/// A workflow run. It is known from the commit's status check rollup (GraphQL), from a list of runs
+/// (REST), or from both.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub id: RunId,
     pub workflow: WorkflowId,
+    /// The name of its workflow.
     pub name: Label,
+    /// The event that triggered it, such as `push`.
     pub event: Word,
     pub status: Word,
-    /// None while it is live.
+    /// GitHub's conclusion, or `None` while the run has not finished.
     pub conclusion: Option<Word>,
     pub url: Link,
     pub sha: Sha,
-    /// The commit's rollup shows a job of it.
+    /// Whether the commit's rollup shows a job of this run.
     pub is_in_rollup: bool,
-    /// It has deployments pending, and each waits for a person and not for a timer.
+    /// Whether it has pending deployments, each of which waits for a person and not for a timer.
     pub awaits_reviewer: bool,
-    /// None if only the rollup has been read, which does not give this.
+    /// The fields that the rollup lacks, or `None` if only the rollup has been read.
     pub listed: Option<Listed>,
 }
 
-/// What a list of runs says of one. Its times are by GitHub's clock, in whole seconds.
+/// The fields of a run that only a list of runs gives. The times are by GitHub's clock, in whole
+/// seconds.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Listed {
     /// The workflow's file.
     pub path: String,
     /// The branch or tag that it ran for.
     pub git_ref: Option<String>,
-    /// A fork's branch may have the same name as one of the repository's own.
+    /// Whether it ran for a fork's branch, which may have the same name as one of the repository's
+    /// own.
     pub is_from_fork: bool,
     pub created: Option<Time>,
-    /// Who caused it.
+    /// Who triggered the first attempt.
     pub actor: Option<Login>,
     /// The number of the latest attempt, from 1.
     pub attempt: u32,
     pub latest: Attempt,
-    /// Empty unless they have been read.
+    /// The attempts before the latest. This is empty unless they have been read.
     pub earlier: Vec<Attempt>,
 }
 
+/// One attempt of a run. Each re-run adds another.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attempt {
     pub began: Option<Time>,
-    /// None while it is live.
+    /// When it ended, or `None` if it has not.
     pub ended: Option<Time>,
-    /// Who asked for it. After a re-run that may be another than the run's actor.
+    /// Who triggered this attempt. For a re-run, that may differ from the run's actor.
     pub actor: Option<Login>,
 }
 
@@ -55,7 +62,7 @@ pub struct Attempt {
 #[derive(Clone, Copy, Debug)]
 pub struct Deployment {
     pub has_reviewers: bool,
-    /// By GitHub's clock.
+    /// When the environment's wait timer ends, by GitHub's clock.
     pub timer_ends: Option<Time>,
 }
 
@@ -64,16 +71,18 @@ impl Run {
         Class::of(self.conclusion.as_ref())
     }
 
+    /// Returns whether the run has not finished.
     pub(super) fn is_live(&self) -> bool {
         self.conclusion.is_none()
     }
 
     pub(super) fn is_cancelled(&self) -> bool {
-        self.conclusion.as_ref().is_some_and(|how| how.as_str() == "cancelled")
+        self.conclusion.as_ref().is_some_and(|conclusion| conclusion.as_str() == "cancelled")
     }
 
-    /// Whether one of the two can take the other's place: they share a workflow and an event.
-    pub(super) fn is_like(&self, other: &Self) -> bool {
+    /// Returns whether both runs are of the same workflow and event, so that one can replace the
+    /// other.
+    pub(super) fn has_same_trigger(&self, other: &Self) -> bool {
         self.workflow == other.workflow && self.event == other.event
     }
 
@@ -89,11 +98,12 @@ impl Run {
         self.listed.as_ref()?.created
     }
 
+    /// Returns when the latest attempt ended, if that is known.
     pub fn ended(&self) -> Option<Time> {
         self.listed.as_ref()?.latest.ended
     }
 
-    /// Whether its workflow's file is `name`, or ends in it from a slash on.
+    /// Returns whether the path of the workflow's file is `name`, or ends in `/name`.
     pub(super) fn is_from_file(&self, name: &Label) -> bool {
         let Some(listed) = &self.listed else { return false };
         // A workflow from another repository has its revision appended.
@@ -101,8 +111,8 @@ impl Run {
         format!("/{path}").to_lowercase().ends_with(&format!("/{}", name.as_str().to_lowercase()))
     }
 
-    /// Whether `job` is left from an earlier attempt of a run that is being tried again.
-    pub(super) fn is_redoing(&self, job: &Check) -> bool {
+    /// Returns whether the run is in a new attempt, and `job` is left from an earlier one.
+    pub(super) fn is_rerunning(&self, job: &Check) -> bool {
         let Some(Listed { attempt, latest: Attempt { began: Some(began), .. }, .. }) = self.listed
         else {
             return false;
@@ -112,7 +122,7 @@ impl Run {
         self.is_live() && job.ended.is_some_and(is_earlier)
     }
 
-    /// The whole run as one result.
+    /// Returns the whole run as one result.
     pub(super) fn as_check(&self) -> Check {
         Check {
             workflow: None,
@@ -123,7 +133,7 @@ impl Run {
             url: self.url.clone(),
             began: self.listed.as_ref().and_then(|listed| listed.latest.began),
             ended: None,
-            evidence: Evidence::default(),
+            details: CheckDetails::default(),
         }
     }
 }

@@ -1,10 +1,10 @@
-//! The results of a commit that count and stand, and the wanted ones that are not there.
+//! Collects the results that a commit is judged by, and finds the wanted ones that are missing.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::check::{Check, Class, Evidence, Origin};
+use super::check::{Check, CheckDetails, Class, Origin};
 use super::commit::Commit;
 use super::counting::{counted, has_own_event};
 use super::criteria::Criteria;
@@ -15,20 +15,22 @@ use super::standing::standing;
 use super::wanted::{Wanted, wanted};
 use crate::github::names::{Label, RunId};
 
+/// The state of a commit's CI at one fetch.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
+    /// The results that count and that no other run overrules, sorted.
     pub results: Vec<Check>,
-    /// What is required or expected, and has no result.
+    /// The names that are required or expected, and have no result.
     pub missing: BTreeSet<Label>,
-    /// The workflows that were asked for, and have no run but such as only skip.
+    /// The workflows of `--workflow` that have no run, or only runs that skipped every job.
     pub not_run: BTreeSet<Label>,
     /// Whether anything but a skip has reported, even if `--required` leaves it out.
     pub has_appeared: bool,
-    /// The live runs whose end may change the tally.
+    /// The unfinished runs whose end may change the tally.
     pub awaited_runs: BTreeSet<RunId>,
-    /// The token cannot read other apps' checks.
+    /// Whether the token cannot read other apps' checks.
     pub is_partial: bool,
-    /// Something is missing, and something is live that may yet bring it.
+    /// Whether something is missing, and something unfinished may yet bring it.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub may_still_come: bool,
     /// The jobs that never ended, and have been given their run's conclusion.
@@ -37,6 +39,7 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Tallies the results of `commit`.
     pub fn of(commit: &Commit, criteria: &Criteria) -> Self {
         let counted = counted(commit, criteria);
         let runs =
@@ -59,36 +62,45 @@ impl Tally {
         };
         if criteria.rules.required && !wanted.is_empty() {
             tally.keep_only(&wanted, commit);
-            let behind =
-                runs.iter().filter(|run| is_behind(run, &wanted, &counted, commit, criteria));
+            let behind = runs.iter().filter(|run| {
+                has_yet_to_start_wanted_job(run, &wanted, &counted, commit, criteria)
+            });
             tally.results.extend(behind.map(|run| run.run.as_check()));
         }
         tally.awaited_runs = tally.awaited(&runs);
-        tally.results.iter_mut().for_each(|result| result.evidence = Evidence::default());
+        // The details are not saved, so they must not make a tally differ from its saved copy.
+        for result in &mut tally.results {
+            result.details = CheckDetails::default();
+        }
         tally.results.sort();
         tally
     }
 
+    /// Returns whether any result is of this class.
     pub fn has(&self, class: Class) -> bool {
         self.results.iter().any(|result| result.class() == class)
     }
 
-    /// Whether all that counts is there, and has finished.
+    /// Returns whether everything that counts is present and has finished.
     pub(crate) fn is_complete(&self) -> bool {
-        let is_whole = self.missing.is_empty() && self.not_run.is_empty();
-        is_whole && self.has_appeared && !self.results.is_empty() && !self.has(Class::Live)
+        let is_all_there = self.missing.is_empty() && self.not_run.is_empty();
+        is_all_there && self.has_appeared && !self.results.is_empty() && !self.has(Class::Live)
     }
 
-    /// Whether it is complete, and nothing in it is bad.
+    /// Returns whether the tally is complete, and no result has failed or needs action.
     pub(crate) fn is_all_well(&self) -> bool {
         self.is_complete() && !self.results.iter().any(|result| result.class().is_bad())
     }
 
-    /// Applies `--required`.
+    /// Applies `--required`: keeps the wanted results, and those that may explain why a wanted one
+    /// is missing or skipped.
     fn keep_only(&mut self, wanted: &BTreeSet<Wanted>, commit: &Commit) {
-        let is_wanted = |result: &Check| wanted.iter().any(|it| it.is_met_by(result, commit));
-        let skipped =
-            self.results.iter().filter(|it| it.class() == Class::Skipped && is_wanted(it));
+        let is_wanted =
+            |result: &Check| wanted.iter().any(|wanted| wanted.is_met_by(result, commit));
+        let skipped = self
+            .results
+            .iter()
+            .filter(|result| result.class() == Class::Skipped && is_wanted(result));
         let kept = self.results.iter().filter(|result| {
             is_wanted(result)
                 || self.may_hold_up_a_missing_one(result)
@@ -97,9 +109,10 @@ impl Tally {
         self.results = kept.cloned().collect();
     }
 
-    /// Nobody can tell which checks are behind an approval, hidden, or in a run that had no jobs.
+    /// Returns whether `result` may be the reason why a wanted one is missing. Nobody can tell
+    /// which checks are behind an approval, hidden, or in a run that had no jobs.
     fn may_hold_up_a_missing_one(&self, result: &Check) -> bool {
-        let could_not_start = result.is_whole_run() && result.evidence.never_began;
+        let could_not_start = result.is_whole_run() && result.details.never_began;
         !self.missing.is_empty()
             && match result.class() {
                 _ if result.origin == Origin::Hidden => true,
@@ -118,6 +131,7 @@ impl Tally {
     }
 }
 
+/// Returns the results of `runs`, together with all the others that the flags leave in.
 fn with_other_apps(runs: &[RunResults], commit: &Commit, criteria: &Criteria) -> Vec<Check> {
     let others = commit.outside_actions().chain(misfiled(runs, commit)).cloned();
     let others = others.chain(unexplained(commit));
@@ -125,17 +139,25 @@ fn with_other_apps(runs: &[RunResults], commit: &Commit, criteria: &Criteria) ->
     of_runs.chain(others.filter(|check| criteria.admits_other(check))).collect()
 }
 
-/// The failures that are filed under a run which does not stand, and began after it had ended. GitHub
-/// puts a check that a job creates, such as a test report, under the commit's first run.
+/// Returns the failures that are filed under a run which no longer counts, and began after it had
+/// ended. GitHub puts a check that a job creates, such as a test report, under the commit's first
+/// run.
 fn misfiled<'a>(standing: &[RunResults], commit: &'a Commit) -> Vec<&'a Check> {
-    let gone = commit.runs.iter().filter(|run| !standing.iter().any(|it| it.run.id == run.id));
-    let strays = gone.filter(|run| has_own_event(run) && run.ended().is_some()).flat_map(|run| {
-        commit.jobs_of(run).filter(|check| check.began > run.ended() && !check.is_cancelled())
-    });
-    strays.filter(|check| check.class() == Class::Failed).collect()
+    let mut failures = Vec::new();
+    for run in &commit.runs {
+        let stands = standing.iter().any(|other| other.run.id == run.id);
+        if stands || !has_own_event(run) || run.ended().is_none() {
+            continue;
+        }
+        failures.extend(commit.jobs_of(run).filter(|check| {
+            check.began > run.ended() && check.class() == Class::Failed && !check.is_cancelled()
+        }));
+    }
+    failures
 }
 
-/// A job is skipped when one that it needs has failed, and GitHub takes that skip for a pass.
+/// Returns whether `result` is a failure that may have caused the skip. A job is skipped when one
+/// that it needs has failed, and GitHub takes that skip for a pass.
 fn may_have_caused_skip(result: &Check, skipped: &Check) -> bool {
     let is_in_same_run = result.run().is_some() && result.run() == skipped.run();
     result.class() == Class::Failed && is_in_same_run && result.ended <= skipped.ended
@@ -143,21 +165,21 @@ fn may_have_caused_skip(result: &Check, skipped: &Check) -> bool {
 
 fn missing(wanted: &BTreeSet<Wanted>, results: &[Check], commit: &Commit) -> BTreeSet<Label> {
     let is_met = |wanted: &&Wanted| results.iter().any(|result| wanted.is_met_by(result, commit));
-    wanted.iter().filter(|it| !is_met(it)).map(|wanted| wanted.name().clone()).collect()
+    wanted.iter().filter(|wanted| !is_met(wanted)).map(|wanted| wanted.name().clone()).collect()
 }
 
 fn not_run(counted: &[&Run], commit: &Commit, criteria: &Criteria) -> BTreeSet<Label> {
     let rules = criteria.rules;
     let has_run = |name: &Label| {
         let mut runs = counted.iter().filter(|run| !commit.only_skips(run));
-        runs.any(|run| rules.loose_workflows || rules.is_of(run, name))
+        runs.any(|run| rules.loose_workflows || rules.matches_workflow(run, name))
     };
     rules.workflows.iter().filter(|name| !has_run(name)).cloned().collect()
 }
 
-/// Whether a live run has yet to start a wanted job that another run of its workflow has. Then the
-/// name is reported twice, and both must pass.
-fn is_behind(
+/// Returns whether an unfinished run has yet to start a wanted job that another run of its workflow
+/// has. Then the name is reported twice, and both must pass.
+fn has_yet_to_start_wanted_job(
     run: &RunResults,
     wanted: &BTreeSet<Wanted>,
     counted: &[&Run],

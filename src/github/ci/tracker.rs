@@ -1,4 +1,4 @@
-//! One commit's CI over time: what was seen last, since when, and when to look next.
+//! Tracks one commit's CI from fetch to fetch: what was seen, since when, and when to fetch next.
 
 use std::collections::BTreeSet;
 
@@ -6,23 +6,24 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Class;
 use super::commit::Commit;
-use super::counting::{LeftOut, about, counted};
+use super::counting::{LeftOut, counted, runs_about};
 use super::criteria::Criteria;
 use super::rules::Rules;
 use super::tally::Tally;
 use super::usual::{Lineage, Usual};
-use super::verdict::{Facts, History, Judgement, Merge, Outlook, Verdict};
+use super::verdict::{Facts, Judgement, Mergeability, Outlook, Timestamps, Verdict};
 use crate::base::time::{Period, Time};
 use crate::github::names::{Label, Sha};
 use crate::github::pace;
 use crate::github::pull::PullState;
 use crate::github::state::{GitHubState, Past};
 
-/// For so long after a change, more checks are likely.
-const EXPECTANT_FOR: Period = Period::minutes(2);
-/// After so many failures to read the earlier commits, the timers decide alone.
-const TRIES_FOR_THE_PAST: u8 = 3;
+/// For how long after a change more checks are likely.
+const MORE_CHECKS_LIKELY_FOR: Period = Period::minutes(2);
+/// After this many failures to read the earlier commits, the timers decide alone.
+const MAX_EARLIER_READ_FAILURES: u8 = 3;
 
+/// The state of one commit's CI after the latest fetch. It is saved in the journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tracker {
     pub sha: Sha,
@@ -30,120 +31,148 @@ pub struct Tracker {
     pub judgement: Judgement,
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub left_out: LeftOut,
-    /// What usually reports, and has not.
+    /// The names that reported on the earlier commits, and have not on this one.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub late: BTreeSet<Label>,
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub(super) has_merge_statuses: bool,
-    /// None until the earlier commits have been read.
+    /// What reported on the earlier commits, or `None` until those have been read.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     usual: Option<Usual>,
+    #[serde(rename = "failures_to_read_the_past")]
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
-    failures_to_read_the_past: u8,
+    earlier_read_failures: u8,
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub(super) outlook: Outlook,
-    merge: Merge,
-    history: History,
-    is_expectant: bool,
+    #[serde(rename = "merge")]
+    mergeability: Mergeability,
+    #[serde(rename = "history")]
+    timestamps: Timestamps,
+    #[serde(rename = "is_expectant")]
+    expects_more_checks: bool,
     is_draft: bool,
 }
 
 impl Tracker {
-    /// Whether this look should read the commits before `commit`. That is done once, as soon as
-    /// something has reported, so that green does not have to wait for it.
+    /// Returns whether this fetch should read the commits before `commit`. That is done once, as
+    /// soon as something has reported, so that green does not have to wait for it.
     pub fn needs_the_past(
-        last: Option<&Self>,
+        previous: Option<&Self>,
         github: &GitHubState,
         commit: &Commit,
         rules: &Rules,
     ) -> bool {
         let criteria = Criteria::of(github, rules);
-        let is_done_with = last.filter(|last| last.sha == commit.sha).is_some_and(|last| {
-            last.usual.is_some() || last.failures_to_read_the_past >= TRIES_FOR_THE_PAST
-        });
-        if is_done_with || !criteria.heeds_the_past() {
+        let is_done_with =
+            previous.filter(|previous| previous.sha == commit.sha).is_some_and(|previous| {
+                previous.usual.is_some()
+                    || previous.earlier_read_failures >= MAX_EARLIER_READ_FAILURES
+            });
+        if is_done_with || !criteria.uses_earlier_commits() {
             return false;
         }
         let tally = Tally::of(commit, &criteria);
         tally.is_all_well() || (tally.has(Class::Live) && github.branch().is_some())
     }
 
-    /// A new commit starts afresh.
+    /// Returns the state after a fetch. If `previous` is about another commit, tracking starts
+    /// afresh.
     pub(crate) fn advance(
-        last: Option<Self>,
+        previous: Option<Self>,
         github: &GitHubState,
         commit: &Commit,
         rules: &Rules,
         now: Time,
     ) -> Self {
-        let last = last.filter(|last| last.sha == commit.sha);
+        let previous = previous.filter(|previous| previous.sha == commit.sha);
         let criteria = Criteria::of(github, rules);
         let tally = Tally::of(commit, &criteria);
-        let merge = match (merge(github, commit), last.as_ref().map(|last| last.merge)) {
-            // GitHub forgets each time that the base moves.
-            (Merge::Undetermined, Some(known @ (Merge::Possible | Merge::Conflict))) => known,
-            (merge, _) => merge,
+        let mergeability = match (
+            mergeability(github, commit),
+            previous.as_ref().map(|previous| previous.mergeability),
+        ) {
+            // GitHub works it out anew each time that the base moves, so the known answer is kept.
+            (
+                Mergeability::Undetermined,
+                Some(known @ (Mergeability::Possible | Mergeability::Conflict)),
+            ) => known,
+            (mergeability, _) => mergeability,
         };
-        let mut history = history(last.as_ref(), &tally, github, now);
-        history.arrived =
-            arrival(github, commit, &criteria, history.first_seen).map(|at| at.min(now));
-        history.conflict_seen =
-            (merge == Merge::Conflict).then(|| history.conflict_seen.unwrap_or(now));
+        let mut timestamps = timestamps(previous.as_ref(), &tally, github, now);
+        timestamps.arrived =
+            arrival(github, commit, &criteria, timestamps.first_seen).map(|at| at.min(now));
+        timestamps.conflict_seen = (mergeability == Mergeability::Conflict)
+            .then(|| timestamps.conflict_seen.unwrap_or(now));
 
-        let (usual, failures) =
-            last.map(|last| (last.usual, last.failures_to_read_the_past)).unwrap_or_default();
-        let (usual, failures_to_read_the_past) = match &github.past {
-            Past::NotRead => (usual, failures),
-            Past::Unreadable => (usual, failures.saturating_add(1)),
+        let (mut usual, mut earlier_read_failures) = match previous {
+            Some(previous) => (previous.usual, previous.earlier_read_failures),
+            None => (None, 0),
+        };
+        match &github.past {
+            Past::NotRead => {}
+            Past::Unreadable => earlier_read_failures = earlier_read_failures.saturating_add(1),
             Past::Read(earlier) => {
-                (Some(Usual::of(earlier, lineage(github, commit), &criteria)), 0)
+                usual = Some(Usual::of(earlier, lineage(github, commit), &criteria));
+                earlier_read_failures = 0;
             }
-        };
-        let late = usual.as_ref().map(|it| it.late_on(commit, &criteria)).unwrap_or_default();
-        let outlook = match usual.as_ref().is_some_and(Usual::is_known) {
-            _ if github.target.run.is_some() => Outlook::SingleRun,
-            false => Outlook::Unknown,
-            true if late.is_empty() => Outlook::UsualIsIn,
-            true => Outlook::UsualIsLate,
+        }
+        let late = usual.as_ref().map(|usual| usual.late_on(commit, &criteria)).unwrap_or_default();
+        let outlook = if github.target.run.is_some() {
+            Outlook::SingleRun
+        } else if !usual.as_ref().is_some_and(Usual::is_known) {
+            Outlook::Unknown
+        } else if late.is_empty() {
+            Outlook::UsualIsIn
+        } else {
+            Outlook::UsualIsLate
         };
 
-        // A look speaks of the moment when it began.
-        let judgement = Facts { tally: &tally, merge, outlook, history, rules }.judge(github.at);
+        // The data is only known to be as new as the moment when the fetch began.
+        let judgement =
+            Facts { tally: &tally, mergeability, outlook, timestamps, rules }.judge(github.at);
         Self {
             sha: commit.sha.clone(),
             left_out: LeftOut::of(commit, &criteria),
             has_merge_statuses: commit.has_merge_statuses,
-            is_expectant: now.since(history.last_change) < EXPECTANT_FOR,
+            expects_more_checks: now.since(timestamps.last_change) < MORE_CHECKS_LIKELY_FOR,
             is_draft: github.is_draft(),
             tally,
             judgement,
             late,
             usual,
-            failures_to_read_the_past,
+            earlier_read_failures,
             outlook,
-            merge,
-            history,
+            mergeability,
+            timestamps,
         }
     }
 
+    /// Returns the verdict, if it is final.
     pub fn verdict(&self) -> Option<Verdict> {
         if let Judgement::Final(verdict) = self.judgement { Some(verdict) } else { None }
     }
 
+    /// Returns how often to poll in this state.
     pub(crate) fn poll_interval(&self, rules: &Rules) -> Period {
         match self.judgement {
             _ if !self.probes(rules).is_empty() => pace::LIVE,
             Judgement::Settling(_) => pace::EXPECTANT,
-            Judgement::Open if self.is_expectant => pace::EXPECTANT,
+            Judgement::Open if self.expects_more_checks => pace::EXPECTANT,
             Judgement::Open if self.tally.has(Class::Live) => pace::AWAITED,
             Judgement::Open | Judgement::Final(_) => pace::HEARTBEAT,
         }
     }
 
-    /// When time alone may bring a verdict.
+    /// Returns when a verdict will come if nothing changes on GitHub.
     pub fn due(&self, rules: &Rules) -> Option<Time> {
-        let Self { tally, merge, outlook, history, .. } = self;
-        let facts = Facts { tally, merge: *merge, outlook: *outlook, history: *history, rules };
+        let Self { tally, mergeability, outlook, timestamps, .. } = self;
+        let facts = Facts {
+            tally,
+            mergeability: *mergeability,
+            outlook: *outlook,
+            timestamps: *timestamps,
+            rules,
+        };
         match self.judgement {
             Judgement::Settling(at) => Some(at),
             Judgement::Open => facts.timed_verdict().map(|(at, _)| at),
@@ -151,17 +180,25 @@ impl Tracker {
         }
     }
 
+    /// Returns whether the latest attempt to read the earlier commits failed.
     pub(crate) fn has_failed_to_read_the_past(&self) -> bool {
-        self.failures_to_read_the_past > 0
+        self.earlier_read_failures > 0
     }
 
+    /// Returns when the watch first saw this commit.
     pub(crate) fn first_seen(&self) -> Time {
-        self.history.first_seen
+        self.timestamps.first_seen
     }
 }
 
-fn history(last: Option<&Tracker>, tally: &Tally, github: &GitHubState, now: Time) -> History {
-    let fresh = History {
+/// Updates the timestamps that depend on the tally, and on the pull request leaving draft.
+fn timestamps(
+    previous: Option<&Tracker>,
+    tally: &Tally,
+    github: &GitHubState,
+    now: Time,
+) -> Timestamps {
+    let fresh = Timestamps {
         first_seen: now,
         first_check: None,
         last_change: now,
@@ -169,21 +206,21 @@ fn history(last: Option<&Tracker>, tally: &Tally, github: &GitHubState, now: Tim
         arrived: None,
         conflict_seen: None,
     };
-    let history = match last {
+    let timestamps = match previous {
         None => fresh,
-        Some(last) if last.is_draft && !github.is_draft() => {
-            History { undrafted: Some(now), ..fresh }
+        Some(previous) if previous.is_draft && !github.is_draft() => {
+            Timestamps { undrafted: Some(now), ..fresh }
         }
-        Some(last) if last.tally == *tally => last.history,
-        Some(last) => History { last_change: now, ..last.history },
+        Some(previous) if previous.tally == *tally => previous.timestamps,
+        Some(previous) => Timestamps { last_change: now, ..previous.timestamps },
     };
     let checks = tally.results.iter().filter(|result| result.class() != Class::Skipped);
     let began = checks.map(|check| check.began.map_or(now, |at| github.clock.here(at).min(now)));
-    History { first_check: began.chain(history.first_check).min(), ..history }
+    Timestamps { first_check: began.chain(timestamps.first_check).min(), ..timestamps }
 }
 
-/// When the commit came to where it is judged. Checks from before that were started for another
-/// branch, or for the branch and not its pull request.
+/// Returns when the commit came to the branch or pull request where it is judged. Checks from
+/// before then were started for another branch, or for the branch and not its pull request.
 fn arrival(
     github: &GitHubState,
     commit: &Commit,
@@ -197,30 +234,32 @@ fn arrival(
     let own_runs = runs.iter().filter(|run| run.git_ref() == Some(branch));
     match own_runs.filter_map(|run| run.created()).min() {
         Some(first_run) => opened.max(Some(github.clock.here(first_run))),
-        // Its CI is not on Actions, and a pull request's opening is a better guide than the look.
+        // CI is not on Actions. The pull request's opening is a better guide than the first fetch.
         None if runs.is_empty() && github.pull.is_some() => opened,
         None => opened.max(Some(first_seen)),
     }
 }
 
+/// Returns the branch and pull request of the commit. If the target names no branch, that of the
+/// commit's first `push` run is used.
 fn lineage<'a>(github: &'a GitHubState, commit: &'a Commit) -> Lineage<'a> {
     let pushed_to = || {
-        let pushes = about(commit).into_iter().filter(|run| run.event.as_str() == "push");
-        pushes.filter_map(|run| run.git_ref()).next()
+        let mut pushes = runs_about(commit).into_iter().filter(|run| run.event.as_str() == "push");
+        pushes.find_map(|run| run.git_ref())
     };
     Lineage { branch: github.branch().or_else(pushed_to), is_pull: github.own_pull().is_some() }
 }
 
-fn merge(github: &GitHubState, commit: &Commit) -> Merge {
+fn mergeability(github: &GitHubState, commit: &Commit) -> Mergeability {
     match &github.pull {
-        Some(pull) if pull.state != PullState::Open => Merge::Ended,
+        Some(pull) if pull.state != PullState::Open => Mergeability::Ended,
         // Just after a push, the conflict may be the one that this commit resolves.
-        Some(pull) if pull.head != commit.sha => Merge::Undetermined,
+        Some(pull) if pull.head != commit.sha => Mergeability::Undetermined,
         Some(pull) => match pull.has_conflict {
-            Some(true) => Merge::Conflict,
-            Some(false) => Merge::Possible,
-            None => Merge::Undetermined,
+            Some(true) => Mergeability::Conflict,
+            Some(false) => Mergeability::Possible,
+            None => Mergeability::Undetermined,
         },
-        None => Merge::Possible,
+        None => Mergeability::Possible,
     }
 }

@@ -1,5 +1,5 @@
-//! What usually reports on a commit. No API says that more results are coming, but the commits
-//! before it show what to expect.
+//! Works out which results are usual, meaning that they reported on each of the latest earlier
+//! commits. No API says that more results are coming, but those commits show what to expect.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,20 +7,21 @@ use serde::{Deserialize, Serialize};
 
 use super::check::{Check, Origin};
 use super::commit::Commit;
-use super::counting::{CHAINED, about, is_outdated};
+use super::counting::{CHAINED, is_outdated, runs_about};
 use super::criteria::Criteria;
 use super::run::Run;
 use super::tally::Tally;
 use crate::github::names::{AppId, Label, Word, WorkflowId};
 
-/// So many of the latest commits with results are compared.
-pub const COMMITS_COMPARED: usize = 3;
-/// One commit shows no habit.
-pub const FEWEST_COMMITS: usize = 2;
-/// So many commits are looked through for those. Of a push of several, only the last has results.
-pub const COMMITS_SEARCHED: usize = 10;
+/// How many of the latest commits with results are compared.
+pub const MAX_COMMITS_COMPARED: usize = 3;
+/// With fewer earlier commits than this, nothing is usual. One commit shows no pattern.
+pub const MIN_COMMITS_COMPARED: usize = 2;
+/// How many earlier commits are searched for those with results. Of a push of several commits, only
+/// the last has any.
+pub const MAX_COMMITS_SEARCHED: usize = 10;
 
-/// What reported on each of the earlier commits, with a name for it.
+/// What reported on each of the earlier commits, with the name to show for it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usual(Vec<(Reporter, Label)>);
 
@@ -28,7 +29,8 @@ pub struct Usual(Vec<(Reporter, Label)>);
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Reporter {
-    /// Only a `push` has its branch here, since one commit can be pushed to many.
+    /// A workflow and its event. Only a `push` has its branch here, since one commit can be pushed
+    /// to many.
     Workflow {
         id: WorkflowId,
         event: Word,
@@ -39,94 +41,114 @@ enum Reporter {
         event: Word,
         name: Label,
     },
-    /// Some apps give their check another name each time.
+    /// Any check of an app. Some apps give their check another name each time.
     App(Option<AppId>),
     Check(Option<AppId>, Label),
     Status(Label),
 }
 
-/// Whose earlier commits they are.
+/// The branch or pull request that the earlier commits belong to.
 #[derive(Clone, Copy)]
 pub(super) struct Lineage<'a> {
     pub branch: Option<&'a str>,
-    /// They are known to be a pull request's own. Otherwise they are ancestors, from any branch.
+    /// Whether they are known to be a pull request's own commits. Otherwise they are ancestors,
+    /// from any branch.
     pub is_pull: bool,
 }
 
 impl Usual {
-    /// From the earlier commits, latest first.
+    /// Finds what is usual from the `earlier` commits, which come latest first.
     pub(super) fn of(earlier: &[Commit], lineage: Lineage, criteria: &Criteria) -> Self {
-        let own = earlier.iter().filter_map(|commit| lineage.own_part(commit));
-        let all: Vec<_> = own.take(COMMITS_COMPARED).map(|it| reporters(&it, criteria)).collect();
-        let Some(latest) = all.first().filter(|_| all.len() >= FEWEST_COMMITS) else {
+        let own = earlier.iter().filter_map(|commit| lineage.own_results(commit));
+        let all: Vec<_> =
+            own.take(MAX_COMMITS_COMPARED).map(|commit| reporters(&commit, criteria)).collect();
+        if all.len() < MIN_COMMITS_COMPARED {
             return Self::default();
-        };
+        }
+        let latest = &all[0];
         let is_on_each = |reporter: &Reporter| all.iter().all(|one| one.contains_key(reporter));
         Self(latest.clone().into_iter().filter(|(reporter, _)| is_on_each(reporter)).collect())
     }
 
+    /// Returns whether anything is usual.
     pub(super) fn is_known(&self) -> bool {
         !self.0.is_empty()
     }
 
-    /// The names of what is usual, and has not reported on `commit`.
+    /// Returns the names of the usual results that have not reported on `commit`.
     pub(super) fn late_on(&self, commit: &Commit, criteria: &Criteria) -> BTreeSet<Label> {
-        let runs = about(commit);
-        let current = runs.iter().filter(|run| !is_outdated(run, commit) && !is_noise(run, commit));
+        let runs = runs_about(commit);
+        let current =
+            runs.iter().filter(|run| !is_outdated(run, commit) && !is_recurring_skip(run, commit));
         let of_runs = current.map(|run| Reporter::of_run(run));
-        let there: BTreeSet<_> =
+        let reported: BTreeSet<_> =
             of_runs.chain(commit.outside_actions().flat_map(Reporter::of_other)).collect();
-        // What comes after the job that asks cannot come while it waits.
-        let is_asked_here = commit.runs.iter().any(|run| criteria.rules.is_asked_from(run));
+        // A run that is chained to the job that called thatch cannot start while that job waits.
+        let has_calling_job = commit.runs.iter().any(|run| criteria.rules.has_calling_job(run));
 
         let is_late = |reporter: &Reporter| match reporter {
             Reporter::Job { workflow, event, name } => runs.iter().any(|run| {
                 (run.workflow, &run.event) == (*workflow, event)
                     && run.is_live()
-                    && !criteria.rules.is_asked_from(run)
+                    && !criteria.rules.has_calling_job(run)
                     && !commit.jobs_of(run).any(|job| job.name == *name)
             }),
-            Reporter::Workflow { event, .. } if event.as_str() == CHAINED && is_asked_here => false,
-            _ => !there.contains(reporter),
+            Reporter::Workflow { event, .. } if event.as_str() == CHAINED && has_calling_job => {
+                false
+            }
+            _ => !reported.contains(reporter),
         };
-        self.0.iter().filter(|(reporter, _)| is_late(reporter)).map(|it| it.1.clone()).collect()
+        self.0
+            .iter()
+            .filter(|(reporter, _)| is_late(reporter))
+            .map(|(_, name)| name.clone())
+            .collect()
     }
 }
 
 impl Lineage<'_> {
-    /// The commit without what was run for other branches. None if it has no results of this one.
-    fn own_part(&self, commit: &Commit) -> Option<Commit> {
+    /// Returns the commit without the runs for pushes to other branches, or `None` if it has no
+    /// results for this branch.
+    fn own_results(&self, commit: &Commit) -> Option<Commit> {
         let is_own = |run: &Run| self.branch.is_none_or(|branch| run.git_ref() == Some(branch));
-        let runs = about(commit);
-        let has_results = match runs.is_empty() {
-            true => commit.outside_actions().next().is_some(),
-            false => self.is_pull || runs.iter().any(|run| is_own(run)),
+        let runs = runs_about(commit);
+        let has_results = if runs.is_empty() {
+            commit.outside_actions().next().is_some()
+        } else {
+            self.is_pull || runs.iter().any(|run| is_own(run))
         };
         let runs = runs.into_iter().filter(|run| run.event.as_str() != "push" || is_own(run));
         has_results.then(|| Commit { runs: runs.cloned().collect(), ..commit.clone() })
     }
 }
 
-/// What reported on an earlier commit. It is tallied, so the flags narrow it as they do results.
+/// Returns what reported on an earlier commit. The commit is tallied first, so that the flags
+/// narrow what is usual as they narrow the results.
 fn reporters(commit: &Commit, criteria: &Criteria) -> BTreeMap<Reporter, Label> {
     let mut all = BTreeMap::new();
     for result in Tally::of(commit, criteria).results {
-        all.extend(Reporter::of_other(&result).into_iter().map(|it| (it, result.name.clone())));
+        for reporter in Reporter::of_other(&result) {
+            all.insert(reporter, result.name.clone());
+        }
         let run = result.run().and_then(|id| commit.run(id));
-        let Some(run) = run.filter(|run| !is_noise(run, commit)) else { continue };
+        let Some(run) = run.filter(|run| !is_recurring_skip(run, commit)) else { continue };
         all.insert(Reporter::of_run(run), run.name.clone());
         // Otherwise the whole run is waited for, with all its jobs.
         if criteria.rules.may_pass_mid_run() && !result.is_whole_run() {
-            let (workflow, event, name) = (run.workflow, run.event.clone(), result.name.clone());
-            all.insert(Reporter::Job { workflow, event, name }, result.name);
+            let job = Reporter::Job {
+                workflow: run.workflow,
+                event: run.event.clone(),
+                name: result.name.clone(),
+            };
+            all.insert(job, result.name);
         }
     }
     all
 }
 
-/// Whether it is a skip for an event that comes many times. The one that matters may yet follow,
-/// as a deployment's `success` follows its `pending`.
-fn is_noise(run: &Run, commit: &Commit) -> bool {
+/// Returns whether the run only skipped, for an event that comes many times. The run that matters
+/// may yet follow, as a deployment's `success` follows its `pending`.
+fn is_recurring_skip(run: &Run, commit: &Commit) -> bool {
     let recurring = [CHAINED, "deployment_status", "pull_request_review"];
     recurring.contains(&run.event.as_str()) && commit.only_skips(run)
 }
@@ -137,6 +159,7 @@ impl Reporter {
         Self::Workflow { id: run.workflow, event: run.event.clone(), branch }
     }
 
+    /// Returns the reporters of a result that is not from GitHub Actions.
     fn of_other(check: &Check) -> Vec<Self> {
         match check.origin {
             Origin::App(app, _) => vec![Self::App(app), Self::Check(app, check.name.clone())],

@@ -1,13 +1,15 @@
-//! The results that must be there: those that the branch's rules require, and those of `--expect`.
+//! Works out the wanted results, without which a commit is not green: those that the branch's rules
+//! require, and those of `--expect`.
 
 use std::collections::BTreeSet;
 
-use super::check::{Check, Poster};
+use super::check::{Check, Creator};
 use super::commit::Commit;
 use super::criteria::Criteria;
 use super::jobs::RunResults;
 use crate::github::names::{AppId, Label};
 
+/// A result that must be present.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Wanted {
     /// A check or a status of this name, from this app if one is given.
@@ -17,17 +19,20 @@ pub enum Wanted {
 }
 
 impl Wanted {
+    /// Returns the check's name, or the workflow's file.
     pub(super) fn name(&self) -> &Label {
         let (Self::Check(name, _) | Self::Workflow(name)) = self;
         name
     }
 
+    /// Returns whether `result` is the one that is wanted. If its app is unknown, it may be from
+    /// any.
     pub(super) fn is_met_by(&self, result: &Check, commit: &Commit) -> bool {
         match self {
             Self::Check(name, app) => {
-                let is_from_app = match (app, result.evidence.poster) {
-                    (None, _) | (_, Poster::Unknown) => true,
-                    (Some(app), poster) => poster == Poster::App(*app),
+                let is_from_app = match (app, result.details.creator) {
+                    (None, _) | (_, Creator::Unknown) => true,
+                    (Some(app), creator) => creator == Creator::App(*app),
                 };
                 is_from_app && result.is_named(name)
             }
@@ -39,7 +44,7 @@ impl Wanted {
     }
 }
 
-/// All that is wanted, given the runs that stand and every result that counts.
+/// Returns everything that is wanted, given the runs and the results that count.
 pub(super) fn wanted(
     commit: &Commit,
     runs: &[RunResults],
@@ -48,7 +53,7 @@ pub(super) fn wanted(
 ) -> BTreeSet<Wanted> {
     let required = criteria.required.iter().filter(|wanted| {
         !is_narrowed_to_an_app(wanted, criteria.required)
-            && !is_excused(wanted.name(), runs, criteria)
+            && !is_ignored(wanted.name(), runs, criteria)
             && (results.iter().any(|result| wanted.is_met_by(result, commit))
                 || !is_left_out_by_flags(wanted, commit, runs, criteria))
     });
@@ -56,18 +61,19 @@ pub(super) fn wanted(
     required.cloned().chain(expected).collect()
 }
 
-/// One API gives a required name alone, and the other the same with its app.
+/// Returns whether `all` also has this name with an app. One API gives a required name alone, and
+/// the other gives the same name with its app.
 fn is_narrowed_to_an_app(wanted: &Wanted, all: &BTreeSet<Wanted>) -> bool {
     let Wanted::Check(name, None) = wanted else { return false };
     all.iter().any(|other| matches!(other, Wanted::Check(same, Some(_)) if same == name))
 }
 
-fn is_excused(name: &Label, runs: &[RunResults], criteria: &Criteria) -> bool {
+fn is_ignored(name: &Label, runs: &[RunResults], criteria: &Criteria) -> bool {
     criteria.rules.ignores(None, name)
-        || runs.iter().flat_map(|run| &run.excused).any(|job| job.name == *name)
+        || runs.iter().flat_map(|run| &run.ignored).any(|job| job.name == *name)
 }
 
-/// Whether something required that has no result belongs to what the flags leave out.
+/// Returns whether a required result that is absent belongs to what the flags leave out.
 fn is_left_out_by_flags(
     wanted: &Wanted,
     commit: &Commit,

@@ -1,15 +1,16 @@
-//! A commit's checks as GraphQL has them.
+//! A commit's checks and runs as GraphQL gives them, and their conversion to the core's types.
 
 use serde::Deserialize;
 use thatch_core::base::time::Time;
-use thatch_core::github::ci::check::{Check, Evidence, Origin, Poster};
-use thatch_core::github::ci::commit::{Commit, Hidden};
+use thatch_core::github::ci::check::{Check, CheckDetails, Creator, Origin};
+use thatch_core::github::ci::commit::{Commit, HiddenChecks};
 use thatch_core::github::ci::run::{Attempt, Listed, Run};
 use thatch_core::github::names::{AppId, CheckId, Label, Link, RunId, Sha, Word, WorkflowId};
 
 use super::pull::PullRequest;
 use super::{Account, Nodes};
 
+/// GraphQL's `Commit`, which a query selects as `object`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Object {
@@ -45,7 +46,7 @@ enum Context {
     CheckRun(CheckRun),
 }
 
-/// Also as REST has it.
+/// A legacy commit status, from either API.
 #[derive(Deserialize)]
 pub struct Status {
     context: Label,
@@ -71,7 +72,7 @@ struct CheckRun {
     check_suite: Suite,
 }
 
-/// Of a check, a suite or a run, in either API.
+/// The status and conclusion of a check, a check suite or a run, from either API.
 #[derive(Clone, Deserialize)]
 pub struct State {
     pub status: Option<Word>,
@@ -87,7 +88,7 @@ struct Suite {
     workflow_run: Option<WorkflowRun>,
 }
 
-/// A suite from the commit's list of them, with what REST would say of its run.
+/// An entry of the commit's list of check suites, which has the fields that REST gives for its run.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ListedSuite {
@@ -130,6 +131,7 @@ struct Workflow {
 }
 
 impl Object {
+    /// Converts the commit. `are_checks_hidden` says that the token was refused its checks.
     pub fn commit(&self, are_checks_hidden: bool) -> Commit {
         let rollup = self.status_check_rollup.as_ref();
         let mut commit = Commit::new(self.oid.clone());
@@ -145,37 +147,46 @@ impl Object {
                 }
             }
         }
-        let listed = self.check_suites.iter().flat_map(Nodes::iter);
-        listed.filter_map(|suite| suite.run(&self.oid)).for_each(|run| commit.add_run(run));
+        for suite in self.check_suites.iter().flat_map(Nodes::iter) {
+            if let Some(run) = suite.run(&self.oid) {
+                commit.add_run(run);
+            }
+        }
         commit
     }
 }
 
 impl Rollup {
-    fn hidden(&self) -> Hidden {
+    fn hidden(&self) -> HiddenChecks {
         const BAD: [&str; 6] =
             ["failure", "cancelled", "timed_out", "startup_failure", "stale", "action_required"];
         const LIVE: [&str; 4] = ["queued", "in_progress", "waiting", "pending"];
         let count = |states: &[&str]| {
             let counts = self.contexts.check_run_counts_by_state.iter().flatten();
-            counts.filter(|of| states.contains(&of.state.as_str())).map(|of| of.count).sum()
+            counts
+                .filter(|entry| states.contains(&entry.state.as_str()))
+                .map(|entry| entry.count)
+                .sum()
         };
-        Hidden { overall: self.state.clone(), bad: count(&BAD), live: count(&LIVE) }
+        HiddenChecks { overall: self.state.clone(), bad: count(&BAD), live: count(&LIVE) }
     }
 }
 
 impl State {
-    /// A conclusion can outlast the start of a re-run.
+    /// Returns the conclusion, if the status is `completed`. An old conclusion can outlast the
+    /// start of a re-run.
     pub fn conclusion(&self) -> Option<Word> {
         self.conclusion.clone().filter(|_| self.is("completed"))
     }
 
+    /// Returns whether the status is `status`.
     pub fn is(&self, status: &str) -> bool {
         self.status.as_ref().is_some_and(|own| own.as_str() == status)
     }
 }
 
 impl Status {
+    /// Converts the status to a result.
     pub fn check(&self) -> Check {
         let is_live = matches!(self.state.as_str(), "pending" | "expected");
         Check {
@@ -187,17 +198,19 @@ impl Status {
             url: self.target_url.clone(),
             began: self.created_at,
             ended: None,
-            evidence: Evidence { poster: self.poster(), ..Evidence::default() },
+            details: CheckDetails { creator: self.creator(), ..CheckDetails::default() },
         }
     }
 
-    /// Neither API gives the app of a status, but for the address of its picture.
-    fn poster(&self) -> Poster {
+    /// Works out who created the status from the URL of its avatar. Neither API gives a status's
+    /// app in any other way.
+    fn creator(&self) -> Creator {
+        // The path ends in `in/ID` for a GitHub App, `u/ID` for a user or `oa/ID` for an OAuth app.
         let mut from_the_end = self.avatar_url.as_str().rsplit('/');
         match (from_the_end.next().and_then(|id| id.parse().ok()), from_the_end.next()) {
-            (Some(id), Some("in")) => Poster::App(AppId(id)),
-            (Some(_), Some("u" | "oa")) => Poster::NoApp,
-            _ => Poster::Unknown,
+            (Some(id), Some("in")) => Creator::App(AppId(id)),
+            (Some(_), Some("u" | "oa")) => Creator::NoApp,
+            _ => Creator::Unknown,
         }
     }
 }
@@ -219,8 +232,8 @@ impl CheckRun {
             url: self.permalink.clone(),
             began: self.started_at,
             ended: self.completed_at,
-            evidence: Evidence {
-                poster: app.map_or(Poster::Unknown, Poster::App),
+            details: CheckDetails {
+                creator: app.map_or(Creator::Unknown, Creator::App),
                 is_waiting: self.state.is("waiting"),
                 never_began: false,
             },

@@ -1,4 +1,5 @@
-//! A pull request as GraphQL has it. Its title and body end here.
+//! A pull request as GraphQL gives it, and its conversion to the core's types. Its title and body
+//! never leave this module.
 
 use serde::Deserialize;
 use thatch_core::base::digest::Digest;
@@ -9,12 +10,14 @@ use thatch_core::github::pull::{Approval, MergeState, Pull, PullState};
 
 use super::{Nodes, Oid, Status, TestMerge};
 
+/// A branch, of which only the protection was selected.
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Ref {
     pub ref_update_rule: Option<Protection>,
 }
 
+/// GraphQL's `RefUpdateRule`: the branch protection that is enforced on the viewer.
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Protection {
@@ -23,6 +26,7 @@ pub struct Protection {
     requires_conversation_resolution: bool,
 }
 
+/// GraphQL's `PullRequest`. The lists that a query did not select are empty.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PullRequest {
@@ -75,6 +79,7 @@ enum TimelineItem {
     Opened { created_at: Time },
 }
 
+/// A reviewer's latest approval or request for changes.
 #[derive(Deserialize)]
 struct Opinion {
     state: Approval,
@@ -94,10 +99,12 @@ struct Thread {
 }
 
 impl PullRequest {
+    /// Converts the pull request, keeping only a hash of its title and body.
     pub fn pull(&self) -> Pull {
         let opinions = self.opinions().map(|review| review.state).collect::<Vec<_>>();
         let (approval, approvals) = Approval::of(self.review_decision, &opinions);
-        let (mut opened, mut ejection) = (self.created_at, None);
+        let mut opened = self.created_at;
+        let mut ejection = None;
         for item in self.timeline_items.iter() {
             match item {
                 TimelineItem::Opened { created_at } => opened = Some(*created_at),
@@ -127,7 +134,8 @@ impl PullRequest {
             approvals,
             is_objection_outdated: self.is_objection_outdated(),
             merge_state: self.merge_state_status,
-            must_resolve_threads: protection.is_some_and(|it| it.requires_conversation_resolution),
+            must_resolve_threads: protection
+                .is_some_and(|rule| rule.requires_conversation_resolution),
             description: Digest::of(&(&self.title, &self.body)),
             is_queued: self.is_in_merge_queue,
             ejection,
@@ -138,19 +146,24 @@ impl PullRequest {
         self.latest_opinionated_reviews.iter().flat_map(Nodes::iter)
     }
 
+    /// Returns whether changes were requested, but only of commits that are no longer the head.
     fn is_objection_outdated(&self) -> bool {
-        let objections = || self.opinions().filter(|it| it.state == Approval::ChangesRequested);
-        let is_of_head =
-            |it: &Opinion| it.commit.as_ref().is_some_and(|of| of.oid == self.head_ref_oid);
+        let objections =
+            || self.opinions().filter(|review| review.state == Approval::ChangesRequested);
+        let is_of_head = |review: &Opinion| {
+            review.commit.as_ref().is_some_and(|commit| commit.oid == self.head_ref_oid)
+        };
         objections().next().is_some() && !objections().any(is_of_head)
     }
 
+    /// Returns the test merge commit, if it has statuses.
     pub fn test_merge(&self) -> Option<TestMerge> {
         let MergeCommit { oid, status } = self.potential_merge_commit.as_ref()?;
         let statuses = status.as_ref()?.contexts.iter().map(Status::check).collect();
         Some(TestMerge { sha: oid.clone(), statuses })
     }
 
+    /// Collects the ids of the comments, reviews and review threads.
     pub fn discussion(&self) -> Discussion {
         let posts = self.comments.iter().chain(self.reviews.iter().flat_map(Nodes::iter));
         let threads = |is_resolved| {

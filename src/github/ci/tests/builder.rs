@@ -1,7 +1,7 @@
-//! Making up what a look saw.
+//! Making up what a fetch saw.
 
 use crate::base::time::{Period, Time};
-use crate::github::ci::check::{Check, Evidence, Origin};
+use crate::github::ci::check::{Check, CheckDetails, Origin};
 use crate::github::ci::commit::Commit;
 use crate::github::ci::counting::OWN_EVENTS;
 use crate::github::ci::run::{Attempt, Listed, Run};
@@ -90,7 +90,7 @@ impl GitHubState {
             url: Link::default(),
             began: Some(START),
             ended: conclusion(state).map(|_| START),
-            evidence: Evidence { is_waiting: state == "waiting", ..Evidence::default() },
+            details: CheckDetails { is_waiting: state == "waiting", ..CheckDetails::default() },
         });
         self
     }

@@ -2,12 +2,15 @@
 
 use super::*;
 use crate::github::ci::criteria::Criteria;
-use crate::github::ci::rules::Asker;
+use crate::github::ci::rules::CallingJob;
 use crate::github::ci::run::Deployment;
 use crate::github::names::RunId;
 
 fn from_gate(run: u64) -> Rules {
-    Rules { asker: Some(Asker { run: RunId(run), job: "gate".into() }), ..Rules::default() }
+    Rules {
+        calling_job: Some(CallingJob { run: RunId(run), job: "gate".into() }),
+        ..Rules::default()
+    }
 }
 
 #[test]
@@ -39,10 +42,10 @@ fn an_ignored_job_hides_neither_its_workflow_nor_a_cancel() {
 
 #[test]
 fn the_asking_job_does_not_count_and_its_neighbours_do() {
-    let asker = Some(Asker { run: RunId(0), job: "gate".into() });
+    let calling_job = Some(CallingJob { run: RunId(0), job: "gate".into() });
     let beside = |jobs| {
         in_the_end(
-            Rules { asker: asker.clone(), ..Rules::default() },
+            Rules { calling_job: calling_job.clone(), ..Rules::default() },
             github().run("CI push", LIVE, jobs),
         )
     };
@@ -56,8 +59,8 @@ fn the_asking_job_does_not_count_and_its_neighbours_do() {
 fn a_re_run_of_the_asker_alone_does_not_wait_for_itself() {
     let mut again = github().run("CI push", LIVE, &[("gate", LIVE), ("test", "success")]);
     again.commit().runs[0].listed.as_mut().unwrap().attempt = 2;
-    let asker = Some(Asker { run: RunId(0), job: "gate".into() });
-    assert_eq!(in_the_end(Rules { asker, ..Rules::default() }, again), Some(Verdict::Green));
+    let calling_job = Some(CallingJob { run: RunId(0), job: "gate".into() });
+    assert_eq!(in_the_end(Rules { calling_job, ..Rules::default() }, again), Some(Verdict::Green));
 }
 
 #[test]

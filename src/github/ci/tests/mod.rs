@@ -27,14 +27,14 @@ const PASSED: &[(&str, &str)] = &[("test", "success")];
 const FAILED: &[(&str, &str)] = &[("test", "failure")];
 const SKIPPED: &[(&str, &str)] = &[("test", "skipped")];
 
-/// The tracker goes through JSON between two looks, as it would across a restart.
-fn track(rules: &Rules, looks: impl IntoIterator<Item = GitHubState>) -> Tracker {
+/// The tracker goes through JSON between two fetches, as it would across a restart.
+fn track(rules: &Rules, fetches: impl IntoIterator<Item = GitHubState>) -> Tracker {
     let advance = |last, github: GitHubState| {
         let next =
             Tracker::advance(last, &github, github.commit.as_ref().unwrap(), rules, github.at);
         serde_json::from_value(serde_json::json!(next)).unwrap()
     };
-    looks.into_iter().fold(None, advance).unwrap()
+    fetches.into_iter().fold(None, advance).unwrap()
 }
 
 /// Once nothing has changed for an hour.

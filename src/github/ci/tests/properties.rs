@@ -60,7 +60,7 @@ fn with(rng: &mut Rng, github: GitHubState, run: &Extra) -> GitHubState {
     let mut github = github.created(seconds).for_ref(pick(rng, &["topic", "topic", "other"]));
     for job in &mut github.commit().checks[before..] {
         (job.began, job.ended) = (Some(at(seconds)), job.ended.map(|_| at(seconds + 1)));
-        job.evidence.never_began = job.is_cancelled() && rng.bool();
+        job.details.never_began = job.is_cancelled() && rng.bool();
     }
     github
 }
@@ -118,7 +118,7 @@ fn is_green_at_each_look(rules: &Rules, github: &GitHubState) -> [bool; LOOKS.le
     })
 }
 
-/// Fails if a run that `extra` makes up turns any look into green.
+/// Fails if a run that `extra` makes up turns any fetch into green.
 fn never_turns_green(
     extra: impl Fn(&mut Rng, &Rules, &GitHubState) -> Option<Extra> + Sync + RefUnwindSafe,
 ) {
@@ -137,7 +137,7 @@ fn never_turns_green(
     });
     let (greens, others) = (greens.into_inner(), others.into_inner());
     let is_balanced = greens.min(others) * 10 > greens + others;
-    assert!(is_balanced || only_seed().is_some(), "{greens} looks were green, and {others} not");
+    assert!(is_balanced || only_seed().is_some(), "{greens} fetches were green, and {others} not");
 }
 
 #[test]
@@ -167,8 +167,10 @@ fn a_run_that_only_skips_and_supplies_no_wanted_or_usual_name_never_turns_anythi
         let wanted: Vec<_> =
             github.required.iter().map(|it| it.name()).chain(&rules.expect).collect();
         jobs.retain(|(job, _)| !wanted.contains(&&job.into()));
-        let is_like = |run: &Run| run.name.as_str() == workflow && run.event.as_str() == event;
-        let is_usual = matches!(&github.past, Past::Read(all) if all[0].runs.iter().any(is_like));
+        let has_same_trigger =
+            |run: &Run| run.name.as_str() == workflow && run.event.as_str() == event;
+        let is_usual =
+            matches!(&github.past, Past::Read(all) if all[0].runs.iter().any(has_same_trigger));
         (!is_usual).then_some(Extra { workflow, event, state: "skipped", jobs })
     });
 }

@@ -51,7 +51,7 @@ fn a_failure_is_not_final_while_a_newer_run_may_yet_replace_it() {
 fn a_cancelled_job_stands_only_if_it_had_begun_or_the_newer_run_passed_nothing() {
     let judged = |never_began, lint| {
         let older = github().run(CI, "cancelled", &[("gpu", "cancelled")]);
-        let older = older.with_check(|job| job.evidence.never_began = never_began);
+        let older = older.with_check(|job| job.details.never_began = never_began);
         plainly(older.run(CI, lint, &[("lint", lint), ("gpu", "skipped")]).status("cla", "success"))
     };
     assert_eq!(judged(false, "success"), Some(Red));
@@ -127,7 +127,7 @@ fn a_pass_excuses_no_timeout_long_after_it_and_no_failure_before_the_cancel() {
 fn a_run_that_is_cancelled_in_the_queue_replaces_nothing() {
     let real = github().run(CI, "failure", &[FAILED[0], ("preview", "skipped")]);
     let first_label = real.run(CI, "cancelled", &[("test", "cancelled")]);
-    let first_label = first_label.with_check(|job| job.evidence.never_began = true);
+    let first_label = first_label.with_check(|job| job.details.never_began = true);
     let second_label = first_label.run(CI, "success", &[SKIPPED[0], ("preview", "success")]);
     assert_eq!(plainly(second_label), Some(Red));
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::github::ci::check::Origin;
-use crate::github::ci::rules::Asker;
+use crate::github::ci::rules::CallingJob;
 use crate::github::names::{AppId, CheckId, RunId};
 use crate::github::state::Past;
 
@@ -20,7 +20,7 @@ fn with_deploy() -> GitHubState {
     ci().run("Deploy workflow_run", "success", &[])
 }
 
-/// At a first look, 100 s after the checks began, and so past the guard.
+/// At a first fetch, 100 s after the checks began, and so after the wait for slow workflows.
 fn judged(rules: Rules, head: GitHubState, earlier: fn() -> GitHubState) -> Judgement {
     track(&rules, [head.preceded_by([earlier(), earlier(), earlier()]).after(100)]).judgement
 }
@@ -126,20 +126,20 @@ fn the_flags_narrow_what_is_usual() {
 
 #[test]
 fn what_comes_after_the_asking_job_is_not_waited_for() {
-    let asker = Some(Asker { run: RunId(0), job: "gate".into() });
+    let calling_job = Some(CallingJob { run: RunId(0), job: "gate".into() });
     let whole = || {
         let jobs = [PASSED[0], ("gate", "success"), ("merge", "success")];
         github().run("CI push", "success", &jobs).run("Deploy workflow_run", "success", &[])
     };
     let so_far = github().run("CI push", LIVE, &[PASSED[0], ("gate", LIVE)]);
-    assert_eq!(judged(Rules { asker, ..Rules::default() }, so_far, whole), FINAL);
+    assert_eq!(judged(Rules { calling_job, ..Rules::default() }, so_far, whole), FINAL);
 }
 
 #[test]
 fn the_past_is_read_once_for_a_commit_and_a_failure_is_tried_three_times() {
     let rules = Rules::default();
-    let is_needed = |looks: Vec<GitHubState>, next: GitHubState| {
-        let last = (!looks.is_empty()).then(|| track(&rules, looks));
+    let is_needed = |fetches: Vec<GitHubState>, next: GitHubState| {
+        let last = (!fetches.is_empty()).then(|| track(&rules, fetches));
         Tracker::needs_the_past(last.as_ref(), &next, next.commit.as_ref().unwrap(), &rules)
     };
     let failure = GitHubState { past: Past::Unreadable, ..ci() };

@@ -38,7 +38,7 @@ fn the_first_rule_that_applies_decides() {
 #[test]
 fn green_must_hold_for_three_seconds_and_until_thirty_after_the_first_check() {
     let green = || github().status("bot", "success");
-    let judged = |rules, looks: Vec<GitHubState>| track(&rules, looks).judgement;
+    let judged = |rules, fetches: Vec<GitHubState>| track(&rules, fetches).judgement;
     assert_eq!(judged(Rules::default(), vec![green().after(1), green().after(29)]), settling(30));
     assert_eq!(judged(Rules::default(), vec![green().after(100)]), settling(103));
     let more = green().status("late", "success").after(102);
@@ -55,9 +55,9 @@ fn green_must_hold_for_three_seconds_and_until_thirty_after_the_first_check() {
 fn green_on_a_draft_has_to_settle_again_once_it_is_ready() {
     let skipped = || github().status("lint", "success").status("test", "skipped");
     let draft = skipped().with_pull(|pull| pull.is_draft = true);
-    let looks = [draft.clone(), draft.after(100), skipped().after(200), skipped().after(210)];
+    let fetches = [draft.clone(), draft.after(100), skipped().after(200), skipped().after(210)];
     assert_eq!(
-        track(&Rules::default(), looks).judgement,
+        track(&Rules::default(), fetches).judgement,
         Judgement::Settling(START + Period::seconds(230))
     );
 }
@@ -131,7 +131,7 @@ fn a_conflict_that_is_gone_at_the_second_look_was_a_stale_answer() {
     let with = |has_conflict| {
         github().status("a", LIVE).with_pull(|it| it.has_conflict = Some(has_conflict))
     };
-    let judged = |looks: Vec<GitHubState>| track(&Rules::default(), looks).verdict();
+    let judged = |fetches: Vec<GitHubState>| track(&Rules::default(), fetches).verdict();
     assert_eq!(judged(vec![with(true)]), None);
     assert_eq!(judged(vec![with(true), with(false).after(3), with(true).after(4)]), None);
     assert_eq!(judged(vec![with(true), with(true).after(3)]), Some(Conflict));

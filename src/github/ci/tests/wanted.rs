@@ -1,8 +1,8 @@
 //! What is required or expected.
 
 use super::*;
-use crate::github::ci::check::Poster;
-use crate::github::ci::commit::Hidden;
+use crate::github::ci::check::Creator;
+use crate::github::ci::commit::HiddenChecks;
 use crate::github::ci::wanted::Wanted;
 use crate::github::names::AppId;
 
@@ -53,7 +53,7 @@ fn required_waits_for_a_job_that_a_live_run_may_still_bring() {
 fn a_wanted_check_that_the_token_cannot_read_is_no_verdict_and_no_hang() {
     let hidden = |overall: &str| {
         let mut github = github().requiring("scanner").status("cla", "success");
-        github.commit().hidden = Some(Hidden { overall: overall.into(), bad: 0, live: 0 });
+        github.commit().hidden = Some(HiddenChecks { overall: overall.into(), bad: 0, live: 0 });
         in_the_end(
             Rules { required: true, ignore: vec!["other".into()], ..Rules::default() },
             github,
@@ -107,20 +107,20 @@ fn the_skip_of_a_label_does_not_answer_for_a_required_job_that_is_still_to_start
 
 #[test]
 fn a_check_that_is_required_of_one_app_is_not_met_by_another() {
-    let from = |poster| {
+    let from = |creator| {
         let mut github = github().requiring("scan").status("scan", "success");
         github.required.insert(Wanted::Check("scan".into(), Some(AppId(1))));
-        github.with_check(|check| check.evidence.poster = poster)
+        github.with_check(|check| check.details.creator = creator)
     };
-    assert_eq!(plainly(from(Poster::App(AppId(1)))), Some(Green));
-    assert_eq!(plainly(from(Poster::Unknown)), Some(Green));
-    assert_eq!(plainly(from(Poster::NoApp)), Some(NeverReported));
+    assert_eq!(plainly(from(Creator::App(AppId(1)))), Some(Green));
+    assert_eq!(plainly(from(Creator::Unknown)), Some(Green));
+    assert_eq!(plainly(from(Creator::NoApp)), Some(NeverReported));
     assert_eq!(
-        said(Rules::default(), from(Poster::App(AppId(2)))),
+        said(Rules::default(), from(Creator::App(AppId(2)))),
         r#"a required check never reported (1 passed, no result from the required app for "scan")"#
     );
-    let impostor = from(Poster::App(AppId(1))).status("scan", "failure");
-    let impostor = impostor.with_check(|check| check.evidence.poster = Poster::App(AppId(2)));
+    let impostor = from(Creator::App(AppId(1))).status("scan", "failure");
+    let impostor = impostor.with_check(|check| check.details.creator = Creator::App(AppId(2)));
     assert_eq!(in_the_end(required(), impostor), Some(Green));
 }
 
@@ -153,7 +153,7 @@ fn a_status_on_the_test_merge_commit_overrules_that_of_the_head() {
 #[test]
 fn a_run_that_does_not_count_accounts_for_no_hidden_failure() {
     let mut nightly = github().status("cla", "success").run("Nightly schedule", "failure", FAILED);
-    nightly.commit().hidden = Some(Hidden { overall: "failure".into(), bad: 1, live: 0 });
+    nightly.commit().hidden = Some(HiddenChecks { overall: "failure".into(), bad: 1, live: 0 });
     assert_eq!(plainly(nightly), Some(Red));
 }
 
@@ -161,7 +161,7 @@ fn a_run_that_does_not_count_accounts_for_no_hidden_failure() {
 fn a_live_job_that_is_not_waited_for_accounts_for_no_hidden_check_but_itself() {
     let beside_slow = |overall: &str, bad, live| {
         let mut github = github().run("CI push", LIVE, &[PASSED[0], ("slow", LIVE)]);
-        github.commit().hidden = Some(Hidden { overall: overall.into(), bad, live });
+        github.commit().hidden = Some(HiddenChecks { overall: overall.into(), bad, live });
         in_the_end(ignoring("slow"), github)
     };
     assert_eq!(beside_slow("pending", 0, 1), Some(Green));
