@@ -1,4 +1,5 @@
-//! What a thread stops to ask: a permission, or a form.
+//! Asks: the questions that a thread stops on until they are answered. Each is a request for a
+//! permission, or a form.
 
 use std::fmt;
 
@@ -9,19 +10,22 @@ use crate::base::id::{AskId, ThreadId};
 use crate::base::quote;
 use crate::{Code, Error, Result};
 
-const LONGEST_PERMISSION: usize = 1200;
-const LONGEST_FIELD: usize = 300;
-const MOST_FIELDS: usize = 13;
+const MAX_PERMISSION_LENGTH: usize = 1200;
+const MAX_FIELD_LENGTH: usize = 300;
+const MAX_FIELDS: usize = 13;
 
+/// An open ask of either kind, as thatch shows it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ask {
     pub id: AskId,
     pub kind: AskKind,
-    /// Who asks: the watched thread, or one of its subagents.
+    /// The thread that asks: the watched one, or one of its subagents.
     pub thread: ThreadId,
+    /// The action that needs permission, or the form's title.
     pub label: String,
+    /// What the action would touch, or a line for each of the form's fields.
     pub detail: String,
-    /// Of a form.
+    /// The fields of a form. A permission has none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<Field>,
 }
@@ -39,16 +43,19 @@ impl fmt::Display for AskKind {
     }
 }
 
+/// An answer to an ask. `Once` and `Always` grant a permission, and `Reject` suits either kind.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
     Once,
     Always,
     Reject,
+    /// The values of a form's fields, by key.
     Form(Map<String, Value>),
 }
 
-/// The open ask `id`, if `answer` is of the kind that it takes.
+/// Finds the open ask `id`. Fails if there is none, or if `answer` is not of the kind that it
+/// takes.
 pub fn answerable<'a>(open: &'a [Ask], id: &AskId, answer: &Answer) -> Result<&'a Ask> {
     let ask = open.iter().find(|ask| ask.id == *id).ok_or_else(|| {
         Error::new(Code::NotFound, format!("the thread has no open ask {id}"))
@@ -62,6 +69,7 @@ pub fn answerable<'a>(open: &'a [Ask], id: &AskId, answer: &Answer) -> Result<&'
     Err(Error::new(Code::Usage, format!("{id} is a {}, which takes {takes}", ask.kind)))
 }
 
+/// A request for permission, as OpenCode sends it.
 #[derive(Debug, Deserialize)]
 pub struct Permission {
     id: AskId,
@@ -75,11 +83,12 @@ pub struct Permission {
 impl From<Permission> for Ask {
     fn from(Permission { id, thread, action, resources }: Permission) -> Self {
         // As JSON, so that a line break in a command is not mistaken for a space.
-        let detail = quote::line(&Value::from(resources).to_string(), LONGEST_PERMISSION);
+        let detail = quote::line(&Value::from(resources).to_string(), MAX_PERMISSION_LENGTH);
         Self { id, kind: AskKind::Permission, thread, label: action, detail, fields: Vec::new() }
     }
 }
 
+/// A form, as OpenCode sends it.
 #[derive(Debug, Deserialize)]
 pub struct Form {
     id: AskId,
@@ -91,6 +100,7 @@ pub struct Form {
     fields: Vec<Field>,
 }
 
+/// One question of a form.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Field {
@@ -105,6 +115,7 @@ pub struct Field {
 }
 
 impl Field {
+    /// Describes the field on one line, with its type, options and default.
     pub fn describe(&self) -> String {
         let Self { key, kind, required, title, description, options, default } = self;
         let options: Vec<_> = options.iter().map(|option| option["value"].to_string()).collect();
@@ -114,10 +125,10 @@ impl Field {
             (!default.is_null()).then(|| format!(", default {default}")),
         ];
         let notes: String = notes.into_iter().flatten().collect();
-        quote::line(&format!("{key} ({kind}{notes}) {title}: {description}"), LONGEST_FIELD)
+        quote::line(&format!("{key} ({kind}{notes}) {title}: {description}"), MAX_FIELD_LENGTH)
     }
 
-    /// The value that a person means by `typed`, if it is one of this field's kind.
+    /// Parses what a person typed. Returns `None` if it is no value of this field's type.
     pub fn parse(&self, typed: &str) -> Option<Value> {
         let choice = |typed: &str| {
             let mut values = self.options.iter().filter_map(|option| option["value"].as_str());
@@ -141,7 +152,7 @@ impl Field {
 
 impl From<Form> for Ask {
     fn from(Form { id, thread, title, fields }: Form) -> Self {
-        let lines = crate::base::text::capped(fields.iter().map(Field::describe), MOST_FIELDS);
+        let lines = crate::base::text::capped(fields.iter().map(Field::describe), MAX_FIELDS);
         Self { id, kind: AskKind::Form, thread, label: title, detail: lines.join("\n"), fields }
     }
 }

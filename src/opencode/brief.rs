@@ -1,11 +1,11 @@
-//! What a thread is asked to do.
+//! A brief: the text that tells a thread what to do.
 
 use crate::base::quote;
 use crate::{Code, Error, Result};
 
-const LONGEST_TITLE: usize = 60;
+const MAX_TITLE_LENGTH: usize = 60;
 
-/// OpenCode would run an empty prompt, and charge for it.
+/// Refuses an empty brief. OpenCode would run it, and charge for it.
 pub fn check(text: &str) -> Result<()> {
     if text.trim().is_empty() {
         return Err(Error::new(Code::Usage, "the message is empty")
@@ -14,7 +14,8 @@ pub fn check(text: &str) -> Result<()> {
     Ok(())
 }
 
-/// The first line. A thread with no title costs one more model call, to make one.
+/// Makes a title from the brief's first line. A thread with no title costs one more model call, to
+/// make one.
 pub fn title(brief: &str) -> String {
-    quote::line(brief.trim().lines().next().unwrap_or_default(), LONGEST_TITLE)
+    quote::line(brief.trim().lines().next().unwrap_or_default(), MAX_TITLE_LENGTH)
 }

@@ -1,4 +1,5 @@
-//! The tokens that a session has delegated. OpenCode keeps the totals, so none is ever stale.
+//! The tokens that a session's threads have spent, against its limit. OpenCode keeps the totals, so
+//! none is ever stale.
 
 use std::collections::BTreeSet;
 
@@ -13,17 +14,18 @@ use crate::{Code, Error, Result};
 /// A thread counts for this long after it last worked.
 pub const WINDOW: Period = Period::hours(24);
 
+/// A session's limit in tokens, and what it has spent within the [`WINDOW`].
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Budget {
     pub limit: Option<u64>,
     #[serde(flatten)]
     pub spent: Usage,
-    /// Oldest first, each with its subagents' usage.
+    /// The threads that count, oldest first. Each one's usage includes that of its subagents.
     pub threads: Vec<ThreadView>,
 }
 
 impl Budget {
-    /// Of the `recent` threads, those count that the session made, or `sent_to`.
+    /// Adds up those of the `recent` threads that the session made, or that it has `sent_to`.
     pub fn of(
         recent: &[Thread],
         active: &BTreeSet<ThreadId>,
@@ -44,20 +46,22 @@ impl Budget {
         Self { limit, spent: threads.iter().map(|thread| thread.usage).sum(), threads }
     }
 
+    /// Fails if the limit is reached, and names the thread that crossed it.
     pub fn check(&self) -> Result<()> {
         let Some(limit) = self.limit else { return Ok(()) };
         let mut so_far = 0_u64;
-        let crossed = self.threads.iter().find(|thread| {
-            so_far = so_far.saturating_add(thread.usage.tokens);
-            so_far >= limit
-        });
-        crossed.map_or(Ok(()), |thread| {
-            let (spent, id) = (self.spent.tokens, &thread.id);
-            Err(Error::new(
-                Code::Limit,
-                format!("the budget of {limit} tokens is spent: {spent} so far, crossed by {id}"),
-            )
-            .hint("thatch oc budget shows where they went; raise OC_BUDGET_TOKENS to go on"))
-        })
+        for ThreadView { id, usage, .. } in &self.threads {
+            so_far = so_far.saturating_add(usage.tokens);
+            if so_far >= limit {
+                let spent = self.spent.tokens;
+                let message = format!(
+                    "the budget of {limit} tokens is spent: {spent} so far, crossed by {id}"
+                );
+                return Err(Error::new(Code::Limit, message).hint(
+                    "thatch oc budget shows where they went; raise OC_BUDGET_TOKENS to go on",
+                ));
+            }
+        }
+        Ok(())
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::thread::{Thread, family};
 use crate::base::id::ThreadId;
 
-/// Why a thread that thatch made has to stay, as far as OpenCode and the registry can tell.
-/// `owed` are the threads of which any session has yet to collect a report.
+/// Returns why a thread that thatch made must not be deleted, if OpenCode or the registry knows a
+/// reason. `owed` are the threads of which any session has yet to collect a report.
 pub fn objection(
     thread: &Thread,
     all: &[Thread],
@@ -15,7 +15,7 @@ pub fn objection(
 ) -> Option<String> {
     let family = family(thread, all);
     let worktree = thread.mark().and_then(|mark| mark.worktree);
-    let is_lodger = |other: &&Thread| {
+    let shares_worktree = |other: &&Thread| {
         worktree.as_ref().is_some_and(|worktree| other.works_in(&worktree.dir))
             && family.iter().all(|member| member.id != other.id)
     };
@@ -26,6 +26,8 @@ pub fn objection(
     } else if thread.revert.is_some() {
         Some("it has a rewind staged".to_owned())
     } else {
-        all.iter().find(is_lodger).map(|other| format!("{} also works in its worktree", other.id))
+        all.iter()
+            .find(shares_worktree)
+            .map(|other| format!("{} also works in its worktree", other.id))
     }
 }

@@ -11,13 +11,15 @@ use super::message::{Body, Message, ToolCall};
 use crate::base::quote;
 use crate::base::text::{capped, count};
 
-const LONGEST_LINE: usize = 400;
-const LONGEST_ITEM: usize = 120;
-const LONGEST_TOOL_NAME: usize = 60;
-const MOST_FAILURES: usize = 5;
-const MOST_PATHS: usize = 10;
+/// Counted in UTF-16 code units.
+const MAX_LINE_LENGTH: usize = 400;
+const MAX_REASON_LENGTH: usize = 120;
+const MAX_TOOL_NAME_LENGTH: usize = 60;
+const MAX_FAILURES: usize = 5;
+const MAX_PATHS: usize = 10;
 
-/// The digest of a run's rows, given oldest first. It starts after the newest compaction.
+/// Renders the digest of a run's rows, given oldest first. Only the rows after the newest
+/// compaction count. To fit the line, it drops paths first, and then the oldest failures.
 pub fn render(rows: &[Message], open_asks: usize) -> String {
     let since_compaction =
         rows.iter().rev().take_while(|row| !matches!(row.body, Body::Compaction { .. }));
@@ -32,10 +34,14 @@ pub fn render(rows: &[Message], open_asks: usize) -> String {
         format!("{head} · fails: {fails}{asks} · files: {}", list(&paths, paths_shown, ", "))
     };
 
-    let fewer_paths = (0..=MOST_PATHS).rev().map(|shown| (MOST_FAILURES, shown));
-    let fewer_failures = (1..MOST_FAILURES).rev().map(|shown| (shown, 0));
-    let fits = |line: &String| line.encode_utf16().count() <= LONGEST_LINE;
-    fewer_paths.chain(fewer_failures).map(line).find(fits).unwrap_or_else(|| cut(&line((1, 0))))
+    let fewer_paths = (0..=MAX_PATHS).rev().map(|shown| (MAX_FAILURES, shown));
+    let fewer_failures = (1..MAX_FAILURES).rev().map(|shown| (shown, 0));
+    let fits = |line: &String| line.encode_utf16().count() <= MAX_LINE_LENGTH;
+    fewer_paths
+        .chain(fewer_failures)
+        .map(line)
+        .find(fits)
+        .unwrap_or_else(|| truncate(&line((1, 0))))
 }
 
 fn totals(calls: &[&ToolCall], failed: usize) -> String {
@@ -53,7 +59,7 @@ fn totals(calls: &[&ToolCall], failed: usize) -> String {
 }
 
 fn tool_name(call: &ToolCall) -> String {
-    quote::line(&call.name, LONGEST_TOOL_NAME)
+    quote::line(&call.name, MAX_TOOL_NAME_LENGTH)
 }
 
 fn tools(calls: &[&ToolCall]) -> String {
@@ -75,7 +81,7 @@ fn failure(call: &ToolCall) -> Option<String> {
     }
     let message = call.state.error.as_ref().and_then(|error| error.message.trim().lines().next());
     let reason = match (message, call.shell_exit()) {
-        (Some(message), _) => quote::line(message, LONGEST_ITEM),
+        (Some(message), _) => quote::line(message, MAX_REASON_LENGTH),
         (None, Some(exit)) => format!("exit {exit}"),
         (None, None) => "error".to_owned(),
     };
@@ -97,11 +103,11 @@ fn list(items: &[String], shown: usize, separator: &str) -> String {
     capped(items, shown).join(separator)
 }
 
-fn cut(line: &str) -> String {
+fn truncate(line: &str) -> String {
     let mut units = 0;
     let fits = |character: &char| {
         units += character.len_utf16();
-        units < LONGEST_LINE
+        units < MAX_LINE_LENGTH
     };
     line.chars().take_while(fits).chain(['…']).collect()
 }

@@ -1,10 +1,14 @@
-//! Finding the latest run among a thread's rows, when thatch did not send it.
+//! Finding the latest run among a thread's rows, when thatch did not send it. Rows are always given
+//! newest first.
+//!
+//! An execution is OpenCode's unit of work, and ends with an idle row. It is usually one run, but
+//! it may hold several, or none.
 
 use super::message::{Body, IdleOutcome, Message};
 use crate::base::outcome::Outcome;
 use crate::base::time::Time;
 
-/// How the run before `row` ended, if `row` begins another with no idle row between them.
+/// Returns how the run before `row` ended, if `row` begins another with no idle row between them.
 ///
 /// A queued prompt shares the execution of the one before it, and a permission that is rejected
 /// without a word stops a run with no idle row at all.
@@ -16,12 +20,12 @@ pub(crate) fn ending_before(row: &Message, previous: &Message) -> Option<Outcome
     }
 }
 
-/// Newest first, like `rows` and like each of them.
+/// Splits `rows` into runs, newest first.
 fn runs(rows: &[Message]) -> impl Iterator<Item = &[Message]> {
     rows.chunk_by(|row, previous| !previous.is_idle() && ending_before(row, previous).is_none())
 }
 
-/// The rows of the latest execution that did anything, newest first like `rows`.
+/// Returns the rows of the latest run that did anything.
 ///
 /// Clearing a rewind, a compaction and a repeated prompt each leave an idle row that says
 /// `succeeded`, also after a run that failed.
@@ -39,14 +43,15 @@ pub fn holds_latest_run(rows: &[Message]) -> bool {
     latest_run(rows).is_some_and(|run| oldest(run) != oldest(rows))
 }
 
-/// A time just before the latest run.
+/// Returns the time of the last row before the latest run, so that the run's rows are those after
+/// it. It is the epoch if no row came before, and `None` if there is no run.
 pub fn floor(rows: &[Message]) -> Option<Time> {
     let first = latest_run(rows)?.last()?;
     let before = rows.iter().skip_while(|row| row.id != first.id).nth(1);
     Some(before.map(Message::at).unwrap_or_default())
 }
 
-/// The prompt that the latest prompted run began with, and all that came from there on.
+/// Returns the rows from the newest back to the prompt that began the latest prompted run.
 pub(crate) fn since_latest_prompt(rows: &[Message]) -> Option<&[Message]> {
     let is_prompt = |row: &Message| matches!(row.body, Body::User { .. });
     let prompt = runs(rows).find_map(|run| run.iter().rfind(|row| is_prompt(row)))?;

@@ -1,31 +1,33 @@
-//! JSON as JavaScript writes it.
+//! Parsing JSON as JavaScript writes it, which serde_json does not always accept.
 
 use serde::de::DeserializeOwned;
 
-/// JavaScript cuts strings between the halves of an emoji, and writes the half that is left as
-/// an escape that serde_json refuses. Nor does it read any depth. One such tool call must not
-/// make a run unreadable.
+/// Parses JSON, and repairs it if that fails, so that one odd tool call cannot make a run
+/// unreadable.
+///
+/// JavaScript cuts strings between the halves of an emoji, and writes the half that is left as an
+/// escape that serde_json refuses. serde_json also refuses very deep nesting.
 pub fn parse<T: DeserializeOwned>(mut json: Vec<u8>) -> serde_json::Result<T> {
     serde_json::from_slice(&json).or_else(|_| {
         replace_lone_surrogates(&mut json);
-        empty_the_depths(&mut json);
+        blank_deep_nesting(&mut json);
         serde_json::from_slice(&json)
     })
 }
 
 fn replace_lone_surrogates(json: &mut [u8]) {
-    const ESCAPE: usize = br"\ud83d".len();
+    const ESCAPE_LENGTH: usize = br"\ud83d".len();
     let unit_at = |json: &[u8], at: usize| {
-        let hex = json.get(at..at + ESCAPE)?.strip_prefix(br"\u")?;
+        let hex = json.get(at..at + ESCAPE_LENGTH)?.strip_prefix(br"\u")?;
         u16::from_str_radix(str::from_utf8(hex).ok()?, 16).ok()
     };
     let mut at = 0;
     while at < json.len() {
-        at += match (unit_at(json, at), unit_at(json, at + ESCAPE)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 2 * ESCAPE,
+        at += match (unit_at(json, at), unit_at(json, at + ESCAPE_LENGTH)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 2 * ESCAPE_LENGTH,
             (Some(0xd800..0xe000), _) => {
-                json[at..at + ESCAPE].copy_from_slice(br"\ufffd");
-                ESCAPE
+                json[at..at + ESCAPE_LENGTH].copy_from_slice(br"\ufffd");
+                ESCAPE_LENGTH
             }
             _ if json[at] == b'\\' => 2,
             _ => 1,
@@ -33,20 +35,24 @@ fn replace_lone_surrogates(json: &mut [u8]) {
     }
 }
 
-fn empty_the_depths(json: &mut [u8]) {
-    const DEEPEST: usize = 64;
-    let (mut depth, mut is_in_string, mut is_escaped) = (0_usize, false, false);
+/// Empties the arrays and objects that are nested too deeply, by writing spaces over their
+/// contents.
+fn blank_deep_nesting(json: &mut [u8]) {
+    const MAX_DEPTH: usize = 64;
+    let mut depth = 0_usize;
+    let mut is_in_string = false;
+    let mut is_escaped = false;
     for byte in json {
         let before = depth;
         match *byte {
-            _ if std::mem::take(&mut is_escaped) => {}
+            _ if is_escaped => is_escaped = false,
             b'\\' => is_escaped = true,
             b'"' => is_in_string = !is_in_string,
             b'[' | b'{' if !is_in_string => depth += 1,
             b']' | b'}' if !is_in_string => depth = depth.saturating_sub(1),
             _ => {}
         }
-        if before.min(depth) >= DEEPEST {
+        if before.min(depth) >= MAX_DEPTH {
             *byte = b' ';
         }
     }

@@ -9,20 +9,23 @@ use crate::base::environment::{Environment, OsText};
 use crate::base::loopback::is_loopback;
 use crate::{Code, Error, Result};
 
+/// The variable that holds the password of the service at `OPENCODE_URL`.
 pub const PASSWORD_VARIABLE: &str = "OPENCODE_PASSWORD";
 
-/// Enough to find the service again after a restart of either side. It holds no secret.
+/// What it takes to find a service again after it or the broker restarts. It holds no secret.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Locator {
-    /// OpenCode's own record of its address and password.
+    /// The path of the file in which OpenCode records its address and password.
     pub state_file: Option<OsText>,
-    /// From `OPENCODE_URL`.
+    /// The address in `OPENCODE_URL`, which overrides the one in the state file.
     pub url: Option<Url>,
-    /// The password is in the caller's environment, and so is lost with the broker.
+    /// Whether the password is in the caller's environment, which is then needed to reach the
+    /// service.
     pub password_from_caller: bool,
 }
 
 impl Locator {
+    /// Reads a caller's environment. Fails if `OPENCODE_URL` is not a usable address.
     pub fn of(env: &Environment) -> Result<Self> {
         let absolute = |name| env.get(name).map(Path::new).filter(|path| path.is_absolute());
         let state_dir = absolute("XDG_STATE_HOME")

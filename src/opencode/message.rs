@@ -1,4 +1,5 @@
-//! The rows of a thread.
+//! The rows of a thread, as OpenCode sends them: prompts, the model's steps, and markers such as
+//! the end of an execution.
 
 use std::fmt;
 
@@ -11,6 +12,7 @@ use crate::base::outcome::Outcome;
 use crate::base::quote;
 use crate::base::time::{Period, Time};
 
+/// One row of a thread.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Message {
     pub id: MessageId,
@@ -24,6 +26,7 @@ struct Created {
     created: u64,
 }
 
+/// A row's type, and what a row of that type holds.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Body {
@@ -33,6 +36,7 @@ pub enum Body {
     System {
         text: String,
     },
+    /// Input that is not the user's, such as a wake-up.
     Synthetic {
         text: String,
     },
@@ -46,6 +50,7 @@ pub enum Body {
         #[serde(default)]
         exit: Value,
     },
+    /// A summary that replaces the earlier rows in the model's context.
     Compaction {
         #[serde(default)]
         status: String,
@@ -65,6 +70,7 @@ pub enum Body {
 }
 
 impl Message {
+    /// Returns when the row was created.
     pub fn at(&self) -> Time {
         Time::from_unix_millis(self.time.created)
     }
@@ -79,6 +85,7 @@ impl Message {
         matches!(self.body, Body::Idle { .. })
     }
 
+    /// Returns the call of the model that this row records, if it is an assistant's row.
     pub fn step(&self) -> Option<&Step> {
         if let Body::Assistant(step) = &self.body { Some(step) } else { None }
     }
@@ -89,6 +96,7 @@ impl Message {
     }
 }
 
+/// How OpenCode says that an execution ended.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum IdleOutcome {
@@ -115,17 +123,19 @@ impl IdleOutcome {
 #[serde(default)]
 pub struct Step {
     pub content: Vec<Part>,
+    /// Why the model stopped, such as `stop` when it had no more to say.
     pub finish: Option<String>,
     pub error: Option<Failure>,
     pub tokens: Option<Tokens>,
     pub cost: f64,
-    /// Absent outside a git repository.
-    pub snapshot: Option<Changes>,
+    /// What the step changed on disk. It is absent outside a git repository.
+    pub snapshot: Option<Snapshot>,
 }
 
+/// The files that a step changed.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Changes {
+pub struct Snapshot {
     pub files: Vec<String>,
 }
 
@@ -143,6 +153,7 @@ impl Step {
         self.finish.as_deref() == Some("stop") && self.error.is_none()
     }
 
+    /// Joins what the model said, without its reasoning and tool calls.
     pub fn text(&self) -> String {
         text_of(&self.content)
     }
@@ -156,6 +167,7 @@ fn text_of(parts: &[Part]) -> String {
     texts.collect::<Vec<_>>().join("\n")
 }
 
+/// Counts of tokens by kind.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Tokens {
@@ -172,6 +184,7 @@ pub struct CacheTokens {
     pub write: f64,
 }
 
+/// A piece of a step's content, or of a tool's result.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Part {
@@ -192,10 +205,11 @@ pub struct ToolCall {
     pub state: ToolState,
 }
 
+/// How far a tool call has got, with its input and result.
 #[derive(Clone, Debug, Deserialize)]
 pub struct ToolState {
     pub status: ToolStatus,
-    /// An object, or a string while it streams.
+    /// The tool's arguments: an object, or a string while they are still streaming.
     #[serde(default)]
     pub input: Value,
     #[serde(default)]
@@ -227,12 +241,14 @@ impl ToolCall {
         matches!(self.state.status, ToolStatus::Streaming | ToolStatus::Running)
     }
 
-    /// OpenCode calls a shell command that fails `completed`.
+    /// Whether the call failed. That includes a shell command with a non-zero exit code, which
+    /// OpenCode calls `completed`.
     pub(crate) fn has_failed(&self) -> bool {
         let exited_badly = self.shell_exit().is_some_and(|exit| exit != 0);
         self.state.status == ToolStatus::Error || (exited_badly && !self.is_unfinished())
     }
 
+    /// Returns the exit code, if this is a shell command that has one.
     pub(crate) fn shell_exit(&self) -> Option<i64> {
         self.state.metadata["exit"].as_i64().filter(|_| self.name == "shell")
     }
@@ -241,15 +257,18 @@ impl ToolCall {
         matches!(self.name.as_str(), "write" | "edit")
     }
 
+    /// Returns the file that the call names, if any.
     pub fn path(&self) -> Option<&str> {
         self.state.input["path"].as_str()
     }
 
+    /// Returns the text that the tool gave back.
     pub fn result(&self) -> String {
         text_of(&self.state.content)
     }
 }
 
+/// An error of a step, a tool call or an execution.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Failure {
@@ -263,8 +282,9 @@ pub struct Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&quote::line(&self.message, 1000))?;
-        self.retry_after_ms.map_or(Ok(()), |millis| {
-            write!(f, ", retry after {} min", Period::millis(millis as u64).whole_minutes_up())
-        })
+        if let Some(millis) = self.retry_after_ms {
+            write!(f, ", retry after {} min", Period::millis(millis as u64).whole_minutes_up())?;
+        }
+        Ok(())
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::quote;
 use crate::{Code, Error, Result};
 
-/// A row of the model list. The row also holds API keys, which are never read.
+/// An entry of OpenCode's list of models. The entry also holds API keys, which are never read.
 #[derive(Debug, Deserialize)]
 pub struct Model {
     id: String,
@@ -23,6 +23,7 @@ struct Variant {
     id: String,
 }
 
+/// The model and variant that a thread uses, in OpenCode's form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Choice {
     id: String,
@@ -39,18 +40,19 @@ pub struct Offer {
     pub variants: Vec<String>,
 }
 
-const LONGEST_NAME: usize = 200;
+const MAX_NAME_LENGTH: usize = 200;
 
 impl Choice {
+    /// Returns the variant's name, fit to show, if one was chosen.
     pub fn variant(&self) -> Option<String> {
-        // That is how OpenCode says that there is none.
+        // OpenCode says "default" when there is none.
         self.variant
             .as_deref()
             .filter(|&variant| variant != "default")
-            .map(|variant| quote::line(variant, LONGEST_NAME))
+            .map(|variant| quote::line(variant, MAX_NAME_LENGTH))
     }
 
-    /// Fit for a directory and a branch.
+    /// Returns the model's name in a form that is fit for a directory and a branch.
     pub fn slug(&self) -> String {
         let name = self.to_string();
         let words =
@@ -61,14 +63,15 @@ impl Choice {
 
 impl fmt::Display for Choice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&quote::line(&format!("{}/{}", self.provider, self.id), LONGEST_NAME))
+        f.write_str(&quote::line(&format!("{}/{}", self.provider, self.id), MAX_NAME_LENGTH))
     }
 }
 
 impl Model {
     pub fn offer(&self) -> Offer {
-        let variants = self.variants.iter().map(|variant| quote::line(&variant.id, LONGEST_NAME));
-        Offer { id: quote::line(&self.full_name(), LONGEST_NAME), variants: variants.collect() }
+        let variants =
+            self.variants.iter().map(|variant| quote::line(&variant.id, MAX_NAME_LENGTH));
+        Offer { id: quote::line(&self.full_name(), MAX_NAME_LENGTH), variants: variants.collect() }
     }
 
     pub fn is_enabled(&self) -> bool {
@@ -89,7 +92,8 @@ impl Model {
     }
 }
 
-/// `wanted` is `PROVIDER/MODEL`, or a bare `MODEL` that only one provider serves.
+/// Finds the model `wanted`, which is `PROVIDER/MODEL`, or a bare `MODEL` that only one provider
+/// serves. If that fails, the error's hint says which names would work.
 pub fn choose(models: &[Model], wanted: &str, variant: Option<&str>) -> Result<Choice> {
     let wanted = wanted.trim();
     let named = |name_of: fn(&Model) -> String| -> Vec<_> {

@@ -1,4 +1,5 @@
-//! Whether a rewind may be done, and what it takes away.
+//! Rewinding a thread to before its latest prompt: whether that may be done, and what it takes
+//! away. OpenCode calls a rewind a revert.
 
 use std::collections::BTreeSet;
 
@@ -10,47 +11,59 @@ use super::{digest, history};
 use crate::base::id::{MessageId, ThreadId};
 use crate::{Code, Error, Result};
 
+/// A request to rewind a thread.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rewind {
     pub thread: ThreadId,
     pub action: RewindAction,
-    /// Rewind only the conversation.
+    /// Whether to rewind only the conversation, and leave the files as they are.
     #[serde(default)]
     pub keep_files: bool,
-    /// Without it, whatever changes files or cannot be undone is only described.
+    /// Whether the user has agreed. If not, whatever changes files or cannot be undone is only
+    /// previewed.
     #[serde(default)]
     pub confirmed: bool,
-    /// The message that the description named.
+    /// The message that the preview named. The rewind is refused if it would now go to another.
     pub to: Option<MessageId>,
 }
 
+/// What to do about a rewind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RewindAction {
+    /// Rewinds in a way that can still be undone.
     Stage,
+    /// Makes the staged rewind final, or rewinds for good if none is staged.
     Commit,
+    /// Undoes the staged rewind.
     Clear,
+    /// Leaves the thread as it is, and makes a rewound copy of it.
     Branch,
 }
 
+/// What a rewind did, or a preview of what it would do.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Rewound {
     pub thread: ThreadId,
     pub action: RewindAction,
-    /// False if it has to be confirmed first.
+    /// Whether it was done. If not, it has to be confirmed first.
     pub done: bool,
+    /// The oldest message that is taken away.
     pub to: MessageId,
-    /// Those that were restored, or before that those that the run changed. None if they are kept.
+    /// The files that were restored or, in a preview, those that the run changed. It is `None` if
+    /// the files are kept.
     pub files: Option<Vec<String>>,
-    /// The run edited files that OpenCode has no history of.
+    /// Whether the run edited files that OpenCode has no history of, and so cannot restore.
     pub has_untracked_edits: bool,
+    /// The one-line digest of the rows that are taken away.
     pub digest: String,
-    /// The new thread.
+    /// The new thread that [`RewindAction::Branch`] made.
     pub branch: Option<ThreadId>,
 }
 
 impl Rewind {
-    /// What is staged, if this acts on that. Somebody else may have staged it, and further back.
+    /// Returns the staged rewind if this request commits or clears it. Somebody else may have
+    /// staged it, and further back. Fails if the thread's state does not allow the request.
     pub fn builds_on(&self, staged: Option<Revert>, is_running: bool) -> Result<Option<Revert>> {
         use RewindAction::{Clear, Commit, Stage};
         let has_moved_files = staged.as_ref().is_some_and(|staged| !staged.files.is_empty());
@@ -67,6 +80,8 @@ impl Rewind {
         }
     }
 
+    /// Describes what the rewind would do. Fails if there is no prompt to go back to, or if it is
+    /// not the one that was confirmed.
     pub fn preview(&self, rows: &[Message], staged: Option<&Revert>) -> Result<Rewound> {
         let undone =
             undone(rows, staged).ok_or_else(|| self.refusal("has no prompt to go back to"))?;
@@ -79,6 +94,7 @@ impl Rewind {
         }
     }
 
+    /// Whether the user has yet to agree to a rewind that is final or changes files.
     pub fn needs_confirming(&self, preview: &Rewound) -> bool {
         !self.confirmed && (self.action == RewindAction::Commit || preview.files.is_some())
     }
@@ -88,7 +104,7 @@ impl Rewind {
     }
 }
 
-/// The rows that the rewind takes away, newest first.
+/// Returns the rows that the rewind takes away, newest first.
 pub fn undone<'a>(rows: &'a [Message], staged: Option<&Revert>) -> Option<&'a [Message]> {
     match staged {
         Some(staged) => Some(&rows[..=rows.iter().position(|row| row.id == staged.message)?]),
@@ -96,7 +112,7 @@ pub fn undone<'a>(rows: &'a [Message], staged: Option<&Revert>) -> Option<&'a [M
     }
 }
 
-/// What it would do. `undone` is never empty.
+/// Builds the preview of taking away `undone`, which must not be empty.
 fn describe(
     thread: &ThreadId,
     action: RewindAction,
@@ -127,6 +143,7 @@ fn describe(
     }
 }
 
+/// Lists the files that a staged rewind has restored.
 pub fn files(revert: &Revert) -> Vec<String> {
     revert.files.iter().map(|file| file.file.clone()).collect()
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::message::Message;
 
+/// Parses a row, with a default id and time.
 pub fn row(mut fields: Value) -> Message {
     let object = fields.as_object_mut().unwrap();
     object.entry("id").or_insert(json!("msg_row"));
@@ -15,6 +16,7 @@ pub fn user(id: &str) -> Message {
     row(json!({"type": "user", "id": id, "text": "go"}))
 }
 
+/// Makes a step that is the model's final answer.
 pub fn said(text: &str) -> Message {
     row(json!({"type": "assistant", "finish": "stop", "content": [{"type": "text", "text": text}]}))
 }

@@ -1,4 +1,5 @@
-//! A thread's own row, and the mark that thatch leaves on those that it makes.
+//! A thread as OpenCode describes it, and the mark that thatch leaves in the metadata of those that
+//! it makes.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -14,19 +15,22 @@ use crate::base::id::{MessageId, SessionId, ThreadId};
 use crate::base::quote;
 use crate::base::time::Time;
 
-/// Its `outcome` is left out, because during a run it is the previous run's.
+/// A thread, without its rows. OpenCode's `outcome` field is left out, because during a run it is
+/// the previous run's.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Thread {
     pub id: ThreadId,
     #[serde(default)]
     pub title: String,
+    /// The thread that started this one as a subagent.
     #[serde(rename = "parentID")]
     pub parent: Option<ThreadId>,
     #[serde(default)]
     pub location: Location,
     pub model: Option<Choice>,
-    /// A rewind that is staged.
+    /// The rewind that is staged, if any.
     pub revert: Option<Revert>,
+    /// Present if the thread is a copy of another.
     fork: Option<IgnoredAny>,
     #[serde(default)]
     metadata: Value,
@@ -37,11 +41,13 @@ pub struct Thread {
     time: Times,
 }
 
+/// Where a thread works.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Location {
     pub directory: String,
 }
 
+/// A staged rewind: the message that it goes back to, and the files that it has restored.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Revert {
     #[serde(rename = "messageID")]
@@ -64,9 +70,10 @@ struct Times {
     idle: Option<u64>,
 }
 
+/// The body of a request to create a thread.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NewThread {
-    /// Making a thread of the same id again changes nothing.
+    /// An id of thatch's choosing. Creating a thread with the same id again changes nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<ThreadId>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -79,12 +86,14 @@ pub struct NewThread {
     pub metadata: Metadata,
 }
 
+/// The metadata that thatch gives a new thread.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Metadata {
     pub thatch: Mark,
 }
 
-/// It lives with the thread, and so outlasts any watch and any journal.
+/// The record that thatch made a thread, and for which session. It is stored with the thread, and
+/// so outlasts any watch and any journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mark {
     pub session: SessionId,
@@ -104,18 +113,21 @@ pub struct Worktree {
 }
 
 impl Thread {
-    /// A fork or a subagent inherits the mark, but is not thatch's.
+    /// Returns the mark, if thatch made this thread. A fork or a subagent inherits one, but is not
+    /// thatch's.
     pub fn mark(&self) -> Option<Mark> {
         self.inherited_mark().filter(|_| self.fork.is_none() && self.parent.is_none())
     }
 
-    /// Where it counts as being. A member's worktree stands for the directory that it came from.
+    /// Returns the directory that the thread belongs to. For one in a fan-out's worktree, that is
+    /// the directory that the fan-out was made in.
     pub fn home(&self) -> String {
         let worktree = self.inherited_mark().and_then(|mark| mark.worktree);
         let around = worktree.filter(|worktree| self.works_in(&worktree.dir));
         around.map_or_else(|| self.location.directory.clone(), |worktree| worktree.origin)
     }
 
+    /// Whether the thread's directory is `dir` or below it.
     pub(crate) fn works_in(&self, dir: &str) -> bool {
         Path::new(&self.location.directory).starts_with(dir)
     }
@@ -132,12 +144,13 @@ impl Thread {
         Time::from_unix_millis(self.time.updated)
     }
 
-    /// A time just before the run that is in flight. `busy` would not do: a restart resets it.
+    /// Returns when the thread last went idle, which is just before any run in flight. The `busy`
+    /// time would not do, since a restart of OpenCode resets it.
     pub fn last_idle(&self) -> Time {
         Time::from_unix_millis(self.time.idle.unwrap_or(0))
     }
 
-    /// Whether it has a later run than the one that was reported at this time.
+    /// Whether the thread has a later run than the one that was reported at the time `report`.
     pub fn has_run_since(&self, report: Time, is_active: bool) -> bool {
         let Times { busy, idle, .. } = self.time;
         (is_active && busy > idle) || busy.max(idle) > Some(report.unix_millis())
@@ -148,9 +161,10 @@ impl Thread {
     }
 }
 
-/// `thread`, and every subagent below it.
+/// Lists `thread` and every subagent below it.
 pub(crate) fn family<'a>(thread: &'a Thread, all: &'a [Thread]) -> Vec<&'a Thread> {
-    let (mut family, mut next) = (vec![thread], 0);
+    let mut family = vec![thread];
+    let mut next = 0;
     while let Some(parent) = family.get(next).map(|parent| &parent.id) {
         let is_child =
             |other: &&Thread| other.parent.as_ref() == Some(parent) && other.id != thread.id;
@@ -174,12 +188,12 @@ pub struct ThreadView {
 }
 
 impl ThreadView {
-    const LONGEST_TITLE: usize = 100;
+    const MAX_TITLE_LENGTH: usize = 100;
 
     pub fn of(thread: &Thread, active: &BTreeSet<ThreadId>) -> Self {
         Self {
             id: thread.id.clone(),
-            title: quote::line(&thread.title, Self::LONGEST_TITLE),
+            title: quote::line(&thread.title, Self::MAX_TITLE_LENGTH),
             model: thread.model.as_ref().map(ToString::to_string),
             variant: thread.model.as_ref().and_then(|model| model.variant()),
             running: active.contains(&thread.id),

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::message::Tokens;
 
+/// A total of tokens and their cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
-    /// Of every kind, cached ones too.
+    /// The tokens of every kind, including cached ones.
     pub tokens: u64,
-    /// In dollars, as OpenCode reckons it.
+    /// The cost in dollars, as OpenCode reckons it.
     pub cost: f64,
 }
 
