@@ -10,16 +10,17 @@ use thatch_core::protocol::reply::{Ids, Reply};
 use thatch_core::protocol::request::Request;
 
 use crate::caller;
-use crate::client::link::{Line, Link};
+use crate::client::connection::{Connection, RequestLine};
 
 const VARIABLE: &str = "THATCH_COMPLETE";
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 
-/// If a script is asking, answers it and exits.
+/// Prints the completions and exits, if a completion script started this process.
 pub fn answer_shell(commands: fn() -> clap::Command) {
     CompleteEnv::with_factory(commands).var(VARIABLE).complete();
 }
 
+/// Returns the completion script for `shell`.
 pub fn script(shell: Shell) -> String {
     let mut script = Vec::new();
     if let Some(completer) = Shells::builtins().completer(&shell.to_string()) {
@@ -30,7 +31,8 @@ pub fn script(shell: Shell) -> String {
     with_paths(shell, &String::from_utf8_lossy(&script))
 }
 
-/// Paths are left to the shell, which knows how to quote them, by `ValueHint::Other`.
+/// Patches a script so that the shell completes paths itself, since it knows how to quote them.
+/// Arguments that take a path have `ValueHint::Other`, so that clap offers nothing for them.
 fn with_paths(shell: Shell, script: &str) -> String {
     match shell {
         Shell::Bash => script.replace("-o bashdefault", "-o bashdefault -o default"),
@@ -47,41 +49,52 @@ fn with_paths(shell: Shell, script: &str) -> String {
     }
 }
 
+/// Completes the ids of the session's watches.
 pub fn watches() -> ArgValueCandidates {
-    ArgValueCandidates::new(|| offer(ids().unwrap_or_default().watches))
+    ArgValueCandidates::new(|| candidates(ids().unwrap_or_default().watches))
 }
 
+/// Completes the ids of the session's threads.
 pub fn threads() -> ArgValueCandidates {
-    ArgValueCandidates::new(|| offer(ids().unwrap_or_default().threads))
+    ArgValueCandidates::new(|| candidates(ids().unwrap_or_default().threads))
 }
 
+/// Completes the ids of the session's threads and fan-outs.
 pub fn delegations() -> ArgValueCandidates {
     ArgValueCandidates::new(|| {
         let Ids { threads, fans, .. } = ids().unwrap_or_default();
-        offer(threads).into_iter().chain(offer(fans)).collect()
+        candidates(threads).into_iter().chain(candidates(fans)).collect()
     })
 }
 
-fn offer(ids: impl IntoIterator<Item = (impl ToString, String)>) -> Vec<CompletionCandidate> {
+fn candidates(ids: impl IntoIterator<Item = (impl ToString, String)>) -> Vec<CompletionCandidate> {
     let candidate = |(id, about): (_, String)| {
         CompletionCandidate::new(ToString::to_string(&id)).help(Some(about.into()))
     };
     ids.into_iter().map(candidate).collect()
 }
 
-/// None if no broker is running.
+/// Asks the broker for the session's ids. Returns `None` if no broker is running, and starts none.
 fn ids() -> Option<Ids> {
     let request = Request::Ids { session: caller::identify(typed_session()).ok()?.session };
-    let (mut link, _) =
-        Link::open(&Home::locate().ok()?, &Line::of(None, &request).ok()?).ok()??;
-    if let Reply::Ids(ids) = link.receive(Some(PATIENCE)).ok()?? { Some(ids) } else { None }
+    let home = Home::locate().ok()?;
+    let line = RequestLine::of(None, &request).ok()?;
+    let (mut connection, _) = Connection::open(&home, &line).ok()??;
+    match connection.receive(Some(TIMEOUT)) {
+        Ok(Some(Reply::Ids(ids))) => Some(ids),
+        _ => None,
+    }
 }
 
-/// bash makes a word of the `=` in `--session=name`.
+/// Finds the value of `--session` in the line that is being completed. bash makes a word of the `=`
+/// in `--session=name`.
 fn typed_session() -> Option<SessionId> {
     let words = std::env::args_os().filter_map(|word| word.into_string().ok());
     let mut words =
         words.filter(|word| word != "=").skip_while(|word| !word.starts_with("--session"));
     let flag = words.next()?;
-    flag.strip_prefix("--session=").map(str::to_owned).or_else(|| words.next())?.parse().ok()
+    match flag.strip_prefix("--session=") {
+        Some(session) => session.parse().ok(),
+        None => words.next()?.parse().ok(),
+    }
 }

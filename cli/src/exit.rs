@@ -3,14 +3,20 @@
 use thatch_core::base::outcome::Outcome;
 use thatch_core::{Code, Error};
 
+/// The exit code of a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Success = 0,
+    /// What was waited for failed, or was interrupted.
     Failed = 1,
     Usage = 2,
+    /// thatch itself could not do what was asked.
     Unable = 3,
+    /// What was waited for cannot go on until somebody acts.
     Blocked = 4,
+    /// There is no verdict, as when the watch expired or was cancelled.
     Unknown = 5,
+    /// Something happened that is neither a success nor a failure.
     News = 6,
     TimedOut = 124,
 }

@@ -1,4 +1,5 @@
-//! What the caller's checkout and gh's settings say. All of it is optional, and so is git.
+//! Reading the caller's checkout and gh's settings, for what a GitHub source's arguments leave out.
+//! Any of it may be missing, and so may git.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use crate::jj::Workspace;
 
 static JJ: LazyLock<Option<Workspace>> = LazyLock::new(Workspace::find);
 
+/// Reads the GitHub hosts that the caller knows, from its environment and gh's `hosts.yml`.
 pub fn hosts(env: &Environment) -> Result<Hosts> {
     let below = |name, path| env.get(name).map(|dir| PathBuf::from(dir).join(path));
     let dir = below("GH_CONFIG_DIR", "")
@@ -24,16 +26,17 @@ pub fn hosts(env: &Environment) -> Result<Hosts> {
     Hosts::of(env, &String::from_utf8_lossy(&logins))
 }
 
+/// Reads the current checkout's remotes on GitHub, its configuration and its branch.
 pub fn checkout(hosts: &Hosts) -> Checkout {
     // Unlike the configuration, this list has `insteadOf` applied.
     let listing = git(&["remote", "--verbose"]).unwrap_or_default();
     let mut remotes = BTreeMap::new();
     for (name, rest) in listing.lines().filter_map(|line| line.split_once('\t')) {
         let address = rest.split(' ').next().filter(|address| address.contains(':'));
-        if !remotes.contains_key(name) {
-            remotes.extend(
-                address.and_then(|at| on_github(at, hosts)).map(|repo| (name.to_owned(), repo)),
-            );
+        if !remotes.contains_key(name)
+            && let Some(repo) = address.and_then(|address| on_github(address, hosts))
+        {
+            remotes.insert(name.to_owned(), repo);
         }
     }
     let config = git(&["config", "--list", "--null"]).unwrap_or_default();
@@ -45,7 +48,7 @@ pub fn checkout(hosts: &Hosts) -> Checkout {
     }
 }
 
-/// Git's HEAD, or in a jj workspace what stands for it.
+/// Returns the commit and branch of git's HEAD or, in a jj workspace, of what stands for it.
 pub fn position(checkout: &Checkout) -> Result<Position> {
     let of_git = Position { commit: resolve("HEAD"), branch: checkout.branch.clone() };
     match &*JJ {
@@ -54,7 +57,7 @@ pub fn position(checkout: &Checkout) -> Result<Position> {
     }
 }
 
-/// The commit that git takes `revision` for. In a jj workspace, `@` and `@-` are jj's.
+/// Resolves `revision` to a commit with git. In a jj workspace, jj resolves `@` and `@-`.
 pub fn resolve(revision: &str) -> Option<Sha> {
     if let Some(workspace) = JJ.as_ref().filter(|_| revision.trim_end_matches('-') == "@") {
         return workspace.resolve(revision);

@@ -8,16 +8,17 @@ use thatch_core::github::checkout::Position;
 use thatch_core::github::jj::{self, REVISIONS, TEMPLATE};
 use thatch_core::github::names::Sha;
 
-/// Otherwise jj would snapshot the working copy, and merge concurrent operations.
+/// Without these flags jj would snapshot the working copy, and merge concurrent operations.
 const READ_ONLY: [&str; 2] = ["--ignore-working-copy", "--at-operation=@"];
 
+/// The jj workspace that the current directory is in.
 pub struct Workspace {
     /// Whether git sees it as a checkout too.
     is_colocated: bool,
 }
 
 impl Workspace {
-    /// The one around the current directory, unless a plain git checkout is nearer.
+    /// Finds the workspace around the current directory, unless a plain git checkout is nearer.
     pub fn find() -> Option<Self> {
         for dir in std::env::current_dir().ok()?.ancestors() {
             let has_git = dir.join(".git").exists();
@@ -31,7 +32,8 @@ impl Workspace {
         None
     }
 
-    /// `of_git` is what git says here, which without colocation is about some outer checkout.
+    /// Returns the commit and branch that stand for git's HEAD. `of_git` is what git says here. It
+    /// is ignored without colocation, since it is then about some outer checkout.
     pub fn position(&self, of_git: Position) -> Result<Position> {
         let of_git = if self.is_colocated { of_git } else { Position::default() };
         jj::position(&log(REVISIONS, TEMPLATE)?, of_git)
@@ -41,7 +43,7 @@ impl Workspace {
         log(revision, "commit_id").ok()?.trim().parse().ok()
     }
 
-    /// Where the git repository is, if git cannot find it alone.
+    /// Returns where the git repository is, if git cannot find it alone.
     pub fn hidden_git_dir(&self) -> Option<String> {
         if self.is_colocated {
             return None;
@@ -60,11 +62,8 @@ fn output(arguments: &[&str]) -> Result<String> {
     let output = command.stdin(Stdio::null()).output();
     let output = output.map_err(|cause| jj::unknown(&format!("jj cannot be run: {cause}")))?;
     if !output.status.success() {
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        return Err(jj::unknown(&format!(
-            "jj failed: {}",
-            quote::capped_name(complaint.trim(), 200)
-        )));
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        return Err(jj::unknown(&format!("jj failed: {}", quote::capped_name(stderr.trim(), 200))));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

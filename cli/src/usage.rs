@@ -4,14 +4,15 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use thatch_core::base::quote;
 use thatch_core::{Code, Error};
 
-const LONGEST_VALUE: usize = 80;
+const MAX_VALUE_LENGTH: usize = 80;
 
-/// For a command line that did not parse.
+/// Whether `--json` is on a command line that did not parse.
 pub fn asks_for_json() -> bool {
     std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json")
 }
 
-/// A request for help is no mistake: it is printed, and the process ends here.
+/// Turns clap's error into one of thatch's, with a hint. A request for help is no mistake: the help
+/// is printed, and the process exits here.
 pub fn explain(mistake: &clap::Error) -> Error {
     if !mistake.use_stderr()
         || mistake.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
@@ -23,7 +24,7 @@ pub fn explain(mistake: &clap::Error) -> Error {
     let mut message = paragraphs.next().unwrap_or_default().to_owned();
     // A long value would crowd out what is wrong with it.
     if let Some(ContextValue::String(value)) = mistake.get(ContextKind::InvalidValue) {
-        message = message.replacen(value, &quote::line(value, LONGEST_VALUE), 1);
+        message = message.replacen(value, &quote::line(value, MAX_VALUE_LENGTH), 1);
     }
     let error = Error::new(Code::Usage, message);
     let tips = paragraphs.flat_map(str::lines).filter_map(|line| line.trim().strip_prefix("tip: "));

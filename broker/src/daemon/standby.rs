@@ -13,21 +13,21 @@ use rustix::process::Signal;
 use thatch_core::Result;
 
 use super::serve::cannot_start;
-use crate::system::detach::{Startup, detach, heed_children, own_program};
+use crate::system::detach::{Startup, detach, own_program, reset_sigchld};
 use crate::system::file_identity::FileIdentity;
 use crate::system::home::{Home, append_privately, is_locked};
 use crate::system::lock::Lock;
 
-/// After a broker that died as it started. It doubles each time.
+/// The pause after a broker that died as it started. It doubles each time that happens in a row.
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-/// A broker that a bug of its own ends this soon has not really started.
-const SHORT_LIFE: Duration = Duration::from_secs(1);
-/// How often a standby that pauses looks whether it has been dismissed.
-const POLL: Duration = Duration::from_millis(25);
+const MAX_PAUSE: Duration = Duration::from_secs(30);
+/// A broker that crashes by itself sooner than this counts as having died while starting.
+const MIN_LIFETIME: Duration = Duration::from_secs(1);
+/// How often a standby checks, during a pause, whether it has been dismissed.
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
-/// A standby, as others see it: by its lock. Deleting that file dismisses it, which works also
-/// during a pause, and from another pid namespace.
+/// Another process's handle on a standby, which is the standby's lock file. Deleting that file
+/// dismisses the standby, which works also during a pause, and from another pid namespace.
 pub struct Standby {
     lock: File,
 }
@@ -37,25 +37,27 @@ impl Standby {
         is_locked(&home.standby_lock())
     }
 
-    /// From now on it starts no broker. None if there is no standby.
+    /// Tells the standby to start no more brokers. Returns `None` if there is no standby.
     pub fn dismiss(home: &Home) -> Option<Self> {
         let lock = File::open(home.standby_lock()).ok()?;
         fs::remove_file(home.standby_lock()).ok().map(|()| Self { lock })
     }
 
-    pub fn has_left(&self) -> bool {
+    /// Whether the dismissed standby has exited.
+    pub fn has_exited(&self) -> bool {
         self.lock.try_lock_shared().is_ok()
     }
 }
 
 /// This standby's own lock.
-struct Appointment {
+struct StandbyLock {
     _held: File,
     file: FileIdentity,
 }
 
-impl Appointment {
-    /// The standby before this one may not have quite gone, and still hold its file.
+impl StandbyLock {
+    /// Locks a new file, since the standby before this one may not have exited yet, and still hold
+    /// its own.
     fn take(home: &Home) -> io::Result<Self> {
         Standby::dismiss(home);
         let held = append_privately(&home.standby_lock())?;
@@ -64,95 +66,104 @@ impl Appointment {
     }
 }
 
-/// Runs `thatch ARGUMENTS` as the broker until one refuses to start, leaves or is stopped. The first
-/// one's [`Startup`] is passed on to stdout.
+/// Runs `thatch ARGUMENTS` as the broker, and again after each crash, until one refuses to start,
+/// exits by itself or is stopped. The first one's [`Startup`] is passed on to stdout.
 pub fn stand_by(home: &Home, arguments: &[String]) -> Result<()> {
-    let detached = detach().and_then(|_| heed_children()).and(std::env::set_current_dir("/"));
-    let lock = detached.map_err(cannot_start).and_then(|()| Lock::acquire(home));
-    let lock = lock.inspect_err(|error| Startup::Failed(error.clone()).report())?;
-    // On a full disk there may be none, and a broker is still worth restarting.
-    let appointment = Appointment::take(home).ok();
+    let detached = detach().and_then(|_| reset_sigchld()).and(std::env::set_current_dir("/"));
+    let lock = match detached.map_err(cannot_start).and_then(|()| Lock::acquire(home)) {
+        Ok(lock) => lock,
+        Err(error) => {
+            Startup::Failed(error.clone()).report();
+            return Err(error);
+        }
+    };
+    // On a full disk this may fail, and a broker is still worth restarting.
+    let own_lock = StandbyLock::take(home).ok();
     let is_wanted =
-        || lock.file.is_in_place() && appointment.as_ref().is_none_or(|it| it.file.is_in_place());
+        || lock.file.is_in_place() && own_lock.as_ref().is_none_or(|own| own.file.is_in_place());
 
-    let (mut is_first, mut pause) = (true, Duration::ZERO);
+    let mut is_first = true;
+    let mut pause = Duration::ZERO;
     while stays_true(is_wanted, pause) {
-        let life = match lock.pass_on().transpose() {
-            Some(lock) => lock.and_then(|lock| Life::begin(home, arguments, lock)),
-            None => break,
-        };
-        if std::mem::take(&mut is_first) {
-            report_first(&life);
+        let Some(copy) = lock.pass_on().transpose() else { break };
+        let broker = copy.and_then(|copy| Broker::spawn(home, arguments, copy));
+        if is_first {
+            is_first = false;
+            report_first(&broker);
         }
         // A spawn fails for as long as the system is out of memory or processes.
-        pause = match life.map_or(Ending::DiedStarting, Life::await_end) {
-            Ending::Left => break,
-            Ending::Crashed => Duration::ZERO,
-            Ending::DiedStarting => (pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE),
+        pause = match broker.map_or(Exit::DiedStarting, Broker::wait) {
+            Exit::Deliberate => break,
+            Exit::Crashed => Duration::ZERO,
+            Exit::DiedStarting => (pause * 2).clamp(FIRST_PAUSE, MAX_PAUSE),
         };
     }
     Ok(())
 }
 
 /// Tells the command that started the standby how the first broker's start went.
-fn report_first(life: &io::Result<Life>) {
-    match life {
-        Ok(Life { startup: Some(startup), .. }) => startup.report(),
+fn report_first(broker: &io::Result<Broker>) {
+    match broker {
+        Ok(Broker { startup: Some(startup), .. }) => startup.report(),
         Ok(_) => Startup::Failed(cannot_start("it died at once")).report(),
         Err(cause) => Startup::Failed(cannot_start(cause)).report(),
     }
 }
 
-/// Waits out `pause`, unless `holds` turns false first.
-fn stays_true(holds: impl Fn() -> bool, pause: Duration) -> bool {
+/// Sleeps for `pause` and returns true, or returns false as soon as `condition` does.
+fn stays_true(condition: impl Fn() -> bool, pause: Duration) -> bool {
     let began = Instant::now();
-    while holds() {
+    while condition() {
         if began.elapsed() >= pause {
             return true;
         }
-        sleep(POLL);
+        sleep(POLL_INTERVAL);
     }
     false
 }
 
 /// One broker, from the standby's side.
-struct Life {
-    broker: Child,
-    /// None if it died before it said how its start went.
+struct Broker {
+    process: Child,
+    /// How its start went, or `None` if it died before it said.
     startup: Option<Startup>,
     began: Instant,
 }
 
+/// How a broker ended, which decides whether and when another is started.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Ending {
-    /// It refused to start, left by itself, or was stopped.
-    Left,
+enum Exit {
+    /// It refused to start, exited by itself, or was stopped.
+    Deliberate,
     Crashed,
     DiedStarting,
 }
 
-impl Life {
-    fn begin(home: &Home, arguments: &[String], lock: File) -> io::Result<Self> {
+impl Broker {
+    fn spawn(home: &Home, arguments: &[String], lock: File) -> io::Result<Self> {
         let mut command = own_program()?;
         command.args(arguments).env(Home::VARIABLE, home.dir()).stdin(lock).stdout(Stdio::piped());
-        let (began, mut broker) = (Instant::now(), command.spawn()?);
-        let startup = broker.stdout.take().and_then(Startup::read);
-        Ok(Self { broker, startup, began })
+        let began = Instant::now();
+        let mut process = command.spawn()?;
+        let startup = process.stdout.take().and_then(Startup::read);
+        Ok(Self { process, startup, began })
     }
 
-    fn await_end(mut self) -> Ending {
-        let ending = |status| Ending::of(self.startup.as_ref(), status, self.began.elapsed());
-        self.broker.wait().map_or(Ending::Left, ending)
+    fn wait(mut self) -> Exit {
+        match self.process.wait() {
+            Ok(status) => Exit::of(self.startup.as_ref(), status, self.began.elapsed()),
+            Err(_) => Exit::Deliberate,
+        }
     }
 }
 
-impl Ending {
+impl Exit {
     fn of(startup: Option<&Startup>, status: ExitStatus, lifetime: Duration) -> Self {
         let was = |signal: Signal| status.signal() == Some(signal.as_raw());
         match startup {
-            _ if status.success() || was(Signal::TERM) || was(Signal::INT) => Self::Left,
-            Some(Startup::Failed(_)) => Self::Left,
-            Some(Startup::Ready { .. }) if was(Signal::KILL) || lifetime > SHORT_LIFE => {
+            _ if status.success() || was(Signal::TERM) || was(Signal::INT) => Self::Deliberate,
+            Some(Startup::Failed(_)) => Self::Deliberate,
+            Some(Startup::Ready { .. }) if was(Signal::KILL) || lifetime > MIN_LIFETIME => {
                 Self::Crashed
             }
             Some(Startup::Ready { .. }) | None => Self::DiedStarting,
@@ -169,17 +180,17 @@ mod tests {
         let ready = Some(&Startup::Ready { warning: None });
         let refused = Startup::Failed(cannot_start("no"));
         let by = |signal: Signal| ExitStatus::from_raw(signal.as_raw());
-        let (brief, long) = (Duration::ZERO, SHORT_LIFE * 2);
-        for (startup, status, lifetime, ending) in [
-            (ready, by(Signal::KILL), brief, Ending::Crashed),
-            (ready, by(Signal::ABORT), long, Ending::Crashed),
-            (ready, by(Signal::ABORT), brief, Ending::DiedStarting),
-            (None, by(Signal::KILL), long, Ending::DiedStarting),
-            (None, by(Signal::TERM), brief, Ending::Left),
-            (ready, ExitStatus::default(), brief, Ending::Left),
-            (Some(&refused), ExitStatus::from_raw(3 << 8), brief, Ending::Left),
+        let (brief, long) = (Duration::ZERO, MIN_LIFETIME * 2);
+        for (startup, status, lifetime, exit) in [
+            (ready, by(Signal::KILL), brief, Exit::Crashed),
+            (ready, by(Signal::ABORT), long, Exit::Crashed),
+            (ready, by(Signal::ABORT), brief, Exit::DiedStarting),
+            (None, by(Signal::KILL), long, Exit::DiedStarting),
+            (None, by(Signal::TERM), brief, Exit::Deliberate),
+            (ready, ExitStatus::default(), brief, Exit::Deliberate),
+            (Some(&refused), ExitStatus::from_raw(3 << 8), brief, Exit::Deliberate),
         ] {
-            assert_eq!(Ending::of(startup, status, lifetime), ending, "{startup:?}, {status}");
+            assert_eq!(Exit::of(startup, status, lifetime), exit, "{startup:?}, {status}");
         }
     }
 }

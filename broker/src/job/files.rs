@@ -16,11 +16,12 @@ use thatch_core::{Code, Error, Result};
 
 use super::keeper::JobSpec;
 use super::record::{self, State};
-use super::session::{self, GRACE, LAST_WAIT};
+use super::session::{self, KILL_GRACE, KILL_TIMEOUT};
 use crate::system::detach::{Startup, own_program};
 use crate::system::home::Home;
 use crate::system::process::other;
 
+/// The paths of one job's log and record.
 #[derive(Clone)]
 pub struct JobFiles {
     id: WatchId,
@@ -41,12 +42,18 @@ impl JobFiles {
     }
 
     /// Starts the job under a keeper, which inherits this process's limits, priority, groups,
-    /// namespaces and cgroup. If it `is_tied`, the job is ended when the [`Keeper`] is dropped.
+    /// namespaces and cgroup. With `is_tied`, the job is ended when the [`Keeper`] is dropped.
     pub fn start(&self, job: Job, env: Environment, stdin: Stdio, is_tied: bool) -> Result<Keeper> {
-        let (record, log) = ((&self.record).into(), (&self.log).into());
-        let order = JobSpec { job, umask: env.umask, env, record, log, is_tied };
+        let spec = JobSpec {
+            job,
+            umask: env.umask,
+            env,
+            record: (&self.record).into(),
+            log: (&self.log).into(),
+            is_tied,
+        };
         let (mut process, socket) = spawn_keeper(stdin).map_err(cannot_start)?;
-        let error = match instruct(&socket, &order) {
+        let error = match send_spec(&socket, &spec) {
             Ok(Startup::Ready { .. }) => return Ok(Keeper { process, _socket: socket }),
             Ok(Startup::Failed(error)) => error,
             Err(cause) => cannot_start(cause),
@@ -58,17 +65,10 @@ impl JobFiles {
 
     /// Ends the job with all that it started, and returns once it has ended.
     pub fn stop(&self) -> Result<()> {
-        let (mut was_asked, mut has_ended) = (false, Ok(false));
-        session::holds_within(GRACE + LAST_WAIT * 2, || {
-            has_ended = match self.state() {
-                Ok(State::Unkept(keeper)) => Ok(session::end(keeper)),
-                Ok(State::Kept(_)) if was_asked => Ok(false),
-                Ok(State::Kept(_)) => {
-                    self.ask_to_stop().map(|asked| was_asked = asked).and(Ok(false))
-                }
-                Ok(State::Ended(_) | State::Lost | State::NeverStarted) => Ok(true),
-                Err(cause) => Err(cause),
-            };
+        let mut was_asked = false;
+        let mut has_ended = Ok(false);
+        session::poll_until(KILL_GRACE + KILL_TIMEOUT * 2, || {
+            has_ended = self.try_stop(&mut was_asked);
             !matches!(has_ended, Ok(false))
         });
         let cause = match has_ended {
@@ -84,9 +84,25 @@ impl JobFiles {
         Err(Error::new(Code::CannotRun, message).hint("cancel it again to try once more"))
     }
 
-    /// Tells the keeper to end the job, if it still has one. False if it has yet to name itself.
+    /// Makes one attempt to end the job, and returns whether it has ended. The keeper is asked only
+    /// once.
+    fn try_stop(&self, was_asked: &mut bool) -> io::Result<bool> {
+        match self.state()? {
+            State::WithoutKeeper(keeper) => Ok(session::end(keeper)),
+            State::Running(_) => {
+                if !*was_asked {
+                    *was_asked = self.ask_to_stop()?;
+                }
+                Ok(false)
+            }
+            State::Ended(_) | State::Lost | State::NeverStarted => Ok(true),
+        }
+    }
+
+    /// Tells the keeper to end the job, if it still has one. Returns false if the keeper has yet to
+    /// write its id into the record, so that it has to be asked again.
     pub(super) fn ask_to_stop(&self) -> io::Result<bool> {
-        let State::Kept(keeper) = self.state()? else { return Ok(true) };
+        let State::Running(keeper) = self.state()? else { return Ok(true) };
         let Some(keeper) = keeper else { return Ok(false) };
         if other::is_surely_running(&keeper)? {
             let _ = kill_process(other::pid(keeper.id), Signal::TERM);
@@ -94,6 +110,7 @@ impl JobFiles {
         Ok(true)
     }
 
+    /// Reads the job's record, and deletes it if no keeper has claimed it.
     pub(super) fn state(&self) -> io::Result<State> {
         record::inspect(&self.record)
     }
@@ -110,7 +127,7 @@ fn spawn_keeper(stdin: Stdio) -> io::Result<(Child, UnixStream)> {
     Ok((command.spawn()?, own))
 }
 
-fn instruct(mut socket: &UnixStream, order: &JobSpec) -> io::Result<Startup> {
-    socket.write_all((serde_json::to_string(order)? + "\n").as_bytes())?;
+fn send_spec(mut socket: &UnixStream, spec: &JobSpec) -> io::Result<Startup> {
+    socket.write_all((serde_json::to_string(spec)? + "\n").as_bytes())?;
     Startup::read(socket).ok_or_else(|| io::Error::other("its keeper died at once"))
 }

@@ -1,4 +1,4 @@
-//! What a job reads: its caller's stdin, as far as that can be shared.
+//! A job's stdin, which is its caller's as far as that can safely be shared.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Seek, SeekFrom, Write};
@@ -14,14 +14,15 @@ use crate::system::detach::take_stdin;
 pub fn stdin_for_job() -> io::Result<Stdio> {
     let mut stdin = take_stdin()?;
     let kind = stdin.metadata()?.file_type();
-    // The job would take what is typed, or sent, for its caller.
+    // The job would consume input that is typed or sent for its caller.
     if stdin.is_terminal() || kind.is_socket() {
         return Ok(Stdio::null());
     }
     if !kind.is_file() {
         return Ok(stdin.into());
     }
-    // With an offset of its own, it leaves a `while read` loop its list.
+    // The job gets a file offset of its own, so that it does not consume the input of a `while
+    // read` loop around its caller.
     let offset = stdin.stream_position()?;
     match open_again(&stdin) {
         Ok(mut own) => own.seek(SeekFrom::Start(offset)).map(|_| own.into()),
@@ -30,13 +31,14 @@ pub fn stdin_for_job() -> io::Result<Stdio> {
     }
 }
 
-/// Whether the command names this descriptor, as the shell's `<(...)` has it do.
+/// Whether the command line names this descriptor as `/dev/fd/N`, as the shell's `<(...)` does.
 pub fn is_named(descriptor: &OwnedFd, words: &CommandLine) -> bool {
-    let (text, number) = (words.to_string(), descriptor.as_raw_fd().to_string());
+    let text = words.to_string();
+    let number = descriptor.as_raw_fd().to_string();
     let after_paths = text.split("/fd/").skip(1);
     after_paths
         .filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next())
-        .any(|it| it == number)
+        .any(|digits| digits == number)
 }
 
 #[cfg(not(target_vendor = "apple"))]
@@ -44,7 +46,7 @@ fn open_again(file: &File) -> io::Result<File> {
     File::open(format!("/proc/self/fd/{}", file.as_raw_fd()))
 }
 
-/// Here `/dev/fd` would share the offset.
+/// Opens the file by its path, since on macOS `/dev/fd` would share the offset.
 #[cfg(target_vendor = "apple")]
 fn open_again(file: &File) -> io::Result<File> {
     use std::os::unix::ffi::OsStrExt;
@@ -57,9 +59,9 @@ fn open_again(file: &File) -> io::Result<File> {
 fn copy_through_pipe(file: File, mut offset: u64) -> io::Result<Stdio> {
     let (reader, mut writer) = io::pipe()?;
     std::thread::Builder::new().spawn(move || {
-        let mut piece = vec![0; 64 << 10];
-        while let Ok(read @ 1..) = file.read_at(&mut piece, offset)
-            && writer.write_all(&piece[..read]).is_ok()
+        let mut chunk = vec![0; 64 << 10];
+        while let Ok(read @ 1..) = file.read_at(&mut chunk, offset)
+            && writer.write_all(&chunk[..read]).is_ok()
         {
             offset += read as u64;
         }

@@ -1,7 +1,7 @@
-//! The keeper: a job's parent, which learns how it ends, with or without a broker.
+//! The keeper: a job's parent, which learns how the job ends, with or without a broker.
 //!
-//! Its stdout is a socket, on which it reads a [`JobSpec`] and says whether the job started. SIGTERM
-//! makes it end the job, with all that that has started.
+//! Its stdout is a socket, on which it reads a [`JobSpec`] and says whether the job started.
+//! SIGTERM makes it end the job, with all that the job has started.
 
 use std::io::{self, BufRead, BufReader};
 use std::os::fd::{AsFd, OwnedFd};
@@ -20,7 +20,7 @@ use super::output::Output;
 use super::record::Claim;
 use super::{input, session};
 use crate::now;
-use crate::system::detach::{Startup, detach, heed_children, reclaim_signals};
+use crate::system::detach::{Startup, detach, handle_ignored_signals, reset_sigchld};
 use crate::system::process::{self, Group, cannot_run, other};
 
 /// What a keeper is to do. It is not on the command line, where `pkill -f` would take the keeper
@@ -30,35 +30,46 @@ pub struct JobSpec {
     pub job: Job,
     pub env: Environment,
     pub umask: Umask,
+    /// The path of the job's record.
     pub record: OsText,
+    /// The path of the job's log.
     pub log: OsText,
-    /// The job is ended when whoever sent this closes the socket.
+    /// Whether the job is ended when whoever sent this closes the socket.
     pub is_tied: bool,
 }
 
-/// Runs a keeper.
+/// Runs this process as a keeper, until its job has ended.
 pub fn keep_job() -> Result<()> {
     let kept = detach().map_err(failure).and_then(|inherited| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         runtime.map_err(failure)?.block_on(run(inherited))
     });
-    kept.inspect_err(|error| Startup::Failed(error.clone()).report())
+    if let Err(error) = &kept {
+        Startup::Failed(error.clone()).report();
+    }
+    kept
 }
 
 async fn run(inherited: Vec<OwnedFd>) -> Result<()> {
     let mut stop = signal(SignalKind::terminate()).map_err(failure)?;
-    reclaim_signals().and_then(|()| heed_children()).map_err(failure)?;
-    let (order, starter) = read_order().map_err(failure)?;
-    let claim = Claim::take(order.record.as_path()).map_err(failure)?.ok_or_else(|| {
+    handle_ignored_signals().and_then(|()| reset_sigchld()).map_err(failure)?;
+    let (spec, socket) = read_spec().map_err(failure)?;
+    let claim = Claim::take(spec.record.as_path()).map_err(failure)?.ok_or_else(|| {
         Error::new(Code::BrokerUnavailable, "the broker gave the job up before it could start")
     })?;
     let began = Instant::now();
-    let (mut group, mut output) = start(&order, inherited).inspect_err(|_| {
-        // With no record, it is known never to have started.
-        let _ = std::fs::remove_file(order.record.as_path());
-    })?;
-    // Only a cancel after this keeper's own death needs it.
-    let _ = group.id().map(|job| claim.note_job(&other::with_id(job.as_raw_pid().cast_unsigned())));
+    let (mut group, mut output) = match start(&spec, inherited) {
+        Ok(started) => started,
+        Err(error) => {
+            // A job with no record is known never to have started.
+            let _ = std::fs::remove_file(spec.record.as_path());
+            return Err(error);
+        }
+    };
+    if let Some(job) = group.id() {
+        // A failure is ignored: only a cancel after this keeper's own death needs the job's id.
+        let _ = claim.write_job(&other::with_id(job.as_raw_pid().cast_unsigned()));
+    }
     Startup::Ready { warning: None }.report();
 
     let ending = async {
@@ -66,7 +77,7 @@ async fn run(inherited: Vec<OwnedFd>) -> Result<()> {
             biased;
             _ = stop.recv() => None,
             status = group.wait() => status.ok(),
-            Ok(()) = departure(starter), if order.is_tied => None,
+            Ok(()) = disconnection(socket), if spec.is_tied => None,
         };
         match status.map(|status| (status.code(), status.signal())) {
             Some((Some(code), _)) => Ending::ExitCode(code as u8),
@@ -79,25 +90,26 @@ async fn run(inherited: Vec<OwnedFd>) -> Result<()> {
     };
     let how = tokio::select! {
         how = ending => how,
-        never = output.copy() => match never {},
+        never = output.copy_forever() => match never {},
     };
     // The outcome matters more than what is left in the background.
     let _ = output.finish();
     claim.finish(&End { how, took: began.elapsed().into(), at: now() }).map_err(failure)
 }
 
-/// A starter that dies before it has sent the whole line has started nothing.
-fn read_order() -> io::Result<(JobSpec, UnixStream)> {
-    let (socket, mut line) =
-        (UnixStream::from(io::stdout().as_fd().try_clone_to_owned()?), String::new());
+/// Reads the spec from stdout, and returns it with that socket. A parent that dies before it has
+/// sent the whole line has started nothing.
+fn read_spec() -> io::Result<(JobSpec, UnixStream)> {
+    let socket = UnixStream::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let mut line = String::new();
     BufReader::new(&socket).read_line(&mut line)?;
     Ok((serde_json::from_str(&line)?, socket))
 }
 
-fn start(order: &JobSpec, mut inherited: Vec<OwnedFd>) -> Result<(Group, Output)> {
-    let JobSpec { job: Job { words, dir, .. }, env, umask, log, .. } = order;
+fn start(spec: &JobSpec, mut inherited: Vec<OwnedFd>) -> Result<(Group, Output)> {
+    let JobSpec { job: Job { words, dir, .. }, env, umask, log, .. } = spec;
     // A caller that does not wait must not be held up by a pipe that the job has no use for.
-    inherited.retain(|descriptor| order.is_tied || input::is_named(descriptor, words));
+    inherited.retain(|descriptor| spec.is_tied || input::is_named(descriptor, words));
     let mut command = process::of_words(words, env, dir.as_path())?;
     let (output, writer) = Output::open(log.as_path()).map_err(failure)?;
     command.stdin(input::stdin_for_job().map_err(failure)?);
@@ -106,10 +118,10 @@ fn start(order: &JobSpec, mut inherited: Vec<OwnedFd>) -> Result<(Group, Output)
     Ok((group, output))
 }
 
-/// Returns once the starter has closed its end.
-async fn departure(starter: UnixStream) -> io::Result<()> {
-    starter.set_nonblocking(true)?;
-    let _ = tokio::net::UnixStream::from_std(starter)?.read_u8().await;
+/// Waits until the keeper's parent has closed its end of the socket.
+async fn disconnection(socket: UnixStream) -> io::Result<()> {
+    socket.set_nonblocking(true)?;
+    let _ = tokio::net::UnixStream::from_std(socket)?.read_u8().await;
     Ok(())
 }
 

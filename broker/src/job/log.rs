@@ -8,22 +8,23 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-const CAP: u64 = 256 << 20;
+const DEFAULT_CAP: u64 = 256 << 20;
 /// A log may be this large however full the disk is.
-const SMALLEST_CAP: u64 = 128 << 10;
-/// So much of the disk is left for the journal, or half of a disk that is too small for that.
-const RESERVE: u64 = 16 << 20;
+const MIN_CAP: u64 = 128 << 10;
+/// How much of the disk is left free for the journal. On a disk too small for that, half is.
+const DISK_RESERVE: u64 = 16 << 20;
 /// The most that is written or moved at a time.
-const PIECE: usize = 32 << 10;
+const CHUNK_SIZE: usize = 32 << 10;
 
+/// A job's log, open for writing.
 pub struct Log {
     file: File,
-    pub shape: Shape,
+    pub layout: Layout,
 }
 
-/// What another process has to know to go on writing a log.
+/// A log's cap and gap, which another process has to know to go on writing it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Shape {
+pub struct Layout {
     cap: u64,
     gap: Option<Gap>,
 }
@@ -35,9 +36,9 @@ struct Gap {
     size: u64,
 }
 
-impl Default for Shape {
+impl Default for Layout {
     fn default() -> Self {
-        Self { cap: CAP, gap: None }
+        Self { cap: DEFAULT_CAP, gap: None }
     }
 }
 
@@ -48,61 +49,69 @@ impl Gap {
 }
 
 impl Log {
-    pub fn open(path: &Path, shape: Shape) -> io::Result<Self> {
-        Ok(Self { file: File::options().read(true).write(true).open(path)?, shape })
+    pub fn open(path: &Path, layout: Layout) -> io::Result<Self> {
+        Ok(Self { file: File::options().read(true).write(true).open(path)?, layout })
     }
 
-    /// A disk that takes nothing loses the output, and leaves the job alone.
+    /// Appends output. If the disk takes none of it, the output is lost, and the job is not
+    /// disturbed.
     pub fn append(&mut self, output: &[u8]) {
-        for piece in output.chunks(PIECE) {
-            if self.write(piece).is_err() {
-                // A quota does not show as a full disk. The journal needs some of it too.
+        for chunk in output.chunks(CHUNK_SIZE) {
+            if self.write(chunk).is_err() {
+                // A quota does not show as a full disk, so the cap is lowered to leave the journal
+                // some of it.
                 let size = self.file.metadata().map_or(0, |found| found.len());
-                self.shape.cap = (size / 4 * 3).max(SMALLEST_CAP);
-                let _ = self.write(piece);
+                self.layout.cap = (size / 4 * 3).max(MIN_CAP);
+                let _ = self.write(chunk);
             }
         }
     }
 
-    fn write(&mut self, piece: &[u8]) -> io::Result<()> {
-        // Asked each time, since somebody may have emptied the file.
+    fn write(&mut self, chunk: &[u8]) -> io::Result<()> {
+        // The size is read each time, since somebody may have emptied the file.
         let mut size = self.file.metadata()?.len();
-        self.shape.gap.take_if(|gap| gap.at >= size);
-        if size + piece.len() as u64 > self.limit(size) {
+        self.layout.gap.take_if(|gap| gap.at >= size);
+        if size + chunk.len() as u64 > self.limit(size) {
             size = self.cut_middle(size)?;
         }
-        self.file.write_all_at(piece, size).inspect_err(|_| drop(self.file.set_len(size)))
+        let written = self.file.write_all_at(chunk, size);
+        if written.is_err() {
+            let _ = self.file.set_len(size);
+        }
+        written
     }
 
-    /// How large the log may grow now, from `size`.
+    /// Returns how large the log may grow, given its present `size` and the free space on the disk.
     fn limit(&self, size: u64) -> u64 {
         let disk = rustix::fs::fstatvfs(&self.file).ok().filter(|disk| disk.f_blocks > 0);
         let room = disk.map_or(u64::MAX, |disk| {
             let bytes = |blocks: u64| blocks.saturating_mul(disk.f_frsize);
-            let reserve = RESERVE.min(bytes(disk.f_blocks) / 2);
+            let reserve = DISK_RESERVE.min(bytes(disk.f_blocks) / 2);
             size.saturating_add(bytes(disk.f_bavail)).saturating_sub(reserve)
         });
-        room.min(self.shape.cap).max(SMALLEST_CAP)
+        room.min(self.layout.cap).max(MIN_CAP)
     }
 
     /// Keeps the first and the last quarter, in place, and returns the new size.
     fn cut_middle(&mut self, size: u64) -> io::Result<u64> {
-        let (tail, earlier) = (size / 4, self.shape.gap);
+        let tail = size / 4;
+        let earlier = self.layout.gap;
         let head = earlier.map_or(tail, |gap| gap.at.min(tail));
         let (left_out, marker) = earlier.map_or((0, 0), |gap| (gap.size, gap.marker().len()));
         let gap = Gap { at: head, size: left_out + size - head - tail - marker as u64 };
         let marker = gap.marker();
         self.file.write_all_at(marker.as_bytes(), head)?;
 
-        let (mut end, mut buffer) = (head + marker.len() as u64, vec![0; PIECE]);
-        for from in (size - tail..size).step_by(PIECE) {
-            let piece = &mut buffer[..PIECE.min((size - from) as usize)];
-            self.file.read_exact_at(piece, from)?;
-            self.file.write_all_at(piece, end)?;
-            end += piece.len() as u64;
+        let mut end = head + marker.len() as u64;
+        let mut buffer = vec![0; CHUNK_SIZE];
+        for from in (size - tail..size).step_by(CHUNK_SIZE) {
+            let chunk = &mut buffer[..CHUNK_SIZE.min((size - from) as usize)];
+            self.file.read_exact_at(chunk, from)?;
+            self.file.write_all_at(chunk, end)?;
+            end += chunk.len() as u64;
         }
         self.file.set_len(end)?;
-        self.shape.gap = Some(gap);
+        self.layout.gap = Some(gap);
         Ok(end)
     }
 }
@@ -114,11 +123,11 @@ mod tests {
     #[test]
     fn what_is_kept_is_the_head_and_the_tail_and_the_marker_counts_the_rest() {
         let output: String = (0..400_000).map(|number| format!("line {number}\n")).collect();
-        for (cap, piece) in [(SMALLEST_CAP, 100), (300_001, 70_000), (1 << 20, 4096)] {
+        for (cap, chunk) in [(MIN_CAP, 100), (300_001, 70_000), (1 << 20, 4096)] {
             let file = tempfile::NamedTempFile::new().unwrap();
-            let mut log = Log::open(file.path(), Shape { cap, gap: None }).unwrap();
-            for piece in output.as_bytes().chunks(piece) {
-                log.append(piece);
+            let mut log = Log::open(file.path(), Layout { cap, gap: None }).unwrap();
+            for chunk in output.as_bytes().chunks(chunk) {
+                log.append(chunk);
                 assert!(file.as_file().metadata().unwrap().len() <= cap);
             }
             let text = std::fs::read_to_string(file.path()).unwrap();

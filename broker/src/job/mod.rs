@@ -1,5 +1,5 @@
-//! Jobs, from the broker's side: making room for one, reading what its keeper leaves, and clearing
-//! up.
+//! Jobs, from the broker's side: creating a job's files, reading what its keeper writes there, and
+//! deleting them when they are old.
 
 mod files;
 mod input;
@@ -28,11 +28,13 @@ use crate::system::home::{Home, append_privately, make_private_dir};
 use crate::system::process::other;
 use crate::{now, off_thread};
 
-const BETWEEN_SWEEPS: Period = Period::hours(1);
-const STOP_RETRY: Period = Period::millis(250);
+const SWEEP_INTERVAL: Period = Period::hours(1);
+const STOP_RETRY_INTERVAL: Period = Period::millis(250);
 
+/// The jobs of one state directory. All that is known of them is in their files.
 pub struct Jobs {
     home: Home,
+    /// Wakes [`Self::sweep`], which sleeps while there are no logs.
     started: Notify,
 }
 
@@ -41,7 +43,7 @@ impl Jobs {
         Self { home: home.clone(), started: Notify::new() }
     }
 
-    /// Makes the log, and the record that a keeper has to claim.
+    /// Creates a job's log, and the record that its keeper has to claim.
     pub fn prepare(&self, id: &WatchId) -> Result<()> {
         make_private_dir(&self.home.jobs())?;
         self.started.notify_one();
@@ -49,9 +51,10 @@ impl Jobs {
         append_privately(log).and_then(|_| record::create(record)).map_err(files::cannot_start)
     }
 
-    /// Starts it for a caller that cannot, such as a script on the socket.
+    /// Starts a job for a caller that cannot do so itself, such as a script on the socket.
     pub async fn start(&self, id: &WatchId, job: Job, env: Arc<Environment>) -> Result<()> {
-        let (files, env) = (self.files(id), Arc::unwrap_or_clone(env));
+        let files = self.files(id);
+        let env = Arc::unwrap_or_clone(env);
         let mut keeper =
             off_thread(move || files.start(job, env, Stdio::null(), false)).await?.process;
         tokio::task::spawn_local(async move {
@@ -61,14 +64,15 @@ impl Jobs {
         Ok(())
     }
 
+    /// Reads how far the job has got. The empty log of a job that never started is deleted.
     pub fn look(&self, id: &WatchId) -> Result<JobReading> {
         let files = self.files(id);
         let unreadable =
             |cause| Error::new(Code::CannotRun, format!("cannot see the job: {cause}"));
         let stage = match files.state().map_err(unreadable)? {
-            State::Kept(_) => Stage::Running,
+            State::Running(_) => Stage::Running,
             State::Ended(end) => Stage::Ended(end),
-            State::Unkept(_) => Stage::Unkept,
+            State::WithoutKeeper(_) => Stage::Unkept,
             State::Lost => Stage::Lost,
             State::NeverStarted => {
                 if files.log.metadata().is_ok_and(|log| log.len() == 0) {
@@ -80,38 +84,44 @@ impl Jobs {
         Ok(JobReading { log: files.log.into(), stage })
     }
 
-    /// Returns once there is no keeper, or no telling.
+    /// Waits until the job has no keeper. Returns at once if its record cannot be read.
     pub async fn end_of(&self, id: &WatchId) {
         let files = self.files(id);
         match files.state() {
-            Ok(State::Kept(Some(keeper))) if other::is_surely_running(&keeper).unwrap_or(false) => {
+            Ok(State::Running(Some(keeper)))
+                if other::is_surely_running(&keeper).unwrap_or(false) =>
+            {
                 other::end_of(&keeper).await;
             }
-            // It is in another pid namespace. The runtime would wait for a thread of its own.
-            Ok(State::Kept(_)) => {
-                let (released, release) = oneshot::channel();
-                let wait = move || drop(released.send(record::await_release(&files.record)));
-                let _ = std::thread::Builder::new().spawn(wait);
-                let _ = release.await;
+            // The keeper is in another pid namespace, so only its lock shows when it exits. This
+            // takes a plain thread, since the runtime would wait for one of its own at shutdown.
+            Ok(State::Running(_)) => {
+                let (sender, unlocked) = oneshot::channel();
+                let _ = std::thread::Builder::new().spawn(move || {
+                    let _ = sender.send(record::wait_for_unlock(&files.record));
+                });
+                let _ = unlocked.await;
             }
             _ => {}
         }
     }
 
-    /// Returns once its keeper has been told. With no descriptor to spare, it keeps trying.
+    /// Tells the keeper to end the job, and keeps trying until it has been told, as when the broker
+    /// has no descriptor to spare.
     pub async fn ask_to_stop(&self, id: &WatchId) {
         while !self.files(id).ask_to_stop().unwrap_or(false) {
-            tokio::time::sleep(STOP_RETRY.into()).await;
+            tokio::time::sleep(STOP_RETRY_INTERVAL.into()).await;
         }
     }
 
-    /// Returns once the job has ended.
+    /// Ends the job, and waits until it has ended.
     pub async fn stop(&self, id: &WatchId) -> Result<()> {
         let files = self.files(id);
         off_thread(move || files.stop()).await
     }
 
-    /// Deletes old logs for as long as there are any. Those of a watch that `is_known` stay.
+    /// Deletes old logs and records at intervals, and never returns. Those of a watch that
+    /// `is_known` stay.
     pub async fn sweep(&self, is_known: impl Fn(&WatchId) -> bool) {
         loop {
             let files = std::fs::read_dir(self.home.jobs()).into_iter().flatten().flatten();
@@ -120,11 +130,13 @@ impl Jobs {
             });
             let (old, kept): (Vec<_>, Vec<_>) =
                 logs.partition(|id| !is_known(id) && self.is_old(id));
-            old.iter().for_each(|id| self.remove(id));
+            for id in &old {
+                self.remove(id);
+            }
             if kept.is_empty() {
                 self.started.notified().await;
             }
-            tokio::time::sleep(BETWEEN_SWEEPS.into()).await;
+            tokio::time::sleep(SWEEP_INTERVAL.into()).await;
         }
     }
 
@@ -132,12 +144,13 @@ impl Jobs {
         let written = |path: &Path| Some(Time::from(path.metadata().ok()?.modified().ok()?));
         let files = self.files(id);
         let last = written(&files.log).max(written(&files.record)).unwrap_or_default();
-        now().since(last) > KEEP_LOG && !matches!(files.state(), Ok(State::Kept(_)) | Err(_))
+        now().since(last) > KEEP_LOG && !matches!(files.state(), Ok(State::Running(_)) | Err(_))
     }
 
     fn remove(&self, id: &WatchId) {
         let JobFiles { log, record, .. } = self.files(id);
-        let _ = [record, log].map(std::fs::remove_file);
+        let _ = std::fs::remove_file(record);
+        let _ = std::fs::remove_file(log);
     }
 
     fn files(&self, id: &WatchId) -> JobFiles {

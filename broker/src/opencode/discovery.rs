@@ -1,4 +1,5 @@
-//! Finding the service, and starting it if it is down.
+//! Finding OpenCode's service, and starting it if it is down. The address in its state file is used
+//! only if it is a loopback address.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,12 +18,12 @@ use tokio::time::{Instant, sleep};
 use super::{Fault, Service};
 use crate::system::process;
 
-const START_LIMIT: Duration = Duration::from_secs(60);
-const START_POLL: Duration = Duration::from_millis(50);
-const HOW_TO_GET_IT: &str = "install OpenCode 2 with npm install -g @opencode/cli, \
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+const START_POLL_INTERVAL: Duration = Duration::from_millis(50);
+const INSTALL_HINT: &str = "install OpenCode 2 with npm install -g @opencode/cli, \
     or set OPENCODE_URL to a service that is running";
 
-/// Also the part of OpenCode's state file that is read.
+/// The service's address and password. This is also the part of OpenCode's state file that is read.
 #[derive(Deserialize)]
 pub(super) struct Endpoint {
     pub url: Url,
@@ -30,7 +31,8 @@ pub(super) struct Endpoint {
 }
 
 impl Service {
-    /// Read afresh for every request, so that a restarted service is simply found.
+    /// Finds the service's address and password. They are read afresh for every request, so that a
+    /// restarted service is found.
     pub(super) fn endpoint(&self) -> Result<Endpoint, Fault> {
         let locator = &self.access.locator;
         let recorded = || read_state_file(locator.state_file.as_ref().map(|file| file.as_path()));
@@ -40,37 +42,39 @@ impl Service {
         Ok(Endpoint { password: self.access.password.clone().or_else(of_this_service), url })
     }
 
-    /// Returns once the service answers as OpenCode 2.
+    /// Waits until the service answers as OpenCode 2. If it is down and `OPENCODE_URL` is not set,
+    /// this starts it.
     pub async fn ensure_running(&self, env: &Environment) -> Result<()> {
         if self.is_streaming() {
             return Ok(());
         }
-        let greet = || once_started(|| self.greet());
-        match greet().await {
+        let probe = || retry_while_starting(|| self.probe());
+        match probe().await {
             Err(Fault::Down(_)) if self.access.locator.url.is_none() => {
-                let only_starter = self.starting.lock().await;
-                if let Err(Fault::Down(_)) = self.greet().await {
+                let guard = self.starting.lock().await;
+                if let Err(Fault::Down(_)) = self.probe().await {
                     start(env).await?;
                 }
-                drop(only_starter);
-                Ok(greet().await?)
+                drop(guard);
+                Ok(probe().await?)
             }
-            greeted => Ok(greeted?),
+            probed => Ok(probed?),
         }
     }
 
-    /// Starts nothing.
+    /// Checks the service's health for `thatch doctor`, without starting it.
     pub async fn examine(&self, env: &Environment) -> Result<Health> {
-        match self.greet().await {
+        match self.probe().await {
             Err(Fault::Down(_)) if self.access.locator.url.is_none() => {
                 Ok(program(env).await.map_or_else(Health::Absent, |_| Health::OnDemand))
             }
-            greeted => Ok(greeted.map(|()| Health::Working)?),
+            probed => Ok(probed.map(|()| Health::Working)?),
         }
     }
 
-    /// OpenCode 1, like most web servers, answers any path with a page.
-    async fn greet(&self) -> Result<(), Fault> {
+    /// Checks that the service answers as OpenCode 2. The body has to be parsed, since OpenCode 1,
+    /// like most web servers, answers any path with a page.
+    async fn probe(&self) -> Result<(), Fault> {
         #[derive(Deserialize)]
         struct Info {
             #[serde(rename = "version")]
@@ -79,21 +83,21 @@ impl Service {
         let body = self.body(self.request(Method::GET, "info")?).await?;
         serde_json::from_slice::<Info>(&body).map(drop).map_err(|_| {
             Error::new(Code::Refused, "the service that answers is not OpenCode 2")
-                .hint(HOW_TO_GET_IT)
+                .hint(INSTALL_HINT)
                 .into()
         })
     }
 }
 
-/// Asks again for as long as the service says that it is starting.
-pub(super) async fn once_started<T, Asked: Future<Output = Result<T, Fault>>>(
-    ask: impl Fn() -> Asked,
+/// Repeats `request` while the service says that it is starting, up to a timeout.
+pub(super) async fn retry_while_starting<T, Response: Future<Output = Result<T, Fault>>>(
+    request: impl Fn() -> Response,
 ) -> Result<T, Fault> {
-    let deadline = Instant::now() + START_LIMIT;
+    let deadline = Instant::now() + START_TIMEOUT;
     loop {
-        match ask().await {
-            Err(Fault::Starting) if Instant::now() < deadline => sleep(START_POLL).await,
-            answer => return answer,
+        match request().await {
+            Err(Fault::Starting) if Instant::now() < deadline => sleep(START_POLL_INTERVAL).await,
+            response => return response,
         }
     }
 }
@@ -121,16 +125,23 @@ fn read_state_file(path: Option<&Path>) -> Result<Endpoint, Fault> {
 async fn program(env: &Environment) -> Result<PathBuf> {
     process::installed("opencode", env).await.ok_or_else(|| {
         Error::new(Code::Unreachable, "OpenCode is not running, and opencode is not on PATH")
-            .hint(HOW_TO_GET_IT)
+            .hint(INSTALL_HINT)
     })
 }
 
 async fn start(env: &Environment) -> Result<()> {
-    let (program, words) = (program(env).await?, ["service", "start"]);
+    let program = program(env).await?;
     tracing::info!("starting OpenCode");
-    let started = process::output(program.as_ref(), &words, env, Path::new("/"), START_LIMIT).await;
+    let started = process::output(
+        program.as_ref(),
+        &["service", "start"],
+        env,
+        Path::new("/"),
+        START_TIMEOUT,
+    )
+    .await;
     started.map(drop).map_err(|cause| {
         Error::new(Code::Unreachable, format!("cannot start OpenCode's service: {cause}"))
-            .hint(HOW_TO_GET_IT)
+            .hint(INSTALL_HINT)
     })
 }

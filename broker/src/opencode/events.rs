@@ -1,4 +1,4 @@
-//! The service's event stream. It only says when to look: outcomes are read from the rows.
+//! The service's event stream. It only says when to fetch: outcomes are read from a thread's rows.
 
 use std::cell::Cell;
 use std::io;
@@ -17,92 +17,97 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::{Fault, Service};
 
-/// These concern the thread that they name.
-const ENDINGS: [&str; 4] = [
+/// The events that end an execution or a thread. Each affects the thread that it names.
+const END_EVENTS: [&str; 4] = [
     "session.execution.succeeded",
     "session.execution.failed",
     "session.execution.interrupted",
     "session.deleted",
 ];
-/// These may name a subagent, and so concern any thread.
-const ASKS: [&str; 5] =
+/// The events about asks. They may name a subagent, and so may affect any thread.
+const ASK_EVENTS: [&str; 5] =
     ["permission.asked", "permission.replied", "form.created", "form.replied", "form.cancelled"];
-/// The stream has no replay, so after this every thread may have missed something.
-const CONNECTED: &str = "server.connected";
+/// The first event of a connection. The stream has no replay, so every thread may have missed
+/// something.
+const CONNECTED_EVENT: &str = "server.connected";
 
 const RECONNECT_AFTER: Duration = Duration::from_secs(1);
-const LARGEST_FRAME: usize = 1 << 20;
+const MAX_FRAME_SIZE: usize = 1 << 20;
 const BACKLOG: usize = 256;
 
+/// The threads that an event may have changed.
 #[derive(Clone)]
-enum Concern {
+enum Affected {
     Thread(ThreadId),
-    Everyone,
+    AllThreads,
 }
 
+/// A connection to the event stream, which reconnects by itself until this is dropped.
 pub struct Events {
-    feed: Rc<Feed>,
+    shared: Rc<Shared>,
     _reader: AbortOnDropHandle<()>,
 }
 
-struct Feed {
-    concerns: broadcast::Sender<Concern>,
+/// What [`Events`] shares with the task that reads the stream.
+struct Shared {
+    affected: broadcast::Sender<Affected>,
     restart: Notify,
     is_connected: Cell<bool>,
 }
 
 impl Events {
     pub(super) fn open(service: Rc<Service>) -> Self {
-        let feed = Rc::new(Feed {
-            concerns: broadcast::Sender::new(BACKLOG),
+        let shared = Rc::new(Shared {
+            affected: broadcast::Sender::new(BACKLOG),
             restart: Notify::new(),
             is_connected: Cell::new(false),
         });
-        let reader = spawn_local(stay_connected(service, Rc::clone(&feed)));
-        Self { feed, _reader: AbortOnDropHandle::new(reader) }
+        let reader = spawn_local(stay_connected(service, Rc::clone(&shared)));
+        Self { shared, _reader: AbortOnDropHandle::new(reader) }
     }
 
     pub(super) fn reconnect(&self) {
-        self.feed.restart.notify_one();
+        self.shared.restart.notify_one();
     }
 
     pub(super) fn is_connected(&self) -> bool {
-        self.feed.is_connected.get()
+        self.shared.is_connected.get()
     }
 
-    /// Calls `nudge` for every event that may concern one of `threads`. Never returns.
-    pub async fn follow(&self, threads: &[&ThreadId], nudge: impl Fn()) {
-        let mut concerns = self.feed.concerns.subscribe();
+    /// Calls `on_event` for every event that may affect one of `threads`. Never returns.
+    pub async fn follow(&self, threads: &[&ThreadId], on_event: impl Fn()) {
+        let mut affected = self.shared.affected.subscribe();
         loop {
-            // An error means that events were skipped, which is a reason to look too.
-            if !matches!(concerns.recv().await, Ok(Concern::Thread(other)) if !threads.contains(&&other))
-            {
-                nudge();
+            match affected.recv().await {
+                Ok(Affected::Thread(other)) if !threads.contains(&&other) => {}
+                // An error means that events were skipped, which is a reason to fetch too.
+                _ => on_event(),
             }
         }
     }
 }
 
-async fn stay_connected(service: Rc<Service>, feed: Rc<Feed>) {
+async fn stay_connected(service: Rc<Service>, shared: Rc<Shared>) {
     loop {
-        // A stream that will not open needs no report: the backstop poll meets the same fault.
+        // A failure to open the stream is not reported: runs are also polled, and that meets the
+        // same fault.
         let pause = tokio::select! {
-            _ = read(&service, &feed) => RECONNECT_AFTER,
-            () = feed.restart.notified() => Duration::ZERO,
+            _ = read(&service, &shared) => RECONNECT_AFTER,
+            () = shared.restart.notified() => Duration::ZERO,
         };
-        feed.is_connected.set(false);
+        shared.is_connected.set(false);
         tokio::time::sleep(pause).await;
     }
 }
 
-async fn read(service: &Service, feed: &Feed) -> Result<(), Fault> {
-    let types: Vec<_> = ENDINGS.iter().chain(&ASKS).map(|kind| ("types", kind)).collect();
-    let response = service.open(service.request(Method::GET, "event")?.query(&types)).await?;
+async fn read(service: &Service, shared: &Shared) -> Result<(), Fault> {
+    let types: Vec<_> = END_EVENTS.iter().chain(&ASK_EVENTS).map(|kind| ("types", kind)).collect();
+    let response = service.send(service.request(Method::GET, "event")?.query(&types)).await?;
 
     let frame_size = Cell::new(0);
     let chunks = response.bytes_stream().map_err(io::Error::other).map(|chunk| {
         frame_size.set(frame_size.get() + chunk.as_ref().map_or(0, |chunk| chunk.len()));
-        if frame_size.get() > LARGEST_FRAME {
+        if frame_size.get() > MAX_FRAME_SIZE {
             Err(io::ErrorKind::FileTooLarge.into())
         } else {
             chunk
@@ -111,14 +116,16 @@ async fn read(service: &Service, feed: &Feed) -> Result<(), Fault> {
     let mut frames = std::pin::pin!(SseByteStream::new(chunks));
     while let Some(Ok(frame)) = frames.next().await {
         frame_size.set(0);
-        feed.is_connected.set(true);
-        let _ = frame.data.and_then(concern).map(|concern| feed.concerns.send(concern));
+        shared.is_connected.set(true);
+        if let Some(affected) = frame.data.and_then(affected_by) {
+            let _ = shared.affected.send(affected);
+        }
     }
     tracing::info!("OpenCode's event stream ended");
     Ok(())
 }
 
-fn concern(frame: String) -> Option<Concern> {
+fn affected_by(frame: String) -> Option<Affected> {
     #[derive(Deserialize)]
     struct Frame {
         #[serde(rename = "type")]
@@ -133,8 +140,8 @@ fn concern(frame: String) -> Option<Concern> {
     }
     let Frame { kind, data } = json::parse(frame.into_bytes()).ok()?;
     match kind.as_str() {
-        kind if ENDINGS.contains(&kind) => data.thread.map(Concern::Thread),
-        kind if ASKS.contains(&kind) || kind == CONNECTED => Some(Concern::Everyone),
+        kind if END_EVENTS.contains(&kind) => data.thread.map(Affected::Thread),
+        kind if ASK_EVENTS.contains(&kind) || kind == CONNECTED_EVENT => Some(Affected::AllThreads),
         _ => None,
     }
 }

@@ -2,15 +2,19 @@
 
 use thatch_core::{Code, Error};
 
+/// Why a request to OpenCode failed.
 #[derive(Debug)]
 pub enum Fault {
     /// Nothing is listening, so nothing was sent.
     Down(String),
+    /// The service is still starting, so the request can be repeated.
     Starting,
-    /// The one answer that means a thread does not exist. Other 404s do not.
+    /// OpenCode said that the thread does not exist. No other 404 means that.
     ThreadGone,
-    /// It may or may not have been carried out.
+    /// The request may or may not have been carried out.
     InDoubt(String),
+    /// The request was not carried out, because the service refused it or cannot be used as it is
+    /// set up.
     Refused(Error),
 }
 

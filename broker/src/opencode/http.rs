@@ -1,4 +1,5 @@
-//! One request to the service, and what its answer or silence means.
+//! Sending one request to OpenCode's service, and turning each way that it can fail into a
+//! [`Fault`].
 
 use std::time::Duration;
 
@@ -14,25 +15,27 @@ use super::{Fault, Service};
 use crate::system::http::{Network, read_body, root_cause};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
-/// The event stream has a heartbeat every 15 s.
-const LONGEST_SILENCE: Duration = Duration::from_secs(90);
-/// The service closes a connection that has been idle for 5 s, and would drop a request sent just then.
-const LONGEST_REST: Duration = Duration::from_secs(3);
-const LARGEST_BODY: usize = 256 << 20;
-const LONGEST_QUOTE: usize = 300;
+/// How long a connection may be silent. The event stream has a heartbeat every 15 s.
+const READ_TIMEOUT: Duration = Duration::from_secs(90);
+/// How long an idle connection is kept. The service closes one after 5 s, and would drop a request
+/// sent just then.
+const POOL_IDLE_TIMEOUT: Duration = Duration::from_secs(3);
+const MAX_BODY_SIZE: usize = 256 << 20;
+const MAX_QUOTE_LENGTH: usize = 300;
 
+/// Builds a client that uses no proxy and follows no redirect, so that neither gets the password.
 pub fn client(locator: &Locator) -> Result<Client> {
-    // Neither a proxy nor a redirect gets to see the password.
     let client = Client::builder()
         .no_gzip()
         .redirect(redirect::Policy::none())
-        .read_timeout(LONGEST_SILENCE);
-    let client = client.pool_idle_timeout(LONGEST_REST);
+        .read_timeout(READ_TIMEOUT)
+        .pool_idle_timeout(POOL_IDLE_TIMEOUT);
     Network::direct(locator.url.as_ref().is_some_and(|url| url.scheme() == "https")).client(client)
 }
 
 impl Service {
-    /// `path` is below `/api`, and made only of checked ids.
+    /// Builds a request with the service's password. `path` is below `/api`, and must hold only
+    /// checked ids.
     pub(super) fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, Fault> {
         let endpoint = self.endpoint()?;
         let url = format!("{}/api/{path}", endpoint.url.as_str().trim_end_matches('/'));
@@ -43,8 +46,8 @@ impl Service {
         })
     }
 
-    /// The response, if it is a success.
-    pub(super) async fn open(&self, request: RequestBuilder) -> Result<Response, Fault> {
+    /// Sends the request, and returns the response if its status is a success.
+    pub(super) async fn send(&self, request: RequestBuilder) -> Result<Response, Fault> {
         let response = request.send().await.map_err(unanswered)?;
         match response.status() {
             status if status.is_success() => Ok(response),
@@ -52,10 +55,12 @@ impl Service {
         }
     }
 
+    /// Sends the request with a timeout, and reads the whole body.
     pub(super) async fn body(&self, request: RequestBuilder) -> Result<Vec<u8>, Fault> {
-        read(self.open(request.timeout(REQUEST_TIMEOUT)).await?).await
+        read(self.send(request.timeout(REQUEST_TIMEOUT)).await?).await
     }
 
+    /// Sends the request with a timeout, and parses the body.
     pub(super) async fn json<T: DeserializeOwned>(
         &self,
         request: RequestBuilder,
@@ -68,7 +73,7 @@ impl Service {
 }
 
 async fn read(response: Response) -> Result<Vec<u8>, Fault> {
-    let body = read_body(response, LARGEST_BODY).await;
+    let body = read_body(response, MAX_BODY_SIZE).await;
     body.map_err(|cause| Fault::InDoubt(format!("cannot read OpenCode: {cause}")))
 }
 
@@ -91,14 +96,14 @@ fn refusal(status: StatusCode, body: &[u8]) -> Fault {
     }
     let Refusal { tag, code, service, message } = serde_json::from_slice(body).unwrap_or_default();
     let refused = |code| {
-        let said = Some(message.trim()).filter(|message| !message.is_empty());
-        let said = said.map(|message| format!(": {}", quote::line(message, LONGEST_QUOTE)));
-        Error::new(code, format!("OpenCode answered {status}{}", said.unwrap_or_default()))
+        let quoted = Some(message.trim()).filter(|message| !message.is_empty());
+        let quoted = quoted.map(|message| format!(": {}", quote::line(message, MAX_QUOTE_LENGTH)));
+        Error::new(code, format!("OpenCode answered {status}{}", quoted.unwrap_or_default()))
     };
     match status {
         _ if tag == "SessionNotFoundError" => Fault::ThreadGone,
         _ if code == "service_starting" => Fault::Starting,
-        // It waits 5 s for a directory's plugins, which may have to be installed.
+        // The service waits only 5 s for a directory's plugins, which may have to be installed.
         StatusCode::SERVICE_UNAVAILABLE if service == "plugin" => Fault::Starting,
         StatusCode::UNAUTHORIZED => refused(Code::Unauthorized)
             .hint("with OPENCODE_URL, set OPENCODE_PASSWORD to that service's password")

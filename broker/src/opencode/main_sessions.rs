@@ -1,4 +1,5 @@
-//! Which session a subagent calls for.
+//! Attributing a call from an OpenCode subagent to its main session. The subagent will be gone when
+//! the wake-up comes.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -11,16 +12,17 @@ use thatch_core::{Error, Result};
 
 use super::{Fault, Service, Services};
 
-const MOST_KNOWN: usize = 1000;
+const MAX_CACHED: usize = 1000;
 /// Far deeper than OpenCode lets subagents nest.
-const DEEPEST: usize = 16;
+const MAX_DEPTH: usize = 16;
 
-/// The main session of each one that has called.
+/// A cache of the main thread above each thread that has called.
 #[derive(Default)]
 pub struct MainSessions(RefCell<HashMap<ThreadId, ThreadId>>);
 
 impl MainSessions {
-    /// A subagent will be gone when the wake-up comes, so it calls for the session that began it.
+    /// Makes a caller in OpenCode stand for its main session. If the service does not know the
+    /// caller's thread, the route is replaced with one that says why it cannot be woken.
     pub async fn promote(&self, services: &Services, caller: &mut Caller) {
         let Some(Route::OpenCode { service, thread }) = &mut caller.route else { return };
         let known = self.0.borrow().get(thread).cloned();
@@ -31,15 +33,16 @@ impl MainSessions {
         match found {
             Ok(main) => {
                 let mut known = self.0.borrow_mut();
-                if known.len() >= MOST_KNOWN {
+                if known.len() >= MAX_CACHED {
                     known.clear();
                 }
                 if !caller.session.is_private() {
                     caller.session = SessionId::of_agent(Host::OpenCode, &main);
                 }
-                known.insert(std::mem::replace(thread, main.clone()), main);
+                known.insert(thread.clone(), main.clone());
+                *thread = main;
             }
-            // It is running, so it runs in another server than this.
+            // The caller is evidently running, so it runs in another server than this one.
             Err(fault) => {
                 let cause = Error::from(fault);
                 let reason = format!("OpenCode's service does not run this session ({cause})");
@@ -51,7 +54,7 @@ impl MainSessions {
 
 async fn main_of(service: &Service, thread: &ThreadId) -> Result<ThreadId, Fault> {
     let mut thread = thread.clone();
-    for _ in 0..DEEPEST {
+    for _ in 0..MAX_DEPTH {
         let Some(parent) = service.thread(&thread).await?.parent else { break };
         thread = parent;
     }

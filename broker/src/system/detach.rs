@@ -1,4 +1,5 @@
-//! Cutting a standby, a broker or a keeper loose from the command that started it.
+//! Detaching a standby, a broker or a keeper from the process that started it, so that it depends
+//! on none of that process's terminal, descriptors or signal settings.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -12,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use thatch_core::Error;
 use tokio::signal::unix::{SignalKind, signal};
 
-/// The one line that a detached process writes to its starter, which so learns the cause of a
-/// failure and not only a timeout.
+/// The one line that a detached process writes to the process that started it. That one then learns
+/// the cause of a failure, and does not just time out.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Startup {
@@ -22,20 +23,26 @@ pub enum Startup {
 }
 
 impl Startup {
-    /// None if the process died without a word.
+    /// Reads the line from the child's stdout. Returns `None` if the child died without writing
+    /// one.
     pub fn read(pipe: impl Read) -> Option<Self> {
         serde_json::from_str(&BufReader::new(pipe).lines().next()?.ok()?).ok()
     }
 
+    /// Writes the line to stdout, and then redirects stdout to `/dev/null`.
     pub(crate) fn report(&self) {
-        // The starter may be gone, and the broker is of use without it.
-        let _ = serde_json::to_string(self).map(|line| writeln!(io::stdout(), "{line}"));
-        let _ = File::create("/dev/null").map(rustix::stdio::dup2_stdout);
+        // Errors are ignored: the parent may be gone, and the broker is of use without it.
+        if let Ok(line) = serde_json::to_string(self) {
+            let _ = writeln!(io::stdout(), "{line}");
+        }
+        if let Ok(null) = File::create("/dev/null") {
+            let _ = rustix::stdio::dup2_stdout(null);
+        }
     }
 }
 
-/// This very program, with no variables. On Linux that holds even once an upgrade has replaced its
-/// file.
+/// Returns a command that runs this same binary with an empty environment. On Linux it is the same
+/// binary even after an upgrade has replaced its file.
 pub(crate) fn own_program() -> io::Result<Command> {
     let program =
         if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
@@ -44,13 +51,13 @@ pub(crate) fn own_program() -> io::Result<Command> {
     Ok(command)
 }
 
-/// Leaves the starter's session, and returns the descriptors above stderr that it passed on. They
-/// are to be dropped: whoever reads such a pipe, as `make` does, waits for it to close.
+/// Starts a new Unix session, and returns the inherited descriptors above stderr. Drop those that
+/// are not needed: whoever reads such a pipe, as `make` does, waits for it to close.
 ///
-/// It must come before anything opens a file.
+/// Call this before anything opens a file.
 pub(crate) fn detach() -> io::Result<Vec<OwnedFd>> {
     rustix::process::setsid()?;
-    // A signal that the starter had blocked would reach neither this process nor its children.
+    // A signal that the parent had blocked would reach neither this process nor its children.
     SigSet::empty().thread_set_mask()?;
     // `ps` would call a process that [`own_program`] started "exe".
     #[cfg(target_os = "linux")]
@@ -77,19 +84,24 @@ pub(crate) fn take_stdin() -> io::Result<File> {
     Ok(stdin.into())
 }
 
-/// Lets this process learn how its children end, which it would not if its starter ignored SIGCHLD.
-pub(crate) fn heed_children() -> io::Result<()> {
+/// Restores the default action of SIGCHLD. If the parent ignored it, this process could not learn
+/// how its children end.
+pub(crate) fn reset_sigchld() -> io::Result<()> {
     #[expect(unsafe_code, reason = "setting what a signal does has no safe form")]
     // SAFETY: the default action runs no code of ours.
     unsafe { nix::sys::signal::signal(SIGCHLD, SigHandler::SigDfl) }?;
     Ok(())
 }
 
-/// A signal that the starter ignored, as under `nohup`, would be ignored by every command too. One
-/// that has a handler is not.
-pub(crate) fn reclaim_signals() -> io::Result<()> {
+/// Installs a handler for each signal that a parent often ignores, as `nohup` does. Every command
+/// would inherit an ignored signal, but a handled one goes back to its default action.
+pub(crate) fn handle_ignored_signals() -> io::Result<()> {
     use Signal as S;
     let often_ignored =
         [S::HUP, S::INT, S::QUIT, S::USR1, S::USR2, S::TSTP, S::TTIN, S::TTOU, S::XFSZ];
-    often_ignored.into_iter().try_for_each(|it| signal(SignalKind::from_raw(it.as_raw())).map(drop))
+    for ignored in often_ignored {
+        // tokio leaves the handler installed when the stream is dropped.
+        drop(signal(SignalKind::from_raw(ignored.as_raw()))?);
+    }
+    Ok(())
 }

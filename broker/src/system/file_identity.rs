@@ -4,7 +4,7 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-/// A path, and which file was there.
+/// A path, and the device and inode of the file that was there when this was made.
 #[derive(Clone)]
 pub struct FileIdentity {
     path: PathBuf,
@@ -20,11 +20,12 @@ impl FileIdentity {
         &self.path
     }
 
-    /// None unless it is still the same file.
+    /// Returns the metadata at the path, if it is still the same file.
     pub fn find(&self) -> Option<Metadata> {
         self.path.metadata().ok().filter(|found| Some(identity(found)) == self.identity)
     }
 
+    /// Whether the same file is still at the path.
     pub fn is_in_place(&self) -> bool {
         self.find().is_some()
     }

@@ -1,4 +1,5 @@
-//! The worktrees and branches of a fan-out's members.
+//! Making and removing the git worktrees and branches of a fan-out's members. Nothing that holds
+//! unmerged work is removed.
 
 use std::path::Path;
 use std::time::Duration;
@@ -15,50 +16,54 @@ use thatch_core::{Code, Error, Result};
 use super::home::Home;
 use super::process;
 
-const BRANCHES: &str = "thatch/";
-/// A checkout of a very large repository.
-const TIME_LIMIT: Duration = Duration::from_secs(600);
-/// In a git hook, these would turn every command to the hook's own index and checkout.
-const REDIRECTIONS: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+const BRANCH_PREFIX: &str = "thatch/";
+/// Long enough to check out a very large repository.
+const TIMEOUT: Duration = Duration::from_secs(600);
+/// Git sets these in a hook, where they would point every command at the hook's index and checkout.
+const HOOK_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
 
+/// Runs git in a caller's environment.
 pub struct Git(Environment);
 
+/// The repository in which a fan-out was asked for, as it was at that moment.
 pub struct Repository {
     git: Git,
+    /// The directory in which the fan-out was asked for.
     origin: String,
     common_dir: String,
     head: Sha,
+    /// Whether the checkout has uncommitted changes or untracked files.
     pub is_dirty: bool,
-    /// The highest that has a branch here. It may be of a journal that is gone.
+    /// The highest fan-out id that has a branch here. It may come from a journal that is gone.
     pub last_fan: FanId,
 }
 
 impl Git {
     pub fn new(env: &Environment) -> Self {
-        Self(env.without(|name| REDIRECTIONS.contains(&name)))
+        Self(env.without(|name| HOOK_VARIABLES.contains(&name)))
     }
 
-    /// The one that `dir` is in, if any.
+    /// Reads the repository that `dir` is in, if there is one.
     pub async fn repository(self, dir: &str) -> Result<Option<Repository>> {
         if crate::system::worktree::checkout_of(Path::new(dir)).is_none() {
             return Ok(None);
         }
-        let in_place =
+        let with_hint =
             |error: Error| error.hint("pass --in-place, and the members share the directory");
-        let is_dirty = self.is_dirty(dir).await.map_err(in_place)?;
+        let is_dirty = self.is_dirty(dir).await.map_err(with_hint)?;
         let head = self
             .run(dir, &["rev-parse", "--verify", "--quiet", "HEAD"])
             .await
             .and_then(|head| head.parse());
         let head = head.map_err(|_| {
-            in_place(Error::new(
+            with_hint(Error::new(
                 Code::Refused,
                 "the repository has no commit to make worktrees from",
             ))
         })?;
         let common_dir =
             self.run(dir, &["rev-parse", "--path-format=absolute", "--git-common-dir"]).await?;
-        let pattern = format!("refs/heads/{BRANCHES}");
+        let pattern = format!("refs/heads/{BRANCH_PREFIX}");
         let branches =
             self.run(dir, &["for-each-ref", "--format=%(refname:lstrip=3)", &pattern]).await?;
         let fans = branches
@@ -74,7 +79,8 @@ impl Git {
         }))
     }
 
-    /// Fails if removing it would lose changes, or commits that only thatch's branches hold.
+    /// Fails if removing the worktree would lose changes, or commits that only thatch's branches
+    /// hold.
     pub async fn check_merged(&self, worktree: &Worktree) -> Result<()> {
         let unmerged =
             |what: &str| Err(Error::new(Code::Refused, format!("its worktree holds {what}")));
@@ -88,21 +94,23 @@ impl Git {
             }
             tips.push(self.run(&worktree.dir, &["rev-parse", "HEAD"]).await?.parse()?);
         }
-        let (own, pushed) = (format!("--exclude={BRANCHES}*"), format!("--exclude=*/{BRANCHES}*"));
+        let own = format!("--exclude={BRANCH_PREFIX}*");
+        let pushed = format!("--exclude=*/{BRANCH_PREFIX}*");
         let elsewhere = ["--not", "HEAD", &own, "--branches", &pushed, "--remotes"];
         for tip in tips {
             let arguments = [&["rev-list", "--max-count=1", tip.as_str()][..], &elsewhere].concat();
-            if !self.run(vantage(worktree), &arguments).await?.is_empty() {
+            if !self.run(query_dir(worktree), &arguments).await?.is_empty() {
                 return unmerged("commits that are not merged");
             }
         }
         Ok(())
     }
 
-    /// With its branch, unless it holds unmerged work.
+    /// Removes the worktree and its branch, unless they hold unmerged work.
     pub async fn remove(&self, worktree: &Worktree) -> Result<()> {
         self.check_merged(worktree).await?;
-        let (Worktree { dir, branch, .. }, origin) = (worktree, vantage(worktree));
+        let Worktree { dir, branch, .. } = worktree;
+        let origin = query_dir(worktree);
         let removed = self.run(origin, &["worktree", "remove", "--", dir]).await;
         // The user may have removed it already.
         if Path::new(dir).exists() {
@@ -111,19 +119,25 @@ impl Git {
         if self.tip(worktree).await?.is_some() {
             self.run(origin, &["branch", "--delete", "--force", branch]).await?;
         }
-        let _ = Path::new(dir).parent().map(std::fs::remove_dir);
+        if let Some(parent) = Path::new(dir).parent() {
+            // This fails while other worktrees are in it.
+            let _ = std::fs::remove_dir(parent);
+        }
         Ok(())
     }
 
-    /// None if its branch is gone, or is not one of thatch's.
+    /// Returns the tip of the worktree's branch, or `None` if that is gone or is not one of
+    /// thatch's.
     async fn tip(&self, worktree: &Worktree) -> Result<Option<Sha>> {
-        let (branch, origin) = (&worktree.branch, vantage(worktree));
+        let branch = &worktree.branch;
+        let origin = query_dir(worktree);
         let name = format!("refs/heads/{branch}");
         let tip = self.run(origin, &["for-each-ref", "--format=%(objectname)", &name]).await?;
-        Ok(tip.parse().ok().filter(|_| branch.starts_with(BRANCHES)))
+        Ok(tip.parse().ok().filter(|_| branch.starts_with(BRANCH_PREFIX)))
     }
 
-    /// `git status` does not look into one that was never initialised.
+    /// Whether any submodule's directory holds files. `git status` does not look into a submodule
+    /// that was never initialised.
     async fn has_filled_submodule(&self, dir: &str) -> Result<bool> {
         let index = self.run(dir, &["ls-files", "--stage", "-z"]).await?;
         let mut submodules =
@@ -140,17 +154,18 @@ impl Git {
     }
 
     async fn run(&self, dir: &str, arguments: &[&str]) -> Result<String> {
-        process::output("git".as_ref(), arguments, &self.0, Path::new(dir), TIME_LIMIT).await
+        process::output("git".as_ref(), arguments, &self.0, Path::new(dir), TIMEOUT).await
     }
 }
 
-/// Where git is asked about a worktree. The origin's HEAD may be all that holds its first commit.
-fn vantage(Worktree { origin, repository, .. }: &Worktree) -> &str {
+/// Returns the directory in which to run git about a worktree. The origin is preferred, since its
+/// HEAD may be all that holds the worktree's first commit.
+fn query_dir(Worktree { origin, repository, .. }: &Worktree) -> &str {
     if Path::new(origin).exists() { origin } else { repository }
 }
 
 impl Repository {
-    /// One for each model, or none at all.
+    /// Adds a worktree on a new branch for each model. If one fails, all are removed again.
     pub async fn add_worktrees(
         &self,
         home: &Home,
@@ -158,11 +173,11 @@ impl Repository {
         models: &[Choice],
     ) -> Result<Vec<Worktree>> {
         let name = Path::new(&self.origin).file_name().unwrap_or_default().display();
-        let place = home.worktrees().join(format!("{name}-{}", Digest::of(&self.origin)));
-        let place = place.to_str().ok_or_else(|| {
+        let parent = home.worktrees().join(format!("{name}-{}", Digest::of(&self.origin)));
+        let parent = parent.to_str().ok_or_else(|| {
             Error::new(
                 Code::CannotRun,
-                format!("cannot work in {}: its name is not UTF-8", quote::path(&place)),
+                format!("cannot work in {}: its name is not UTF-8", quote::path(&parent)),
             )
         })?;
 
@@ -170,8 +185,8 @@ impl Repository {
         for (number, model) in (1..).zip(models) {
             let member = format!("{number}-{}", model.slug());
             let worktree = Worktree {
-                dir: format!("{place}/{fan}-{member}"),
-                branch: format!("{BRANCHES}{fan}/{member}"),
+                dir: format!("{parent}/{fan}-{member}"),
+                branch: format!("{BRANCH_PREFIX}{fan}/{member}"),
                 repository: self.common_dir.clone(),
                 origin: self.origin.clone(),
             };

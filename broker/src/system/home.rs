@@ -17,9 +17,10 @@ use thatch_core::{Code, Error, Result};
 
 const SOCKET: &str = "broker.sock";
 /// What `sun_path` holds on macOS, which is the least of any system.
-const LONGEST_SOCKET_PATH: usize = 103;
+const MAX_SOCKET_PATH: usize = 103;
 const STICKY: u32 = 0o1000;
 
+/// The state directory, and the paths in it.
 #[derive(Clone, Debug)]
 pub struct Home {
     dir: PathBuf,
@@ -27,6 +28,7 @@ pub struct Home {
 }
 
 impl Home {
+    /// The environment variable that chooses the directory.
     pub const VARIABLE: &str = "THATCH_HOME";
 
     /// Finds the directory, and creates nothing.
@@ -39,7 +41,7 @@ impl Home {
         Ok(match base.map(|base| Self::at(base.join("thatch"))) {
             // A sandbox that may not write there can still use a broker that is outside it.
             Some(usual) if can_write(&usual.dir) || usual.has_broker() => usual,
-            usual => Self::in_place_of(usual.map(|usual| usual.dir).unwrap_or_default()),
+            usual => Self::temporary(usual.map(|usual| usual.dir).unwrap_or_default()),
         })
     }
 
@@ -47,8 +49,9 @@ impl Home {
         Self { dir, is_temporary: false }
     }
 
-    /// For a user who has no home that they can write, as in many containers.
-    fn in_place_of(usual: PathBuf) -> Self {
+    /// Chooses a directory in `/tmp` instead of `usual`, for a user who cannot write there, as in
+    /// many containers.
+    fn temporary(usual: PathBuf) -> Self {
         let user = rustix::process::geteuid().as_raw();
         let name = Digest::of_bytes(usual.as_os_str().as_encoded_bytes());
         Self { dir: format!("/tmp/thatch-{user}-{name}").into(), is_temporary: true }
@@ -71,7 +74,8 @@ impl Home {
         self.dir.join("journal.db")
     }
 
-    /// By its real path, which is how OpenCode will name what is in it.
+    /// Returns the directory of fan-outs' worktrees by its real path, which is how OpenCode will
+    /// name what is in it.
     pub(crate) fn worktrees(&self) -> PathBuf {
         self.dir.canonicalize().as_ref().unwrap_or(&self.dir).join("worktrees")
     }
@@ -80,6 +84,7 @@ impl Home {
         self.dir.join("jobs")
     }
 
+    /// Returns the path of the lock that a broker holds for its whole life.
     pub(crate) fn lifetime_lock(&self) -> PathBuf {
         self.dir.join("broker.lock")
     }
@@ -88,33 +93,38 @@ impl Home {
         self.dir.join("standby.lock")
     }
 
+    /// Returns the path of the list of commands that the broker is running.
     pub(crate) fn children(&self) -> PathBuf {
         self.dir.join("broker.children")
     }
 
-    /// Fails if the directory does not exist. Every spelling of it gives the same answer.
+    /// Returns the socket's path, which is the same however the directory is spelled. Fails if the
+    /// directory does not exist.
     pub fn socket(&self) -> io::Result<PathBuf> {
         let beside_journal = self.dir.canonicalize()?.join(SOCKET);
-        if beside_journal.as_os_str().len() <= LONGEST_SOCKET_PATH {
+        if beside_journal.as_os_str().len() <= MAX_SOCKET_PATH {
             return Ok(beside_journal);
         }
         // Not `TMPDIR`, which differs between shells and is long on macOS.
-        let (dir, user) = (self.dir.metadata()?, rustix::process::geteuid().as_raw());
+        let dir = self.dir.metadata()?;
+        let user = rustix::process::geteuid().as_raw();
         Ok(format!("/tmp/thatch-{user}/{:x}-{:x}.sock", dir.dev(), dir.ino()).into())
     }
 
-    /// Only the lock says whether a broker is alive: neither a socket nor a silence does.
+    /// Whether a broker is alive. Only its lock can tell: a socket outlives a crash, and a live
+    /// broker may be slow to answer.
     pub fn has_broker(&self) -> bool {
         is_locked(&self.lifetime_lock())
     }
 
-    /// Takes the lock that is held while a broker is started, replaced or stopped. None if
-    /// somebody else has it.
+    /// Takes the lock that is held while a broker is started, replaced or stopped. Returns `None`
+    /// if another process has it.
     pub fn try_startup_lock(&self) -> Result<Option<File>> {
         let lock = self.open_lock(&self.dir.join("startup.lock"))?;
         Ok(lock.try_lock().is_ok().then_some(lock))
     }
 
+    /// Opens a lock file without locking it, and creates it and the state directory if need be.
     pub(crate) fn open_lock(&self, path: &Path) -> Result<File> {
         make_private_dir(&self.dir)?;
         append_privately(path).map_err(|cause| unusable(path, cause))
@@ -145,7 +155,8 @@ pub(crate) fn append_privately(path: &Path) -> io::Result<File> {
     OpenOptions::new().create(true).append(true).mode(0o600).open(path)
 }
 
-/// Access to the socket is access to the user's shell.
+/// Creates `dir` if need be, and makes sure that only this user can enter it, since access to the
+/// socket is access to the user's shell.
 pub(crate) fn make_private_dir(dir: &Path) -> Result<()> {
     let make = || {
         DirBuilder::new().recursive(true).mode(0o700).create(dir).map_err(|cause| {
@@ -153,7 +164,8 @@ pub(crate) fn make_private_dir(dir: &Path) -> Result<()> {
             if is_file { io::ErrorKind::NotADirectory.into() } else { cause }
         })?;
         let user = rustix::process::geteuid().as_raw();
-        let (found, link) = (dir.metadata()?, dir.symlink_metadata()?);
+        let found = dir.metadata()?;
+        let link = dir.symlink_metadata()?;
         if found.uid() != user || ![user, 0].contains(&link.uid()) {
             return Err(io::Error::other("it belongs to another user"));
         }
@@ -166,6 +178,7 @@ pub(crate) fn make_private_dir(dir: &Path) -> Result<()> {
     make().map_err(|cause| unusable(dir, cause))
 }
 
+/// Returns the error for a state directory, or a file in it, that cannot be used.
 pub(crate) fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::new(Code::BrokerUnavailable, format!("cannot use {}: {cause}", quote::path(path)))
         .hint("set THATCH_HOME to a directory of your own that you can write")

@@ -1,4 +1,5 @@
-//! What every HTTP client here needs.
+//! What the broker's HTTP clients share: the caller's proxy and certificates, a limit on the size
+//! of a body, and error texts that leave out the URL.
 
 use std::error::Error as _;
 use std::path::PathBuf;
@@ -11,10 +12,10 @@ use tokio::sync::OnceCell;
 
 use super::blocking::unless_stuck;
 
-/// How a caller reaches an address.
+/// The proxy and TLS settings with which a caller reaches an address.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Network {
-    /// The variable that names it, and its value.
+    /// The name of the variable that sets the proxy, and its value.
     proxy: Option<(&'static str, String)>,
     no_proxy: Option<String>,
     is_secure: bool,
@@ -22,6 +23,7 @@ pub struct Network {
 }
 
 impl Network {
+    /// Reads the settings that apply to `url` from a caller's environment.
     pub fn to(url: &Url, env: &Environment) -> Self {
         let is_secure = url.scheme() == "https";
         Self {
@@ -32,11 +34,12 @@ impl Network {
         }
     }
 
-    /// Through no proxy.
+    /// Returns settings with no proxy and no certificates of the caller's.
     pub fn direct(is_secure: bool) -> Self {
         Self { proxy: None, no_proxy: None, is_secure, certificates: None }
     }
 
+    /// Builds a client with these settings. This blocks while it reads the certificates.
     pub fn client(&self, client: ClientBuilder) -> Result<Client> {
         let unusable = |name: &str, cause: String| {
             Error::new(Code::Usage, format!("{name} cannot be used: {cause}"))
@@ -64,31 +67,34 @@ impl Network {
     }
 }
 
-/// Made at its first use, and off the broker's thread, since that reads the caller's certificates.
+/// A client that is built at its first use, and off the broker's thread, since that reads the
+/// caller's certificates.
 pub struct LazyClient {
     network: Network,
     builder: fn() -> ClientBuilder,
-    made: OnceCell<Client>,
+    client: OnceCell<Client>,
 }
 
 impl LazyClient {
     pub fn new(network: Network, builder: fn() -> ClientBuilder) -> Self {
-        Self { network, builder, made: OnceCell::new() }
+        Self { network, builder, client: OnceCell::new() }
     }
 
     pub async fn get(&self) -> Result<&Client> {
-        let make = async || {
-            let (network, builder) = (self.network.clone(), self.builder);
-            let made =
+        let build = async || {
+            let network = self.network.clone();
+            let builder = self.builder;
+            let client =
                 unless_stuck(&self.network.certificates, move || network.client(builder())).await;
-            made.map_err(|cause| {
+            client.map_err(|cause| {
                 Error::new(Code::CannotRun, format!("cannot read the certificates: {cause}"))
             })?
         };
-        self.made.get_or_try_init(make).await
+        self.client.get_or_try_init(build).await
     }
 }
 
+/// Why the body of a response could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum BodyFault {
     #[error("its answer is over {} MiB", .0 >> 20)]
@@ -97,18 +103,20 @@ pub enum BodyFault {
     Broken(#[from] reqwest::Error),
 }
 
-pub async fn read_body(mut response: Response, largest: usize) -> Result<Vec<u8>, BodyFault> {
+/// Reads the whole body, and fails as soon as it is over `max_size` bytes.
+pub async fn read_body(mut response: Response, max_size: usize) -> Result<Vec<u8>, BodyFault> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
-        if body.len() + chunk.len() > largest {
-            return Err(BodyFault::TooLarge(largest));
+        if body.len() + chunk.len() > max_size {
+            return Err(BodyFault::TooLarge(max_size));
         }
         body.extend_from_slice(&chunk);
     }
     Ok(body)
 }
 
-/// The error's own text would give the whole URL, and not the cause.
+/// Describes the innermost cause of `error`. Its own text would give the whole URL, and not the
+/// cause.
 pub fn root_cause(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(error.source(), |&cause| cause.source());
     causes.last().map_or_else(|| "the request failed".to_owned(), ToString::to_string)

@@ -1,4 +1,5 @@
-//! The socket, which is bound again if it is deleted.
+//! The broker's listening socket. It accepts only this user's connections, and is bound again if it
+//! is deleted.
 
 use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
@@ -19,11 +20,12 @@ use super::file_identity::FileIdentity;
 use super::home::{Home, make_private_dir, unusable};
 use super::lock::Lock;
 
-/// Lets `rm -r` finish, so that a new socket does not make it fail.
-const SETTLE: Duration = Duration::from_millis(100);
+/// The pause before accepting or binding again. It lets an `rm -r` finish, which a new socket would
+/// make fail.
+const RETRY_DELAY: Duration = Duration::from_millis(100);
 
-/// Whether the other end of `socket` runs as the same user. interprocess would not say of one that
-/// is in another pid namespace.
+/// Whether the other end of `socket` runs as the same user. The `interprocess` crate cannot tell
+/// this of a peer in another pid namespace.
 pub fn is_same_user(socket: &impl AsFd) -> bool {
     #[cfg(target_os = "linux")]
     let peer = nix::sys::socket::getsockopt(socket, nix::sys::socket::sockopt::PeerCredentials)
@@ -33,29 +35,36 @@ pub fn is_same_user(socket: &impl AsFd) -> bool {
     peer == Ok(rustix::process::geteuid().as_raw())
 }
 
-/// [`is_same_user`], for one of the broker's connections.
+/// Applies [`is_same_user`] to one of the broker's connections.
 pub(crate) fn is_own(Stream::UdSocket(socket): &Stream) -> bool {
     is_same_user(socket.inner())
 }
 
+/// The bound socket. Dropping this deletes its file.
 pub struct Listener<'a> {
     lock: &'a Lock,
     socket: Socket,
-    /// None once it is known to be gone, since the next file may get its number.
+    /// The socket's file. It is `None` once that is known to be gone, since the next file may get
+    /// the same inode.
     file: Option<FileIdentity>,
+    /// Signalled when a file in the socket's directory or the state directory is deleted or
+    /// renamed.
     removals: Arc<Notify>,
     _watcher: Option<RecommendedWatcher>,
 }
 
 impl<'a> Listener<'a> {
+    /// Binds the socket, replacing any that an earlier broker left.
     pub fn bind(home: &Home, lock: &'a Lock) -> Result<Self> {
         let path = home.socket().map_err(|cause| unusable(home.dir(), cause))?;
         let dir = path.parent().unwrap_or(home.dir());
         make_private_dir(dir)?;
 
         let removals = Arc::new(Notify::new());
-        let watcher = watch_removals([home.dir(), dir].into(), Arc::clone(&removals))
-            .inspect_err(|cause| tracing::warn!("a deleted socket will go unnoticed: {cause}"));
+        let watcher = watch_removals([home.dir(), dir].into(), Arc::clone(&removals));
+        if let Err(cause) = &watcher {
+            tracing::warn!("a deleted socket will go unnoticed: {cause}");
+        }
 
         let bind = || {
             // Whatever is there is stale, since we hold the lock.
@@ -74,31 +83,48 @@ impl<'a> Listener<'a> {
         })
     }
 
-    /// The next client of this user. None once the state directory is no longer ours.
+    /// Waits for the next client of this user. Returns `None` once the state directory is no longer
+    /// this broker's.
     pub async fn accept(&mut self, home: &Home) -> Option<Stream> {
         loop {
             tokio::select! {
                 accepted = self.socket.accept() => match accepted {
                     Ok(stream) if is_own(&stream) => return Some(stream),
                     Ok(_) => tracing::warn!("refused a connection from another user"),
-                    // Most likely out of descriptors, until a client leaves.
-                    Err(_) => tokio::time::sleep(SETTLE).await,
+                    // Most likely out of descriptors, until a client disconnects.
+                    Err(_) => tokio::time::sleep(RETRY_DELAY).await,
                 },
-                () = self.removals.notified() => self.repair(home).await?,
+                () = self.removals.notified() => {
+                    if !self.ensure_bound(home).await {
+                        return None;
+                    }
+                }
             }
         }
     }
 
-    async fn repair(&mut self, home: &Home) -> Option<()> {
+    /// Binds the socket again if it was deleted. Returns false if that fails, or if the lock is
+    /// gone too.
+    async fn ensure_bound(&mut self, home: &Home) -> bool {
         if self.own_file().is_some() && self.lock.file.is_in_place() {
-            return Some(());
+            return true;
         }
-        tokio::time::sleep(SETTLE).await;
-        self.lock.file.is_in_place().then_some(())?;
+        tokio::time::sleep(RETRY_DELAY).await;
+        if !self.lock.file.is_in_place() {
+            return false;
+        }
         tracing::warn!("the socket was deleted; binding it again");
         self.file = None;
-        *self = Self::bind(home, self.lock).inspect_err(|error| tracing::error!("{error}")).ok()?;
-        Some(())
+        match Self::bind(home, self.lock) {
+            Ok(listener) => {
+                *self = listener;
+                true
+            }
+            Err(error) => {
+                tracing::error!("{error}");
+                false
+            }
+        }
     }
 
     fn own_file(&self) -> Option<&Path> {
@@ -108,11 +134,14 @@ impl<'a> Listener<'a> {
 
 impl Drop for Listener<'_> {
     fn drop(&mut self) {
-        let _ = self.own_file().map(fs::remove_file);
+        if let Some(path) = self.own_file() {
+            let _ = fs::remove_file(path);
+        }
     }
 }
 
-/// The kernel says when a file goes, so an idle broker need not wake to check.
+/// Has the kernel signal `removals` when a file goes from `dirs`, so that an idle broker need not
+/// wake to check.
 fn watch_removals(
     dirs: BTreeSet<&Path>,
     removals: Arc<Notify>,
@@ -120,6 +149,8 @@ fn watch_removals(
     let kinds = EventKindMask::REMOVE | EventKindMask::MODIFY_NAME;
     let config = notify::Config::default().with_event_kinds(kinds);
     let mut watcher = RecommendedWatcher::new(move |_| removals.notify_one(), config)?;
-    dirs.into_iter().try_for_each(|dir| watcher.watch(dir, RecursiveMode::NonRecursive))?;
+    for dir in dirs {
+        watcher.watch(dir, RecursiveMode::NonRecursive)?;
+    }
     Ok(watcher)
 }

@@ -8,9 +8,10 @@ use tracing_subscriber::fmt::writer::{BoxMakeWriter, MakeWriterExt};
 
 use super::home::{Home, append_privately};
 
-/// Past this, the log replaces the one before it.
-const LARGEST_LOG: u64 = 1 << 20;
+/// Past this size the log is rotated. One earlier log is kept.
+const MAX_LOG_SIZE: u64 = 1 << 20;
 
+/// Sends this process's `tracing` output and panics to the log.
 pub fn start(home: &Home, also_stderr: bool) {
     let path = home.log();
     let to_file = move || -> Box<dyn Write> {
@@ -30,7 +31,7 @@ pub fn start(home: &Home, also_stderr: bool) {
 }
 
 fn open(path: &Path) -> io::Result<fs::File> {
-    if path.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
+    if path.metadata().is_ok_and(|log| log.len() > MAX_LOG_SIZE) {
         fs::rename(path, path.with_extension("log.old"))?;
     }
     append_privately(path)

@@ -1,4 +1,5 @@
-//! The operating system: the clock, files, locks, processes, the socket and HTTP clients.
+//! The operating system: the clock, files, locks, processes, the socket, git, tmux and HTTP
+//! clients.
 
 pub mod blocking;
 pub mod changes;

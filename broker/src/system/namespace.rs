@@ -1,4 +1,5 @@
-//! Reading which machine, network and files this process sees.
+//! Which machine, network and files this process sees. A caller in a container may mean other
+//! things by an address or a path than the broker does, and such a watch is refused.
 
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
@@ -12,6 +13,7 @@ use thatch_core::{Code, Error, Result};
 
 use crate::on_disk;
 
+/// Returns this process's namespaces, which are read once.
 pub fn own_namespaces() -> &'static Namespaces {
     static OWN: LazyLock<Namespaces> = LazyLock::new(|| {
         let text = |path| fs::read_to_string(path).unwrap_or_default().trim().to_owned();
@@ -29,21 +31,22 @@ pub fn own_namespaces() -> &'static Namespaces {
 }
 
 /// Whether the process has this one's network, mounts and process ids. One that is not known, or
-/// may not be looked at, is taken not to.
+/// may not be inspected, is taken not to.
 pub fn shares_namespaces_with(pid: Option<i32>) -> bool {
     let theirs = |kind| namespace_of(&pid?.to_string(), kind);
     ["net", "mnt", "pid"].into_iter().all(|kind| theirs(kind) == namespace_of("self", kind))
 }
 
-/// None if not even the root can be read.
+/// Identifies the file at `path`, or else its nearest parent that exists. Returns `None` if not
+/// even the root can be read.
 pub fn anchor_of(path: &Path) -> Option<Anchor> {
     path.ancestors()
         .find_map(|path| Some(Anchor { path: path.into(), id: file_id(&path.metadata().ok()?) }))
 }
 
-/// The origin of a watch of `source` that means what the broker sees.
+/// Returns the origin for a watch whose `source` is meant as the broker sees it.
 pub(crate) async fn own_origin(source: &Source) -> Result<Origin> {
-    // The file itself may well be replaced or deleted.
+    // The anchor is the parent, since the file itself may well be replaced or deleted.
     let anchor = match source.path().and_then(|path| path.as_path().parent()) {
         Some(parent) => find_anchor(parent).await?,
         None => None,
@@ -65,7 +68,7 @@ async fn find_anchor(path: &Path) -> Result<Option<Anchor>> {
     })
 }
 
-/// None on a system that has no namespaces.
+/// Returns the id of one of a process's namespaces, or `None` on a system that has none.
 fn namespace_of(process: &str, kind: &str) -> Option<NamespaceId> {
     Some(NamespaceId(fs::metadata(format!("/proc/{process}/ns/{kind}")).ok()?.ino()))
 }

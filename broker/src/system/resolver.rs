@@ -1,7 +1,7 @@
 //! Name lookups in a static build.
 
-/// A static glibc would load the system's lookup plugins, which belong to another glibc and can
-/// crash it. The two that are built in are enough.
+/// Limits host lookups to the two methods that are built into glibc, `files` and `dns`. A static
+/// glibc would otherwise load the system's plugins, which belong to another glibc and can crash it.
 pub fn use_builtin_lookups() {
     #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
     #[expect(unsafe_code, reason = "glibc has no other way to say this")]

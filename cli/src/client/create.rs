@@ -10,30 +10,34 @@ use thatch_core::{Code, Result};
 use super::job::StartedJob;
 use super::{Client, reply};
 
-/// A job is given up if a broker starts between its watch and its keeper.
-const MOST_STARTS: usize = 5;
+/// How often to try to start a job. An attempt fails if a new broker starts between the saving of
+/// the watch and the start of the keeper, since that broker deletes the unclaimed record.
+const MAX_START_ATTEMPTS: usize = 5;
 
+/// A new watch, with its job if this command started one.
 pub struct Created {
     pub watch: WatchDetail,
     pub job: Option<StartedJob>,
 }
 
 impl Client<'_> {
+    /// Creates a watch, and starts its job if it has one.
     pub fn create(&mut self, create: Create) -> Result<Created> {
         let origin = Origin { namespaces: own_namespaces().clone(), anchor: None };
         let caller_starts_job = create.source.is_bound_to_watch();
         let mut create = Box::new(Create { origin: Some(origin), caller_starts_job, ..create });
-        let mut starts = 0;
+        let mut attempts = 0;
         loop {
             match (self.call(&Request::Create(create.clone()))?, &mut create.origin) {
                 (Reply::AnchorNeeded(path), Some(Origin { anchor: anchor @ None, .. })) => {
                     *anchor = Some(anchor_of(path.as_path()).ok_or_else(super::unexpected_reply)?);
                 }
                 (Reply::StartJob(watch), _) => {
-                    starts += 1;
+                    attempts += 1;
                     match self.start_job(*watch) {
                         Err(error)
-                            if error.code == Code::BrokerUnavailable && starts < MOST_STARTS => {}
+                            if error.code == Code::BrokerUnavailable
+                                && attempts < MAX_START_ATTEMPTS => {}
                         started => return started,
                     }
                 }
@@ -50,7 +54,8 @@ impl Client<'_> {
         match (job?, answer) {
             (job, Ok(Reply::Watch(watch))) => Ok(Created { watch: *watch, job: Some(job) }),
             (job, Err(error)) if saved.view.session.is_private() => job.stop().and(Err(error)),
-            // The job runs and its watch is saved, so a failure would only have it run twice.
+            // The job runs and its watch is saved, so reporting a failure would only get it run
+            // twice.
             (job, _) => Ok(Created { watch: saved, job: Some(job) }),
         }
     }

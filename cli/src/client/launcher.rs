@@ -1,6 +1,6 @@
 //! Starting, replacing and stopping the broker.
 //!
-//! Whoever does any of these holds the start-up lock, so that fifty cold clients start one broker
+//! Whoever does any of these holds the start-up lock, so that many clients at once start one broker
 //! and an old client cannot slip an old broker in during an upgrade.
 
 use std::fs::File;
@@ -17,21 +17,25 @@ use thatch_core::protocol::reply::Hello;
 use thatch_core::protocol::request::{Leaving, Request};
 use thatch_core::{Code, Error, Result, protocol};
 
-use super::link::{Line, Link};
+use super::connection::{Connection, RequestLine};
 use crate::this_build;
 use crate::ui::Ui;
 
-const PATIENCE: Duration = Duration::from_secs(10);
-/// How long a standby, or a broker that is turning into a later build, gets to bring a broker back.
-const SUCCESSION: Duration = Duration::from_secs(2);
-/// A broker that has just started or died holds the lock for a moment without having signed it.
-const UNSIGNED: Duration = Duration::from_secs(1);
-const RETRY: Duration = Duration::from_millis(3);
+/// How long to wait for a broker to start, answer or exit.
+const TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a standby, or a broker that is executing a later build, gets to bring a broker back.
+const SUCCESSOR_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long the lock may be held without its file naming a live broker, as it is for a moment when
+/// one has just started or died.
+const UNKNOWN_HOLDER_TIMEOUT: Duration = Duration::from_secs(1);
+const RETRY_INTERVAL: Duration = Duration::from_millis(3);
 
+/// Finds and manages the broker of one state directory.
 pub struct Launcher<'a> {
     pub home: Home,
     ui: &'a Ui,
-    /// Read early: once an upgrade has replaced the file, Linux calls the path deleted.
+    /// This binary's path. It is read early, since Linux reports the path as deleted once an
+    /// upgrade has replaced the file.
     program: io::Result<PathBuf>,
 }
 
@@ -40,11 +44,15 @@ impl<'a> Launcher<'a> {
         Ok(Self { home: Home::locate()?, ui, program: std::env::current_exe() })
     }
 
-    /// A link to a broker at least as new as this client, started with `idle_exit` if need be.
-    /// It has been sent `first`.
-    pub fn connect(&self, idle_exit: Option<Period>, first: &Line) -> Result<(Link, Hello)> {
-        let (link, hello) = patiently(|| {
-            let found = Link::open(&self.home, first)?;
+    /// Connects to a broker at least as new as this client, and sends it `first`. If there is none,
+    /// this starts one with `idle_exit`, in place of any older one.
+    pub fn connect(
+        &self,
+        idle_exit: Option<Period>,
+        first: &RequestLine,
+    ) -> Result<(Connection, Hello)> {
+        let (connection, hello) = retry(|| {
+            let found = Connection::open(&self.home, first)?;
             if let Some(current) = found.filter(|(_, hello)| is_current(hello)) {
                 return Ok(Some(current));
             }
@@ -52,98 +60,117 @@ impl<'a> Launcher<'a> {
             // Whoever held the lock before may have done the work.
             match self.find()? {
                 Some((_, hello)) if is_current(&hello) => return Ok(None),
-                Some((link, older)) => self.replace(link, &older, idle_exit)?,
+                Some((connection, older)) => self.replace(connection, &older, idle_exit)?,
                 None => {
-                    // One whose brokers keep dying has had its chance.
-                    self.dismiss(None, Leaving::Upgrade)?;
+                    // Any standby that is left has failed to bring a broker back, so it is
+                    // dismissed.
+                    self.shut_down(None, Leaving::Upgrade)?;
                     self.spawn(idle_exit)?;
                 }
             }
-            Link::open(&self.home, first)
+            Connection::open(&self.home, first)
         })?;
-        self.check_version(&hello).map(|()| (link, hello))
+        self.check_version(&hello).map(|()| (connection, hello))
     }
 
-    /// The broker that is running. Never starts one.
-    pub fn find(&self) -> Result<Option<(Link, Hello)>> {
-        let mut last_signed = Instant::now();
-        patiently(|| {
-            let found = Link::open(&self.home, &Line::default())?;
+    /// Connects to the broker that is running, if any, and never starts one. It waits for a broker
+    /// that holds the lock and is not listening yet.
+    pub fn find(&self) -> Result<Option<(Connection, Hello)>> {
+        let mut holder_last_seen = Instant::now();
+        retry(|| {
+            let found = Connection::open(&self.home, &RequestLine::default())?;
             if found.is_some() || !self.home.has_broker() {
                 return Ok(Some(found));
             }
-            let (unsigned, has_standby) = (last_signed.elapsed(), Standby::is_present(&self.home));
+            let unseen_for = holder_last_seen.elapsed();
+            let has_standby = Standby::is_present(&self.home);
             match Holder::of(&self.home) {
-                Holder::Here => last_signed = Instant::now(),
+                Holder::Here => holder_last_seen = Instant::now(),
                 Holder::OnOtherMachine(host) => return Err(Holder::unreachable_on(&host)),
-                // It is pausing between two brokers.
-                _ if has_standby && unsigned > SUCCESSION => return Ok(Some(None)),
-                _ if !has_standby && unsigned > UNSIGNED => return Err(self.foreign_lock()),
+                // The standby is pausing between two brokers.
+                _ if has_standby && unseen_for > SUCCESSOR_TIMEOUT => return Ok(Some(None)),
+                _ if !has_standby && unseen_for > UNKNOWN_HOLDER_TIMEOUT => {
+                    return Err(self.foreign_lock());
+                }
                 Holder::Dead | Holder::Unknown => {}
             }
             Ok(None)
         })
     }
 
-    /// Returns once the broker and its standby have gone. None if there was no broker.
+    /// Stops the broker and its standby, and waits until they have exited. Returns the broker's
+    /// hello, or `None` if there was no broker.
     pub fn stop(&self) -> Result<Option<Hello>> {
         if !self.home.has_broker() {
             return Ok(None);
         }
-        let _startup = patiently(|| self.home.try_startup_lock())?;
+        let _startup = retry(|| self.home.try_startup_lock())?;
         let broker = self.find()?;
-        self.dismiss(broker, Leaving::Stop)
+        self.shut_down(broker, Leaving::Stop)
     }
 
-    /// For a service: has a broker that a command started make way, and returns the start-up lock
-    /// that keeps another from being started meanwhile.
-    pub fn make_way(&self) -> Result<Option<File>> {
-        // After an upgrade in place there is none, and the command that asked for it has the lock.
+    /// Stops a broker that a command started, so that a service can run one instead. Returns the
+    /// start-up lock, which keeps another from being started meanwhile.
+    pub fn take_over(&self) -> Result<Option<File>> {
+        // After an upgrade in place there is no broker, and the command that asked for the upgrade
+        // has the start-up lock.
         if !self.home.has_broker() {
             return Ok(None);
         }
-        let startup = patiently(|| self.home.try_startup_lock())?;
+        let startup = retry(|| self.home.try_startup_lock())?;
         let is_replaceable = |hello: &Hello| !hello.foreground && hello.build <= this_build();
         let broker = self.find()?;
         if broker.as_ref().is_none_or(|(_, hello)| is_replaceable(hello)) {
-            self.dismiss(broker, Leaving::Upgrade)?;
+            self.shut_down(broker, Leaving::Upgrade)?;
         }
         Ok(Some(startup))
     }
 
-    fn replace(&self, mut link: Link, older: &Hello, idle_exit: Option<Period>) -> Result<()> {
+    /// Replaces an older broker with this build. One in the foreground is asked to execute this
+    /// binary, so that it stays the same process.
+    fn replace(
+        &self,
+        mut connection: Connection,
+        older: &Hello,
+        idle_exit: Option<Period>,
+    ) -> Result<()> {
         // Its successor would be in this command's container, and see nothing outside that.
-        if !shares_namespaces_with(link.peer()) {
+        if !shares_namespaces_with(connection.broker_pid()) {
             let message = "the broker is an older build of thatch, and this command cannot replace \
                 it from another container or sandbox";
             return Err(Error::new(Code::Incompatible, message)
                 .hint("upgrade thatch where the broker runs, or end it with thatch broker stop"));
         }
-        let (old, new) = (&older.build.version, this_build().version);
+        let old = &older.build.version;
+        let new = this_build().version;
         if *old != new {
             self.ui.warn(format!("replacing the broker of version {old} with {new}"));
         }
         if !older.foreground {
-            self.dismiss(Some((link, older.clone())), Leaving::Upgrade)?;
+            self.shut_down(Some((connection, older.clone())), Leaving::Upgrade)?;
             return self.spawn(idle_exit);
         }
         let program = self.program.as_ref().ok().map(Into::into);
-        link.send(&Line::of(None, &Request::Shutdown { reason: Leaving::Upgrade, program })?)?;
+        connection.send(&RequestLine::of(
+            None,
+            &Request::Shutdown { reason: Leaving::Upgrade, program },
+        )?)?;
         if self.await_successor()? { Ok(()) } else { self.spawn(idle_exit) }
     }
 
-    /// False if the broker has left, and none has come in its place.
+    /// Waits for a current broker to answer. Returns false if the old one has exited, and none has
+    /// come in its place.
     fn await_successor(&self) -> Result<bool> {
         let mut last_held = Instant::now();
-        patiently(|| {
-            let found = Link::open(&self.home, &Line::default())?;
+        retry(|| {
+            let found = Connection::open(&self.home, &RequestLine::default())?;
             if found.is_some_and(|(_, hello)| is_current(&hello)) {
                 return Ok(Some(true));
             }
             if self.home.has_broker() {
                 last_held = Instant::now();
             }
-            Ok((last_held.elapsed() > SUCCESSION).then_some(false))
+            Ok((last_held.elapsed() > SUCCESSOR_TIMEOUT).then_some(false))
         })
     }
 
@@ -157,31 +184,38 @@ impl<'a> Launcher<'a> {
     }
 
     fn check_version(&self, broker: &Hello) -> Result<()> {
-        let (ours, theirs) = (this_build().version, &broker.build.version);
-        let skew = || format!("the broker is version {theirs}, and this thatch is {ours}");
+        let ours = this_build().version;
+        let theirs = &broker.build.version;
+        let mismatch = || format!("the broker is version {theirs}, and this thatch is {ours}");
         if broker.protocol != protocol::PROTOCOL {
-            return Err(Error::new(Code::Incompatible, skew())
+            return Err(Error::new(Code::Incompatible, mismatch())
                 .hint("use the newer thatch, or end the broker with thatch broker stop"));
         }
         if *theirs != ours {
-            self.ui.warn(skew());
+            self.ui.warn(mismatch());
         }
         Ok(())
     }
 
-    /// Returns once the broker, if there is one, and its standby have gone.
-    fn dismiss(&self, broker: Option<(Link, Hello)>, reason: Leaving) -> Result<Option<Hello>> {
-        let (standby, (mut link, hello)) = (Standby::dismiss(&self.home), broker.unzip());
-        let shutdown = Line::of(None, &Request::Shutdown { reason, program: None })?;
-        if let Some(link) = &mut link {
-            link.send(&shutdown)?;
+    /// Dismisses the standby, tells the broker, if there is one, to exit, and waits until both have
+    /// gone.
+    fn shut_down(
+        &self,
+        broker: Option<(Connection, Hello)>,
+        reason: Leaving,
+    ) -> Result<Option<Hello>> {
+        let standby = Standby::dismiss(&self.home);
+        let (mut connection, hello) = broker.unzip();
+        let shutdown = RequestLine::of(None, &Request::Shutdown { reason, program: None })?;
+        if let Some(connection) = &mut connection {
+            connection.send(&shutdown)?;
         }
-        patiently(|| {
-            if standby.as_ref().is_none_or(Standby::has_left) {
-                return Ok((link.is_none() || !self.home.has_broker()).then_some(()));
+        retry(|| {
+            if standby.as_ref().is_none_or(Standby::has_exited) {
+                return Ok((connection.is_none() || !self.home.has_broker()).then_some(()));
             }
-            // It may have started another broker just before it was dismissed.
-            if let Some((mut another, _)) = Link::open(&self.home, &Line::default())? {
+            // The standby may have started another broker just before it was dismissed.
+            if let Some((mut another, _)) = Connection::open(&self.home, &RequestLine::default())? {
                 another.send(&shutdown)?;
             }
             Ok(None)
@@ -189,6 +223,7 @@ impl<'a> Launcher<'a> {
         Ok(hello)
     }
 
+    /// Starts a standby, and waits until its first broker is ready.
     fn spawn(&self, idle_exit: Option<Period>) -> Result<()> {
         let failure = |cause: &dyn std::fmt::Display| {
             Error::new(Code::BrokerUnavailable, format!("cannot start the broker: {cause}"))
@@ -198,7 +233,7 @@ impl<'a> Launcher<'a> {
         command
             .args(["broker", "--detach"])
             .args(idle_exit.map(|after| format!("--idle-exit={after}")));
-        // It serves many callers, and so takes nothing from the first.
+        // The broker serves many callers, and so inherits nothing from the first.
         command.env_clear().env(Home::VARIABLE, self.home.dir());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut standby = command.spawn().map_err(|cause| failure(&cause))?;
@@ -208,7 +243,9 @@ impl<'a> Launcher<'a> {
         thread::spawn(move || standby.wait());
         match pipe.and_then(Startup::read) {
             Some(Startup::Ready { warning }) => {
-                warning.iter().for_each(|text| self.ui.warn(text));
+                if let Some(warning) = warning {
+                    self.ui.warn(warning);
+                }
                 if self.home.is_temporary() {
                     self.ui.warn(format!(
                         "there is no home directory to write to, so watches are kept in {}, which \
@@ -217,7 +254,7 @@ impl<'a> Launcher<'a> {
                     ));
                 }
             }
-            // One that was started by hand won the race.
+            // A broker that was started by hand won the race.
             Some(Startup::Failed(_)) if self.find()?.is_some() => {}
             Some(Startup::Failed(error)) => return Err(error),
             None => return Err(failure(&"it died at once")),
@@ -230,13 +267,13 @@ fn is_current(broker: &Hello) -> bool {
     broker.build >= this_build()
 }
 
-/// Tries until `attempt` has a value.
-fn patiently<T>(mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
-    let deadline = Instant::now() + PATIENCE;
+/// Repeats `attempt` until it returns a value, or fails after [`TIMEOUT`].
+fn retry<T>(mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
+    let deadline = Instant::now() + TIMEOUT;
     loop {
         match attempt()? {
             Some(value) => return Ok(value),
-            None if Instant::now() < deadline => thread::sleep(RETRY),
+            None if Instant::now() < deadline => thread::sleep(RETRY_INTERVAL),
             None => {
                 return Err(Error::new(
                     Code::BrokerUnavailable,

@@ -1,9 +1,10 @@
-//! Asking the broker, which is started when needed and again when lost.
+//! Sending requests to the broker. The client starts a broker when there is none, and if it loses
+//! one, sends the request again where that is safe.
 
+pub mod connection;
 mod create;
 pub mod job;
 pub mod launcher;
-pub mod link;
 
 use std::time::{Duration, Instant};
 
@@ -15,16 +16,18 @@ use thatch_core::protocol::reply::{Reach, Reply};
 use thatch_core::protocol::request::{Leaving, Request};
 use thatch_core::{Code, Error, Result};
 
+use self::connection::{Connection, RequestLine};
 pub use self::create::Created;
 use self::launcher::Launcher;
-use self::link::{Line, Link};
 use crate::ui::Ui;
 
+/// How long a broker that a command started may be idle before it exits.
 const IDLE_EXIT: Period = Period::minutes(10);
-/// Past a timeout, the broker has this long for its last look before the client gives up on it.
+/// How long past a timeout the broker has for its last fetch, before the client gives up on it.
 const TIMEOUT_SLACK: Duration = Duration::from_secs(10);
-/// So many brokers in a row, each dead within a second, mean that this request kills them.
-const MOST_QUICK_LOSSES: u32 = 30;
+/// If more brokers than this in a row are each lost within a second, the request is taken to kill
+/// them.
+const MAX_QUICK_LOSSES: u32 = 30;
 
 /// Unwraps the reply that a request must have.
 macro_rules! reply {
@@ -37,19 +40,24 @@ macro_rules! reply {
 }
 pub(crate) use reply;
 
+/// Returns the error for a reply of the wrong kind.
 pub fn unexpected_reply() -> Error {
     Error::new(Code::Incompatible, "the broker answered another question")
 }
 
+/// A command's means of asking the broker. It connects at the first request.
 pub struct Client<'a> {
     pub ui: &'a Ui,
     pub caller: Caller,
+    /// Whether the broker's reports of progress are shown, or dropped.
     pub shows_progress: bool,
     /// How the session will be woken, once a request has left it a watch.
     pub reach: Option<Reach>,
     launcher: Launcher<'a>,
-    link: Option<(Link, Instant)>,
+    /// The open connection, and when it was made.
+    connection: Option<(Connection, Instant)>,
     quick_losses: u32,
+    /// The timeout, and when it began.
     timeout: Option<(Period, Instant)>,
 }
 
@@ -62,7 +70,7 @@ impl<'a> Client<'a> {
             shows_progress: false,
             reach: None,
             launcher,
-            link: None,
+            connection: None,
             quick_losses: 0,
             timeout: None,
         })
@@ -72,12 +80,13 @@ impl<'a> Client<'a> {
         &self.launcher.home
     }
 
-    /// Bounds everything that follows, across reconnections.
+    /// Starts one timeout for all the requests that follow, across reconnections.
     pub fn set_timeout(&mut self, timeout: Option<Period>) {
         self.timeout = timeout.map(|timeout| (timeout, Instant::now()));
     }
 
-    /// An error from the broker is an `Err`.
+    /// Sends a request and returns its reply, reconnecting as often as need be. An error from the
+    /// broker is an `Err`.
     pub fn call(&mut self, request: &Request) -> Result<Reply> {
         loop {
             if let Some(reply) = self.try_call(request)? {
@@ -97,9 +106,10 @@ impl<'a> Client<'a> {
         }
     }
 
-    /// Call once the wake-up is printed. Until then, the broker keeps it.
+    /// Tells the broker that a wake-up was printed, unless nobody read it. Until then, the broker
+    /// keeps it.
     pub fn acknowledge(&mut self, wake_up: &WakeUp) {
-        if !self.ui.reader_left()
+        if !self.ui.is_stdout_closed()
             && let Err(error) = self.call(&Request::acknowledging(wake_up))
         {
             // The outcome is known and shown, so it is still the exit code.
@@ -107,34 +117,39 @@ impl<'a> Client<'a> {
         }
     }
 
-    /// None if the broker was lost and the request can be sent again.
+    /// Sends a request once. Returns `None` if the broker was lost and the request can be sent
+    /// again.
     pub fn try_call(&mut self, request: &Request) -> Result<Option<Reply>> {
         let reduced = self.caller.reduced_for(request);
-        let line = Line::of(reduced.as_ref().or(Some(&self.caller)), request)?;
-        let (mut link, connected) = match self.link.take() {
-            Some((mut link, connected)) => link.send(&line).map(|()| (link, connected))?,
+        let line = RequestLine::of(reduced.as_ref().or(Some(&self.caller)), request)?;
+        let (mut connection, connected) = match self.connection.take() {
+            Some((mut connection, connected)) => {
+                connection.send(&line)?;
+                (connection, connected)
+            }
             None => (self.launcher.connect(Some(IDLE_EXIT), &line)?.0, Instant::now()),
         };
         let reply = loop {
             // A socket takes no timeout of zero.
-            let patience =
+            let timeout =
                 self.time_left(TIMEOUT_SLACK).map(|left| left.max(Duration::from_millis(1)));
-            match link.receive(patience).map_err(|error| self.name_timeout(error))? {
+            match connection.receive(timeout).map_err(|error| self.describe_timeout(error))? {
                 Some(Reply::Progress(progress)) if self.shows_progress => {
                     self.ui.progress(&progress)
                 }
                 Some(Reply::Progress(_)) => {}
                 Some(Reply::Reach(reach)) => self.reach = Some(reach),
                 Some(Reply::Bye { reason: Leaving::Stop }) => {
-                    let hint = match self.caller.session.is_private() {
-                        true => "what this command began has ended with it; run it again",
-                        false => "run the command again; watches and runs are kept",
+                    let hint = if self.caller.session.is_private() {
+                        "what this command began has ended with it; run it again"
+                    } else {
+                        "run the command again; watches and runs are kept"
                     };
                     return Err(
                         Error::new(Code::BrokerStopped, "the broker was stopped").hint(hint)
                     );
                 }
-                // It said goodbye in place of an answer, so it did nothing.
+                // The broker sent `Bye` in place of an answer, so it did not carry out the request.
                 Some(Reply::Bye { .. }) => return self.lost(connected),
                 Some(reply) => break reply,
                 None if request.is_repeatable() => return self.lost(connected),
@@ -147,17 +162,18 @@ impl<'a> Client<'a> {
                 }
             }
         };
-        self.link = Some((link, connected));
+        self.connection = Some((connection, connected));
         match reply {
-            Reply::Error(error) => Err(self.name_timeout(error)),
+            Reply::Error(error) => Err(self.describe_timeout(error)),
             reply => Ok(Some(reply)),
         }
     }
 
+    /// Counts a lost broker, and fails if too many were lost in quick succession.
     fn lost(&mut self, connected: Instant) -> Result<Option<Reply>> {
         let was_quick = connected.elapsed() < Duration::from_secs(1);
         self.quick_losses = if was_quick { self.quick_losses + 1 } else { 0 };
-        if self.quick_losses > MOST_QUICK_LOSSES {
+        if self.quick_losses > MAX_QUICK_LOSSES {
             return Err(Error::new(Code::BrokerUnavailable, "the broker keeps dying")
                 .hint("thatch broker logs may say why"));
         }
@@ -169,7 +185,7 @@ impl<'a> Client<'a> {
         Some((Duration::from(timeout) + slack).saturating_sub(since.elapsed()))
     }
 
-    fn name_timeout(&self, error: Error) -> Error {
+    fn describe_timeout(&self, error: Error) -> Error {
         match self.timeout {
             Some((timeout, _)) if error.code == Code::Timeout => {
                 Error::new(Code::Timeout, format!("timed out after {timeout}"))
@@ -179,7 +195,7 @@ impl<'a> Client<'a> {
     }
 }
 
-/// For a wait whose timeout leaves its watch running.
+/// Adds to a timeout error the hint that the watch goes on.
 pub fn watch_is_kept(error: Error) -> Error {
     if error.code == Code::Timeout {
         error.hint("the watch goes on; wait for it again")

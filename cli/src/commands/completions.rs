@@ -1,3 +1,5 @@
+//! `thatch completions`: prints a shell's completion script.
+
 use clap_complete::Shell;
 use serde_json::json;
 use thatch_core::Result;

@@ -1,3 +1,5 @@
+//! `thatch doctor`: checks each thing that thatch depends on, and gives a fix for every problem.
+
 use console::style;
 use serde::Serialize;
 use serde_json::json;
@@ -13,7 +15,7 @@ use thatch_core::protocol::reply::{Reach, Reply};
 use thatch_core::protocol::request::Request;
 use thatch_core::{Code, Error, Result};
 
-use super::setup::{self, Standing};
+use super::setup::{self, SetupState};
 use crate::caller;
 use crate::client::launcher::Launcher;
 use crate::client::{Client, reply};
@@ -46,8 +48,10 @@ enum Status {
     Problem,
 }
 
+/// The result of a check that found no problem.
 enum Finding {
     Fine(String),
+    /// The feature is not set up. The error says why, and how to set it up.
     Off(Error),
 }
 
@@ -55,23 +59,23 @@ impl Args {
     pub fn run(self, ui: &Ui, session: Option<SessionId>) -> Result<Exit> {
         ui.waiting("the checks");
         let checks = match caller::identify(session).and_then(|caller| Client::new(ui, caller)) {
-            Ok(mut client) => examine(&mut client),
+            Ok(mut client) => run_checks(&mut client),
             Err(error) => vec![Check::of("caller", Err(error))],
         };
         let problems = checks.iter().filter(|check| check.status == Status::Problem).count();
         ui.result(&json!({"checks": checks}), || {
-            fields(&checks.iter().map(|check| (check.name, check.story())).collect::<Vec<_>>())
+            fields(&checks.iter().map(|check| (check.name, check.render())).collect::<Vec<_>>())
         })?;
         ui.remark(format!("{}.", count(problems, "problem")));
         Ok(if problems == 0 { Exit::Success } else { Exit::Failed })
     }
 }
 
-fn examine(client: &mut Client) -> Vec<Check> {
+fn run_checks(client: &mut Client) -> Vec<Check> {
     let settings =
         Settings::read(&client.caller.env).map(|_| Finding::Fine("all valid".to_owned()));
     let mut checks = vec![Check::of("settings", settings), Check::of("broker", broker(client))];
-    // The others ask it, and would only repeat its problem.
+    // These checks ask the broker, and would only repeat its problem.
     if checks[1].status == Status::Ok {
         checks.extend([
             Check::of("journal", journal(client)),
@@ -85,19 +89,20 @@ fn examine(client: &mut Client) -> Vec<Check> {
     checks
 }
 
-fn ask(client: &mut Client, part: Part) -> Result<Health> {
+fn health_of(client: &mut Client, part: Part) -> Result<Health> {
     reply!(client.call(&Request::Examine { part })?, Reply::Health)
 }
 
 fn broker(client: &mut Client) -> Result<Finding> {
     let status = reply!(client.call(&Request::Status)?, Reply::Status)?;
-    let is_detached = Launcher::new(client.ui)?.find()?.is_some_and(|(_, it)| !it.foreground);
+    let is_detached = Launcher::new(client.ui)?.find()?.is_some_and(|(_, hello)| !hello.foreground);
     if is_detached && !Standby::is_present(client.home()) {
         let message = "its standby is gone, so nothing would restart it after a crash";
         return Err(Error::new(Code::BrokerUnavailable, message)
             .hint("thatch broker stop && thatch broker start"));
     }
-    let (started, active) = (relative(status.started, now()), count(status.active, "active watch"));
+    let started = relative(status.started, now());
+    let active = count(status.active, "active watch");
     Ok(match status.dormant {
         0 => Finding::Fine(format!("started {started}; {active}")),
         dormant => Finding::Fine(format!(
@@ -108,7 +113,7 @@ fn broker(client: &mut Client) -> Result<Finding> {
 }
 
 fn journal(client: &mut Client) -> Result<Finding> {
-    ask(client, Part::Journal)?;
+    health_of(client, Part::Journal)?;
     Ok(Finding::Fine(format!("whole and writable, in {}", quote::path(client.home().dir()))))
 }
 
@@ -123,7 +128,7 @@ fn github(client: &mut Client) -> Result<Finding> {
         Some(repo) => format!("the token can see {repo}"),
         None => format!("the token works on {host}"),
     };
-    Ok(match ask(client, Part::Github { host, repo })? {
+    Ok(match health_of(client, Part::Github { host, repo })? {
         Health::Absent(why) => Finding::Off(why),
         Health::Token(Some(RateLimit { limit, remaining, reset })) => Finding::Fine(format!(
             "{works}; {remaining} of {limit} points are left, and renewed {}",
@@ -134,7 +139,7 @@ fn github(client: &mut Client) -> Result<Finding> {
 }
 
 fn opencode(client: &mut Client) -> Result<Finding> {
-    Ok(match ask(client, Part::Opencode)? {
+    Ok(match health_of(client, Part::Opencode)? {
         Health::Absent(why) => Finding::Off(why),
         Health::OnDemand => Finding::Fine("OpenCode is started when it is needed".to_owned()),
         _ => Finding::Fine("OpenCode 2 answers".to_owned()),
@@ -142,7 +147,7 @@ fn opencode(client: &mut Client) -> Result<Finding> {
 }
 
 fn identity(client: &mut Client) -> Result<Finding> {
-    ask(client, Part::Route)?;
+    health_of(client, Part::Route)?;
     let session = format!("session {}", client.caller.session);
     match client.reach.take() {
         Some(Reach::Turn(route) | Reach::Push(route)) => {
@@ -169,10 +174,10 @@ fn agent(host: Host) -> Result<Finding> {
         Error::new(Code::Refused, format!("{host} {cause}"))
             .hint(format!("thatch setup {}", host.word()))
     };
-    match setup::standing(host)? {
-        Standing::Current => Ok(Finding::Fine(format!("{host} is set up"))),
-        Standing::Missing => Ok(Finding::Off(to_fix("is not set up"))),
-        Standing::Outdated => Err(to_fix("has files of another version of thatch")),
+    match setup::state(host)? {
+        SetupState::Current => Ok(Finding::Fine(format!("{host} is set up"))),
+        SetupState::Missing => Ok(Finding::Off(to_fix("is not set up"))),
+        SetupState::Outdated => Err(to_fix("has files of another version of thatch")),
     }
 }
 
@@ -194,7 +199,7 @@ impl Check {
         Self { name, status, summary, fix }
     }
 
-    fn story(&self) -> String {
+    fn render(&self) -> String {
         let status = match self.status {
             Status::Ok => style("ok     ").green(),
             Status::Off => style("off    ").dim(),

@@ -1,4 +1,5 @@
-//! The files that follow from the help texts: completions, man pages and the command reference.
+//! `thatch generate`: writes the files that follow from the help texts, which are the completions,
+//! the man pages and the command reference.
 
 use std::path::PathBuf;
 use std::{fs, io};
@@ -14,7 +15,7 @@ use super::Cli;
 use crate::completion;
 use crate::exit::Exit;
 
-const REFERENCE: &str = "# Commands
+const REFERENCE_INTRO: &str = "# Commands
 
 This page is generated from `--help`, like the man pages. Every command also takes `--json` and `--session ID`.
 The sources are listed under `until`; `watch create` takes the same ones, and `branch`.
@@ -48,24 +49,25 @@ impl Args {
         }
         let mut thatch = Cli::command().term_width(100).disable_help_subcommand(true);
         thatch.build();
-        let mut reference = REFERENCE.to_owned();
+        let mut reference = REFERENCE_INTRO.to_owned();
         for command in with_descendants(&thatch) {
             let man = Man::new(command.clone()).source("thatch");
-            write("man", &man.get_filename(), &page(&man, command)?)?;
-            reference += &entry(command);
+            write("man", &man.get_filename(), &man_page(&man, command)?)?;
+            reference += &reference_entry(command);
         }
         write("docs", "commands.md", reference.as_bytes())
     }
 }
 
-/// Those that only thatch itself runs have no examples, and are left out.
+/// Lists `command` and every subcommand below it. Those that only thatch itself runs have no
+/// examples, and are left out.
 fn with_descendants(command: &Command) -> Vec<&Command> {
     let children = command.get_subcommands().filter(|child| child.get_after_help().is_some());
     [command].into_iter().chain(children.flat_map(with_descendants)).collect()
 }
 
-/// clap_mangen would fill the lines of the examples.
-fn page(man: &Man, command: &Command) -> io::Result<Vec<u8>> {
+/// Renders a man page section by section, since clap_mangen would reflow the lines of the examples.
+fn man_page(man: &Man, command: &Command) -> io::Result<Vec<u8>> {
     let mut page = Vec::new();
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
@@ -96,10 +98,12 @@ fn page(man: &Man, command: &Command) -> io::Result<Vec<u8>> {
     Ok(page)
 }
 
-fn entry(command: &Command) -> String {
+/// Renders a command's section of the reference. Each source appears once: under `until`, except
+/// for `branch`, which only `watch create` takes.
+fn reference_entry(command: &Command) -> String {
     let name = command.get_bin_name().unwrap_or(command.get_name());
-    let is_branch = name.ends_with(" branch");
-    if name.starts_with(if is_branch { "thatch until " } else { "thatch watch create " }) {
+    let omitted = if name.ends_with(" branch") { "thatch until " } else { "thatch watch create " };
+    if name.starts_with(omitted) {
         return String::new();
     }
     let help = command.clone().render_help().to_string();

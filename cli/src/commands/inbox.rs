@@ -1,3 +1,6 @@
+//! `thatch inbox`: shows a session's unread events. They stay in the inbox unless they are taken
+//! and printed.
+
 use serde_json::json;
 use thatch_core::base::time::Period;
 use thatch_core::protocol::reply::Reply;
@@ -29,7 +32,7 @@ const EMPTY: &str = "The inbox is empty.";
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
         if self.follow {
-            while !client.ui.reader_left() {
+            while !client.ui.is_stdout_closed() {
                 client.ui.waiting("the next wake-up");
                 take(client)?;
             }

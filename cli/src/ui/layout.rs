@@ -1,11 +1,12 @@
-//! Tables, labelled fields and relative times.
+//! Laying out tables and labelled fields.
 
 use console::{Term, measure_text_width, style, truncate_str};
 
 const GUTTER: usize = 2;
-const NARROWEST: usize = 14;
+const MIN_COLUMN_WIDTH: usize = 14;
 
-/// Aligned columns, less those with nothing in them. On a terminal, the widest give way.
+/// Lays out rows in aligned columns, and leaves out the columns that are empty. On a terminal, the
+/// widest are truncated until the table fits.
 pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let rows: Vec<_> = rows.collect();
     if rows.is_empty() {
@@ -21,23 +22,21 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [Stri
     while screen.is_some_and(|screen| widths.iter().flatten().sum::<usize>() > screen + GUTTER) {
         // The first column is an id, which is of use only whole.
         let others = widths.iter_mut().flatten().skip(1);
-        let Some(widest) = others.max().filter(|widest| **widest > NARROWEST) else { break };
+        let Some(widest) = others.max().filter(|widest| **widest > MIN_COLUMN_WIDTH) else { break };
         *widest -= 1;
     }
 
     let mut table = String::new();
     for row in [&header].into_iter().chain(&rows) {
         let mut line = String::new();
-        for (cell, column) in
-            row.iter().zip(widths).filter_map(|(cell, column)| Some((cell, column?)))
-        {
-            let cell = &*if screen.is_some() {
-                truncate_str(cell, column - GUTTER, "…")
-            } else {
-                cell.into()
+        for (cell, column) in row.iter().zip(widths) {
+            let Some(column) = column else { continue };
+            let cell = match screen {
+                Some(_) => truncate_str(cell, column - GUTTER, "…"),
+                None => cell.into(),
             };
-            line += cell;
-            line.extend(std::iter::repeat_n(' ', column - width(cell)));
+            line += &cell;
+            line.extend(std::iter::repeat_n(' ', column - width(&cell)));
         }
         match screen {
             Some(screen) => table += &truncate_str(line.trim_end(), screen, "…"),
@@ -53,7 +52,7 @@ fn width(cell: &str) -> usize {
     if is_simple { cell.len() } else { measure_text_width(cell) }
 }
 
-/// One `label  value` to a line.
+/// Lays out one `label  value` to a line, with the values aligned.
 pub fn fields(fields: &[(&str, String)]) -> String {
     let margin = fields.iter().map(|(label, _)| label.len()).max().unwrap_or(0) + GUTTER;
     let line = |(label, value): &(&str, String)| {

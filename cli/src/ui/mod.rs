@@ -4,10 +4,10 @@
 //! left out.
 
 pub mod layout;
+mod messages;
 pub mod person;
 mod progress;
 mod spinner;
-pub mod story;
 
 use std::cell::{Cell, RefCell};
 use std::fmt::Display;
@@ -20,12 +20,13 @@ use thatch_core::{Code, Error, Result};
 
 use self::spinner::Spinner;
 
+/// The handle through which a command prints.
 #[derive(Default)]
 pub struct Ui {
     json: bool,
     spinner: Spinner,
     last_progress: RefCell<String>,
-    reader_left: Cell<bool>,
+    is_stdout_closed: Cell<bool>,
 }
 
 impl Ui {
@@ -33,12 +34,12 @@ impl Ui {
         Self { json, ..Self::default() }
     }
 
-    /// Prints `value` as JSON or else `text`, which may be empty.
+    /// Prints `value` with `--json`, and otherwise `text`, which may be empty.
     pub fn result(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         self.results([value], text)
     }
 
-    /// As [`Self::result`], with a line of JSON for each value.
+    /// Prints as [`Self::result`] does, but with a line of JSON for each value.
     pub fn results(
         &self,
         values: impl IntoIterator<Item = impl Serialize>,
@@ -59,28 +60,33 @@ impl Ui {
         }
         match io::stdout().write_all(output.as_bytes()) {
             // `| head` has seen enough. That changes no outcome, so the exit code stands.
-            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => self.reader_left.set(true),
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
+                self.is_stdout_closed.set(true)
+            }
             written => written.map_err(|cause| unwritable(&cause))?,
         }
         Ok(())
     }
 
-    /// Whether a result went unread, and so must not be acknowledged.
-    pub fn reader_left(&self) -> bool {
-        self.reader_left.get()
+    /// Whether a result met a closed pipe. It went unread, and so must not be acknowledged.
+    pub fn is_stdout_closed(&self) -> bool {
+        self.is_stdout_closed.get()
     }
 
+    /// Prints commentary for a person, which `--json` leaves out.
     pub fn remark(&self, text: impl Display) {
         if !self.json {
             self.write_to_stderr(text);
         }
     }
 
+    /// Prints a warning, also with `--json`.
     pub fn warn(&self, message: impl Display) {
         let label = style("warning:").for_stderr().yellow().bold();
         self.notice(&json!({"warning": message.to_string()}), format!("{label} {message}"));
     }
 
+    /// Prints an error and its hint, also with `--json`.
     pub fn error(&self, error: &Error) {
         self.spinner.stop();
         let mut text = format!("{} {error}", style("error:").for_stderr().red().bold());
@@ -90,20 +96,20 @@ impl Ui {
         self.notice(&json!({"error": error}), text);
     }
 
-    /// Shows a person that something is going on, until the next result.
+    /// Shows a spinner on a terminal, until the next result or error.
     pub fn waiting(&self, for_what: impl Display) {
         if !self.json {
             self.spinner.show(format!("Waiting for {for_what}"));
         }
     }
 
-    /// Commentary that a script wants too.
+    /// Prints commentary that a script wants too: `value` with `--json`, and otherwise `text`.
     fn notice(&self, value: &serde_json::Value, text: impl Display) {
         if self.json { self.write_to_stderr(value) } else { self.write_to_stderr(text) }
     }
 
     fn write_to_stderr(&self, text: impl Display) {
         // One write, so that the lines of parallel commands do not mix.
-        let _ = self.spinner.above(|| io::stderr().write_all(format!("{text}\n").as_bytes()));
+        let _ = self.spinner.suspend(|| io::stderr().write_all(format!("{text}\n").as_bytes()));
     }
 }

@@ -8,9 +8,10 @@ use thatch_core::source::github::ci_report::CheckReport;
 
 use super::Ui;
 
-const MOST_CHECKS: usize = 8;
+const MAX_CHECKS: usize = 8;
 
 impl Ui {
+    /// Shows the latest state of a wait, unless `--json` is set.
     pub fn progress(&self, progress: &Progress) {
         if self.json || self.spinner.show(live_view(progress)) {
             return;
@@ -30,10 +31,10 @@ fn live_view(Progress { target, status, checks, trouble }: &Progress) -> String 
     let mut lines = vec![target.clone()];
     // One clause to a line, so that a narrow window cuts none of them off.
     lines.extend(status.split("; ").map(|clause| format!("  {clause}")));
-    lines.extend(
-        trouble.iter().map(|trouble| format!("  {}", style(trouble).for_stderr().yellow())),
-    );
-    let rows = capped(open.into_iter().map(row), MOST_CHECKS);
+    if let Some(trouble) = trouble {
+        lines.push(format!("  {}", style(trouble).for_stderr().yellow()));
+    }
+    let rows = capped(open.into_iter().map(row), MAX_CHECKS);
     lines.extend(rows.iter().map(|row| format!("  {row}")));
     lines.join("\n")
 }

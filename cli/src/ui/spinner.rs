@@ -1,6 +1,6 @@
 //! A spinner with the elapsed time and a few lines of detail, drawn only on a terminal.
 //!
-//! Not indicatif, which would make every command load the system's maths library.
+//! The `indicatif` crate would make every command load the system's maths library.
 
 use std::cell::OnceCell;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,49 +9,53 @@ use std::time::{Duration, Instant};
 
 use console::{Term, style, truncate_str};
 
-const FRAME: Duration = Duration::from_millis(120);
+const FRAME_INTERVAL: Duration = Duration::from_millis(120);
 const FRAMES: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
-/// Not the rest of the screen, which from the top row tmux would copy into its history.
+/// Lines are erased one at a time. If the rest of the screen were erased from the top row, tmux
+/// would copy it into its history.
 const ERASE_LINE: &str = "\r\u{1b}[2K";
 const UP: &str = "\u{1b}[A";
 
+/// A spinner on stderr. The thread that draws it starts at its first use.
 #[derive(Default)]
-pub struct Spinner(OnceCell<Option<Arc<Mutex<Picture>>>>);
+pub struct Spinner(OnceCell<Option<Arc<Mutex<State>>>>);
 
 #[derive(Default)]
-struct Picture {
-    /// None while nothing is shown.
+struct State {
+    /// When the spinner appeared, or `None` while it is not shown.
     since: Option<Instant>,
     message: String,
     lines_drawn: usize,
 }
 
 impl Spinner {
-    /// Starts it, or changes its message and keeps its clock. False where it cannot be drawn.
+    /// Starts the spinner, or changes its message and keeps its clock. Returns false where it
+    /// cannot be drawn.
     pub fn show(&self, message: String) -> bool {
-        let Some(picture) = self.0.get_or_init(start) else { return false };
-        let mut picture = lock(picture);
-        picture.since.get_or_insert_with(Instant::now);
-        picture.message = message;
+        let Some(state) = self.0.get_or_init(start) else { return false };
+        let mut state = lock(state);
+        state.since.get_or_insert_with(Instant::now);
+        state.message = message;
         true
     }
 
     pub fn stop(&self) {
-        if let Some(mut picture) = self.erased() {
-            picture.since = None;
+        if let Some(mut state) = self.erase() {
+            state.since = None;
         }
     }
 
-    /// Keeps out of the way while `write` runs.
-    pub fn above<T>(&self, write: impl FnOnce() -> T) -> T {
-        let _picture = self.erased();
+    /// Erases the spinner, and keeps it from being drawn while `write` runs.
+    pub fn suspend<T>(&self, write: impl FnOnce() -> T) -> T {
+        let _picture = self.erase();
         write()
     }
 
-    fn erased(&self) -> Option<MutexGuard<'_, Picture>> {
-        let mut picture = lock(self.0.get()?.as_ref()?);
-        picture.replace_with(&[]);
-        Some(picture)
+    /// Erases the spinner, which is not drawn again until the returned guard is dropped.
+    fn erase(&self) -> Option<MutexGuard<'_, State>> {
+        let mut state = lock(self.0.get()?.as_ref()?);
+        state.replace_with(&[]);
+        Some(state)
     }
 }
 
@@ -61,28 +65,33 @@ impl Drop for Spinner {
     }
 }
 
-fn lock(picture: &Mutex<Picture>) -> MutexGuard<'_, Picture> {
-    picture.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn start() -> Option<Arc<Mutex<Picture>>> {
-    let can_draw = Term::stderr().is_term() && std::env::var("TERM").is_ok_and(|t| t != "dumb");
-    let picture = can_draw.then(Arc::<Mutex<Picture>>::default)?;
-    let shared = Arc::clone(&picture);
+fn start() -> Option<Arc<Mutex<State>>> {
+    let can_draw =
+        Term::stderr().is_term() && std::env::var("TERM").is_ok_and(|term| term != "dumb");
+    if !can_draw {
+        return None;
+    }
+    let state = Arc::<Mutex<State>>::default();
+    let shared = Arc::clone(&state);
     thread::spawn(move || {
         for frame in FRAMES.into_iter().cycle() {
-            thread::sleep(FRAME);
+            thread::sleep(FRAME_INTERVAL);
             lock(&shared).draw(frame);
         }
     });
-    Some(picture)
+    Some(state)
 }
 
-impl Picture {
+impl State {
     fn draw(&mut self, frame: char) {
         let Some(seconds) = self.since.map(|since| since.elapsed().as_secs()) else { return };
         let clock = format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-        let (frame, clock) = (style(frame).for_stderr().cyan(), style(clock).for_stderr().dim());
+        let frame = style(frame).for_stderr().cyan();
+        let clock = style(clock).for_stderr().dim();
         let text = format!("{frame} {clock} {}", self.message);
         // A line that wrapped or scrolled away could not be erased.
         let (rows, columns) = Term::stderr().size();
@@ -97,8 +106,8 @@ impl Picture {
     }
 
     fn replace_with(&mut self, lines: &[String]) {
-        let erase =
-            vec![ERASE_LINE; std::mem::replace(&mut self.lines_drawn, lines.len())].join(UP);
+        let erase = vec![ERASE_LINE; self.lines_drawn].join(UP);
+        self.lines_drawn = lines.len();
         let _ = Term::stderr().write_str(&(erase + &lines.join("\n")));
     }
 }

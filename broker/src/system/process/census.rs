@@ -1,4 +1,4 @@
-//! Other processes, by name and command line. Their environments are never read.
+//! Listing other processes, with their names and command lines. Their environments are never read.
 
 use std::collections::HashSet;
 
@@ -7,49 +7,54 @@ use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System,
 use thatch_core::agent::Program;
 use thatch_core::base::process::ProcessId;
 
-/// Those above this one, nearest first. Each is read only when it is asked for.
+/// Lists this process's ancestors, nearest first. Each is read only when it is asked for.
 pub fn ancestors() -> impl Iterator<Item = Program> {
     let mut system = System::new().ok();
     let mut next = Some(Pid::from_u32(std::os::unix::process::parent_id()));
     std::iter::from_fn(move || {
-        let (pid, system) = (next.take()?, system.as_mut()?);
+        let pid = next.take()?;
+        let system = system.as_mut()?;
         let found = read(system, pid)?;
         next = system.process(pid)?.parent();
         Some(found)
     })
 }
 
-/// The process groups in which anything but `leader` runs, of the session that it began. That of a
-/// parent comes before those of its children.
+/// Lists the process groups of the Unix session that `leader` began, in which anything but `leader`
+/// runs. A parent's group comes before those of its children.
 pub(crate) fn groups_of_session(leader: ProcessId) -> Vec<rustix::process::Pid> {
-    let (leader, Some(system)) = (Pid::from_u32(leader.get().cast_unsigned()), everyone()) else {
-        return Vec::new();
-    };
-    let running = system.processes().values().filter(|it| it.status() != ProcessStatus::Zombie);
-    let mut members: Vec<_> =
-        running.filter(|it| it.pid() != leader && it.session_id() == Some(leader)).collect();
+    let leader = Pid::from_u32(leader.get().cast_unsigned());
+    let Some(system) = all_processes() else { return Vec::new() };
+    let running =
+        system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
+    let mut members: Vec<_> = running
+        .filter(|process| process.pid() != leader && process.session_id() == Some(leader))
+        .collect();
     members.sort_by_cached_key(|member| {
-        let line = std::iter::successors(Some(*member), |it| system.process(it.parent()?));
-        // An id that was used again during the census could close a circle.
-        line.take(system.processes().len()).count()
+        let lineage =
+            std::iter::successors(Some(*member), |process| system.process(process.parent()?));
+        // An id that was reused while the list was read could make a cycle.
+        lineage.take(system.processes().len()).count()
     });
     let pids = members
         .iter()
-        .filter_map(|it| rustix::process::Pid::from_raw(it.pid().as_u32().cast_signed()));
+        .filter_map(|process| rustix::process::Pid::from_raw(process.pid().as_u32().cast_signed()));
     let mut seen = HashSet::new();
     pids.filter_map(|pid| getpgid(Some(pid)).ok()).filter(|&group| seen.insert(group)).collect()
 }
 
-fn everyone() -> Option<System> {
-    let (mut system, only_names) =
-        (System::new().ok()?, ProcessRefreshKind::nothing().without_tasks());
+fn all_processes() -> Option<System> {
+    let mut system = System::new().ok()?;
+    let only_names = ProcessRefreshKind::nothing().without_tasks();
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, only_names);
     Some(system)
 }
 
+/// Lists the running processes with exactly this name.
 pub(crate) fn named(name: &str) -> Vec<Program> {
-    let Some(mut system) = everyone() else { return Vec::new() };
-    let pids: Vec<_> = system.processes_by_exact_name(name.as_ref()).map(|it| it.pid()).collect();
+    let Some(mut system) = all_processes() else { return Vec::new() };
+    let pids: Vec<_> =
+        system.processes_by_exact_name(name.as_ref()).map(|process| process.pid()).collect();
     // A zombie has no command line.
     let is_running = |process: &Program| !process.command.is_empty();
     pids.into_iter().filter_map(|pid| read(&mut system, pid)).filter(is_running).collect()

@@ -12,9 +12,9 @@ use super::other;
 use crate::system::home::Home;
 
 /// Each process is JSON in a slot of this size, and a free slot is blank.
-const SLOT: usize = 256;
+const SLOT_SIZE: usize = 256;
 
-/// None in a process that is no broker.
+/// This broker's list. It is `None` in any other process.
 static LIST: Mutex<Option<List>> = Mutex::new(None);
 
 struct List {
@@ -23,12 +23,12 @@ struct List {
     free: Vec<usize>,
 }
 
-/// A child's place on the list, which it leaves when this is dropped.
+/// A child's slot in the list, which is freed when this is dropped.
 pub(super) struct Entry(usize);
 
-/// Ends what the last broker left running, and begins this one's list.
+/// Ends the commands that the last broker left running, and begins this broker's list.
 pub fn take_over(home: &Home) {
-    for slot in fs::read(home.children()).unwrap_or_default().chunks(SLOT) {
+    for slot in fs::read(home.children()).unwrap_or_default().chunks(SLOT_SIZE) {
         if let Ok(child) = serde_json::from_slice::<Process>(slot)
             && other::is_surely_running(&child).unwrap_or(false)
         {
@@ -41,6 +41,7 @@ pub fn take_over(home: &Home) {
 }
 
 impl Entry {
+    /// Adds the process `child` to the list. Returns `None` if this process keeps no list.
     pub fn of(child: u32) -> Option<Self> {
         let mut list = list();
         let list = list.as_mut()?;
@@ -62,10 +63,11 @@ impl Drop for Entry {
 }
 
 impl List {
-    /// A full disk must not keep a command from running.
+    /// Writes one slot. A failure is ignored, since a full disk must not keep a command from
+    /// running.
     fn write(&self, slot: usize, mut text: Vec<u8>) {
-        text.resize(SLOT, b' ');
-        let _ = self.file.write_all_at(&text, (slot * SLOT) as u64);
+        text.resize(SLOT_SIZE, b' ');
+        let _ = self.file.write_all_at(&text, (slot * SLOT_SIZE) as u64);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Running a program in a caller's world.
+//! Finding and running a program with a caller's environment, directory and umask.
 
 pub mod census;
 pub mod children;
@@ -22,15 +22,15 @@ use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 use tokio::process::Command;
 
-use self::group::SIGNALLED;
+use self::group::SIGNAL_EXIT_BASE;
 pub use self::group::{Finished, Group};
 pub use self::tail::PIPE_CAPACITY;
 use super::blocking::unless_stuck;
 
-/// For a caller that has no `PATH`.
+/// The search path for a caller that has no `PATH`.
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
-/// Where the caller's shell would find `program`.
+/// Finds `program` as the caller's shell would in `dir`.
 pub fn find(program: &OsStr, env: &Environment, dir: &Path) -> Option<PathBuf> {
     if program.as_encoded_bytes().contains(&b'/') {
         return Some(dir.join(program)).filter(|path| path.exists());
@@ -40,7 +40,7 @@ pub fn find(program: &OsStr, env: &Environment, dir: &Path) -> Option<PathBuf> {
     which::which_in(program, std::env::join_paths(dirs).ok(), dir).ok()
 }
 
-/// Where `program` is, if it is run from no directory in particular.
+/// Finds `program` on the caller's PATH, with no working directory in particular.
 pub async fn installed(program: &'static str, env: &Environment) -> Option<PathBuf> {
     let search = move |env: &Environment, dir: &Path| find(program.as_ref(), env, dir);
     launch(program.as_ref(), &Arc::new(env.clone()), Path::new("/"), search).await.ok().flatten()
@@ -54,11 +54,12 @@ pub async fn launch<T: Send + 'static>(
     dir: &Path,
     start: impl FnOnce(&Environment, &Path) -> T + Send + 'static,
 ) -> io::Result<T> {
-    let (own_env, own_dir) = (Arc::clone(env), dir.to_owned());
+    let own_env = Arc::clone(env);
+    let own_dir = dir.to_owned();
     unless_stuck((program, dir, env.get("PATH")), move || start(&own_env, &own_dir)).await
 }
 
-/// A command that reads nothing, whose output goes nowhere, and that sees only `env`.
+/// Builds a command in a process group of its own, with no input or output, that sees only `env`.
 fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
     let mut command = Command::new(program);
     command.env_clear().envs(env.iter()).env("PWD", dir).current_dir(dir).process_group(0);
@@ -66,11 +67,11 @@ fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
     command
 }
 
-/// The command that the user typed, set up like any other.
+/// Builds the command that the user typed. Fails if its directory or its program is missing.
 pub fn of_words(words: &CommandLine, env: &Environment, dir: &Path) -> Result<Command> {
     // A spawn in a missing directory would blame the program.
     if let Err(cause) = dir.join(".").metadata() {
-        return Err(explain(&format!("a command in {}", quote::path(dir)), cause));
+        return Err(spawn_error(&format!("a command in {}", quote::path(dir)), cause));
     }
     let program = find(words.program(), env, dir).ok_or_else(|| {
         Error::new(Code::CommandNotFound, format!("there is no program {}", name_of(words)))
@@ -81,15 +82,16 @@ pub fn of_words(words: &CommandLine, env: &Environment, dir: &Path) -> Result<Co
     Ok(command)
 }
 
+/// Returns the error for a command that could not be spawned.
 pub fn cannot_run(words: &CommandLine, cause: io::Error) -> Error {
-    explain(&name_of(words), cause)
+    spawn_error(&name_of(words), cause)
 }
 
 fn name_of(words: &CommandLine) -> String {
     quote::name(&words.program().to_string_lossy())
 }
 
-fn explain(what: &str, cause: io::Error) -> Error {
+fn spawn_error(what: &str, cause: io::Error) -> Error {
     let error = Error::new(Code::CannotRun, format!("cannot run {what}: {cause}"));
     match Errno::from_io_error(&cause) {
         Some(Errno::PERM) => error.hint(
@@ -101,7 +103,7 @@ fn explain(what: &str, cause: io::Error) -> Error {
     }
 }
 
-/// What a helper such as git prints. If it fails, the error has what it said of that.
+/// Runs a helper such as git and returns its stdout. If it fails, the error quotes its stderr.
 pub async fn output(
     program: &OsStr,
     arguments: &[impl AsRef<OsStr>],
@@ -112,8 +114,10 @@ pub async fn output(
     answer(program, arguments, env, dir, limit).await?
 }
 
-/// As [`output`]. The inner error is a no that would be the same next time: the helper is missing,
-/// or chose its exit code. After the outer one, nothing is known.
+/// Runs a helper as [`output`] does, but tells two kinds of failure apart.
+///
+/// The inner error would be the same next time: the helper is missing, or chose its exit code. The
+/// outer error settles nothing: the helper could not start, was killed or timed out.
 pub async fn answer(
     program: &OsStr,
     arguments: &[impl AsRef<OsStr>],
@@ -124,9 +128,9 @@ pub async fn answer(
     let name = Path::new(program).file_name().unwrap_or(program).display();
     let failure = |cause: &dyn Display| Error::new(Code::CannotRun, format!("{name} {cause}"));
     let arguments: Vec<_> = arguments.iter().map(|word| word.as_ref().to_owned()).collect();
-    let sought = program.to_owned();
+    let own_program = program.to_owned();
     let start = move |env: &Environment, dir: &Path| {
-        let mut command = command(&find(&sought, env, dir)?, env, dir);
+        let mut command = command(&find(&own_program, env, dir)?, env, dir);
         command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
         Some(Group::spawn(&mut command, env.umask))
     };
@@ -139,13 +143,15 @@ pub async fn answer(
         group.map_err(broken)?.finish(limit).await.map_err(broken)?;
     match exit {
         Some(0) => Ok(Ok(String::from_utf8_lossy(&stdout).into_owned())),
-        Some(exit @ ..=SIGNALLED) => Ok(Err(failure(&format!("exited {exit}: {stderr_tail}")))),
-        Some(exit) => Err(failure(&format!("was killed by signal {}", exit - SIGNALLED))),
+        Some(exit @ ..=SIGNAL_EXIT_BASE) => {
+            Ok(Err(failure(&format!("exited {exit}: {stderr_tail}"))))
+        }
+        Some(exit) => Err(failure(&format!("was killed by signal {}", exit - SIGNAL_EXIT_BASE))),
         None => Err(failure(&"timed out")),
     }
 }
 
-/// This process's. It can be read only by setting it.
+/// Returns this process's umask, which can be read only by setting it.
 pub fn umask() -> Umask {
     let mask = rustix::process::umask(Mode::RWXG | Mode::RWXO);
     rustix::process::umask(mask);
@@ -158,7 +164,7 @@ mod tests {
 
     #[test]
     fn a_denial_by_privacy_rules_has_its_own_hint() {
-        let hint = |errno: Errno| explain("it", errno.into()).hint;
+        let hint = |errno: Errno| spawn_error("it", errno.into()).hint;
         assert!(hint(Errno::PERM).unwrap().contains("Privacy & Security"));
         assert_eq!(hint(Errno::ACCESS), None);
     }

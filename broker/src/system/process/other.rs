@@ -1,4 +1,5 @@
-//! A process that is not the broker's child: which one it is, and when it ends.
+//! Any process, the broker's child or not: telling it from a later one with the same id, and
+//! waiting for it to end.
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -10,15 +11,15 @@ use thatch_core::base::process::{Birth, Presence, Process, ProcessId};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
-/// Where the kernel will not tell, as before Linux 5.3.
-const POLL: Duration = Duration::from_millis(250);
+/// How often a process is polled where the kernel cannot report its exit, as before Linux 5.3.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
-/// Whichever process has this id now, so that it is not confused with a later one.
+/// Identifies the process that has this id now, so that it is not confused with a later one.
 pub fn identify(id: ProcessId) -> Process {
-    holder(id).ok().flatten().unwrap_or(Process { id, birth: None, name: None })
+    current_owner(id).ok().flatten().unwrap_or(Process { id, birth: None, name: None })
 }
 
-/// [`identify`], for an id as the standard library gives it.
+/// Calls [`identify`] with an id as the standard library gives it.
 pub(crate) fn with_id(id: u32) -> Process {
     identify(ProcessId::try_from(id.cast_signed()).expect("a process id is positive"))
 }
@@ -27,35 +28,37 @@ pub(crate) fn this_process() -> Process {
     with_id(std::process::id())
 }
 
-/// Whether this very process is running, and can be seen from here. One whose birth is not known
-/// could be any.
+/// Whether this very process is running, and can be seen from here. If its start time is not known,
+/// the answer is no, since any process could have its id.
 pub(crate) fn is_surely_running(process: &Process) -> io::Result<bool> {
     Ok(process.birth.is_some() && presence(process)? == Presence::Running)
 }
 
-/// Whether it ran here since the last boot, and no process has its id now.
-pub(crate) fn has_left_its_id_unused(process: &Process) -> io::Result<bool> {
-    let here = system::birth(0)?;
-    let is_from_here = |it: &Birth| it.boot == here.boot && it.namespace == here.namespace;
-    Ok(process.birth.as_ref().is_some_and(is_from_here) && holder(process.id)?.is_none())
+/// Whether the process ran in this namespace since the last boot, and no process has its id now.
+pub(crate) fn has_ended_with_id_unused(process: &Process) -> io::Result<bool> {
+    let here = platform::birth(0)?;
+    let is_from_here = |birth: &Birth| birth.boot == here.boot && birth.namespace == here.namespace;
+    Ok(process.birth.as_ref().is_some_and(is_from_here) && current_owner(process.id)?.is_none())
 }
 
+/// Checks whether the process is running, has ended, or is in another pid namespace.
 pub(crate) fn presence(process: &Process) -> io::Result<Presence> {
-    Ok(process.presence(holder(process.id)?.as_ref(), &system::birth(0)?))
+    Ok(process.presence(current_owner(process.id)?.as_ref(), &platform::birth(0)?))
 }
 
-/// Returns once it has ended.
+/// Waits until the process has ended.
 pub(crate) async fn end_of(process: &Process) {
-    // Opened before the check, so that it cannot be of a later process.
-    let mut exit = system::exit_handle(pid(process.id)).ok().and_then(register);
+    // The handle is opened before the check, so that it cannot be that of a later process.
+    let mut exit = platform::exit_handle(pid(process.id)).ok().and_then(register);
     while !matches!(presence(process), Ok(Presence::Ended)) {
         match exit.take() {
             Some(exit) => drop(exit.readable().await),
-            None => tokio::time::sleep(POLL).await,
+            None => tokio::time::sleep(POLL_INTERVAL).await,
         }
     }
 }
 
+/// Registers a descriptor with the runtime, so that a task can wait until it is readable.
 pub(crate) fn register(handle: OwnedFd) -> Option<AsyncFd<OwnedFd>> {
     #[expect(unsafe_code, reason = "adding a descriptor to epoll or kqueue has no safe form")]
     // SAFETY: the `AsyncFd` owns the descriptor, so that stays open and the same.
@@ -66,23 +69,23 @@ pub(crate) fn pid(id: ProcessId) -> Pid {
     Pid::from_raw(id.get()).expect("a process id is positive")
 }
 
-/// A zombie holds an id, but is not running.
-fn holder(id: ProcessId) -> io::Result<Option<Process>> {
-    match system::describe(id)? {
+/// Returns the running process that has this id. A zombie does not count.
+fn current_owner(id: ProcessId) -> io::Result<Option<Process>> {
+    match platform::describe(id)? {
         // The system may hide other users' processes.
         None if test_kill_process(pid(id)) == Err(Errno::PERM) => {
             Ok(Some(Process { id, birth: None, name: None }))
         }
         None => Ok(None),
         Some((name, moment)) => {
-            let birth: Birth = system::birth(moment)?;
+            let birth: Birth = platform::birth(moment)?;
             Ok(Some(Process { id, birth: Some(birth), name: Some(name) }))
         }
     }
 }
 
 #[cfg(target_os = "linux")]
-mod system {
+mod platform {
     use std::fs;
 
     use rustix::process::{PidfdFlags, pidfd_open};
@@ -93,7 +96,8 @@ mod system {
         Ok(pidfd_open(pid, PidfdFlags::empty())?)
     }
 
-    /// Its name, and when it started. sysinfo gives that only in seconds, by a clock that can be set.
+    /// Returns a running process's name and start time. The `sysinfo` crate gives that time only in
+    /// seconds, by a clock that can be set.
     pub fn describe(id: ProcessId) -> io::Result<Option<(String, u64)>> {
         let stat = match fs::read(format!("/proc/{id}/stat")) {
             Ok(stat) => stat,
@@ -125,7 +129,7 @@ mod system {
 }
 
 #[cfg(not(target_os = "linux"))]
-mod system {
+mod platform {
 
     use rustix::event::kqueue::{Event, EventFilter, EventFlags, ProcessEvents, kevent, kqueue};
     use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
@@ -147,13 +151,16 @@ mod system {
     pub fn describe(id: ProcessId) -> io::Result<Option<(String, u64)>> {
         let pid = sysinfo::Pid::from_u32(id.get().cast_unsigned());
         let mut system = System::new().map_err(|cause| io::Error::other(cause.to_string()))?;
-        let least = ProcessRefreshKind::nothing();
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, least);
-        let running = system.process(pid).filter(|it| it.status() != ProcessStatus::Zombie);
-        Ok(running.map(|it| (it.name().to_string_lossy().into_owned(), it.start_time())))
+        let minimal = ProcessRefreshKind::nothing();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, minimal);
+        let running =
+            system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie);
+        Ok(running
+            .map(|process| (process.name().to_string_lossy().into_owned(), process.start_time())))
     }
 
-    /// The moment is wall time, noted once, so it tells boots apart by itself.
+    /// Leaves the boot id empty: here the start time is wall-clock time, noted once, so it tells
+    /// boots apart by itself.
     pub fn birth(moment: u64) -> io::Result<Birth> {
         Ok(Birth { boot: String::new(), namespace: String::new(), moment })
     }

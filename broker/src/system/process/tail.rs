@@ -1,4 +1,4 @@
-//! The end of what a child writes to a pipe.
+//! Keeping the end of what a child writes to a pipe, in bounded memory.
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
@@ -6,34 +6,37 @@ use std::os::fd::AsFd;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-const PIECE: usize = 8 << 10;
-/// No pipe holds more.
+const CHUNK_SIZE: usize = 8 << 10;
+/// The most bytes that any pipe holds, so that one read of this size empties it.
 pub const PIPE_CAPACITY: usize = 1 << 20;
 
+/// A pipe, and the last `max_size` bytes that were read from it.
 pub struct Tail<Pipe> {
     pipe: Option<Pipe>,
     bytes: VecDeque<u8>,
-    size: usize,
+    max_size: usize,
 }
 
 impl<Pipe: AsyncRead + AsFd + Unpin + Send + 'static> Tail<Pipe> {
-    pub fn of(pipe: Option<Pipe>, size: usize) -> Self {
-        Self { pipe, bytes: VecDeque::new(), size }
+    pub fn of(pipe: Option<Pipe>, max_size: usize) -> Self {
+        Self { pipe, bytes: VecDeque::new(), max_size }
     }
 
-    pub async fn follow(&mut self) -> Infallible {
-        let mut piece = Vec::new();
+    /// Reads the pipe as data comes. It never returns, so that it can race the child's exit in a
+    /// `select!`.
+    pub async fn read_forever(&mut self) -> Infallible {
+        let mut chunk = Vec::new();
         while let Some(pipe) = &mut self.pipe {
-            piece.resize(PIECE, 0);
-            match pipe.read(&mut piece).await {
-                Ok(read @ 1..) => self.keep(&piece[..read]),
+            chunk.resize(CHUNK_SIZE, 0);
+            match pipe.read(&mut chunk).await {
+                Ok(read @ 1..) => self.keep(&chunk[..read]),
                 _ => self.pipe = None,
             }
         }
         std::future::pending().await
     }
 
-    /// Once the child has ended.
+    /// Reads what is left in the pipe and returns the tail. Call it once the child has ended.
     pub fn finish(mut self) -> Vec<u8> {
         if let Some(mut pipe) = self.pipe.take() {
             // The pipe does not block, and the runtime may not yet know that it is readable.
@@ -46,8 +49,8 @@ impl<Pipe: AsyncRead + AsFd + Unpin + Send + 'static> Tail<Pipe> {
         self.bytes.into()
     }
 
-    fn keep(&mut self, piece: &[u8]) {
-        self.bytes.extend(piece);
-        self.bytes.drain(..self.bytes.len().saturating_sub(self.size));
+    fn keep(&mut self, chunk: &[u8]) {
+        self.bytes.extend(chunk);
+        self.bytes.drain(..self.bytes.len().saturating_sub(self.max_size));
     }
 }

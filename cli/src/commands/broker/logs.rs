@@ -1,3 +1,5 @@
+//! `thatch broker logs`: prints the broker's log from its file, so no broker has to be running.
+
 use std::{fs, io};
 
 use serde_json::json;

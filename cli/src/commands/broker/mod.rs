@@ -1,3 +1,6 @@
+//! `thatch broker`: runs a broker in this process or, with a subcommand, manages the one in the
+//! background.
+
 mod logs;
 mod run;
 mod start;
@@ -27,7 +30,7 @@ pub struct Args {
     #[arg(long)]
     service: bool,
 
-    // How a command starts a standby, and how that starts a broker.
+    // A command starts a standby with `--detach`, and that starts a broker with `--under-standby`.
     #[arg(long, hide = true)]
     detach: bool,
     #[arg(long, hide = true)]

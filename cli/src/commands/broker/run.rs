@@ -14,26 +14,34 @@ use crate::client::launcher::Launcher;
 use crate::this_build;
 use crate::ui::Ui;
 
-/// A service manager starts the next at once, which is right only after a crash.
+/// How long a service's broker waits before it exits with an error. The service manager starts the
+/// next one at once, which is right only after a crash.
 const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(10);
 
+/// Runs a standby, which starts the broker as its child.
 pub fn standby(idle_exit: Option<Period>) -> Result<()> {
     let mut arguments = vec!["broker".to_owned(), "--under-standby".to_owned()];
     arguments.extend(idle_exit.map(|after| format!("--idle-exit={after}")));
     stand_by(&Home::locate()?, &arguments)
 }
 
+/// Runs the broker that a standby has started.
 pub fn under_standby(idle_exit: Option<Period>) -> Result<()> {
     let options = Options { build: this_build(), has_standby: true, idle_exit, startup_lock: None };
     serve(&Home::locate()?, options).map(drop)
 }
 
+/// Runs a broker for a service manager, in place of any that a command started.
 pub fn service(ui: &Ui, idle_exit: Option<Period>) -> Result<()> {
-    let served = Launcher::new(ui)?.make_way().and_then(|lock| in_foreground(idle_exit, lock));
-    served.inspect_err(|_| std::thread::sleep(PAUSE_AFTER_REFUSAL))
+    let served = Launcher::new(ui)?.take_over().and_then(|lock| in_foreground(idle_exit, lock));
+    if served.is_err() {
+        std::thread::sleep(PAUSE_AFTER_REFUSAL);
+    }
+    served
 }
 
-/// In an upgrade it turns into the later build, and so stays the process that its starter knows.
+/// Runs a broker with no standby. In an upgrade it executes the later build, and so stays the
+/// process that its parent knows.
 pub fn in_foreground(idle_exit: Option<Period>, startup_lock: Option<File>) -> Result<()> {
     let home = Home::locate()?;
     let options = Options { build: this_build(), has_standby: false, idle_exit, startup_lock };

@@ -1,3 +1,5 @@
+//! `thatch broker status`: describes the running broker, and never starts one.
+
 use semver::Version;
 use serde::Serialize;
 use thatch_broker::now;
@@ -8,14 +10,14 @@ use thatch_core::protocol::PROTOCOL;
 use thatch_core::protocol::reply::{Hello, Reply, Status};
 use thatch_core::protocol::request::Request;
 
+use crate::client::connection::{Connection, REPLY_TIMEOUT, RequestLine};
 use crate::client::launcher::Launcher;
-use crate::client::link::{GREETING, Line, Link};
 use crate::ui::Ui;
 use crate::ui::layout::fields;
 
 /// What `start`, `stop` and `status` print as JSON.
 #[derive(Serialize)]
-pub struct Presence {
+pub struct BrokerStatus {
     running: bool,
     pid: Option<u32>,
     version: Option<Version>,
@@ -23,43 +25,46 @@ pub struct Presence {
     status: Option<Status>,
 }
 
-impl Presence {
+impl BrokerStatus {
     pub fn of(broker: Option<&Hello>) -> Self {
-        let (pid, version) =
-            broker.map(|broker| (broker.pid, broker.build.version.clone())).unzip();
-        Self { running: broker.is_some(), pid, version, status: None }
+        Self {
+            running: broker.is_some(),
+            pid: broker.map(|broker| broker.pid),
+            version: broker.map(|broker| broker.build.version.clone()),
+            status: None,
+        }
     }
 }
 
 pub fn run(ui: &Ui, launcher: &Launcher) -> Result<()> {
-    let Some((link, broker)) = launcher.find()? else {
-        return ui.result(&Presence::of(None), || "not running".to_owned());
+    let Some((connection, broker)) = launcher.find()? else {
+        return ui.result(&BrokerStatus::of(None), || "not running".to_owned());
     };
-    let status = (broker.protocol == PROTOCOL).then(|| ask(link)).flatten();
-    let presence = Presence { status, ..Presence::of(Some(&broker)) };
-    ui.result(&presence, || {
+    let status = if broker.protocol == PROTOCOL { ask_status(connection) } else { None };
+    let broker_status = BrokerStatus { status, ..BrokerStatus::of(Some(&broker)) };
+    ui.result(&broker_status, || {
         let mut lines = vec![
             ("running", format!("process {}, version {}", broker.pid, broker.build.version)),
             ("home", quote::printable(&launcher.home.dir().to_string_lossy())),
         ];
-        lines.extend(presence.status.iter().flat_map(|status| {
-            [
+        if let Some(status) = &broker_status.status {
+            lines.extend([
                 ("started", relative(status.started, now())),
                 ("watches", format!("{} active, {} dormant", status.active, status.dormant)),
                 ("unread events", status.pending.to_string()),
                 ("waiters", status.waiters.to_string()),
-            ]
-        }));
+            ]);
+        }
         fields(&lines)
     })
 }
 
-/// None if it is leaving.
-fn ask(mut link: Link) -> Option<Status> {
-    link.send(&Line::of(None, &Request::Status).ok()?).ok()?;
-    if let Reply::Status(status) = link.receive(Some(GREETING)).ok()?? {
-        Some(status)
-    } else {
-        None
+/// Asks the broker for its counts. Returns `None` if it does not answer, as when it is exiting.
+fn ask_status(mut connection: Connection) -> Option<Status> {
+    let request = RequestLine::of(None, &Request::Status).ok()?;
+    connection.send(&request).ok()?;
+    match connection.receive(Some(REPLY_TIMEOUT)) {
+        Ok(Some(Reply::Status(status))) => Some(status),
+        _ => None,
     }
 }

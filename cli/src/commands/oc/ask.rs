@@ -6,7 +6,7 @@ use thatch_core::opencode::ask::{Answer, Ask, AskKind};
 
 use crate::ui::person::Person;
 
-/// None if they leave it open.
+/// Asks the person to answer `ask`. Returns `None` if they leave it open.
 pub fn put(person: &mut Person, ask: &Ask) -> Option<Answer> {
     let label = quote::name(&ask.label);
     if ask.kind == AskKind::Form {
@@ -18,11 +18,8 @@ pub fn put(person: &mut Person, ask: &Ask) -> Option<Answer> {
         quote::block(&ask.detail, "  ")
     ));
     loop {
-        match person
-            .ask("Allow it? [o]nce, [a]lways, [r]eject, or [l]eave it open:")?
-            .to_lowercase()
-            .as_str()
-        {
+        let typed = person.ask("Allow it? [o]nce, [a]lways, [r]eject, or [l]eave it open:")?;
+        match typed.to_lowercase().as_str() {
             "o" | "once" | "y" | "yes" => return Some(Answer::Once),
             "a" | "always" => return Some(Answer::Always),
             "r" | "reject" | "n" | "no" => return Some(Answer::Reject),
@@ -36,16 +33,19 @@ fn fill_in(person: &mut Person, form: &Ask) -> Option<Answer> {
     let mut values = Map::new();
     for field in &form.fields {
         person.tell(field.describe());
-        let value = loop {
-            match person.ask(">")?.as_str() {
-                "" if !field.required => break None,
-                typed => match field.parse(typed).filter(|_| !typed.is_empty()) {
-                    None => person.tell("That is no answer to this field."),
-                    value => break value,
-                },
+        loop {
+            let typed = person.ask(">")?;
+            if typed.is_empty() && !field.required {
+                break;
             }
-        };
-        values.extend(value.map(|value| (field.key.clone(), value)));
+            if !typed.is_empty()
+                && let Some(value) = field.parse(&typed)
+            {
+                values.insert(field.key.clone(), value);
+                break;
+            }
+            person.tell("That is no answer to this field.");
+        }
     }
     Some(Answer::Form(values))
 }

@@ -1,3 +1,5 @@
+//! `thatch oc attach`: watches a run that somebody else started. An idle thread gets no watch.
+
 use thatch_core::Result;
 use thatch_core::base::id::ThreadId;
 use thatch_core::base::quote;
@@ -28,11 +30,13 @@ impl Args {
         let wait = client.caller.session.command(format!("oc wait {thread}"));
         let attached = reply!(client.call(&Request::OcAttach { thread, pane })?, Reply::Attached)?;
         client.ui.result(&attached, || render(&attached))?;
-        attached.warning.iter().for_each(|warning| client.ui.warn(warning));
-        match attached.watched {
-            true => client
-                .receipt("The thread is watched.\n", &format!("Collect its report with: {wait}")),
-            false => client.ui.remark("The thread is idle, so it gets no watch."),
+        if let Some(warning) = &attached.warning {
+            client.ui.warn(warning);
+        }
+        if attached.watched {
+            client.receipt("The thread is watched.\n", &format!("Collect its report with: {wait}"));
+        } else {
+            client.ui.remark("The thread is idle, so it gets no watch.");
         }
         Ok(Exit::Success)
     }

@@ -1,3 +1,5 @@
+//! `thatch oc budget`: shows the tokens that each of the session's threads has spent.
+
 use thatch_core::Result;
 use thatch_core::opencode::budget::Budget;
 use thatch_core::opencode::thread::ThreadView;
@@ -17,8 +19,8 @@ pub fn run(client: &mut Client) -> Result<Exit> {
 
 fn render(Budget { limit, spent, threads }: &Budget) -> String {
     let row = |thread: &ThreadView| {
-        let (tokens, cost) =
-            (thread.usage.tokens.to_string(), format!("${:.4}", thread.usage.cost));
+        let tokens = thread.usage.tokens.to_string();
+        let cost = format!("${:.4}", thread.usage.cost);
         [thread.id.to_string(), state(thread).to_owned(), model(thread), tokens, cost]
     };
     let limit = limit.map_or("; OC_BUDGET_TOKENS sets no limit".to_owned(), |limit| {

@@ -1,3 +1,5 @@
+//! `thatch oc clean`: deletes thatch's idle threads, and says why each of the others is kept.
+
 use thatch_broker::now;
 use thatch_core::Result;
 use thatch_core::base::text::{count, relative};
@@ -26,7 +28,8 @@ impl Args {
         client.ui.waiting("OpenCode");
         let cleaned =
             reply!(client.call(&Request::OcClean { force: self.force })?, Reply::Cleaned)?;
-        let (gone, now) = (if cleaned.dry_run { "to delete" } else { "deleted" }, now());
+        let gone = if cleaned.dry_run { "to delete" } else { "deleted" };
+        let now = now();
         let row = |CleanedThread { thread, worktree, kept }: &CleanedThread| {
             let fate = match (kept, worktree) {
                 (Some(why), _) => format!("kept: {why}"),

@@ -1,3 +1,6 @@
+//! `thatch oc fanout`: gives one brief to several models. Each gets a thread, which is a member of
+//! the fan-out.
+
 use thatch_broker::now;
 use thatch_core::Result;
 use thatch_core::base::quote;
@@ -44,19 +47,19 @@ impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
         let Self { models, variant, judge, in_place, work: Work { dir, permissions, note, brief } } =
             self;
-        let (brief, dir) =
-            (text::gather(&brief, client.ui)?.unwrap_or_default(), dir.unwrap_or_default().into());
+        let brief = text::gather(&brief, client.ui)?.unwrap_or_default();
+        let dir = dir.unwrap_or_default().into();
         let fanout = Fanout { brief, models, variant, judge, dir, permissions, note, in_place };
         client.ui.waiting("OpenCode");
         let fan = reply!(client.call(&Request::OcFanout(fanout))?, Reply::FannedOut)?;
         client.ui.result(&fan, || fan.id.to_string())?;
         let wait = client.caller.session.command(format!("oc wait {}", fan.id));
-        client.receipt(&story(&fan), &format!("Collect its report with: {wait}"));
+        client.receipt(&describe(&fan), &format!("Collect its report with: {wait}"));
         Ok(Exit::Success)
     }
 }
 
-fn story(fan: &FannedOut) -> String {
+fn describe(fan: &FannedOut) -> String {
     let FannedOut { id, members, judge, changes_left_behind, deadline } = fan;
     let started = members.iter().filter(|member| member.error.is_none()).count();
     let mut lines = vec![format!("{id}: {started} of {} started", members.len())];
@@ -64,7 +67,9 @@ fn story(fan: &FannedOut) -> String {
         let state = error.clone().or(branch.as_ref().map(|branch| format!("on {branch}")));
         quote::printable(&format!("  {thread}  {model}  {}", state.as_deref().unwrap_or("sent")))
     }));
-    lines.extend(judge.iter().map(|judge| format!("  then {judge} judges their answers")));
+    if let Some(judge) = judge {
+        lines.push(format!("  then {judge} judges their answers"));
+    }
     if members.iter().all(|member| member.worktree.is_none()) {
         lines.push("They share one directory, so their edits can collide.".to_owned());
     }

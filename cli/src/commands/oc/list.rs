@@ -1,3 +1,5 @@
+//! `thatch oc list`: lists the project's threads.
+
 use thatch_broker::now;
 use thatch_core::Result;
 use thatch_core::base::text::{count, relative};
@@ -10,7 +12,7 @@ use crate::client::{Client, reply};
 use crate::exit::Exit;
 use crate::ui::layout::table;
 
-const MOST_AT_REST: usize = 10;
+const MAX_IDLE_THREADS: usize = 10;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  thatch oc list --all")]
@@ -23,9 +25,10 @@ pub struct Args {
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
         let mut listing = reply!(client.call(&Request::OcList)?, Reply::Threads)?;
-        let (total, now) = (listing.threads.len(), now());
+        let total = listing.threads.len();
+        let now = now();
         if !self.all {
-            listing.shorten(MOST_AT_REST);
+            listing.shorten(MAX_IDLE_THREADS);
         }
         let row = |ListedThread { thread, watched }: &ListedThread| {
             let watch = match (watched, thread.running) {
@@ -33,8 +36,14 @@ impl Args {
                 (true, true) => ", watched",
                 (true, false) => ", report owed",
             };
-            let (id, state) = (thread.id.to_string(), format!("{}{watch}", state(thread)));
-            [id, state, relative(thread.updated, now), model(thread), thread.title.clone()]
+            let state = format!("{}{watch}", state(thread));
+            [
+                thread.id.to_string(),
+                state,
+                relative(thread.updated, now),
+                model(thread),
+                thread.title.clone(),
+            ]
         };
         let header = ["THREAD", "STATE", "UPDATED", "MODEL", "TITLE"];
         client.ui.result(&listing, || table(header, listing.threads.iter().map(row)))?;

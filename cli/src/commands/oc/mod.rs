@@ -1,3 +1,6 @@
+//! `thatch oc`: the commands that delegate work to OpenCode. Only the broker talks to OpenCode
+//! itself.
+
 mod ask;
 mod attach;
 mod budget;

@@ -1,3 +1,5 @@
+//! `thatch oc models`: lists the models that OpenCode offers.
+
 use serde_json::json;
 use thatch_core::Result;
 use thatch_core::protocol::reply::Reply;

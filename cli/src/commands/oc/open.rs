@@ -1,3 +1,5 @@
+//! `thatch oc open`: creates a thread and sends it a brief, without waiting for the run.
+
 use std::path::PathBuf;
 
 use clap::ValueHint;
@@ -24,7 +26,7 @@ pub struct Args {
     pane: bool,
 }
 
-// Shared with `oc run`.
+// The arguments that describe a new thread, shared with `oc run`. A doc comment would be help text.
 #[derive(clap::Args)]
 pub struct NewThread {
     /// PROVIDER/MODEL, or a MODEL that only one provider serves [default: OpenCode's]
@@ -43,7 +45,7 @@ pub struct NewThread {
     work: Work,
 }
 
-// Shared with `oc fanout` too.
+// The arguments that describe the work, shared with `oc run` and `oc fanout`.
 #[derive(clap::Args)]
 pub struct Work {
     /// Where to work [default: here]
@@ -51,7 +53,7 @@ pub struct Work {
     pub dir: Option<PathBuf>,
 
     /// OpenCode's rules, as in '[{"action":"shell","resource":"*","effect":"ask"}]'
-    #[arg(long, value_name = "JSON", value_parser = rules)]
+    #[arg(long, value_name = "JSON", value_parser = parse_rules)]
     pub permissions: Option<Value>,
 
     /// What to do with the result; the report repeats it
@@ -62,7 +64,8 @@ pub struct Work {
     pub brief: Vec<String>,
 }
 
-fn rules(text: &str) -> serde_json::Result<Value> {
+/// Parses `--permissions`, which is a list of rules or a single one.
+fn parse_rules(text: &str) -> serde_json::Result<Value> {
     Ok(match serde_json::from_str(text)? {
         rule @ Value::Object(_) => Value::Array(vec![rule]),
         _ => Value::Array(serde_json::from_str(text)?),
@@ -70,13 +73,16 @@ fn rules(text: &str) -> serde_json::Result<Value> {
 }
 
 impl NewThread {
+    /// Builds the request, and reads stdin if the brief asks for that.
     pub fn order(self, client: &Client) -> Result<Open> {
         let Self { model, variant, title, work: Work { dir, permissions, note, brief } } = self;
-        let (brief, dir) = (text::gather(&brief, client.ui)?, dir.unwrap_or_default().into());
+        let brief = text::gather(&brief, client.ui)?;
+        let dir = dir.unwrap_or_default().into();
         Ok(Open { brief, title, model, variant, dir, permissions, note, ..Open::default() })
     }
 }
 
+/// Has the broker create the thread, and send it the brief if there is one.
 pub fn open(client: &mut Client, open: Open) -> Result<Box<Delegated>> {
     client.ui.waiting("OpenCode");
     reply!(client.call(&Request::OcOpen(open))?, Reply::Thread)
@@ -84,8 +90,8 @@ pub fn open(client: &mut Client, open: Open) -> Result<Box<Delegated>> {
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
-        let order = Open { pane: self.pane, ..self.thread.order(client)? };
-        let thread = open(client, order)?;
+        let request = Open { pane: self.pane, ..self.thread.order(client)? };
+        let thread = open(client, request)?;
         client.ui.result(&thread, || thread.id.to_string())?;
         output::receipt(client, &thread);
         Ok(Exit::Success)

@@ -1,4 +1,4 @@
-//! What the `oc` commands print alike.
+//! Output that several `oc` commands share.
 
 use serde_json::json;
 use thatch_broker::now;
@@ -10,14 +10,17 @@ use thatch_core::protocol::oc::Delegated;
 
 use crate::client::Client;
 
+/// Tells the caller that its brief was sent, and how it will get the report.
 pub fn receipt(client: &Client, Delegated { id, unread_reports, watch, warning }: &Delegated) {
-    warning.iter().for_each(|warning| client.ui.warn(warning));
+    if let Some(warning) = warning {
+        client.ui.warn(warning);
+    }
     let command = |arguments: String| client.caller.session.command(arguments);
     let Some(watch) = watch else {
         let send = command(format!("oc send {id} TEXT"));
         return client.ui.remark(format!("Opened with no brief. Give it one with: {send}"));
     };
-    let story = format!(
+    let summary = format!(
         "Sent to {}\nThe watch expires {}, unless the run is still working.\n",
         watch.view.target,
         relative(watch.view.deadline, now())
@@ -30,10 +33,10 @@ pub fn receipt(client: &Client, Delegated { id, unread_reports, watch, warning }
             command(format!("oc wait {id} --all")),
         ),
     };
-    client.receipt(&story, &collect);
+    client.receipt(&summary, &collect);
 }
 
-/// As JSON, a fan-out is one line for each of its runs.
+/// Prints the reports in a wake-up. As JSON each run is one line, and so is each run of a fan-out.
 pub fn print_reports(client: &Client, wake_up: &WakeUp) -> Result<()> {
     let lines = wake_up.events.iter().flat_map(|event| {
         let members = event.fan.iter().flat_map(|fan| &fan.runs).map(|member| json!(member));
@@ -42,10 +45,12 @@ pub fn print_reports(client: &Client, wake_up: &WakeUp) -> Result<()> {
     client.ui.results(lines, || wake_up.text.clone())
 }
 
+/// Returns the word for whether a thread is running.
 pub fn state(thread: &ThreadView) -> &'static str {
     if thread.running { "running" } else { "idle" }
 }
 
+/// Describes a thread's model, with its variant.
 pub fn model(thread: &ThreadView) -> String {
     let variant = thread.variant.as_ref().map(|variant| format!(" variant {variant}"));
     thread.model.clone().unwrap_or_else(|| "default".to_owned()) + &variant.unwrap_or_default()

@@ -1,3 +1,5 @@
+//! `thatch oc read`: prints a page of a thread's transcript.
+
 use thatch_core::Result;
 use thatch_core::base::id::ThreadId;
 use thatch_core::protocol::reply::Reply;

@@ -1,3 +1,5 @@
+//! `thatch oc reply`: answers one of a thread's open asks.
+
 use serde_json::{Map, Value, json};
 use thatch_core::Result;
 use thatch_core::base::id::{AskId, ThreadId};

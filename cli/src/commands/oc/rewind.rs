@@ -1,3 +1,6 @@
+//! `thatch oc rewind`: takes a thread back to before its latest prompt. Without `--yes`, it asks
+//! before it changes files or does anything final.
+
 use thatch_core::base::id::ThreadId;
 use thatch_core::base::quote;
 use thatch_core::base::text::capped;
@@ -10,8 +13,8 @@ use crate::client::{Client, reply};
 use crate::completion;
 use crate::exit::Exit;
 
-const MOST_FILES: usize = 10;
-const LONGEST_PATH: usize = 120;
+const MAX_FILES: usize = 10;
+const MAX_PATH_LENGTH: usize = 120;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -49,15 +52,15 @@ pub struct Args {
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
         let Self { thread, commit, clear, branch, keep_files, yes } = self;
-        let actions = [
-            (commit, RewindAction::Commit),
-            (clear, RewindAction::Clear),
-            (branch, RewindAction::Branch),
-        ];
-        let action = actions
-            .into_iter()
-            .find(|&(chosen, _)| chosen)
-            .map_or(RewindAction::Stage, |(_, action)| action);
+        let action = if commit {
+            RewindAction::Commit
+        } else if clear {
+            RewindAction::Clear
+        } else if branch {
+            RewindAction::Branch
+        } else {
+            RewindAction::Stage
+        };
         let rewind = Rewind { thread, action, keep_files, confirmed: yes, to: None };
         let mut rewound = reply!(client.call(&Request::OcRewind(rewind.clone()))?, Reply::Rewound)?;
         if !rewound.done {
@@ -78,22 +81,23 @@ impl Args {
     }
 }
 
-fn confirm(client: &Client, plan: &Rewound) -> Result<()> {
-    let effect = match (plan.action, &plan.files) {
-        (RewindAction::Clear, _) => format!("put back the run's changes to: {}", files(plan)),
+/// Fails unless a person at the terminal agrees to the rewind.
+fn confirm(client: &Client, preview: &Rewound) -> Result<()> {
+    let effect = match (preview.action, &preview.files) {
+        (RewindAction::Clear, _) => format!("put back the run's changes to: {}", files(preview)),
         (RewindAction::Commit, _) => {
-            format!("delete the latest run for good; files: {}", files(plan))
+            format!("delete the latest run for good; files: {}", files(preview))
         }
         _ => format!(
             "restore what changed during the latest run, whoever changed it: {}",
-            files(plan)
+            files(preview)
         ),
     };
     let Some(mut person) = client.ui.person() else {
         return Err(Error::new(Code::Refused, format!("this would {effect}"))
             .hint("pass --yes to go ahead"));
     };
-    person.tell(format!("This will {effect}\n{}", plan.digest));
+    person.tell(format!("This will {effect}\n{}", preview.digest));
     match person.ask("Go ahead? [y/N]").unwrap_or_default().to_lowercase().as_str() {
         "y" | "yes" => Ok(()),
         _ => Err(Error::new(Code::Refused, "nothing was changed")),
@@ -126,7 +130,8 @@ fn files(rewound: &Rewound) -> String {
         }
         Some([]) => "none".to_owned(),
         Some(files) => {
-            capped(files.iter().map(|file| quote::line(file, LONGEST_PATH)), MOST_FILES).join(", ")
+            capped(files.iter().map(|file| quote::line(file, MAX_PATH_LENGTH)), MAX_FILES)
+                .join(", ")
         }
     }
 }

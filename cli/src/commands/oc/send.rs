@@ -1,3 +1,5 @@
+//! `thatch oc send`: starts another run on a thread, without waiting for it.
+
 use thatch_core::Result;
 use thatch_core::base::id::ThreadId;
 use thatch_core::protocol::reply::Reply;

@@ -1,3 +1,5 @@
+//! `thatch oc steer`: adds a message to the run in flight.
+
 use thatch_core::Result;
 use thatch_core::base::id::ThreadId;
 use thatch_core::protocol::reply::Reply;

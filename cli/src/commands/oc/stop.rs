@@ -1,3 +1,6 @@
+//! `thatch oc stop`: interrupts a run or a fan-out, and prints any report that nobody had
+//! collected.
+
 use thatch_core::Result;
 use thatch_core::base::id::Delegation;
 use thatch_core::protocol::reply::Reply;
@@ -31,7 +34,9 @@ impl Args {
         client.ui.result(&stopped, || {
             stopped.unread.iter().map(|unread| unread.text.clone()).collect()
         })?;
-        stopped.unread.iter().for_each(|unread| client.acknowledge(unread));
+        if let Some(unread) = &stopped.unread {
+            client.acknowledge(unread);
+        }
         client.ui.remark(match (stopped.interrupted, stopped.was_watched) {
             (true, _) => format!("Interrupted {id}."),
             (false, true) if detach => format!("Dropped the watch on {id}. Its run goes on."),

@@ -5,16 +5,19 @@ use std::io::{self, IsTerminal, Read};
 use thatch_core::protocol::MAX_REQUEST;
 use thatch_core::{Code, Error, Result};
 
-use crate::client::link::too_large;
+use crate::client::connection::too_large;
 use crate::ui::Ui;
 
-/// None if there are no words at all.
+/// Joins the words, and stdin if one of them is `-`. Returns `None` if there are no words at all.
 pub fn gather(words: &[String], ui: &Ui) -> Result<Option<String>> {
+    if words.is_empty() {
+        return Ok(None);
+    }
     let (dashes, typed): (Vec<_>, Vec<_>) =
         words.iter().map(String::as_str).partition(|&word| word == "-");
     let piped = if dashes.is_empty() { String::new() } else { read_stdin(ui)? };
     let parts = [typed.join(" "), piped].into_iter().filter(|part| !part.trim().is_empty());
-    Ok((!words.is_empty()).then(|| parts.collect::<Vec<_>>().join("\n\n")))
+    Ok(Some(parts.collect::<Vec<_>>().join("\n\n")))
 }
 
 fn read_stdin(ui: &Ui) -> Result<String> {

@@ -1,3 +1,5 @@
+//! `thatch session end`: cancels a session's watches. Its unread events stay in its inbox.
+
 use thatch_core::Result;
 use thatch_core::base::text::count;
 use thatch_core::protocol::reply::Reply;
@@ -13,8 +15,8 @@ pub fn run(client: &mut Client) -> Result<Exit> {
     let session = &client.caller.session;
     client.ui.remark(format!("Session {session} has no watches now."));
     if ended.pending > 0 {
-        let (unread, take) =
-            (count(ended.pending, "unread event"), session.command("inbox --take"));
+        let unread = count(ended.pending, "unread event");
+        let take = session.command("inbox --take");
         client.ui.remark(format!("Its inbox still holds {unread}. Collect with: {take}"));
     }
     Ok(Exit::Success)

@@ -1,3 +1,5 @@
+//! `thatch session list`: lists the sessions that the broker knows.
+
 use serde_json::json;
 use thatch_core::Result;
 use thatch_core::protocol::reply::{Reply, SessionView};

@@ -1,3 +1,6 @@
+//! `thatch session`: the commands that act on a whole session, and the hidden ones that agents'
+//! extensions call.
+
 mod end;
 mod list;
 mod relay;

@@ -1,3 +1,6 @@
+//! `thatch session relay`: how an agent's extension receives wake-ups. Each call prints one, and
+//! the next call acknowledges it with `--taken`.
+
 use std::time::Duration;
 use std::{io, process, thread};
 
@@ -10,7 +13,7 @@ use thatch_core::{Code, Result};
 use crate::client::Client;
 use crate::exit::Exit;
 
-const BROKER_POLL: Duration = Duration::from_millis(250);
+const BROKER_POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -27,7 +30,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
-        thread::spawn(exit_with_reader);
+        thread::spawn(exit_when_stdout_closes);
         let wake_up = loop {
             match client.wait(|_| Request::Relay { taken: self.taken.clone() }) {
                 Err(error) if error.code == Code::BrokerStopped => await_broker()?,
@@ -39,20 +42,22 @@ impl Args {
     }
 }
 
-/// Starting one would undo the stop, and exiting would leave the agent asleep.
+/// Waits until somebody else starts a broker. Starting one here would undo the stop, and exiting
+/// would leave nothing to wake the agent.
 fn await_broker() -> Result<()> {
     let home = Home::locate()?;
-    // The one that is leaving has given up its socket, but not yet its lock.
+    // A broker that is exiting has given up its socket, but not yet its lock.
     while !(home.socket().is_ok_and(|socket| socket.exists()) && home.has_broker()) {
-        thread::sleep(BROKER_POLL);
+        thread::sleep(BROKER_POLL_INTERVAL);
     }
     Ok(())
 }
 
-/// A host that is killed ends no children, and a relay that stayed would pass for it.
-fn exit_with_reader() {
+/// Exits the process once nothing reads its stdout. An agent that is killed does not end its
+/// children, and a relay that stayed would make it seem alive.
+fn exit_when_stdout_closes() {
     let stdout = io::stdout();
-    // Errors and hang-ups are reported unasked.
+    // No flags are needed: poll(2) always reports errors and hang-ups.
     let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
     if rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok()
         && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)

@@ -1,6 +1,9 @@
+//! `thatch session resume`: gives the caller's environment to the session's dormant watches, which
+//! have lost theirs.
+
 use thatch_core::Result;
 use thatch_core::base::text::count;
-use thatch_core::protocol::reply::{Reply, Resumed, WatchView};
+use thatch_core::protocol::reply::{Reply, Resumed};
 use thatch_core::protocol::request::Request;
 
 use crate::client::{Client, reply};
@@ -8,25 +11,27 @@ use crate::exit::Exit;
 
 pub fn run(client: &mut Client) -> Result<Exit> {
     let resumed = reply!(client.call(&Request::SessionResume)?, Reply::Resumed)?;
-    client.ui.result(&resumed, || story(&resumed))?;
+    client.ui.result(&resumed, || render(&resumed))?;
     if resumed.is_empty() {
         client.ui.remark("No watch was dormant.");
     }
     Ok(Exit::Success)
 }
 
-fn story(Resumed { rearmed, expired_unchecked, left_dormant }: &Resumed) -> String {
-    let section = |(watches, what): (&Vec<WatchView>, &str)| {
-        let lines = watches
-            .iter()
-            .map(|watch| format!("\n  {} {} ({})", watch.id, watch.target, watch.status));
-        let head = format!("{} {what}:", count(watches.len(), "watch"));
-        (!watches.is_empty()).then(|| head + &lines.collect::<String>())
-    };
+fn render(Resumed { rearmed, expired_unchecked, left_dormant }: &Resumed) -> String {
     let sections = [
         (rearmed, "re-armed"),
         (expired_unchecked, "expired unchecked"),
         (left_dormant, "left dormant"),
     ];
-    sections.into_iter().filter_map(section).collect::<Vec<_>>().join("\n")
+    let mut lines = Vec::new();
+    for (watches, what) in sections {
+        if !watches.is_empty() {
+            lines.push(format!("{} {what}:", count(watches.len(), "watch")));
+        }
+        for watch in watches {
+            lines.push(format!("  {} {} ({})", watch.id, watch.target, watch.status));
+        }
+    }
+    lines.join("\n")
 }

@@ -1,3 +1,5 @@
+//! `thatch session route`: chooses a session's route.
+
 use std::ffi::OsString;
 
 use clap::ValueHint;

@@ -1,3 +1,5 @@
+//! `thatch session show`: describes the caller's session.
+
 use thatch_core::Result;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
@@ -9,15 +11,17 @@ use crate::ui::layout::fields;
 pub fn run(client: &mut Client) -> Result<Exit> {
     let session = reply!(client.call(&Request::SessionShow)?, Reply::Session)?;
     client.ui.result(&session, || {
-        let state = session.state.map(|state| ("state", state.to_string()));
-        let facts = [
+        let mut lines = vec![
             ("session", session.id.to_string()),
             ("active watches", session.active.to_string()),
             ("dormant watches", session.dormant.to_string()),
             ("unread events", session.pending.to_string()),
             ("woken by", session.route.clone().unwrap_or_else(|| "nothing".to_owned())),
         ];
-        fields(&facts.into_iter().chain(state).collect::<Vec<_>>())
+        if let Some(state) = session.state {
+            lines.push(("state", state.to_string()));
+        }
+        fields(&lines)
     })?;
     Ok(Exit::Success)
 }

@@ -1,3 +1,5 @@
+//! `thatch session state`: how an agent's extension reports whether the agent can be woken now.
+
 use thatch_core::Result;
 use thatch_core::agent::route::HostState;
 use thatch_core::protocol::reply::Reply;

@@ -1,5 +1,8 @@
+//! `thatch setup`: installs or removes the files for an agent or the service. It never changes a
+//! file that thatch did not write.
+
+mod files;
 mod service;
-mod setup_files;
 
 use std::borrow::Cow;
 use std::fs;
@@ -12,11 +15,11 @@ use thatch_core::base::host::Host;
 use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 
-use self::setup_files::SetupFiles;
+use self::files::SetupFiles;
 use crate::exit::Exit;
 use crate::ui::Ui;
 
-/// In the first lines of every file that thatch writes, so that it touches no other.
+/// The text near the top of every file that thatch writes, by which it knows its own.
 const MARK: &str = "Written by thatch setup";
 
 #[derive(clap::Args)]
@@ -54,7 +57,8 @@ enum Subject {
     Service,
 }
 
-pub enum Standing {
+/// How an agent's installed files compare with those of this build.
+pub enum SetupState {
     Missing,
     Outdated,
     Current,
@@ -69,6 +73,7 @@ enum Action {
     Keep,
 }
 
+/// What is to be done to one file.
 #[derive(Serialize)]
 struct Step {
     action: Action,
@@ -81,7 +86,7 @@ impl Args {
     pub fn run(self, ui: &Ui) -> Result<Exit> {
         let env = std::env::vars_os().collect();
         let of_agent = |host: Host| {
-            setup_files::of(host, &env).map(|setup_files| (host.to_string(), setup_files))
+            files::for_agent(host, &env).map(|setup_files| (host.to_string(), setup_files))
         };
         let (name, setup_files) = match self.subject {
             Subject::OpenCode => of_agent(Host::OpenCode)?,
@@ -91,31 +96,34 @@ impl Args {
             Subject::Service => ("The service".to_owned(), service::setup_files(&env)?),
         };
         let steps = plan(&setup_files, self.remove)?;
-        let listing = || steps.iter().map(|step| step.show(self.dry_run)).collect();
+        let listing = || steps.iter().map(|step| step.render(self.dry_run)).collect();
         ui.result(&json!({"files": steps}), listing)?;
         if self.dry_run {
             return Ok(Exit::Success);
         }
         for step in &steps {
-            step.take(&setup_files.dir).map_err(|cause| failure("change", &step.path, &cause))?;
+            step.apply(&setup_files.dir).map_err(|cause| failure("change", &step.path, &cause))?;
         }
         ui.remark(match (self.remove, steps.iter().all(|step| step.action == Action::Keep)) {
             (true, true) => format!("{name} has none of thatch's files."),
             (true, false) => setup_files.after_removal,
             (false, true) => format!("{name} is already set up."),
-            (false, false) => setup_files.afterwards,
+            (false, false) => setup_files.after_install,
         });
         Ok(Exit::Success)
     }
 }
 
-pub fn standing(host: Host) -> Result<Standing> {
-    let steps = plan(&setup_files::of(host, &std::env::vars_os().collect())?, false)?;
+/// Checks whether `host` is set up, and changes nothing.
+pub fn state(host: Host) -> Result<SetupState> {
+    let steps = plan(&files::for_agent(host, &std::env::vars_os().collect())?, false)?;
     let all = |action| steps.iter().all(|step| step.action == action);
-    Ok(match (all(Action::Keep), all(Action::Create)) {
-        (true, _) => Standing::Current,
-        (_, true) => Standing::Missing,
-        _ => Standing::Outdated,
+    Ok(if all(Action::Keep) {
+        SetupState::Current
+    } else if all(Action::Create) {
+        SetupState::Missing
+    } else {
+        SetupState::Outdated
     })
 }
 
@@ -128,13 +136,14 @@ fn plan(setup_files: &SetupFiles, remove: bool) -> Result<Vec<Step>> {
 }
 
 impl Step {
-    /// None if there is nothing to remove.
+    /// Decides what to do to the file at `path`. Returns `None` if there is nothing to remove.
     fn plan(path: PathBuf, contents: Cow<'static, str>, remove: bool) -> Result<Option<Self>> {
         let found = match fs::read(&path) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
             read => Some(read.map_err(|cause| failure("read", &path, &cause))?),
         };
-        let is_ours = found.as_ref().is_some_and(|it| String::from_utf8_lossy(it).contains(MARK));
+        let is_ours =
+            found.as_ref().is_some_and(|bytes| String::from_utf8_lossy(bytes).contains(MARK));
         let action = match found {
             None if remove => return Ok(None),
             None => Action::Create,
@@ -149,8 +158,9 @@ impl Step {
         Ok(Some(Self { action, path, contents }))
     }
 
-    fn show(&self, with_contents: bool) -> String {
-        let (action, path) = (json!(self.action), quote::printable(&self.path.to_string_lossy()));
+    fn render(&self, with_contents: bool) -> String {
+        let action = json!(self.action);
+        let path = quote::printable(&self.path.to_string_lossy());
         let head = format!("{:6}  {path}\n", action.as_str().unwrap_or_default());
         match self.action {
             Action::Create | Action::Update if with_contents => {
@@ -160,18 +170,23 @@ impl Step {
         }
     }
 
-    fn take(&self, host_dir: &Path) -> io::Result<()> {
-        let mut parents = self.path.ancestors().skip(1).take_while(|&dir| dir != host_dir);
+    fn apply(&self, host_dir: &Path) -> io::Result<()> {
         match self.action {
             Action::Keep => {}
             Action::Create | Action::Update => {
-                self.path.parent().map(fs::create_dir_all).transpose()?;
+                if let Some(parent) = self.path.parent() {
+                    fs::create_dir_all(parent)?;
+                }
                 fs::write(&self.path, self.contents.as_bytes())?;
             }
             Action::Remove => {
                 fs::remove_file(&self.path)?;
-                // Stops at the first that holds anything else.
-                let _ = parents.try_for_each(fs::remove_dir);
+                // Directories go too, up to the first that holds anything else.
+                for dir in self.path.ancestors().skip(1) {
+                    if dir == host_dir || fs::remove_dir(dir).is_err() {
+                        break;
+                    }
+                }
             }
         }
         Ok(())

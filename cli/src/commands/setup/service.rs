@@ -8,16 +8,18 @@ use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 
 use super::MARK;
-use super::setup_files::SetupFiles;
+use super::files::SetupFiles;
 
 const LABEL: &str = "thatch.broker";
 
+/// Returns the unit for launchd on macOS, and for systemd elsewhere.
 pub fn setup_files(env: &Environment) -> Result<SetupFiles> {
     let unknown = |what: &str| Error::new(Code::CannotRun, format!("{what} is not known"));
     let user = env.get("HOME").map(Path::new);
     let user = user.ok_or_else(|| unknown("the home directory").hint("set HOME"))?;
     let program = program(env).ok_or_else(|| unknown("the path of this program"))?;
-    let (program, state) = (plain(&program)?, plain(Home::locate()?.dir())?);
+    let program = as_plain_text(&program)?;
+    let state = as_plain_text(Home::locate()?.dir())?;
     Ok(if cfg!(target_os = "macos") {
         launchd(user, &program, &state)
     } else {
@@ -26,14 +28,15 @@ pub fn setup_files(env: &Environment) -> Result<SetupFiles> {
     })
 }
 
-/// By its name on `PATH` if that is a link to it, which an upgrade keeps.
+/// Returns the path by which the unit runs this binary. A link to it on `PATH` is preferred, since
+/// an upgrade keeps that.
 fn program(env: &Environment) -> Option<PathBuf> {
     let own = std::env::current_exe().ok()?.canonicalize().ok()?;
     let on_path = find_program("thatch".as_ref(), env, "/".as_ref());
     on_path.filter(|path| path.canonicalize().is_ok_and(|real| real == own)).or(Some(own))
 }
 
-fn plain(path: &Path) -> Result<String> {
+fn as_plain_text(path: &Path) -> Result<String> {
     let text = path.to_str().filter(|text| quote::is_plain(text));
     text.map(Into::into).ok_or_else(|| {
         Error::new(Code::CannotRun, format!("a unit cannot name {}", quote::path(path)))
@@ -42,7 +45,8 @@ fn plain(path: &Path) -> Result<String> {
 
 fn systemd(config: &Path, program: &str, state: &str) -> SetupFiles {
     let escape = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%");
-    let (program, state) = (escape(program), escape(state));
+    let program = escape(program);
+    let state = escape(state);
     let unit = format!(
         "# {MARK}.
 [Unit]
@@ -66,7 +70,7 @@ WantedBy=default.target
     SetupFiles {
         dir: config.join("systemd/user"),
         files: vec![("thatch.service", unit.into())],
-        afterwards: "To start it, now and at each login:\n  systemctl --user \
+        after_install: "To start it, now and at each login:\n  systemctl --user \
             daemon-reload && systemctl --user enable --now thatch\nsystemd stops it when you log \
             out. To keep it running then, and start it at boot:\n  loginctl enable-linger"
             .to_owned(),
@@ -77,7 +81,8 @@ WantedBy=default.target
 
 fn launchd(user: &Path, program: &str, state: &str) -> SetupFiles {
     let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    let (program, state) = (escape(program), escape(state));
+    let program = escape(program);
+    let state = escape(state);
     let plist = format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <!-- {MARK}. -->
@@ -98,7 +103,7 @@ fn launchd(user: &Path, program: &str, state: &str) -> SetupFiles {
     SetupFiles {
         dir: user.join("Library/LaunchAgents"),
         files: vec![("thatch.broker.plist", plist.into())],
-        afterwards: format!(
+        after_install: format!(
             "To start it, now and at each login:\n  launchctl bootstrap \
              gui/$(id -u) ~/Library/LaunchAgents/{LABEL}.plist"
         ),

@@ -1,3 +1,5 @@
+//! `thatch watch cancel`: ends watches, and any jobs that they run.
+
 use thatch_core::Result;
 use thatch_core::base::id::WatchId;
 use thatch_core::protocol::reply::Reply;

@@ -1,3 +1,5 @@
+//! `thatch watch create`: leaves a watch with the broker, and prints its id.
+
 use thatch_broker::now;
 use thatch_core::Result;
 use thatch_core::base::text::relative;
@@ -37,24 +39,24 @@ pub struct Args {
     once: bool,
 
     #[command(flatten)]
-    order: WatchArgs,
+    watch_args: WatchArgs,
 }
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
-        let Self { note, ttl, events, once, order } = self;
+        let Self { note, ttl, events, once, watch_args } = self;
         let context = Context { env: &client.caller.env, is_until: false, events: &events, once };
-        let create = Create { note, ttl, ..order.into_create(&context)? };
+        let create = Create { note, ttl, ..watch_args.into_create(&context)? };
         client.ui.waiting(format!("a first look at {}", create.source.target()));
         let watch = client.create(create)?.watch;
         client.ui.result(&watch.public(), || watch.view.id.to_string())?;
         let wait = watch.view.session.command(format!("watch wait {}", watch.view.id));
-        client.receipt(&story(&watch), &format!("Collect its wake-up with: {wait}"));
+        client.receipt(&describe(&watch), &format!("Collect its wake-up with: {wait}"));
         Ok(Exit::Success)
     }
 }
 
-fn story(WatchDetail { view, next_poll, poll, spec, .. }: &WatchDetail) -> String {
+fn describe(WatchDetail { view, next_poll, poll, spec, .. }: &WatchDetail) -> String {
     if view.state == WatchState::Ended {
         return format!("The watch has already ended: {}\n", view.status);
     }
@@ -62,10 +64,11 @@ fn story(WatchDetail { view, next_poll, poll, spec, .. }: &WatchDetail) -> Strin
     let adaptive =
         if spec.github_query().is_some() { pace::DESCRIPTION } else { "less often as it ages" };
     let cadence = poll.map_or(adaptive.to_owned(), |poll| format!("every {poll}"));
-    let (first_poll, expiry) = (
-        next_poll.filter(|&next| next > now).map_or("now".to_owned(), |next| relative(next, now)),
-        relative(view.deadline, now),
-    );
+    let first_poll = match *next_poll {
+        Some(next) if next > now => relative(next, now),
+        _ => "now".to_owned(),
+    };
+    let expiry = relative(view.deadline, now);
     let schedule = match (spec.is_pushed(), view.working) {
         (_, true) => "It does not expire while it runs".to_owned(),
         (true, _) => format!("A change is noticed at once; expires {expiry}"),

@@ -1,3 +1,6 @@
+//! `thatch watch list`: lists the watches that have not ended, and the events that wait to be
+//! delivered.
+
 use std::collections::BTreeMap;
 
 use console::style;
@@ -12,8 +15,8 @@ use crate::client::{Client, reply};
 use crate::exit::Exit;
 use crate::ui::layout::table;
 
-const LONGEST_REMARK: usize = 80;
-const MOST_TARGETS: usize = 5;
+const MAX_CELL_LENGTH: usize = 80;
+const MAX_TARGETS: usize = 5;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  thatch watch list --json | jq -r '.watches[].id'")]
@@ -52,24 +55,24 @@ fn render(listing: &Listing, with_sessions: bool) -> String {
             state.to_string(),
             if watch.working { "-".to_owned() } else { relative(watch.deadline, now) },
             watch.target.clone(),
-            quote::line(&watch.status, LONGEST_REMARK),
-            quote::line(watch.note.as_deref().unwrap_or_default(), LONGEST_REMARK),
+            quote::line(&watch.status, MAX_CELL_LENGTH),
+            quote::line(watch.note.as_deref().unwrap_or_default(), MAX_CELL_LENGTH),
         ]
     };
     let header = ["ID", "SESSION", "STATE", "EXPIRES", "TARGET", "STATUS", "NOTE"];
     table(header, listing.watches.iter().map(row)) + &pending(listing)
 }
 
-/// A line for each reason why events are waiting.
+/// Renders a line for each reason why events are waiting.
 fn pending(listing: &Listing) -> String {
     let mut by_reason = BTreeMap::<_, Vec<_>>::new();
     for pending in &listing.pending_by_target {
         by_reason.entry(&pending.reason).or_default().push(pending);
     }
     let line = |(reason, targets): (&String, Vec<&Pending>)| {
-        let events = count(targets.iter().map(|of| of.events).sum(), "event");
-        let each = targets.iter().map(|of| format!("{} x{}", of.target, of.events));
-        let targets = capped(each, MOST_TARGETS).join(", ");
+        let events = count(targets.iter().map(|pending| pending.events).sum(), "event");
+        let each = targets.iter().map(|pending| format!("{} x{}", pending.target, pending.events));
+        let targets = capped(each, MAX_TARGETS).join(", ");
         format!("{events} detected, {reason}: {targets}\n")
     };
     by_reason.into_iter().map(line).collect()

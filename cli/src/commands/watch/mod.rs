@@ -1,3 +1,5 @@
+//! `thatch watch`: the commands for watches that outlive the command that created them.
+
 mod cancel;
 mod create;
 mod list;

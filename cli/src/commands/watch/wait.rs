@@ -1,3 +1,5 @@
+//! `thatch watch wait`: blocks until a wake-up, and acknowledges it only once it is printed.
+
 use thatch_core::Result;
 use thatch_core::base::id::WatchId;
 use thatch_core::base::time::Period;

@@ -10,9 +10,9 @@ use thatch_core::{Code, Error, Result};
 /// The files that `setup` writes for an agent or for the service, and what it says afterwards.
 pub struct SetupFiles {
     pub dir: PathBuf,
-    /// Each path is below `dir`.
+    /// Each file's path below `dir`, and its contents.
     pub files: Vec<(&'static str, Cow<'static, str>)>,
-    pub afterwards: String,
+    pub after_install: String,
     pub after_removal: String,
 }
 
@@ -26,19 +26,22 @@ const SKILL: (&str, &str) = ("skills/thatch/SKILL.md", asset!("SKILL.md"));
 const RELAY: &str = asset!("thatch/relay.ts");
 const NODE: &str = asset!("thatch/node.ts");
 
-pub fn of(host: Host, env: &Environment) -> Result<SetupFiles> {
+/// Returns the files for `host`, in the directory where the caller's environment has it look for
+/// them.
+pub fn for_agent(host: Host, env: &Environment) -> Result<SetupFiles> {
     let dir = host.dir(env).ok_or_else(|| {
         Error::new(Code::CannotRun, format!("{host}'s directory is not known")).hint("set HOME")
     })?;
-    let (files, afterwards) = contents(host);
+    let (files, after_install) = contents(host);
     Ok(SetupFiles {
         dir,
         files: files.iter().map(|&(path, contents)| (path, contents.into())).collect(),
-        afterwards: afterwards.to_owned(),
+        after_install: after_install.to_owned(),
         after_removal: format!("If {host} is open, it keeps them until it restarts."),
     })
 }
 
+/// Returns a host's files, and what to say once they are installed.
 fn contents(host: Host) -> (&'static [(&'static str, &'static str)], &'static str) {
     match host {
         Host::OpenCode => (

@@ -9,7 +9,7 @@ use thatch_core::protocol::reply::Cancelled;
 use super::Ui;
 
 impl Ui {
-    /// One line on what happened, marked with its outcome.
+    /// Prints one line on what happened, marked with its outcome.
     pub fn verdict(&self, outcome: Option<Outcome>, summary: &str) {
         let word = style(outcome.map_or_else(|| "news".to_owned(), |outcome| outcome.to_string()));
         let word = match outcome {
@@ -20,16 +20,19 @@ impl Ui {
         self.remark(format!("{}: {summary}", word.for_stderr().bold()));
     }
 
+    /// Shows a spinner that names `ids`, or says `if_none` when there are none.
     pub fn waiting_for_ids(&self, ids: &[impl Display], if_none: &str) {
         let ids: Vec<_> = ids.iter().map(ToString::to_string).collect();
         self.waiting(if ids.is_empty() { if_none.to_owned() } else { ids.join(", ") });
     }
 
+    /// Says which watches were cancelled, and which had already ended.
     pub fn cancelled(&self, cancelled: &Cancelled) {
-        cancelled.cancelled.iter().for_each(|id| self.remark(format!("Cancelled {id}.")));
-        cancelled
-            .already_ended
-            .iter()
-            .for_each(|id| self.remark(format!("{id} had already ended.")));
+        for id in &cancelled.cancelled {
+            self.remark(format!("Cancelled {id}."));
+        }
+        for id in &cancelled.already_ended {
+            self.remark(format!("{id} had already ended."));
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! One connection to a broker.
+//! One connection to a broker, over which requests and replies travel as lines of JSON.
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::time::Duration;
@@ -15,13 +15,16 @@ use thatch_core::protocol::request::{Call, Request};
 use thatch_core::protocol::{self, MAX_REQUEST};
 use thatch_core::{Code, Error, Result};
 
-pub const GREETING: Duration = Duration::from_secs(5);
+/// How long a broker gets to take a request, or to answer one that needs no work, such as the
+/// hello.
+pub const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// A request as it crosses the socket, or by default nothing.
+/// A request as it is written to the socket. The default is empty, and sends nothing.
 #[derive(Default)]
-pub struct Line(Vec<u8>);
+pub struct RequestLine(Vec<u8>);
 
-impl Line {
+impl RequestLine {
+    /// Encodes a request. Fails if it is larger than the broker takes.
     pub fn of(caller: Option<&Caller>, request: &Request) -> Result<Self> {
         let mut line = serde_json::to_vec(&Call { request, caller })
             .map_err(|cause| Error::new(Code::BadRequest, cause))?;
@@ -33,15 +36,16 @@ impl Line {
     }
 }
 
-pub struct Link {
+/// An open connection to a broker of this user.
+pub struct Connection {
     stream: BufReader<Stream>,
 }
 
-impl Link {
-    /// Connects and exchanges versions. None if nobody is listening, or the broker is leaving.
+impl Connection {
+    /// Connects and exchanges versions. Returns `None` if no broker is listening, or it is exiting.
     ///
-    /// `first` goes with the greeting, which saves a round trip. An outdated broker refuses it.
-    pub fn open(home: &Home, first: &Line) -> Result<Option<(Self, Hello)>> {
+    /// `first` is sent with the hello, which saves a round trip. An outdated broker refuses it.
+    pub fn open(home: &Home, first: &RequestLine) -> Result<Option<(Self, Hello)>> {
         let Some(stream) = connect(home)? else { return Ok(None) };
         let Stream::UdSocket(socket) = &stream;
         if !is_same_user(socket.inner()) {
@@ -51,30 +55,32 @@ impl Link {
             )
             .hint("set THATCH_HOME to a directory of your own"));
         }
-        let _ = stream.set_send_timeout(Some(GREETING));
-        let mut link = Self { stream: BufReader::new(stream) };
+        let _ = stream.set_send_timeout(Some(REPLY_TIMEOUT));
+        let mut connection = Self { stream: BufReader::new(stream) };
         let hello = Request::Hello { protocol: protocol::PROTOCOL, build: crate::this_build() };
-        link.send(&Line([&Line::of(None, &hello)?.0[..], &first.0].concat()))?;
-        match link.receive(Some(GREETING)) {
-            Ok(Some(Reply::Hello(hello))) => Ok(Some((link, hello))),
+        connection
+            .send(&RequestLine([&RequestLine::of(None, &hello)?.0[..], &first.0].concat()))?;
+        match connection.receive(Some(REPLY_TIMEOUT)) {
+            Ok(Some(Reply::Hello(hello))) => Ok(Some((connection, hello))),
             Ok(_) => Ok(None),
-            // It holds the lock, so it is alive, and starting another would not help.
-            Err(error) if error.code == Code::Timeout => Err(link.silent()),
+            // The broker holds the lock, so it is alive, and starting another would not help.
+            Err(error) if error.code == Code::Timeout => Err(connection.unresponsive()),
             Err(error) => Err(error),
         }
     }
 
-    /// A broken connection is left for [`Self::receive`] to find, after any last words.
-    pub fn send(&mut self, line: &Line) -> Result<()> {
+    /// Sends a request. A broken connection is no error here, so that [`Self::receive`] can still
+    /// read what the broker sent before it closed.
+    pub fn send(&mut self, line: &RequestLine) -> Result<()> {
         match self.stream.get_mut().write_all(&line.0) {
-            Err(cause) if cause.kind() == ErrorKind::WouldBlock => Err(self.silent()),
+            Err(cause) if cause.kind() == ErrorKind::WouldBlock => Err(self.unresponsive()),
             _ => Ok(()),
         }
     }
 
-    /// None if the connection has ended.
-    pub fn receive(&mut self, patience: Option<Duration>) -> Result<Option<Reply>> {
-        let _ = self.stream.get_ref().set_recv_timeout(patience);
+    /// Waits for the next reply. Returns `None` if the connection has ended.
+    pub fn receive(&mut self, timeout: Option<Duration>) -> Result<Option<Reply>> {
+        let _ = self.stream.get_ref().set_recv_timeout(timeout);
         let mut line = String::new();
         match self.stream.read_line(&mut line) {
             Ok(_) if line.ends_with('\n') => {
@@ -93,26 +99,28 @@ impl Link {
         }
     }
 
-    /// The broker's process id. None if that cannot be told from here, as in a container.
-    pub fn peer(&self) -> Option<i32> {
+    /// Returns the broker's process id, unless that cannot be told from here, as in a container.
+    pub fn broker_pid(&self) -> Option<i32> {
         self.stream.get_ref().peer_creds().ok()?.pid()
     }
 
-    fn silent(&self) -> Error {
-        let pid = self.peer().map_or_else(|| "PID".to_owned(), |pid| pid.to_string());
+    fn unresponsive(&self) -> Error {
+        let pid = self.broker_pid().map_or_else(|| "PID".to_owned(), |pid| pid.to_string());
         Error::new(Code::BrokerUnavailable, "the broker is running, but does not answer").hint(
             format!("kill -CONT {pid} resumes it if it is suspended; kill -9 {pid} loses nothing"),
         )
     }
 }
 
+/// Returns the error for a request that is larger than the broker takes.
 pub fn too_large() -> Error {
     Error::new(Code::Limit, format!("the request is over {} MiB", MAX_REQUEST >> 20))
 }
 
 fn connect(home: &Home) -> Result<Option<Stream>> {
     let connect = || {
-        // Even with no directory yet: a sandbox refuses any attempt, and so is known in time.
+        // Try even if there is no state directory yet. A sandbox refuses any attempt, and so is
+        // detected before a broker is started inside it.
         let socket = home.socket().unwrap_or_else(|_| "/dev/null/none".into());
         Stream::connect(socket.to_fs_name::<GenericFilePath>()?)
     };
