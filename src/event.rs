@@ -1,19 +1,14 @@
 //! What happened, and the batch in which a session hears of it.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::base::id::{EventId, SessionId, WakeId, WatchId};
 use crate::base::outcome::Outcome;
 use crate::base::time::{Period, Time};
 use crate::github::ci::check::Class;
-use crate::github::names::{Link, Sha};
+use crate::github::names::Link;
+use crate::source::Detail;
 use crate::source::event_type::EventType;
-use crate::source::github::ci_report::CheckReport;
-use crate::source::job::JobReport;
-use crate::source::run_report::{FanReport, RunReport};
 
 /// One thing that happened. It explains itself without its watch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,37 +20,24 @@ pub struct Event {
     pub kind: EventType,
     pub target: String,
     pub summary: String,
-    /// Empty where the source has none.
+    /// A page about it. It is empty where the source has none.
     pub url: Link,
-    /// None for news that is no verdict.
+    /// The verdict, if it is one.
     pub outcome: Option<Outcome>,
     pub at: Time,
     pub ends_watch: bool,
+    /// The note of its watch.
     pub note: Option<String>,
-    /// How often the watch was looking.
+    /// How often the watch was polling.
     pub cadence: Option<Period>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub run: Option<Arc<RunReport>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub fan: Option<Arc<FanReport>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub job: Option<Box<JobReport>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub dropped: Option<usize>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sha: Option<Sha>,
-    /// All that a verdict rests on, or the one result that this is about.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub checks: Option<Vec<CheckReport>>,
-    /// Why the target cannot be seen, if time will not cure it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub refusal: Option<Error>,
+    #[serde(flatten)]
+    pub detail: Detail,
 }
 
 impl Event {
     /// Whether it carries the report of a run or of a fan-out.
     pub fn is_report(&self) -> bool {
-        self.run.is_some() || self.fan.is_some()
+        self.detail.run().is_some() || self.detail.fan().is_some()
     }
 
     /// Whether it can wait: it is no verdict, no failure, and not the last of its watch.
@@ -65,7 +47,7 @@ impl Event {
 
     /// Whether it may be counted in place of being shown. Verdicts and failures may not.
     pub(crate) fn is_plain_news(&self) -> bool {
-        let mut checks = self.checks.iter().flatten();
+        let mut checks = self.detail.checks().iter();
         self.outcome.is_none() && checks.all(|check| check.class() >= Class::Live)
     }
 }
@@ -80,13 +62,13 @@ pub struct WakeUp {
     pub events: Vec<Event>,
 }
 
-/// The outcome of a batch: the worst of those that nothing later has overtaken.
+/// Returns the outcome of a batch: the worst of those that no later event has overtaken.
 pub(crate) fn outcome_of(events: &[Event]) -> Option<Outcome> {
     let is_overtaken = |event: &Event| {
         let mut later =
             events.iter().filter(|other| other.watch == event.watch && other.id > event.id);
         match (event.kind, event.outcome) {
-            // A spell of blindness says nothing against a verdict that came after it.
+            // Fetches that failed say nothing against a verdict that came after them.
             (EventType::WatchBlind, _) => {
                 later.any(|other| other.outcome.is_some() || other.ends_watch)
             }

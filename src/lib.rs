@@ -7,6 +7,7 @@
 
 pub mod agent;
 pub mod base;
+pub mod delegation;
 pub mod event;
 pub mod github;
 pub mod opencode;

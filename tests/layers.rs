@@ -10,7 +10,7 @@ use crate::harness::checkout;
 
 /// Each crate's top-level modules, lowest first. A module may use only those before it.
 const LAYERS: [(&str, &str); 3] = [
-    ("src", "base github opencode agent source event report protocol registry"),
+    ("src", "base github opencode agent source event report protocol registry delegation"),
     ("broker/src", "system github opencode job journal fetch route hub requests daemon"),
     ("cli/src", "exit usage caller jj git ui client receipt source completion commands"),
 ];

@@ -11,9 +11,10 @@ use crate::base::id::SessionId;
 use crate::{Code, Error, Result, agent};
 
 const SESSION_VARIABLE: &str = "THATCH_SESSION";
-/// It stays set when a rule lets the call out of the sandbox.
+/// Set in Codex's sandbox. It stays set when a rule lets the call out of the sandbox.
 const CODEX_SANDBOX: &str = "CODEX_SANDBOX_NETWORK_DISABLED";
 
+/// The session, directory and environment that a request comes from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Caller {
@@ -33,9 +34,11 @@ pub struct Caller {
 }
 
 impl Caller {
-    /// The session is the flag's, else the variable's, else the agent's, else `default`.
+    /// Works out who is calling. The session is the flag's, else the variable's, else the agent's,
+    /// else `default`.
     pub fn of(flag: Option<SessionId>, agent: Option<Agent>, env: Environment) -> Result<Self> {
-        let is_own = |session: &SessionId| agent.as_ref().is_some_and(|it| it.session == *session);
+        let is_own =
+            |session: &SessionId| agent.as_ref().is_some_and(|agent| agent.session == *session);
         // A note left in another session could give orders to an agent outside the sandbox.
         if env.get(CODEX_SANDBOX).is_some() && flag.as_ref().is_some_and(|named| !is_own(named)) {
             return Err(Error::new(
@@ -63,7 +66,8 @@ impl Caller {
         Ok(Self { session, env, route, is_agent, ..Self::default() })
     }
 
-    /// A watch keeps the environment, and with it all that its commands inherit.
+    /// Makes its environment one that a watch's commands may inherit: with its umask, and without
+    /// the variables that name an agent.
     pub fn with_inheritable_env(mut self) -> Self {
         if self.env.iter().any(|(name, _)| agent::is_variable(name)) {
             self.env = self.env.without(agent::is_variable);
@@ -72,7 +76,7 @@ impl Caller {
         self
     }
 
-    /// `dir` as the caller means it; their own directory if it is empty.
+    /// Makes a path absolute, as the caller means it. An empty one is the caller's directory.
     pub fn resolve(&self, dir: &OsText) -> Result<OsText> {
         let base = self.dir.as_ref().map(OsText::as_path);
         let resolved: PathBuf = base.into_iter().chain([dir.as_path()]).collect();

@@ -15,7 +15,7 @@ use crate::opencode::locator::Locator;
 /// OpenCode 1 names no session, so thatch's plugin does.
 const PLUGIN_SESSION: &str = "THATCH_OPENCODE_SESSION";
 
-/// Those that say which agent is around, and how to reach it. Settings are not among them.
+/// The variables that say which agent is around, and how to reach it. Settings are not among them.
 const VARIABLES: [&str; 20] = [
     "AI_AGENT",
     "CLAUDECODE",
@@ -39,10 +39,11 @@ const VARIABLES: [&str; 20] = [
     PLUGIN_SESSION,
 ];
 
-/// Of Codex and OpenCode 1, those that can come before a subcommand.
+/// The options of Codex and OpenCode 1 that take a value and can come before a subcommand.
 const OPTIONS_WITH_VALUES: &str = "-a --ask-for-approval --add-dir --agent -c --config -C --cd \
     --disable --enable -i --image --log-level -m --model -p --profile -s --sandbox";
 
+/// A process that is running.
 pub struct Program {
     pub pid: u32,
     pub name: String,
@@ -60,21 +61,24 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// `ancestors` come nearest first, and are read only if `env` names an agent.
+    /// Finds the agent that the call comes from, if any. `ancestors` come nearest first, and are
+    /// read only if `env` names an agent.
     pub fn around<I: Iterator<Item = Program>>(
         env: &Environment,
         ancestors: impl FnOnce() -> I,
     ) -> Option<Self> {
         let mut named: Vec<_> =
             [codex, pi, opencode_1, opencode_2, claude].iter().filter_map(|of| of(env)).collect();
-        named.first()?;
+        if named.is_empty() {
+            return None;
+        }
         let nearest = ancestors().find_map(|process| {
             Some((named.iter().position(|agent| agent.is(&process))?, process))
         });
         let Some((index, process)) = nearest else { return Some(named.swap_remove(0)) };
         let mut agent = named.swap_remove(index);
         if let Some(mode) = agent.one_shot_mode(process.command.get(1..).unwrap_or_default()) {
-            agent.route = Route::Deaf { reason: format!("{mode} exits when its turn ends") };
+            agent.route = Route::Unwakeable { reason: format!("{mode} exits when its turn ends") };
         }
         Some(agent)
     }
@@ -89,6 +93,7 @@ impl Agent {
         self.pid.map_or(program == Some(self.host.word()), |pid| pid == process.pid)
     }
 
+    /// Names the mode, if these arguments make the agent exit when its turn ends.
     fn one_shot_mode(&self, arguments: &[String]) -> Option<&'static str> {
         let is_print = |word: &String| {
             let short =
@@ -118,7 +123,8 @@ fn subcommand(arguments: &[String]) -> Option<&str> {
     }
 }
 
-/// With these, what thatch runs would pass for the agent that asked.
+/// Whether the variable names an agent. With it, what thatch runs would pass for the agent that
+/// asked.
 pub(crate) fn is_variable(name: &str) -> bool {
     VARIABLES.contains(&name)
 }
@@ -131,7 +137,7 @@ fn opencode_2(env: &Environment) -> Option<Agent> {
     let id = conversation(env, "OPENCODE_SESSION_ID")?;
     let route = match Locator::of(env) {
         Ok(service) => Route::OpenCode { service, thread: id.as_str().parse().ok()? },
-        Err(error) => Route::Deaf { reason: error.message },
+        Err(error) => Route::Unwakeable { reason: error.message },
     };
     Some(Agent::new(Host::OpenCode, &id, None, route))
 }

@@ -49,7 +49,7 @@ fn an_id_that_could_reach_another_file_names_nobody() {
 #[test]
 fn a_host_that_exits_after_one_turn_is_deaf() {
     let is_deaf =
-        |line| matches!(around(&CLAUDE, &[(40, line)]).unwrap().route, Route::Deaf { .. });
+        |line| matches!(around(&CLAUDE, &[(40, line)]).unwrap().route, Route::Unwakeable { .. });
     assert!(
         ["claude -p hi", "claude -cp hi", "claude --print --input-format text"].map(is_deaf)
             == [true; 3]
@@ -60,6 +60,6 @@ fn a_host_that_exits_after_one_turn_is_deaf() {
     );
 
     let route = |line| around(&[("CODEX_THREAD_ID", "t")], &[(9, line)]).unwrap().route;
-    assert!(matches!(route("codex --yolo -m one exec hi"), Route::Deaf { .. }));
+    assert!(matches!(route("codex --yolo -m one exec hi"), Route::Unwakeable { .. }));
     assert!(matches!(route("codex --profile review"), Route::Codex { .. }));
 }

@@ -202,7 +202,7 @@ impl SessionId {
     }
 
     /// Returns whether the session's watches and events are saved in the journal.
-    pub(crate) fn is_journalled(&self) -> bool {
+    pub fn is_journalled(&self) -> bool {
         !self.0.starts_with(Self::TRANSIENT)
     }
 
@@ -235,7 +235,7 @@ impl EventId {
     }
 
     /// Returns the id of the wake-up that has `count` events, of which this one is the newest.
-    pub(crate) fn batch_name(self, count: usize) -> WakeId {
+    pub(crate) fn wake_id(self, count: usize) -> WakeId {
         WakeId(format!("wake_{:x}_{count}", self.0))
     }
 }

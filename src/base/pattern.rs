@@ -25,7 +25,7 @@ pub struct Pattern(Box<Regex>);
 /// A position in a text, relative to the line that it is in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Place {
+pub enum LinePosition {
     #[default]
     LineStart,
     /// Just after a carriage return. A line feed here still belongs to the previous line.
@@ -39,17 +39,17 @@ pub struct Scanner {
     /// The bytes of the line that has not ended yet.
     line: Vec<u8>,
     /// The position at which `line` begins.
-    place: Place,
+    place: LinePosition,
 }
 
 impl Pattern {
     /// Starts a search in a text whose first byte is at `place`.
-    pub fn scanner(&self, place: Place) -> Scanner {
+    pub fn scanner(&self, place: LinePosition) -> Scanner {
         Scanner { pattern: self.clone(), line: Vec::new(), place }
     }
 }
 
-impl Place {
+impl LinePosition {
     /// Returns the position just after `text`.
     pub fn after(text: &[u8]) -> Self {
         match text.last() {
@@ -66,40 +66,41 @@ impl Scanner {
     pub fn feed(&mut self, mut piece: &[u8]) -> bool {
         while let Some(end) = memchr::memchr2(b'\n', b'\r', piece) {
             self.line.extend_from_slice(&piece[..end]);
-            let is_end_of_crlf =
-                self.place == Place::AfterReturn && self.line.is_empty() && piece[end] == b'\n';
+            let is_end_of_crlf = self.place == LinePosition::AfterReturn
+                && self.line.is_empty()
+                && piece[end] == b'\n';
             if !is_end_of_crlf && self.matches("") {
                 return true;
             }
             self.line.clear();
-            self.place = Place::after(&piece[..=end]);
+            self.place = LinePosition::after(&piece[..=end]);
             piece = &piece[end + 1..];
         }
         self.line.extend_from_slice(piece);
         if self.line.len() > MAX_LINE_BYTES {
-            if self.rest_matches_however_it_ends() {
+            if self.unfinished_line_must_match() {
                 return true;
             }
             self.line.drain(..self.line.len() - OVERLAP);
-            self.place = Place::MidLine;
+            self.place = LinePosition::MidLine;
         }
         false
     }
 
     /// Returns whether the unfinished line would match if it ended here.
-    pub fn rest_matches(&self) -> bool {
+    pub fn unfinished_line_matches(&self) -> bool {
         !self.line.is_empty() && self.matches("")
     }
 
     /// Returns whether the unfinished line matches whatever comes next. For example, `port 80$`
     /// must not match the first part of `port 8080`.
-    pub fn rest_matches_however_it_ends(&self) -> bool {
-        self.rest_matches() && ["x", "0", " "].into_iter().all(|more| self.matches(more))
+    pub fn unfinished_line_must_match(&self) -> bool {
+        self.unfinished_line_matches() && ["x", "0", " "].into_iter().all(|more| self.matches(more))
     }
 
     /// Returns the length of the unfinished line in bytes, and the position at which it begins. A
     /// later scanner has to be fed those bytes again.
-    pub fn unfinished(&self) -> (usize, Place) {
+    pub fn unfinished(&self) -> (usize, LinePosition) {
         (self.line.len(), self.place)
     }
 
@@ -108,7 +109,7 @@ impl Scanner {
         let line = String::from_utf8_lossy(&self.line);
         match (self.place, more) {
             // A character is put in front, so that `^` does not match in the middle of a line.
-            (Place::MidLine, _) => self.pattern.0.is_match_at(&format!("x{line}{more}"), 1),
+            (LinePosition::MidLine, _) => self.pattern.0.is_match_at(&format!("x{line}{more}"), 1),
             (_, "") => self.pattern.0.is_match(line.trim_start_matches('\u{feff}')),
             _ => self.pattern.0.is_match(&(line.trim_start_matches('\u{feff}').to_owned() + more)),
         }
@@ -170,7 +171,7 @@ mod tests {
     use super::*;
 
     fn scanner(pattern: &str) -> Scanner {
-        pattern.parse::<Pattern>().unwrap().scanner(Place::LineStart)
+        pattern.parse::<Pattern>().unwrap().scanner(LinePosition::LineStart)
     }
 
     #[test]
@@ -200,8 +201,8 @@ mod tests {
             [("on 80", true), ("on.*", true), ("80$", false), (r"80\b", false)]
         {
             let mut scanner = scanner(pattern);
-            assert!(!scanner.feed(b"on 80") && scanner.rest_matches());
-            assert_eq!(scanner.rest_matches_however_it_ends(), is_sure, "{pattern}");
+            assert!(!scanner.feed(b"on 80") && scanner.unfinished_line_matches());
+            assert_eq!(scanner.unfinished_line_must_match(), is_sure, "{pattern}");
         }
     }
 
@@ -211,7 +212,7 @@ mod tests {
         for (pattern, expected) in [("needle", true), (r"^\.+needle", false)] {
             let mut scanner = scanner(pattern);
             assert!(!scanner.feed(&long));
-            assert_eq!(scanner.unfinished(), (OVERLAP, Place::MidLine));
+            assert_eq!(scanner.unfinished(), (OVERLAP, LinePosition::MidLine));
             assert_eq!(scanner.feed(b"dle\n"), expected);
         }
     }

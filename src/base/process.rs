@@ -40,7 +40,7 @@ pub enum Presence {
     Running,
     Ended,
     /// The process is in another PID namespace, so its state cannot be known.
-    OutOfSight,
+    Unreachable,
 }
 
 impl ProcessId {
@@ -83,7 +83,7 @@ impl Process {
         let is_foreign =
             |birth: &Birth| birth.boot == observer.boot && birth.namespace != observer.namespace;
         match (&self.birth, holder.map(|holder| &holder.birth)) {
-            (Some(birth), _) if is_foreign(birth) => Presence::OutOfSight,
+            (Some(birth), _) if is_foreign(birth) => Presence::Unreachable,
             (Some(birth), _) if birth.boot != observer.boot => Presence::Ended,
             (Some(birth), Some(Some(other))) if birth != other => Presence::Ended,
             (_, Some(_)) => Presence::Running,
@@ -92,7 +92,7 @@ impl Process {
     }
 
     /// Returns the error for a process that is in another PID namespace than the broker.
-    pub fn out_of_sight(&self) -> Error {
+    pub fn unreachable_error(&self) -> Error {
         Error::new(Code::CannotRun, format!("the broker cannot see {self}: it is in a container"))
             .hint("give that container a THATCH_HOME, and so a broker, of its own")
     }
@@ -124,7 +124,7 @@ mod tests {
         assert_eq!(presence(born("today", "host", 100)), Presence::Running);
         assert_eq!(presence(born("today", "host", 99)), Presence::Ended);
         assert_eq!(presence(born("yesterday", "container", 100)), Presence::Ended);
-        assert_eq!(presence(born("today", "container", 100)), Presence::OutOfSight);
+        assert_eq!(presence(born("today", "container", 100)), Presence::Unreachable);
     }
 
     #[test]

@@ -38,12 +38,13 @@ pub struct Timing {
     /// How long events gather before a push.
     pub debounce: Period,
     /// How long deliveries must have failed before a session can be taken for dead.
-    pub death: Period,
+    #[serde(rename = "death")]
+    pub dead_after: Period,
 }
 
 impl Default for Timing {
     fn default() -> Self {
-        Self { debounce: Period::millis(400), death: Period::minutes(120) }
+        Self { debounce: Period::millis(400), dead_after: Period::minutes(120) }
     }
 }
 
@@ -69,7 +70,8 @@ impl Settings {
                     Some("0") => Period::ZERO,
                     _ => period("OC_DEBOUNCE_MS", millis(1))?.unwrap_or(default.debounce),
                 },
-                death: period("THATCH_WATCH_DEATH_MINUTES", minutes(1))?.unwrap_or(default.death),
+                dead_after: period("THATCH_WATCH_DEATH_MINUTES", minutes(1))?
+                    .unwrap_or(default.dead_after),
             },
         })
     }

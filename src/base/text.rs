@@ -7,7 +7,7 @@ use super::time::{Period, Time};
 /// report.
 pub(crate) const DATA_MARGIN: &str = "> ";
 /// The maximum length of an excerpt. Like an excerpt's offset, it is in characters.
-pub(crate) const LONGEST_EXCERPT: usize = 4000;
+pub(crate) const MAX_EXCERPT_CHARS: usize = 4000;
 
 /// Formats a number with its noun: `1 call`, `2 calls`, `2 watches`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -67,9 +67,9 @@ pub(crate) fn excerpt(
             count(length, "character")
         );
     }
-    let part: String = body.chars().skip(offset).take(LONGEST_EXCERPT).collect();
+    let part: String = body.chars().skip(offset).take(MAX_EXCERPT_CHARS).collect();
     let part = quote::block(&part, margin);
-    match offset + LONGEST_EXCERPT {
+    match offset + MAX_EXCERPT_CHARS {
         next if next >= length => part,
         next => format!("{part}\n[{}: {}]", count(length - next, "more character"), read_on(next)),
     }

@@ -10,16 +10,16 @@ use crate::base::time::{Period, Time};
 
 /// The poll interval while CI runs, or a pull request is probed for activity. Most of these fetches
 /// are only probes.
-pub const LIVE: Period = Period::seconds(2);
+pub const PROBE_INTERVAL: Period = Period::seconds(2);
 /// The poll interval while more checks are expected, or green is not yet final.
-pub const EXPECTANT: Period = Period::seconds(4);
+pub const SETTLING_INTERVAL: Period = Period::seconds(4);
 /// The poll interval while someone waits for a merge or an approval.
-pub const AWAITED: Period = Period::seconds(12);
+pub const WAITING_INTERVAL: Period = Period::seconds(12);
 /// The maximum time between two full reads.
-pub const HEARTBEAT: Period = Period::seconds(24);
+pub const FULL_READ_INTERVAL: Period = Period::seconds(24);
 /// The maximum time between two full reads when only the CI verdict matters, and probes will notice
 /// it.
-pub const SLOW_HEARTBEAT: Period = Period::seconds(48);
+pub const SLOW_FULL_READ_INTERVAL: Period = Period::seconds(48);
 
 /// These intervals as they are described to the user.
 pub const DESCRIPTION: &str = "every 2s to 24s, quickest while requests are free";
@@ -29,7 +29,7 @@ pub enum Plan {
     /// Make a full read at once.
     Read(Priority),
     /// Probe first, and let [`GitHubQuery::after_probes`] decide on a full read.
-    Probe { last_look: Time },
+    Probe { last_fetch: Time },
 }
 
 /// Whether the probes showed a change. A field is `None` if they could not tell.
@@ -41,25 +41,27 @@ pub struct Probed {
 
 impl GitHubQuery<'_> {
     /// Decides how a fetch begins. `poll` is the interval that the user fixed, if any.
-    pub fn plan(&self, poll: Option<Period>, last_look: Option<Time>, now: Time) -> Plan {
-        match last_look {
+    pub fn plan(&self, poll: Option<Period>, last_fetch: Option<Time>, now: Time) -> Plan {
+        match last_fetch {
             _ if poll.is_some() => Plan::Read(Priority::Fixed),
-            Some(last_look) if self.due().is_none_or(|due| due > now) => Plan::Probe { last_look },
+            Some(last_fetch) if self.due().is_none_or(|due| due > now) => {
+                Plan::Probe { last_fetch }
+            }
             _ => Plan::Read(Priority::Urgent),
         }
     }
 
     /// Returns the priority of the full read that is due after the probes, or `None` if none is.
-    pub fn after_probes(&self, probed: Probed, last_look: Time, now: Time) -> Option<Priority> {
+    pub fn after_probes(&self, probed: Probed, last_fetch: Time, now: Time) -> Option<Priority> {
         if probed.has_ci_finished == Some(true) || probed.has_activity == Some(true) {
             return Some(Priority::Urgent);
         }
-        let mut interval = self.heartbeat;
+        let mut interval = self.full_read_interval;
         // Where no probe covers CI, full reads have to take the probes' place.
         if let (Some(ci), Some(rules), None) = (self.ci, &self.rules, probed.has_ci_finished) {
-            interval = interval.min(ci.poll_interval(rules).max(EXPECTANT));
+            interval = interval.min(ci.poll_interval(rules).max(SETTLING_INTERVAL));
         }
-        has_interval_elapsed(interval, last_look, now).then_some(Priority::Routine)
+        has_interval_elapsed(interval, last_fetch, now).then_some(Priority::Routine)
     }
 }
 

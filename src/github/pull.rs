@@ -32,7 +32,8 @@ pub struct Pull {
     pub approvals: Option<usize>,
     /// Whether changes were requested, but only of commits that are no longer the head.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
-    pub is_objection_outdated: bool,
+    #[serde(rename = "is_objection_outdated")]
+    pub is_change_request_outdated: bool,
     /// Whether GitHub would allow a merge.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     pub merge_state: MergeState,

@@ -31,7 +31,7 @@ pub struct GitHubQuery<'a> {
     /// Set if any activity on the pull request calls for a full read.
     pub activity: Option<Activity>,
     /// The maximum time between two full reads, while probes show no change.
-    pub heartbeat: Period,
+    pub full_read_interval: Period,
 }
 
 /// How far back the list of a branch's runs has to be read.
@@ -89,7 +89,7 @@ pub struct GitHubState {
     pub pull: Option<Pull>,
     /// The commit with its checks, or `None` if there is no such branch or commit.
     pub commit: Option<Commit>,
-    pub past: Past,
+    pub past: EarlierCommits,
     /// The results that branch protection and rulesets require.
     pub required: BTreeSet<Wanted>,
     pub discussion: Discussion,
@@ -103,7 +103,7 @@ pub struct GitHubState {
 
 /// The commits before the one that is judged.
 #[derive(Clone, Debug)]
-pub enum Past {
+pub enum EarlierCommits {
     /// This fetch did not ask for them.
     NotRead,
     /// This fetch asked for them, and failed.
@@ -121,7 +121,7 @@ impl GitHubState {
             target,
             pull: None,
             commit: None,
-            past: Past::NotRead,
+            past: EarlierCommits::NotRead,
             required: BTreeSet::new(),
             discussion: Discussion::default(),
             comments: Vec::new(),

@@ -56,7 +56,7 @@ pub enum Answer {
 
 /// Finds the open ask `id`. Fails if there is none, or if `answer` is not of the kind that it
 /// takes.
-pub fn answerable<'a>(open: &'a [Ask], id: &AskId, answer: &Answer) -> Result<&'a Ask> {
+pub fn find_answerable<'a>(open: &'a [Ask], id: &AskId, answer: &Answer) -> Result<&'a Ask> {
     let ask = open.iter().find(|ask| ask.id == *id).ok_or_else(|| {
         Error::new(Code::NotFound, format!("the thread has no open ask {id}"))
             .hint("it may be answered already; thatch oc wait shows the asks that are open")

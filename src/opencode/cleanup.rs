@@ -7,7 +7,7 @@ use crate::base::id::ThreadId;
 
 /// Returns why a thread that thatch made must not be deleted, if OpenCode or the registry knows a
 /// reason. `owed` are the threads of which any session has yet to collect a report.
-pub fn objection(
+pub fn reason_to_keep(
     thread: &Thread,
     all: &[Thread],
     active: &BTreeSet<ThreadId>,

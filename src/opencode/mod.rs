@@ -10,6 +10,7 @@ pub mod json;
 pub mod locator;
 pub mod message;
 pub mod model;
+pub(crate) mod permissions;
 pub mod rewind;
 #[cfg(test)]
 pub(crate) mod rows;

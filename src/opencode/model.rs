@@ -25,7 +25,7 @@ struct Variant {
 
 /// The model and variant that a thread uses, in OpenCode's form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Choice {
+pub struct ModelChoice {
     id: String,
     #[serde(rename = "providerID")]
     provider: String,
@@ -35,14 +35,14 @@ pub struct Choice {
 
 /// A model as `oc models` shows it.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Offer {
+pub struct ModelView {
     pub id: String,
     pub variants: Vec<String>,
 }
 
 const MAX_NAME_LENGTH: usize = 200;
 
-impl Choice {
+impl ModelChoice {
     /// Returns the variant's name, fit to show, if one was chosen.
     pub fn variant(&self) -> Option<String> {
         // OpenCode says "default" when there is none.
@@ -61,17 +61,20 @@ impl Choice {
     }
 }
 
-impl fmt::Display for Choice {
+impl fmt::Display for ModelChoice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&quote::line(&format!("{}/{}", self.provider, self.id), MAX_NAME_LENGTH))
     }
 }
 
 impl Model {
-    pub fn offer(&self) -> Offer {
+    pub fn offer(&self) -> ModelView {
         let variants =
             self.variants.iter().map(|variant| quote::line(&variant.id, MAX_NAME_LENGTH));
-        Offer { id: quote::line(&self.full_name(), MAX_NAME_LENGTH), variants: variants.collect() }
+        ModelView {
+            id: quote::line(&self.full_name(), MAX_NAME_LENGTH),
+            variants: variants.collect(),
+        }
     }
 
     pub fn is_enabled(&self) -> bool {
@@ -94,7 +97,7 @@ impl Model {
 
 /// Finds the model `wanted`, which is `PROVIDER/MODEL`, or a bare `MODEL` that only one provider
 /// serves. If that fails, the error's hint says which names would work.
-pub fn choose(models: &[Model], wanted: &str, variant: Option<&str>) -> Result<Choice> {
+pub fn choose(models: &[Model], wanted: &str, variant: Option<&str>) -> Result<ModelChoice> {
     let wanted = wanted.trim();
     let named = |name_of: fn(&Model) -> String| -> Vec<_> {
         models.iter().filter(|model| name_of(model).eq_ignore_ascii_case(wanted)).collect()
@@ -104,7 +107,7 @@ pub fn choose(models: &[Model], wanted: &str, variant: Option<&str>) -> Result<C
         matches = named(|model| model.id.clone());
     }
     match matches[..] {
-        [model] => Ok(Choice {
+        [model] => Ok(ModelChoice {
             id: model.id.clone(),
             provider: model.provider.clone(),
             variant: variant.map(|variant| model.variant(variant)).transpose()?,

@@ -64,7 +64,11 @@ pub struct Rewound {
 impl Rewind {
     /// Returns the staged rewind if this request commits or clears it. Somebody else may have
     /// staged it, and further back. Fails if the thread's state does not allow the request.
-    pub fn builds_on(&self, staged: Option<Revert>, is_running: bool) -> Result<Option<Revert>> {
+    pub fn staged_to_act_on(
+        &self,
+        staged: Option<Revert>,
+        is_running: bool,
+    ) -> Result<Option<Revert>> {
         use RewindAction::{Clear, Commit, Stage};
         let has_moved_files = staged.as_ref().is_some_and(|staged| !staged.files.is_empty());
         match self.action {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::message::Tokens;
-use super::model::Choice;
+use super::model::ModelChoice;
 use super::usage::Usage;
 use crate::base::id::{MessageId, SessionId, ThreadId};
 use crate::base::quote;
@@ -27,7 +27,7 @@ pub struct Thread {
     pub parent: Option<ThreadId>,
     #[serde(default)]
     pub location: Location,
-    pub model: Option<Choice>,
+    pub model: Option<ModelChoice>,
     /// The rewind that is staged, if any.
     pub revert: Option<Revert>,
     /// Present if the thread is a copy of another.
@@ -79,7 +79,7 @@ pub struct NewThread {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub model: Option<Choice>,
+    pub model: Option<ModelChoice>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub permissions: Option<Value>,
     pub location: Location,
@@ -121,7 +121,7 @@ impl Thread {
 
     /// Returns the directory that the thread belongs to. For one in a fan-out's worktree, that is
     /// the directory that the fan-out was made in.
-    pub fn home(&self) -> String {
+    pub fn project_dir(&self) -> String {
         let worktree = self.inherited_mark().and_then(|mark| mark.worktree);
         let around = worktree.filter(|worktree| self.works_in(&worktree.dir));
         around.map_or_else(|| self.location.directory.clone(), |worktree| worktree.origin)

@@ -5,13 +5,15 @@ pub mod oc;
 pub mod reply;
 pub mod request;
 pub mod unknown_field;
+mod watch;
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use crate::base::time::Time;
 
-/// Raised when a message changes in a way that the other side could misread.
+/// The protocol's version. It rises when a message changes in a way that the other side could
+/// misread.
 pub const PROTOCOL: u32 = 1;
 
 /// The longest request line, in bytes.
@@ -27,7 +29,7 @@ pub struct Build {
 }
 
 impl Build {
-    /// The build of this version that was compiled at `built`.
+    /// Returns the build of this version that was compiled at `built`.
     pub fn at(built: Option<Time>) -> Self {
         Self {
             version: env!("CARGO_PKG_VERSION").parse().expect("Cargo checks the version"),

@@ -13,6 +13,7 @@ use crate::opencode::thread::ThreadView;
 use crate::source::fan::MemberView;
 use crate::{Code, Error, Result};
 
+/// The fields of an `oc_open` request.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Open {
@@ -25,7 +26,7 @@ pub struct Open {
     pub note: Option<String>,
     /// Show it in a pane of the caller's tmux.
     pub pane: bool,
-    /// As for a watch. The end of the connection also interrupts the run.
+    /// The run's watch gets a session of its own. The end of the connection interrupts the run.
     pub private: bool,
 }
 
@@ -41,35 +42,39 @@ impl Open {
     }
 }
 
+/// A thread that was opened or sent a prompt.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Delegated {
     pub id: ThreadId,
     /// Reports of the thread's earlier runs, which a wait returns first.
     pub unread_reports: usize,
-    /// None for a thread opened with no brief.
+    /// The run's watch. A thread that was opened with no brief has none.
     pub watch: Option<WatchDetail>,
     /// What went wrong beside the request, which stands.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
 }
 
+/// A thread that the caller's session has attached to.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Attached {
     #[serde(flatten)]
     pub thread: ThreadView,
     pub watched: bool,
-    /// None if they could not be read.
+    /// How many asks are open, if they could be read.
     pub open_asks: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
 }
 
+/// A thread whose run was steered.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Steered {
     pub thread: ThreadId,
     pub watched: bool,
 }
 
+/// What came of an `oc_stop`.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Stopped {
     pub interrupted: bool,
@@ -78,6 +83,7 @@ pub struct Stopped {
     pub unread: Option<WakeUp>,
 }
 
+/// The fields of an `oc_fanout` request.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Fanout {
@@ -88,9 +94,11 @@ pub struct Fanout {
     pub dir: OsText,
     pub permissions: Option<Value>,
     pub note: Option<String>,
+    /// The members share the directory, and get no worktrees.
     pub in_place: bool,
 }
 
+/// A fan-out that has started.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct FannedOut {
     pub id: FanId,
@@ -101,6 +109,7 @@ pub struct FannedOut {
     pub deadline: Time,
 }
 
+/// The reply to `oc_list`.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Threads {
     /// Those that run or are owed first, and then the latest.
@@ -115,6 +124,7 @@ pub struct ListedThread {
     pub watched: bool,
 }
 
+/// The reply to `oc_clean`.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Cleaned {
     pub dry_run: bool,
@@ -131,16 +141,17 @@ pub struct CleanedThread {
 }
 
 impl Threads {
-    /// The current ones first, and then the latest.
+    /// Sorts the threads that run or are watched first, and then the latest.
     pub fn of(mut threads: Vec<ListedThread>) -> Self {
-        threads.sort_by_key(|it| std::cmp::Reverse((it.is_current(), it.thread.updated)));
+        threads
+            .sort_by_key(|listed| std::cmp::Reverse((listed.is_current(), listed.thread.updated)));
         Self { threads }
     }
 
-    /// Keeps only so many of those that are not current.
-    pub fn shorten(&mut self, most_at_rest: usize) {
-        self.threads
-            .truncate(self.threads.iter().filter(|it| it.is_current()).count() + most_at_rest);
+    /// Keeps only so many of the threads that neither run nor are watched.
+    pub fn shorten(&mut self, max_idle: usize) {
+        let current = self.threads.iter().filter(|listed| listed.is_current()).count();
+        self.threads.truncate(current + max_idle);
     }
 }
 

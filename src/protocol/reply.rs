@@ -1,37 +1,35 @@
 //! What the broker says. Each request gets one reply, in order.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::Build;
 use super::health::Health;
 use super::oc::{Attached, Cleaned, Delegated, FannedOut, Steered, Stopped, Threads};
-use super::request::Leaving;
+use super::request::ExitReason;
+pub use super::watch::{Checkpoint, Description, Schedule, WatchDetail, WatchState, WatchView};
 use crate::Error;
 use crate::agent::route::HostState;
 use crate::base::environment::OsText;
 use crate::base::id::{FanId, SessionId, ThreadId, WatchId};
-use crate::base::outcome::Outcome;
-use crate::base::process::Process;
-use crate::base::time::{Period, Time};
+use crate::base::time::Time;
 use crate::event::WakeUp;
 use crate::opencode::budget::Budget;
-use crate::opencode::model::Offer;
+use crate::opencode::model::ModelView;
 use crate::opencode::rewind::Rewound;
 use crate::report::transcript::Transcript;
-use crate::source::Source;
 use crate::source::github::ci_report::CheckReport;
 
+/// One line from the broker.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
-    /// Frozen.
+    /// The greeting. Its form never changes, so that every version can read it.
     Hello(Hello),
-    /// Frozen. The last line of every connection that the broker ends by leaving.
+    /// The last line of every connection that the broker ends by exiting. Its form never changes.
     Bye {
-        reason: Leaving,
+        reason: ExitReason,
     },
     /// Not a reply: it comes while the client waits for its private watch.
     Progress(Progress),
@@ -61,16 +59,17 @@ pub enum Reply {
     Steered(Steered),
     Attached(Attached),
     Stopped(Stopped),
-    /// None if nothing has settled since, and a run is in flight.
+    /// The report of what has settled since a time. There is none while the first run is in flight.
     Record(Option<WakeUp>),
     FannedOut(FannedOut),
     Rewound(Rewound),
-    Models(Vec<Offer>),
+    Models(Vec<ModelView>),
     Threads(Threads),
     Budget(Budget),
     Cleaned(Cleaned),
 }
 
+/// Which broker this is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hello {
     pub protocol: u32,
@@ -82,6 +81,7 @@ pub struct Hello {
     pub foreground: bool,
 }
 
+/// The broker's counts, over all sessions.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Status {
     pub started: Time,
@@ -91,68 +91,10 @@ pub struct Status {
     pub waiters: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum WatchState {
-    Active,
-    /// It needs a secret that was lost, and is not checked until its session brings that.
-    Dormant,
-    /// Its latest look did not get through.
-    Failing,
-    Ended,
-}
-
-impl fmt::Display for WatchState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct WatchView {
-    pub id: WatchId,
-    pub session: SessionId,
-    pub source: String,
-    pub target: String,
-    pub state: WatchState,
-    /// What it saw last, why it is failing, or how it ended.
-    pub status: String,
-    pub note: Option<String>,
-    pub created: Time,
-    pub deadline: Time,
-    /// Its job or run is at work, and for so long the deadline moves on.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub working: bool,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct WatchDetail {
-    #[serde(flatten)]
-    pub view: WatchView,
-    pub outcome: Option<Outcome>,
-    pub next_poll: Option<Time>,
-    /// The fixed interval, if there is one.
-    pub poll: Option<Period>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub while_pids: Vec<Process>,
-    pub pending: usize,
-    /// The source with its defaults filled in, and its latest snapshot.
-    pub spec: Source,
-}
-
-impl WatchDetail {
-    /// Without its `spec`, where a URL still has its password.
-    pub fn public(&self) -> serde_json::Value {
-        let mut fields = serde_json::json!(self);
-        fields.as_object_mut().map(|fields| fields.remove("spec"));
-        fields
-    }
-}
-
 /// What a session can name, each with a line about it.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Ids {
-    /// Those that are live or have something unread.
+    /// The watches that are live or have something unread.
     pub watches: BTreeMap<WatchId, String>,
     pub threads: BTreeMap<ThreadId, String>,
     pub fans: BTreeMap<FanId, String>,
@@ -165,18 +107,20 @@ pub struct Progress {
     /// What it saw last.
     pub status: String,
     pub checks: Vec<CheckReport>,
-    /// Why its latest look did not get through.
+    /// Why its latest fetch failed.
     pub trouble: Option<String>,
 }
 
+/// Live watches, and unread events.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Listing {
-    /// Newest first.
+    /// The live watches, newest first.
     pub watches: Vec<WatchView>,
     pub pending: usize,
     pub pending_by_target: Vec<Pending>,
 }
 
+/// The unread events about one target.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Pending {
     pub target: String,
@@ -191,11 +135,13 @@ pub struct Pending {
 pub enum Reach {
     /// An agent gets a new turn, by this route.
     Turn(String),
-    /// By a route that the user chose, which may wake no agent.
+    /// The wake-up is pushed by this route, which the user chose and which may wake no agent.
     Push(String),
+    /// It cannot be woken, for this reason.
     Blocked(Error),
 }
 
+/// A session, as `session list` shows it.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct SessionView {
     pub id: SessionId,
@@ -204,7 +150,7 @@ pub struct SessionView {
     pub pending: usize,
     /// How it is woken.
     pub route: Option<String>,
-    /// The last that it said, if its route goes by that.
+    /// The state that it last reported, if its route goes by that.
     pub state: Option<HostState>,
 }
 
@@ -223,6 +169,7 @@ impl Resumed {
     }
 }
 
+/// What came of a cancel.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Cancelled {
     pub cancelled: Vec<WatchId>,

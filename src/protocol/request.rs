@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Build;
 use super::health::Part;
 use super::oc::{Fanout, Open};
+use super::watch::Checkpoint;
 use crate::agent::caller::Caller;
 use crate::agent::route::{HostState, Route};
 use crate::base::environment::OsText;
@@ -15,7 +16,7 @@ use crate::event::WakeUp;
 use crate::opencode::ask::Answer;
 use crate::opencode::rewind::Rewind;
 use crate::report::transcript::Paging;
-use crate::source::Source;
+use crate::source::Spec;
 use crate::source::namespace::Origin;
 use crate::source::needs::lendable;
 
@@ -29,29 +30,31 @@ pub struct Call<C = Caller, R = Request> {
     pub caller: Option<C>,
 }
 
+/// What a client asks for. `docs/protocol.md` gives each one's reply.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum Request {
-    /// Frozen: every version of thatch must be able to greet every other.
+    /// Greets the broker. Its form never changes, so that every version can greet every other.
     Hello {
         protocol: u32,
         #[serde(flatten)]
         build: Build,
     },
-    /// Frozen: every version of thatch must be able to stop every other.
+    /// Stops the broker. Its form never changes, so that every version can stop every other.
     Shutdown {
-        reason: Leaving,
+        reason: ExitReason,
         /// For an upgrade: the program that a broker in the foreground is to become.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         program: Option<OsText>,
     },
-    /// Keeps a broker that was started in passing from leaving when it is idle.
+    /// Keeps a broker that was started in passing from exiting when it is idle.
     Stay,
     Status,
+    /// Tries one part for `doctor`.
     Examine {
         part: Part,
     },
-    /// For completions.
+    /// Lists ids for shell completion.
     Ids {
         session: SessionId,
     },
@@ -89,7 +92,7 @@ pub enum Request {
     SessionEnd,
     SessionShow,
     SessionRoute {
-        /// None goes back to the agent's own.
+        /// The route to choose. With none, it goes back to the agent's own.
         route: Option<Route>,
     },
     SessionState {
@@ -97,7 +100,7 @@ pub enum Request {
     },
     /// Waits until the gate lets a wake-up through.
     Relay {
-        /// The last one, if the host took it.
+        /// The last wake-up, if the host took it.
         taken: Option<WakeId>,
     },
     OcOpen(Open),
@@ -120,7 +123,7 @@ pub enum Request {
         detach: bool,
     },
     OcWait(Wait<Delegation>),
-    /// The report of what has settled since then. It neither blocks nor collects anything.
+    /// Reports what has settled since then. It neither blocks nor collects anything.
     OcRecord {
         thread: ThreadId,
         since: Time,
@@ -147,6 +150,7 @@ pub enum Request {
 }
 
 impl Request {
+    /// Makes the request that acknowledges this wake-up.
     pub fn acknowledging(wake_up: &WakeUp) -> Self {
         Self::Ack { events: wake_up.events.iter().map(|event| event.id).collect() }
     }
@@ -160,7 +164,7 @@ impl Request {
         }
     }
 
-    /// The ids in it, which may have been typed in part.
+    /// Returns the watch ids in it, which may have been typed in part.
     pub fn watch_ids(&mut self) -> &mut [WatchId] {
         match self {
             Self::Show { watch } => std::slice::from_mut(watch),
@@ -169,6 +173,7 @@ impl Request {
         }
     }
 
+    /// Returns the thread ids in it, which may have been typed in part.
     pub fn thread_ids(&mut self) -> Vec<&mut ThreadId> {
         use Request::*;
         match self {
@@ -190,7 +195,7 @@ impl Request {
         self.leaves_watch() || matches!(self, Self::Examine { part: Part::Route })
     }
 
-    /// Whether the caller may go to sleep on it.
+    /// Whether it leaves a watch that the caller may go to sleep on.
     pub(crate) fn leaves_watch(&self) -> bool {
         match self {
             Self::Create(create) => !create.private,
@@ -200,11 +205,12 @@ impl Request {
         }
     }
 
-    /// Dropped half-way, such a request would leave the world and the registry at odds.
+    /// Whether it is carried out to the end even if its client leaves. Dropped half-way, it would
+    /// leave the world and the registry at odds.
     pub fn must_finish(&self) -> bool {
         use Request::*;
         if let Create(create) = self {
-            return create.source.is_bound_to_watch() && !create.caller_starts_job;
+            return create.source.as_job().is_some() && !create.caller_starts_job;
         }
         matches!(
             self,
@@ -220,10 +226,10 @@ impl Request {
     }
 }
 
-/// Why a broker leaves.
+/// Why a broker exits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Leaving {
+pub enum ExitReason {
     /// Someone asked it to. Waiters give up; after any other reason they reconnect.
     Stop,
     Upgrade,
@@ -234,9 +240,10 @@ pub enum Leaving {
     Other,
 }
 
+/// The fields of a `create` request.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Create {
-    pub source: Source,
+    pub source: Spec,
     pub note: Option<String>,
     pub ttl: Option<Period>,
     pub poll: Option<Period>,
@@ -245,6 +252,9 @@ pub struct Create {
     pub private: bool,
     /// For a private watch that an earlier broker held: when it was first created.
     pub created: Option<Time>,
+    /// For such a watch: what that broker had seen. It takes the place of `source`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<Checkpoint>,
     /// The watch fails if one of these ends first.
     #[serde(default)]
     pub while_pids: Vec<Process>,
@@ -257,8 +267,8 @@ pub struct Create {
 }
 
 impl Create {
-    pub fn of(source: Source) -> Self {
-        let while_pids = Vec::new();
+    /// Asks for a watch on this source, with every default.
+    pub fn of(source: Spec) -> Self {
         Self {
             source,
             note: None,
@@ -266,13 +276,15 @@ impl Create {
             poll: None,
             private: false,
             created: None,
-            while_pids,
+            checkpoint: None,
+            while_pids: Vec::new(),
             origin: None,
             caller_starts_job: false,
         }
     }
 }
 
+/// The fields of a `wait` or an `oc_wait` request.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(bound = "Id: Serialize + for<'a> Deserialize<'a>")]
 pub struct Wait<Id> {
@@ -284,8 +296,9 @@ pub struct Wait<Id> {
 }
 
 impl Caller {
-    /// All that the broker needs of it for this request, if that is less. Any call may bring a
-    /// secret that a dormant watch needs.
+    /// Returns the little that the broker needs of the caller for this request, if it needs less
+    /// than all. That still has the secrets, since any call may bring one that a dormant watch
+    /// needs.
     pub fn reduced_for(&self, request: &Request) -> Option<Self> {
         use Request::*;
         let takes_nothing =

@@ -27,14 +27,15 @@ fn first_missing<'a>(sent: &'a Value, understood: &Value) -> Option<&'a str> {
                 None => (!is_blank(value)).then_some(name.as_str()),
             })
         }
-        (Value::Array(sent), Value::Array(understood)) => {
-            sent.iter().zip(understood).find_map(|(sent, it)| first_missing(sent, it))
-        }
+        (Value::Array(sent), Value::Array(understood)) => sent
+            .iter()
+            .zip(understood)
+            .find_map(|(sent, understood)| first_missing(sent, understood)),
         _ => None,
     }
 }
 
-/// Such a value asks for nothing, and is not written out even where it is understood.
+/// Whether the value asks for nothing. Such a one is not written out even where it is understood.
 fn is_blank(value: &Value) -> bool {
     matches!(value, Value::Null | Value::Bool(false)) || value.as_array().is_some_and(Vec::is_empty)
 }

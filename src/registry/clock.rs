@@ -3,14 +3,13 @@
 //! A watch's deadline is a time of day, and stays one. A command's timeout is a length of time, so
 //! it moves with the clock.
 
-use super::timers::Timer;
-use super::{Effect, Registry, Watch};
+use super::{Effect, Registry, Timer, Watch};
 use crate::base::time::{Period, Time};
 
 /// A clock that is this far from where it should be has jumped.
 const CLOCK_JUMP: Period = Period::seconds(30);
 /// The two clocks are not read in the same instant, so they always differ a little.
-const LEAST_SHIFT: Period = Period::seconds(1);
+const MIN_SHIFT: Period = Period::seconds(1);
 /// How long the network gets to come back after a sleep.
 const WAKING_GRACE: Period = Period::minutes(2);
 
@@ -18,7 +17,7 @@ impl Registry {
     /// Begins a step. `elapsed` is the time since the last one, by a clock that never jumps.
     pub fn set_clock(&mut self, now: Time, elapsed: Period) {
         let steady = self.now + elapsed;
-        if now.since(steady).max(steady.since(now)) > LEAST_SHIFT {
+        if now.since(steady).max(steady.since(now)) > MIN_SHIFT {
             self.shift_timeouts(jump(steady, now));
         }
         if self.expected_by.take().is_some_and(|expected| now > expected + CLOCK_JUMP) {
@@ -31,6 +30,7 @@ impl Registry {
         self.now = now;
     }
 
+    /// Moves every command's timeout with a clock that has jumped.
     fn shift_timeouts(&mut self, shift: impl Fn(Time) -> Time) {
         self.timers.shift_timeouts(&shift);
         self.clock_mark = shift(self.clock_mark);
@@ -39,9 +39,9 @@ impl Registry {
         for watch in transient.cloned().collect::<Vec<_>>() {
             let (created, deadline) = (shift(watch.created), shift(watch.deadline));
             if watch.is_live() && self.now < watch.deadline {
-                // Or a look that began before the jump would pass for the last.
+                // Otherwise a fetch that began before the jump would pass for the last.
                 if let Some(poller) = self.pollers.get_mut(&watch.id) {
-                    poller.looking_since = poller.looking_since.map(&shift);
+                    poller.shift(&shift);
                 }
                 self.store.put_watch(Watch { created, deadline, ..watch.clone() });
                 self.timers.set(Timer::Deadline(watch.id), Some(deadline));
@@ -51,7 +51,7 @@ impl Registry {
     }
 }
 
-/// Moves a time as far as a clock that jumped `from` one reading `to` another.
+/// Returns a function that moves a time as far as a clock that jumped `from` one time `to` another.
 pub(super) fn jump(from: Time, to: Time) -> impl Fn(Time) -> Time {
     move |time| time + to.since(from) - from.since(to)
 }

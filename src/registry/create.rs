@@ -1,35 +1,81 @@
-//! Creating a watch: admit it, let the broker take a baseline, then register or refuse it.
+//! Creating a watch. Every watch goes through the same three stages, and each needs what the one
+//! before returned:
+//!
+//! 1. `draft` checks the request and returns a [`Draft`]. Nothing is stored yet.
+//! 2. `register` stores the draft and returns an [`Unstarted`] watch, which is not fetched yet.
+//! 3. `start` begins to poll it, or else `discard` removes it.
+//!
+//! Most sources are fetched once after the first stage. That is their baseline, which can still
+//! refuse the watch. Work that thatch starts is started after the second, so that a crash can never
+//! leave it running with no watch.
 
 use std::sync::Arc;
 
 use super::clock::jump;
-use super::polling::LAST_LOOK;
+use super::ending::LAST_FETCH_TIMEOUT;
 use super::{FetchTask, Registry, Watch};
 use crate::agent::caller::Caller;
 use crate::base::digest::Digest;
 use crate::base::environment::Environment;
-use crate::base::id::{ClientId, SessionId, WatchId};
+use crate::base::id::{ClientId, FanId, SessionId, WatchId};
+use crate::base::process::Process;
 use crate::base::settings::Settings;
 use crate::base::text::count;
 use crate::base::time::{Period, Time};
 use crate::protocol::reply::WatchDetail;
 use crate::protocol::request::Create;
-use crate::report::wake_up::LONGEST_NOTE;
+use crate::report::wake_up::MAX_NOTE_CHARS;
 use crate::source::namespace::Origin;
 use crate::source::{Reading, Source};
 use crate::{Code, Error, Result};
 
+/// Variables that a shell changes by itself, which do not make two environments differ.
 const SHELL_BOOKKEEPING: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
-const MOST_WHILE_PIDS: usize = 100;
+const MAX_WHILE_PIDS: usize = 100;
 
-/// A watch that lacks only its baseline. Dropping it leaves no trace.
+/// What a watch is made from.
+pub(crate) struct NewWatch {
+    pub source: Source,
+    pub note: Option<String>,
+    pub ttl: Period,
+    /// It gets a session of its own, which ends with its client.
+    pub is_private: bool,
+    pub poll: Option<Period>,
+    /// When it was first created, if an earlier broker held it.
+    pub created: Option<Time>,
+    pub while_pids: Vec<Process>,
+}
+
+/// A watch that has been checked and is not stored yet. Dropping it leaves no trace.
 #[derive(Debug)]
 pub struct Draft {
+    /// What it takes to fetch the baseline.
     pub task: FetchTask,
     pub(super) watch: Watch,
-    pub(super) limit: usize,
-    admitted: Time,
+    /// How many watches its session may have. Delegated work has a limit of its own.
+    limit: Option<usize>,
+    drafted: Time,
     clock_mark: Time,
+}
+
+/// A watch that is stored, and is not fetched until it is started.
+#[derive(Debug)]
+#[must_use = "a watch that is neither started nor discarded is never polled"]
+pub(crate) struct Unstarted(WatchId);
+
+/// When a watch that is started gets its first fetch.
+pub(crate) enum FirstFetch {
+    /// The request has made it, with this result.
+    Done(Result<Reading>),
+    Now,
+    AtNextPoll,
+}
+
+impl NewWatch {
+    /// Describes a watch that is polled at its source's own pace and depends on no process.
+    pub fn new(source: Source, note: Option<String>, ttl: Period, is_private: bool) -> Self {
+        Self { source, note, ttl, is_private, poll: None, created: None, while_pids: Vec::new() }
+    }
 }
 
 impl Draft {
@@ -39,138 +85,215 @@ impl Draft {
     }
 }
 
+impl Unstarted {
+    pub fn id(&self) -> &WatchId {
+        &self.0
+    }
+}
+
 impl Registry {
-    pub fn admit(&mut self, mut caller: Caller, create: Create) -> Result<Draft> {
-        let Create { mut source, note, ttl, poll, private, created, while_pids, .. } = create;
+    /// Checks a `create` request, and drafts its watch.
+    pub fn admit(&mut self, caller: Caller, create: Create) -> Result<Draft> {
+        let Create { source, checkpoint, note, ttl, poll, private, created, while_pids, .. } =
+            create;
+        let mut source = match checkpoint {
+            Some(checkpoint) => checkpoint.restore()?,
+            None => Source::from(source),
+        };
         let settings = Settings::read(&caller.env)?;
         source.prepare(&caller, &settings)?;
         if poll == Some(Period::ZERO) {
             return Err(Error::new(Code::Usage, "the poll interval must be more than zero"));
         }
-        if while_pids.len() > MOST_WHILE_PIDS {
-            let message = format!("a watch can depend on {MOST_WHILE_PIDS} processes at most");
+        if while_pids.len() > MAX_WHILE_PIDS {
+            let message = format!("a watch can depend on {MAX_WHILE_PIDS} processes at most");
             return Err(Error::new(Code::Limit, message));
         }
-        let ttl = ttl.unwrap_or(settings.ttl);
-        let mut watch = self.new_watch(&caller.session, private, source, checked_note(note)?, ttl);
-        watch.poll = poll.or(settings.poll);
-        watch.created = created.map_or(self.now, |created| created.min(self.now));
-        watch.deadline = watch.created + ttl;
-        watch.while_pids = while_pids;
-        if watch.session.is_journalled() {
-            caller.env.login = watch.source.take_login();
-        }
-        let order = (&watch.source, &watch.note, watch.poll, &watch.while_pids);
-        // The same job again is a new run, since what it works on may have changed.
-        let may_be_repeat = watch.session.is_agent() && !watch.source.owns_work();
-        watch.order = may_be_repeat.then(|| Digest::of(&order));
-        let limit = settings.max_watches(&watch.session);
-        if self.twin_of(&watch, &caller.env).is_none() {
-            self.check_room(&watch.session, limit)?;
-        }
-        let time_limit = Some(watch.deadline.since(self.now) + LAST_LOOK);
-        let task = FetchTask { time_limit, ..watch.task(Arc::new(caller.env)) };
-        Ok(Draft { task, watch, limit, admitted: self.now, clock_mark: self.clock_mark })
+        let new = NewWatch {
+            source,
+            note: checked_note(note)?,
+            ttl: ttl.unwrap_or(settings.ttl),
+            is_private: private,
+            poll: poll.or(settings.poll),
+            created,
+            while_pids,
+        };
+        self.draft(caller, &settings, new)
     }
 
-    /// An agent forgets what it has asked for. If it asks again, it gets the same watch with a
-    /// fresh deadline. Can be undone.
+    /// Gives a fresh deadline to the watch that the draft repeats, if there is one, and returns it.
+    /// An agent forgets what it has asked for, and asks again.
     pub fn renew(&mut self, Draft { watch, task, .. }: &Draft) -> Result<Option<WatchDetail>> {
-        let Some(twin) = self.twin_of(watch, &task.env).cloned() else { return Ok(None) };
-        let id = twin.id.clone();
+        let Some(earlier) = self.duplicate_of(watch, &task.env).cloned() else { return Ok(None) };
+        let id = earlier.id.clone();
         let (deadline, ttl, origin) = (watch.deadline, watch.ttl, watch.origin.clone());
-        self.store.put_watch(Watch { deadline, ttl, origin, ..twin });
+        self.store.put_watch(Watch { deadline, ttl, origin, ..earlier });
         self.detail(&id).map(Some)
     }
 
-    /// Can be undone.
+    /// Registers and starts a watch whose baseline has been fetched, unless that refuses it.
     pub fn create(
         &mut self,
         client: ClientId,
-        draft: Draft,
+        mut draft: Draft,
         baseline: Result<Reading>,
     ) -> Result<WatchDetail> {
+        // The same request may have been carried out while the baseline ran.
         if let Some(renewed) = self.renew(&draft)? {
             return Ok(renewed);
         }
-        let Draft { mut watch, task, limit, mut admitted, clock_mark } = draft;
+        let Draft { watch, drafted, clock_mark, .. } = &mut draft;
         // The timeout of an `until` moves with a clock that jumped during the baseline.
         if !watch.session.is_journalled() {
-            [watch.created, watch.deadline, admitted] =
-                [watch.created, watch.deadline, admitted].map(jump(clock_mark, self.clock_mark));
+            for time in [&mut watch.created, &mut watch.deadline, drafted] {
+                *time = jump(*clock_mark, self.clock_mark)(*time);
+            }
         }
-        // A watch that an earlier broker held has had its baseline, so this is one more look.
-        let is_new = watch.created == admitted;
         match &baseline {
             Ok(reading) => watch.source.check_baseline(reading, watch.session.is_private())?,
-            Err(error) if is_new => return Err(error.clone()),
+            Err(error) if watch.created == *drafted => return Err(error.clone()),
+            // A watch that an earlier broker held has had its baseline, so this is one more fetch.
             Err(_) => {}
         }
-        // Others may have been created while the baseline ran.
-        self.check_room(&watch.session, limit)?;
-        let (id, deadline) = (watch.id.clone(), watch.deadline);
-        self.register(client, watch, task.env, admitted);
-        self.fetched(&id, baseline);
+        let deadline = watch.deadline;
+        let unstarted = self.register(client, draft)?;
+        let id = unstarted.id().clone();
+        self.start(unstarted, FirstFetch::Done(baseline));
         if deadline <= self.now {
-            self.take_last_look(&id, deadline + LAST_LOOK);
+            self.begin_last_fetch(&id, deadline + LAST_FETCH_TIMEOUT);
         }
         self.detail(&id)
     }
 
-    pub(super) fn new_watch(
+    /// Registers a watch whose work the client is about to start. The watch is started by
+    /// [`Self::work_started`], or when the client leaves.
+    pub fn register_work(&mut self, client: ClientId, draft: Draft) -> Result<WatchDetail> {
+        let unstarted = self.register(client, draft)?;
+        let id = unstarted.id().clone();
+        self.starting.insert(id.clone(), (client, unstarted));
+        self.detail(&id)
+    }
+
+    /// Takes the first fetch of work that was to be started. Work that did not start leaves no watch.
+    pub fn work_started(&mut self, id: &WatchId, first: Result<Reading>) -> Result<WatchDetail> {
+        // An earlier broker may have registered it, and then this one is polling it already.
+        if let Some((_, unstarted)) = self.starting.remove(id) {
+            self.start(unstarted, FirstFetch::Done(first));
+        }
+        self.detail(id)
+    }
+
+    /// Starts the watches of a client that has left. It may or may not have started their work, so a
+    /// fetch has to tell.
+    pub(super) fn start_watches_left_by(&mut self, client: ClientId) {
+        let left: Vec<_> =
+            self.starting.extract_if(.., |_, (starter, _)| *starter == client).collect();
+        for (_, (_, unstarted)) in left {
+            self.start(unstarted, FirstFetch::Now);
+        }
+    }
+
+    /// Makes a watch with a new id, if its session has room for it.
+    pub(crate) fn draft(
         &mut self,
-        session: &SessionId,
-        private: bool,
-        source: Source,
-        note: Option<String>,
-        ttl: Period,
-    ) -> Watch {
-        let id = loop {
-            let id = WatchId::random(&mut self.random);
-            if self.store.watch(&id).is_none() {
-                break id;
-            }
-        };
-        let session =
-            if private { SessionId::private(&id, source.owns_work()) } else { session.clone() };
-        let (created, deadline) = (self.now, self.now + ttl);
-        Watch {
+        caller: Caller,
+        settings: &Settings,
+        new: NewWatch,
+    ) -> Result<Draft> {
+        let NewWatch { mut source, note, ttl, is_private, poll, created, while_pids } = new;
+        let Caller { session, mut env, .. } = caller;
+        let (id, is_work) = (self.new_watch_id(), source.as_work().is_some());
+        let session = if is_private { SessionId::private(&id, is_work) } else { session };
+        if session.is_journalled() {
+            env.login = source.take_login().map(Box::new);
+        }
+        // The same job again is a new run, since what it works on may have changed.
+        let may_be_repeat = session.is_agent() && !is_work;
+        let request_digest =
+            may_be_repeat.then(|| Digest::of(&(&source, &note, poll, &while_pids)));
+        let limit = source.as_delegated().is_none().then(|| settings.max_watches(&session));
+        let created = created.map_or(self.now, |created| created.min(self.now));
+        let watch = Watch {
             id,
             session,
             source,
             note,
             created,
-            deadline,
+            deadline: created + ttl,
             ttl,
-            poll: None,
-            while_pids: Vec::new(),
-            order: None,
+            poll,
+            while_pids,
+            request_digest,
             environment: None,
             secrets: Default::default(),
             is_dormant: false,
             origin: None,
             end: None,
+        };
+        if self.duplicate_of(&watch, &env).is_none() {
+            self.check_room(&watch.session, limit)?;
+        }
+        let time_limit = Some(watch.deadline.since(self.now) + LAST_FETCH_TIMEOUT);
+        let task = FetchTask { time_limit, ..watch.task(Arc::new(env)) };
+        Ok(Draft { task, watch, limit, drafted: self.now, clock_mark: self.clock_mark })
+    }
+
+    /// Stores the watch, if its session still has room for it.
+    pub(crate) fn register(&mut self, client: ClientId, draft: Draft) -> Result<Unstarted> {
+        let Draft { watch, task, limit, drafted, .. } = draft;
+        self.check_room(&watch.session, limit)?;
+        if watch.session.is_private() {
+            self.owners.insert(watch.session.clone(), client);
+        }
+        self.put_active(watch, task.env).suspend(drafted);
+        Ok(Unstarted(task.watch))
+    }
+
+    /// Begins to poll the watch.
+    pub(crate) fn start(&mut self, Unstarted(id): Unstarted, first: FirstFetch) {
+        match first {
+            FirstFetch::Done(reading) => self.fetched(&id, reading),
+            FirstFetch::Now => self.resume_polling(&id),
+            FirstFetch::AtNextPoll => self.end_fetch(&id),
         }
     }
 
-    /// The same words can mean another condition in another environment.
-    fn twin_of(&self, watch: &Watch, env: &Environment) -> Option<&Watch> {
-        let order = watch.order.as_ref()?;
-        let meant = |env: &Environment| env.without(|name| SHELL_BOOKKEEPING.contains(&name));
-        let is_same = |other| !watch.source.uses_environment() || meant(other) == meant(env);
-        let is_twin = |twin: &&Watch| {
-            twin.order.as_ref() == Some(order)
-                && self.pollers.get(&twin.id).is_some_and(|poller| is_same(&poller.env))
-        };
-        let live = self.store.session_index(&watch.session).live.iter();
-        live.filter_map(|id| self.store.watch(id)).find(is_twin)
+    /// Removes a watch whose work never began.
+    pub(crate) fn discard(&mut self, Unstarted(id): Unstarted) {
+        self.remove_watch(&id);
     }
 
-    pub(super) fn check_room(&self, session: &SessionId, limit: usize) -> Result<()> {
-        let session_index = self.store.session_index(session);
-        let watches =
-            session_index.live.len() - session_index.live.intersection(&session_index.runs).count();
-        if watches < limit {
+    /// Returns a number for a fan-out that was never used before, and is above `taken`.
+    pub(crate) fn next_fan(&mut self, taken: FanId) -> FanId {
+        self.store.next_fan(taken)
+    }
+
+    fn new_watch_id(&mut self) -> WatchId {
+        loop {
+            let id = WatchId::random(&mut self.random);
+            if self.store.watch(&id).is_none() {
+                return id;
+            }
+        }
+    }
+
+    /// Finds an active watch that was asked for in the same words. Its environment must be the same
+    /// too, since the same words can mean another condition in another.
+    fn duplicate_of(&self, watch: &Watch, env: &Environment) -> Option<&Watch> {
+        let digest = watch.request_digest.as_ref()?;
+        let relevant = |env: &Environment| env.without(|name| SHELL_BOOKKEEPING.contains(&name));
+        let is_same =
+            |other| !watch.source.needs().uses_environment() || relevant(other) == relevant(env);
+        self.live_watches(&watch.session).find(|other| {
+            other.request_digest.as_ref() == Some(digest)
+                && self.pollers.get(&other.id).is_some_and(|poller| is_same(&poller.env))
+        })
+    }
+
+    fn check_room(&self, session: &SessionId, limit: Option<usize>) -> Result<()> {
+        let Some(limit) = limit else { return Ok(()) };
+        let index = self.store.session_index(session);
+        if index.live.len() - index.live.intersection(&index.delegated).count() < limit {
             return Ok(());
         }
         let message = format!("session {session} is at its limit of {}", count(limit, "watch"));
@@ -181,13 +304,13 @@ impl Registry {
     }
 }
 
-/// A blank note is none, and one that would be cut is refused.
-pub(super) fn checked_note(note: Option<String>) -> Result<Option<String>> {
+/// Trims a note. A blank one is none, and one that a wake-up would cut is refused.
+pub(crate) fn checked_note(note: Option<String>) -> Result<Option<String>> {
     match note.as_deref().map(str::trim) {
         None | Some("") => Ok(None),
-        Some(note) if note.chars().count() <= LONGEST_NOTE => Ok(Some(note.to_owned())),
+        Some(note) if note.chars().count() <= MAX_NOTE_CHARS => Ok(Some(note.to_owned())),
         Some(_) => {
-            Err(Error::new(Code::Usage, format!("the note is over {LONGEST_NOTE} characters")))
+            Err(Error::new(Code::Usage, format!("the note is over {MAX_NOTE_CHARS} characters")))
         }
     }
 }

@@ -24,8 +24,10 @@ impl Registry {
         let mut resumed = Resumed::default();
         for watch in self.dormant_watches(&caller.session).cloned().collect::<Vec<_>>() {
             // The caller may have no proxy now, or a token in gh. Nothing stands in for the others.
-            let is_irreplaceable = |it: &Secret| ![Secret::GithubToken, Secret::Proxy].contains(it);
-            let variable = watch.source.missing_variable(&caller.env).map(|it| format!("${it}"));
+            let is_irreplaceable =
+                |secret: &Secret| ![Secret::GithubToken, Secret::Proxy].contains(secret);
+            let variable =
+                watch.source.needs().missing_variable(&caller.env).map(|name| format!("${name}"));
             let secret = missing_secrets(&watch, &caller.env).find(is_irreplaceable);
             match variable.or(secret.map(|secret| secret.to_string())) {
                 Some(missing) => {
@@ -51,22 +53,25 @@ impl Registry {
     pub(super) fn lend_secrets(&mut self, caller: &Caller) {
         let is_served = |watch: &&Watch| {
             !caller.env.is_empty()
-                && !watch.source.runs_program()
+                && !watch.source.needs().runs_program()
                 && missing_secrets(watch, &caller.env).next().is_none()
         };
         let served = self.dormant_watches(&caller.session).filter(is_served);
         let served: Vec<_> = served.cloned().collect();
-        if !served.is_empty() {
-            served.into_iter().for_each(|watch| self.rearm(watch, &caller.env));
-            self.update_dormancy_notice(&caller.session);
+        if served.is_empty() {
+            return;
         }
+        for watch in served {
+            self.rearm(watch, &caller.env);
+        }
+        self.update_dormancy_notice(&caller.session);
     }
 
     /// Puts one notice in the inbox of each session that has not heard of all its dormant watches.
-    pub(super) fn tell_of_dormancy(&mut self) {
+    pub(super) fn report_dormancy(&mut self) {
         let mut untold = BTreeSet::new();
         for id in self.dormant.clone() {
-            if let Some(watch) = self.store.watch(&id).filter(|it| !it.is_dormant).cloned() {
+            if let Some(watch) = self.store.watch(&id).filter(|watch| !watch.is_dormant).cloned() {
                 untold.insert(watch.session.clone());
                 self.store.put_watch(Watch { is_dormant: true, ..watch });
             }
@@ -75,8 +80,9 @@ impl Registry {
             self.replace_dormancy_notices(session, None);
             if let Some(summary) = self.dormancy_summary(session) {
                 let finding = Finding::news(EventType::WatchesDormant, summary);
-                let notice = self.event_for(session, "this session".to_owned(), finding);
-                self.store.put_event(notice);
+                let notice =
+                    self.store.new_event(session, "this session".to_owned(), finding, self.now);
+                self.inbox.add(&mut self.store, notice);
             }
         }
     }
@@ -86,9 +92,9 @@ impl Registry {
         self.replace_dormancy_notices(session, self.dormancy_summary(session));
     }
 
-    /// What a waiter is told in place of waiting in vain, if the watch is dormant. It enters no
-    /// inbox.
-    pub(super) fn dormancy_of(&mut self, id: &WatchId) -> Option<Event> {
+    /// Makes the event that a waiter gets in place of waiting in vain, if the watch is dormant. It
+    /// enters no inbox.
+    pub(super) fn dormancy_event(&mut self, id: &WatchId) -> Option<Event> {
         let watch = self.store.live_watch(id).filter(|_| self.dormant.contains(id))?.clone();
         let summary = format!(
             "the watch on {} is dormant since a reboot or an upgrade, and {}; nothing is checked \
@@ -97,7 +103,7 @@ impl Registry {
             dormant_status(&watch),
             remedy(&watch.session, &[&watch]),
         );
-        let finding = watch.source.unresolved(EventType::WatchesDormant, summary, Outcome::Unknown);
+        let finding = watch.source.cut_short(EventType::WatchesDormant, summary, Outcome::Unknown);
         // A fan-out would have the outcome of its worst member so far, as if it had settled.
         let outcome = Some(Outcome::Unknown);
         Some(self.event_of(&watch, Finding { ends_watch: false, outcome, ..finding }))
@@ -108,21 +114,22 @@ impl Registry {
         watches.filter(move |watch| watch.session == *session)
     }
 
-    /// Starts it again from its saved snapshot.
+    /// Polls the watch again from its saved snapshot, with the secrets of the environment
+    /// `callers`.
     pub(super) fn rearm(&mut self, mut watch: Watch, callers: &Environment) {
         let mut env = match self.store.environment(watch.environment) {
-            _ if watch.source.runs_program() => callers.clone(),
+            _ if watch.source.needs().runs_program() => callers.clone(),
             Some(own) => own.env.or(&lendable(callers)),
             None => lendable(callers),
         };
-        env.login = watch.source.take_login();
+        env.login = watch.source.take_login().map(Box::new);
         let id = watch.id.clone();
         self.put_active(Watch { is_dormant: false, ..watch }, Arc::new(env));
-        self.nudge(&id);
+        self.fetch_now(&id);
         self.dormant.remove(&id);
     }
 
-    /// None if the session has no dormant watch.
+    /// Says how many of the session's watches are dormant, if any are.
     fn dormancy_summary(&self, session: &SessionId) -> Option<String> {
         let watches: Vec<_> = self.dormant_watches(session).collect();
         let (dormant, remedy) = (count(watches.len(), "watch"), remedy(session, &watches));
@@ -131,9 +138,10 @@ impl Registry {
         })
     }
 
-    /// Gives the unread notices this summary, or with None removes them.
+    /// Gives the unread notices this summary, or removes them if there is none.
     fn replace_dormancy_notices(&mut self, session: &SessionId, summary: Option<String>) {
-        let notices = self.store.inbox(session).filter(|it| it.kind == EventType::WatchesDormant);
+        let notices =
+            self.store.inbox(session).filter(|event| event.kind == EventType::WatchesDormant);
         for notice in notices.cloned().collect::<Vec<_>>() {
             match summary.clone() {
                 Some(summary) if summary == notice.summary => {}
@@ -144,7 +152,7 @@ impl Registry {
     }
 }
 
-/// What a dormant watch is waiting for.
+/// Says what a dormant watch is waiting for.
 pub(super) fn dormant_status(watch: &Watch) -> String {
     match needed_secrets(watch).next() {
         Some(secret) => format!("needs {secret}"),
@@ -152,17 +160,18 @@ pub(super) fn dormant_status(watch: &Watch) -> String {
     }
 }
 
-/// A watch that was saved with no environment has no record of them, but its source knows some.
+/// Lists the secrets that the watch needs. One that was saved with no environment has no record of
+/// them, but its source knows some.
 fn needed_secrets(watch: &Watch) -> impl Iterator<Item = Secret> {
-    watch.source.essential_secret().into_iter().chain(watch.secrets.iter().copied())
+    watch.source.needs().essential_secret().into_iter().chain(watch.secrets.iter().copied())
 }
 
 fn missing_secrets(watch: &Watch, env: &Environment) -> impl Iterator<Item = Secret> {
-    let offered = watch.source.secrets_in(env);
+    let offered = watch.source.needs().secrets_in(env);
     needed_secrets(watch).filter(move |secret| !offered.contains(secret))
 }
 
-/// What the session has to do about these watches.
+/// Says what the session has to do about these watches.
 fn remedy(session: &SessionId, watches: &[&Watch]) -> String {
     let needs = |secret, watch: &Watch| needed_secrets(watch).any(|needed| needed == secret);
     if watches.iter().all(|watch| needs(Secret::UrlLogin, watch)) {

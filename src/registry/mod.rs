@@ -1,4 +1,4 @@
-//! Sessions, watches and inboxes: the broker's whole state, and every decision about it.
+//! Sessions, watches and inboxes: the broker's whole state, and the decisions about it.
 //!
 //! The broker drives the registry in steps:
 //!
@@ -8,155 +8,90 @@
 //!    fails, either [`Registry::undo`] the step and refuse the request, or leave it for a retry.
 //! 3. Carry out [`Registry::finish_step`], and sleep until [`Registry::next_timer`].
 //!
-//! An input that can be undone changes only the store. Timers, fetches and waiters are brought
-//! in line with the store when the step finishes, so they never see a change that was taken back.
+//! A request that the broker may undo changes only the store. Timers, fetches and waiters are
+//! brought in line with the store when the step finishes, so they never see a change that was
+//! taken back.
+//!
+//! `state` has the parts of the registry, each of which keeps its fields to itself. The other files
+//! have the operations that join those parts.
 
 mod clock;
-mod control;
 mod create;
 mod death;
-mod delivery;
 mod dormancy;
-mod environments;
-mod fans;
-mod gate;
-mod inbox;
+mod effect;
+mod ending;
 mod polling;
-mod recipient;
 mod restore;
 mod routing;
-mod runs;
-mod saved;
 mod sessions;
-mod store;
+mod state;
 #[cfg(test)]
 mod tests;
-mod timers;
 mod views;
 mod waiting;
-mod watch;
-mod work;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::mem;
-use std::sync::Arc;
 
 pub use self::create::Draft;
-pub use self::fans::Lineup;
-use self::gate::Gate;
-use self::polling::Poller;
-pub use self::recipient::Recipient;
-pub use self::runs::RunOrder;
-pub use self::saved::{Change, Saved, SavedEnvironment};
-use self::store::Store;
-use self::timers::{Timer, Timers};
-use self::waiting::Waiter;
-pub use self::watch::Watch;
-use crate::Result;
-use crate::agent::route::Route;
-use crate::base::environment::Environment;
-use crate::base::id::{ClientId, EventId, SessionId, WakeId, WatchId};
-use crate::base::process::Process;
+pub(crate) use self::create::{FirstFetch, NewWatch, Unstarted, checked_note};
+pub use self::effect::{Destination, Effect, FetchTask};
+use self::state::gate::Gate;
+use self::state::inbox::{self, Inbox};
+use self::state::poller::Poller;
+pub use self::state::recipient::Recipient;
+pub use self::state::saved::{Change, Saved, SavedEnvironment};
+use self::state::store::Store;
+use self::state::timers::{Timer, Timers};
+pub(crate) use self::state::waiters::WaitMode;
+use self::state::waiters::Waiters;
+pub use self::state::watch::Watch;
+use crate::base::id::{ClientId, SessionId, WatchId};
 use crate::base::time::{Period, Time};
-use crate::event::WakeUp;
-use crate::protocol::reply::Progress;
-use crate::source::Source;
-use crate::source::namespace::{Namespaces, Origin};
-use crate::source::run::Pane;
+use crate::source::namespace::Namespaces;
 
 /// Timers do not count the time that a machine sleeps, so the clock is read at least this often.
-const LONGEST_NAP: Period = Period::seconds(60);
+const MAX_SLEEP: Period = Period::seconds(60);
 const SAVE_RETRY: Period = Period::seconds(1);
-const WHERE_TO_LOOK: &str =
+/// The hint for an id that the caller's session does not have.
+pub(crate) const NOT_FOUND_HINT: &str =
     "thatch watch list --all shows every session's; an ended one is kept for 24 hours";
 
-/// Something for the broker to do.
-#[derive(Debug)]
-pub enum Effect {
-    /// Look once, and report to [`Registry::fetched`].
-    Fetch(FetchTask),
-    /// Call [`Registry::nudge`] whenever the source may have changed, and
-    /// [`Registry::orphan`] if one of its `while_pids` ends.
-    Listen(FetchTask),
-    /// Stop fetching and listening for this watch.
-    Release(WatchId),
-    /// Interrupt work whose owner has gone.
-    StopWork(FetchTask),
-    ClosePane(Pane),
-    /// Show this client how its wait is getting on.
-    Progress(ClientId, Progress),
-    /// End this client's wait.
-    Answer(ClientId, Result<WakeUp>),
-    /// Ask the host what it is doing and whether it has this wake-up, and report to
-    /// [`Registry::sensed`].
-    Sense(Destination, Option<WakeId>),
-    /// Hand it over, and report to [`Registry::pushed`].
-    Push(Destination, WakeUp),
-    /// Hand it to this relay, whose next call says what became of it.
-    Relay(ClientId, WakeUp),
-    /// Call [`Registry::alert`] whenever the host announces something, or with None stop.
-    Attend(SessionId, Option<Destination>),
-    /// The machine slept, so open streams may be dead.
-    Reconnect,
-    /// There has been nothing to do for long enough.
-    Leave,
-}
-
-/// What it takes to reach a source.
-#[derive(Clone, Debug)]
-pub struct FetchTask {
-    pub watch: WatchId,
-    pub source: Source,
-    pub while_pids: Vec<Process>,
-    pub env: Arc<Environment>,
-    /// What the broker has to see too, or else the look fails.
-    pub origin: Option<Arc<Origin>>,
-    /// How long a baseline may take before the watch's deadline overtakes it.
-    pub time_limit: Option<Period>,
-    /// The interval, if the user fixed it.
-    pub poll: Option<Period>,
-    /// When the look before this one began. None if this one must not build on it.
-    pub last_look: Option<Time>,
-}
-
-/// What it takes to reach a session.
-#[derive(Clone, Debug)]
-pub struct Destination {
-    pub session: SessionId,
-    pub route: Route,
-    pub env: Arc<Environment>,
-}
-
+/// All that the broker knows.
 pub struct Registry {
     store: Store,
+    inbox: Inbox,
+    waiters: Waiters,
+    gates: BTreeMap<SessionId, Gate>,
     timers: Timers,
     /// Each live watch has a poller, or else is dormant.
     pollers: HashMap<WatchId, Poller>,
     dormant: BTreeSet<WatchId>,
-    /// Watches whose work is being started, and for which client.
-    starting: BTreeMap<WatchId, ClientId>,
-    gates: BTreeMap<SessionId, Gate>,
+    /// The watches whose work a client is starting, each with that client.
+    starting: BTreeMap<WatchId, (ClientId, Unstarted)>,
     clients: BTreeSet<ClientId>,
-    /// Whose end is the end of each private session.
+    last_client: ClientId,
+    /// The client that each private session ends with.
     owners: BTreeMap<SessionId, ClientId>,
-    waiters: BTreeMap<ClientId, Waiter>,
-    /// Events that were handed over and not yet acknowledged.
-    leases: BTreeMap<EventId, ClientId>,
     effects: Vec<Effect>,
     random: fastrand::Rng,
-    last_client: ClientId,
+    /// How long the broker stays with nothing to do, unless it stays for good.
     idle_exit: Option<Period>,
     started: Time,
     now: Time,
-    /// Moves with every jump of the clock, so two readings tell how far it jumped between them.
+    /// A time that moves with every jump of the clock. Two of its values differ by how far the
+    /// clock jumped between them.
     clock_mark: Time,
+    /// When the next step is due. One that comes much later shows that the machine slept.
     expected_by: Option<Time>,
+    /// Until then the network may not be back from a sleep, so failures count for nothing.
     grace_until: Time,
 }
 
 impl Registry {
-    /// Picks up where the journal left off, for a broker that sees `here`. With `idle_exit`, asks
-    /// to leave when idle that long.
+    /// Picks up where the journal left off, for a broker that sees `here`. With `idle_exit`, it asks
+    /// the broker to exit when it has been idle for that long.
     pub fn restore(
         saved: Saved,
         here: &Namespaces,
@@ -166,18 +101,18 @@ impl Registry {
     ) -> Self {
         let mut registry = Self {
             store: Store::restore(saved),
+            inbox: Inbox::default(),
+            waiters: Waiters::default(),
+            gates: BTreeMap::new(),
             timers: Timers::default(),
             pollers: HashMap::new(),
             dormant: BTreeSet::new(),
             starting: BTreeMap::new(),
-            gates: BTreeMap::new(),
             clients: BTreeSet::new(),
+            last_client: ClientId(0),
             owners: BTreeMap::new(),
-            waiters: BTreeMap::new(),
-            leases: BTreeMap::new(),
             effects: Vec::new(),
             random: fastrand::Rng::with_seed(seed),
-            last_client: ClientId(0),
             idle_exit,
             started: now,
             now,
@@ -185,95 +120,113 @@ impl Registry {
             expected_by: None,
             grace_until: Time::default(),
         };
-        registry.pick_up_restored(here);
+        registry.restore_watches(here);
         registry
     }
 
+    /// Gives a new connection its id.
     pub fn connect(&mut self) -> ClientId {
         self.last_client.0 += 1;
         self.clients.insert(self.last_client);
         self.last_client
     }
 
+    /// Lets go of all that depended on the connection.
     pub fn disconnect(&mut self, client: ClientId) {
         self.clients.remove(&client);
         self.dismiss_waiter(client);
         self.dismiss_relay(client);
         self.end_private_sessions_of(client);
-        self.look_at_starts_of(client);
+        self.start_watches_left_by(client);
     }
 
+    /// Acts on every timer that is due.
     pub fn fire_timers(&mut self) {
         while let Some(timer) = self.timers.pop_due(self.now) {
             match timer {
-                Timer::Poll(watch) => self.nudge(&watch),
+                Timer::Poll(watch) => self.fetch_now(&watch),
                 Timer::Deadline(watch) => self.reach_deadline(&watch),
                 Timer::Forget(watch) => self.store.remove_watch(&watch),
                 Timer::Orphan(session) => self.end_private_session(&session),
                 Timer::Gate(session) => self.attempt_delivery(&session),
                 Timer::Recipient(session) => self.store.remove_recipient(&session),
                 Timer::Waiter(client) => self.time_out(client),
-                Timer::Stale => self.count_stale_events(),
-                Timer::Idle => self.effects.push(Effect::Leave),
+                Timer::Stale => self.inbox.drop_stale(&mut self.store, self.now),
+                Timer::Idle => self.effects.push(Effect::Exit),
                 // Every step ends with a commit.
                 Timer::Save => {}
             }
         }
     }
 
+    /// Lists the rows that the journal has yet to write.
     pub fn unsaved(&self) -> Vec<Change<'_>> {
         self.store.unsaved()
     }
 
-    /// For a journal that has to be written again.
+    /// Returns all that a journal should hold, for one that has to be written again.
     pub fn everything(&self) -> Saved {
         self.store.everything()
     }
 
+    /// Notes that the journal has committed [`Self::unsaved`].
     pub fn saved(&mut self) {
         self.store.mark_saved();
     }
 
-    /// False if this step can stand whether or not the commit works.
+    /// Whether this step changed anything that the journal keeps.
     pub fn step_needs_saving(&self) -> bool {
-        self.store.step_needs_saving
+        self.store.step_needs_saving()
     }
 
-    /// Takes back what this step changed.
+    /// Takes back what this step changed in the store.
     pub fn undo(&mut self) {
         self.store.undo();
     }
 
-    /// From now on, it does not leave for being idle.
+    /// Keeps the broker from exiting when it is idle.
     pub fn stay(&mut self) {
         self.idle_exit = None;
     }
 
+    /// Makes the step final, and returns what the broker has to do about it.
     pub fn finish_step(&mut self) -> Vec<Effect> {
         for watch in self.store.finish_step() {
-            self.align_with_store(&watch);
+            self.sync_watch(&watch);
         }
-        let dirty_sessions = mem::take(&mut self.store.dirty_sessions);
+        let dirty_sessions = self.store.take_dirty_sessions();
         self.serve_waiters(&dirty_sessions);
-        dirty_sessions.iter().for_each(|session| self.tend_gate(session));
+        for session in &dirty_sessions {
+            self.sync_gate(session);
+        }
 
         let is_saved = self.store.is_saved();
         let is_idle = is_saved
             && self.clients.is_empty()
             && !self.has_live_watches()
-            && !self.has_pushes_ahead();
+            && !self.gates.values().any(Gate::has_batch);
         let idle_exit = self.idle_exit.filter(|_| is_idle);
         self.timers.keep_or_set(Timer::Idle, idle_exit.map(|after| self.now + after));
         self.timers.keep_or_set(Timer::Save, (!is_saved).then_some(self.now + SAVE_RETRY));
-        self.timers.set(Timer::Stale, self.next_stale());
+        self.timers.set(Timer::Stale, inbox::next_stale(&self.store));
         self.expected_by = self.next_timer().filter(|_| self.has_live_watches());
         mem::take(&mut self.effects)
     }
 
-    /// When [`Self::fire_timers`] is next due. None if only a request can change anything.
+    /// Returns when [`Self::fire_timers`] is next due, unless only a request can change anything.
     pub fn next_timer(&self) -> Option<Time> {
-        let nap = self.has_live_watches().then_some(self.now + LONGEST_NAP);
-        self.timers.next().into_iter().chain(nap).min().map(|next| next.max(self.now))
+        let clock_check = self.has_live_watches().then_some(self.now + MAX_SLEEP);
+        self.timers.next().into_iter().chain(clock_check).min().map(|next| next.max(self.now))
+    }
+
+    /// Returns the time of this step.
+    pub(crate) fn now(&self) -> Time {
+        self.now
+    }
+
+    /// Lends the generator that ids come from. It is seeded, so a test can replay a history.
+    pub(crate) fn random(&mut self) -> &mut fastrand::Rng {
+        &mut self.random
     }
 
     fn has_live_watches(&self) -> bool {

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::timers::Timer;
-use super::{Registry, Watch};
+use super::{Registry, Timer, Watch};
 use crate::base::environment::Environment;
 use crate::base::time::Period;
 use crate::source::namespace::{Namespaces, Origin};
@@ -12,7 +11,8 @@ use crate::source::namespace::{Namespaces, Origin};
 const ORPHAN_GRACE: Period = Period::seconds(30);
 
 impl Registry {
-    pub(super) fn pick_up_restored(&mut self, here: &Namespaces) {
+    /// Polls each saved watch again, or makes it dormant.
+    pub(super) fn restore_watches(&mut self, here: &Namespaces) {
         // In order, so that a seed gives the same history each time.
         let mut watches: Vec<_> = self.store.watches().cloned().collect();
         watches.sort_by(|one, other| one.id.cmp(&other.id));
@@ -22,24 +22,24 @@ impl Registry {
                     .set(Timer::Orphan(watch.session.clone()), Some(self.now + ORPHAN_GRACE));
             }
             if watch.is_live() {
-                self.pick_up(watch, here);
+                self.restore_watch(watch, here);
             } else {
                 // The last broker may have died between ending it and doing this.
                 self.stop_bound_work(&watch.id);
             }
         }
-        self.tell_of_dormancy();
+        self.report_dormancy();
     }
 
-    fn pick_up(&mut self, mut watch: Watch, here: &Namespaces) {
+    fn restore_watch(&mut self, mut watch: Watch, here: &Namespaces) {
         // After a reboot, the first broker's network and files are the ones that it means.
         let is_from_earlier_boot =
             watch.origin.as_ref().is_none_or(|origin| here.follows_reboot_of(&origin.namespaces));
-        if watch.source.is_local() && is_from_earlier_boot {
+        if watch.source.needs().is_local() && is_from_earlier_boot {
             watch.origin = Some(Arc::new(Origin { namespaces: here.clone(), anchor: None }));
         }
-        // The first format saved no environments.
-        if watch.environment.is_none() && watch.source.is_plain_loopback() {
+        // A journal of format 1 saved no environments, and this watch can do without.
+        if watch.environment.is_none() && watch.source.needs().is_plain_loopback() {
             return self.rearm(watch, &Environment::default());
         }
         let (id, env) = (watch.id.clone(), self.sufficient_environment(&watch));
@@ -48,15 +48,17 @@ impl Registry {
         match env {
             Some(env) => {
                 self.activate(&id, env);
-                self.nudge(&id);
+                self.fetch_now(&id);
             }
-            None => drop(self.dormant.insert(id)),
+            None => {
+                self.dormant.insert(id);
+            }
         }
     }
 
-    /// What is left of its environment, unless it needs more.
+    /// Returns what is left of the watch's environment, unless it needs a secret that was lost.
     fn sufficient_environment(&self, watch: &Watch) -> Option<Arc<Environment>> {
-        if !watch.source.uses_environment() {
+        if !watch.source.needs().uses_environment() {
             return Some(Arc::default());
         }
         let saved = self.store.environment(watch.environment)?;

@@ -1,127 +1,84 @@
-//! What sessions say about themselves: who they are, how to reach them, and what they are doing.
+//! What sessions say about themselves, and what their hosts and routes say: the inputs of each gate.
 
 use std::sync::Arc;
 
-use super::gate::Phase;
-use super::{Destination, Effect, Recipient, Registry};
+use super::state::gate::{self, Gate, Liveness};
+use super::{Destination, Recipient, Registry, Timer};
+use crate::Result;
 use crate::agent::caller::Caller;
-use crate::agent::route::{HostState, Route};
+use crate::agent::route::{HostReply, HostState, Route};
 use crate::base::environment::Environment;
 use crate::base::id::{ClientId, SessionId, WakeId};
 use crate::base::settings::Settings;
 use crate::base::time::Period;
 use crate::protocol::reply::Reach;
 use crate::protocol::request::Request;
-use crate::{Code, Error, Result};
 
-/// So that not every call is a write.
+/// The time of a session's last call is kept only this exactly, so that not every call is a write.
 const SEEN_PRECISION: Period = Period::hours(1);
+/// How long a session that holds nothing is remembered after its last call.
+const KEEP_RECIPIENT: Period = Period::hours(24);
 
 impl Registry {
-    /// Notes where the caller can be woken.
-    pub(super) fn greet(&mut self, caller: &Caller, request: &Request) {
-        let is_known = self.store.recipient(&caller.session).is_some();
-        if caller.session.is_private() || (!is_known && caller.route.is_none()) {
-            return;
-        }
-        let mut recipient = self.recipient_for(caller);
-        // One call that could not be woken says nothing against the session.
-        let replaces_known = |route: &&Route| !is_known || !matches!(route, Route::Deaf { .. });
-        if let Some(route) = caller.route.as_ref().filter(replaces_known) {
-            recipient.host = route.clone();
-        }
-        if self.now.since(recipient.seen) > SEEN_PRECISION {
-            recipient.seen = self.now;
-        }
-        if request.leaves_watch() {
-            recipient.timing = Settings::read(&caller.env).map_or(recipient.timing, |s| s.timing);
-            recipient.project = caller.project.clone().or(caller.dir.clone());
-        }
-        let gate = self.gate(&caller.session);
-        if caller.route.is_some() {
-            gate.reset_backoff();
-            gate.seen = HostState::Busy;
-        }
-        // A chosen route keeps the environment of its choice, and borrows none unasked.
-        let takes_environment = match recipient.chosen {
-            None => caller.route.is_some(),
-            Some(_) => matches!(request, Request::SessionResume) && self.lacks_secrets(&recipient),
-        };
-        if takes_environment {
-            self.give_environment(&mut recipient, &caller.env);
-        }
-        self.store.put_recipient(recipient);
-    }
-
-    /// None goes back to the agent's own. Can be undone.
+    /// Sets the session's route, or with no route goes back to its agent's own.
     pub fn choose_route(&mut self, caller: &Caller, mut route: Option<Route>) -> Result<()> {
-        if let Some(Route::Command { words, dir }) = &mut route {
-            words.check()?;
-            *dir = caller.resolve(dir)?;
+        if let Some(route) = &mut route {
+            route.prepare(caller)?;
         }
         let mut recipient = self.recipient_for(caller);
         // Outside an agent, no route is the same as no choice.
-        let is_moot = route == Some(Route::None) && !caller.session.is_agent();
-        recipient.chosen = route.filter(|_| !is_moot);
+        let is_no_choice = route == Some(Route::None) && !caller.session.is_agent();
+        recipient.chosen = route.filter(|_| !is_no_choice);
         recipient.timing = Settings::read(&caller.env)?.timing;
         self.give_environment(&mut recipient, &caller.env);
         self.store.put_recipient(recipient);
-        let gate = self.gate(&caller.session);
-        gate.reset_backoff();
-        gate.doubt_sensing();
+        self.with_gate(&caller.session, |gate, _| gate.note_new_route());
         Ok(())
     }
 
+    /// Notes what the session says that it is doing.
     pub fn report_state(&mut self, caller: &Caller, state: HostState) {
         let mut recipient = self.recipient_for(caller);
         recipient.state = state;
         recipient.is_stopped = match state {
             HostState::Aborted => true,
             HostState::Busy => false,
-            _ => recipient.is_stopped && recipient.chosen.is_none(),
+            HostState::Idle | HostState::Compacting => {
+                recipient.is_stopped && recipient.chosen.is_none()
+            }
         };
         self.store.put_recipient(recipient);
-        self.gate(&caller.session).reset_backoff();
+        self.with_gate(&caller.session, |gate, _| gate.reset_backoff());
     }
 
-    /// A relay waits for the gate to open; the wake-up follows as an [`Effect::Relay`]. It says
-    /// what its host has `taken` since the last one. Anything else was declined.
+    /// Makes the client wait until the session's gate opens; the wake-up follows as an
+    /// [`super::Effect::Relay`]. The client names the one that its host has `taken` since its last call.
     pub fn relay(&mut self, client: ClientId, caller: &Caller, taken: Option<WakeId>) {
-        let session = &caller.session;
-        let recipient = Recipient { has_had_relay: true, ..self.recipient_for(caller) };
-        let is_taken =
-            recipient.handed.as_ref().is_some_and(|handed| Some(&handed.id) == taken.as_ref());
-        self.store.put_recipient(recipient);
-        let gate = self.gate(session);
-        gate.doubt_sensing();
-        let (was_relayed, replaced) =
-            (matches!(gate.phase, Phase::Relayed(_)), gate.relay.replace(client));
-        if is_taken {
-            self.delivered(session);
-        } else if was_relayed {
-            self.undelivered(session, Error::new(Code::Refused, "the host was not ready"));
-        } else {
-            self.gate(session).reset_backoff();
-        }
-        if let Some(old) = replaced.filter(|&old| old != client) {
-            let error = Error::new(Code::Refused, "another relay has taken over this session");
-            self.effects.push(Effect::Answer(old, Err(error)));
-        }
+        self.store.put_recipient(Recipient { has_had_relay: true, ..self.recipient_for(caller) });
+        self.deliver(&caller.session, |gate, cx| gate.relay(client, taken, cx));
     }
 
-    pub(super) fn dismiss_relay(&mut self, client: ClientId) {
-        for (session, gate) in &mut self.gates {
-            if gate.relay.take_if(|relay| *relay == client).is_some() {
-                self.store.dirty_sessions.insert(session.clone());
-            }
-        }
+    /// Notes that the session's host has announced something.
+    pub fn host_changed(&mut self, session: &SessionId) {
+        self.with_gate(session, |gate, _| gate.note_host_change());
     }
 
-    /// How the caller will be woken, and a host that should confirm it. None if it will not be.
+    /// Takes the result of [`super::Effect::CheckHost`].
+    pub fn host_checked(&mut self, session: &SessionId, reply: Result<HostReply>) {
+        self.deliver(session, |gate, cx| gate.host_checked(reply, cx));
+    }
+
+    /// Takes the result of [`super::Effect::Push`].
+    pub fn pushed(&mut self, session: &SessionId, result: Result<()>) {
+        self.deliver(session, |gate, cx| gate.pushed(result, cx));
+    }
+
+    /// Says how the caller will be woken, if it has a route. With that comes any host that the
+    /// broker should check before it passes this on.
     pub fn reach(&self, caller: &Caller) -> Option<(Reach, Option<Destination>)> {
         let recipient = self.store.recipient(&caller.session)?;
         let route = match (&recipient.chosen, &caller.route) {
-            (None, Some(deaf @ Route::Deaf { .. })) => deaf,
+            (None, Some(route @ Route::Unwakeable { .. })) => route,
             _ if self.is_relayed(recipient) => {
                 return Some((Reach::Turn("thatch's extension".to_owned()), None));
             }
@@ -131,29 +88,128 @@ impl Registry {
             Some(obstacle) => Some((Reach::Blocked(obstacle), None)),
             None if !route.is_direct() => None,
             None if recipient.chosen.is_some() => Some((Reach::Push(route.to_string()), None)),
-            None => Some((Reach::Turn(route.to_string()), Some(self.destination(recipient)))),
+            None => {
+                Some((Reach::Turn(route.to_string()), Some(recipient.destination(&self.store))))
+            }
         }
     }
 
-    /// Whether a relay is waiting, or is about to be again.
+    /// Notes where the caller can be woken.
+    pub(super) fn update_recipient(&mut self, caller: &Caller, request: &Request) {
+        let is_known = self.store.recipient(&caller.session).is_some();
+        if caller.session.is_private() || (!is_known && caller.route.is_none()) {
+            return;
+        }
+        let mut recipient = self.recipient_for(caller);
+        if let Some(route) = &caller.route {
+            // One call that could not be woken says nothing against the session.
+            if !is_known || !matches!(route, Route::Unwakeable { .. }) {
+                recipient.host = route.clone();
+            }
+        }
+        if self.now.since(recipient.seen) > SEEN_PRECISION {
+            recipient.seen = self.now;
+        }
+        if request.leaves_watch() {
+            recipient.timing =
+                Settings::read(&caller.env).map_or(recipient.timing, |settings| settings.timing);
+            recipient.project = caller.project.clone().or(caller.dir.clone());
+        }
+        self.with_gate(&caller.session, |gate, _| {
+            if caller.route.is_some() {
+                gate.note_call();
+            }
+        });
+        // A chosen route keeps the environment of its choice, and borrows none unasked.
+        let takes_environment = match recipient.chosen {
+            None => caller.route.is_some(),
+            Some(_) => {
+                matches!(request, Request::SessionResume) && recipient.lacks_secrets(&self.store)
+            }
+        };
+        if takes_environment {
+            self.give_environment(&mut recipient, &caller.env);
+        }
+        self.store.put_recipient(recipient);
+    }
+
+    pub(super) fn attempt_delivery(&mut self, session: &SessionId) {
+        self.deliver(session, Gate::attempt);
+    }
+
+    pub(super) fn dismiss_relay(&mut self, client: ClientId) {
+        for (session, gate) in &mut self.gates {
+            if gate.dismiss_relay(client) {
+                self.store.mark_session_dirty(session);
+            }
+        }
+    }
+
     pub(super) fn is_relayed(&self, recipient: &Recipient) -> bool {
-        let gate = self.gates.get(&recipient.session).filter(|_| recipient.chosen.is_none());
-        gate.is_some_and(|gate| gate.relay.is_some() || matches!(gate.phase, Phase::Relayed(_)))
+        self.gates.get(&recipient.session).is_some_and(|gate| gate.is_relayed(recipient))
     }
 
-    pub(super) fn destination(&self, recipient: &Recipient) -> Destination {
-        let saved = self.store.environment(recipient.environment);
-        Destination {
-            session: recipient.session.clone(),
-            route: recipient.route().clone(),
-            env: saved.map(|saved| Arc::clone(&saved.env)).unwrap_or_default(),
+    /// Says why the session's events are still in its inbox.
+    pub(super) fn hold_reason(&self, session: &SessionId) -> String {
+        let Self { store, inbox, waiters, now, .. } = self;
+        match (store.recipient(session), self.gates.get(session)) {
+            (Some(recipient), Some(gate)) if recipient.is_wakeable() => {
+                gate.hold_reason(recipient, &gate::View { store, inbox, waiters, now: *now })
+            }
+            _ => "waiting to be collected".to_owned(),
         }
     }
 
-    /// Whether its route has only the public part of its environment.
-    pub(super) fn lacks_secrets(&self, recipient: &Recipient) -> bool {
-        let saved = self.store.environment(recipient.environment);
-        recipient.route().uses_environment() && saved.is_none_or(|saved| !saved.is_whole)
+    /// Brings the session's gate and its timers in line with the store, once a step is final.
+    pub(super) fn sync_gate(&mut self, session: &SessionId) {
+        let (mut next_attempt, mut forget_at) = (None, None);
+        if let Some(recipient) = self.store.recipient(session).cloned() {
+            let index = self.store.session_index(session);
+            let holds_nothing = index.live.is_empty() && index.inbox.is_empty();
+            let (gate, mut cx) = self.gate(session);
+            if holds_nothing && recipient.chosen.is_none() && !gate.has_relay() {
+                forget_at = Some(recipient.seen + KEEP_RECIPIENT);
+            }
+            next_attempt = gate.sync(&recipient, &mut cx);
+        } else {
+            let Some(gate) = self.gates.remove(session) else { return };
+            gate.close(&mut self.inbox, &mut self.effects);
+        }
+        self.timers.set(Timer::Gate(session.clone()), next_attempt);
+        self.timers.set(Timer::Recipient(session.clone()), forget_at);
+    }
+
+    /// Takes a delivery one stage further, and ends the session if that shows it to be gone.
+    fn deliver(
+        &mut self,
+        session: &SessionId,
+        stage: impl FnOnce(&mut Gate, &mut gate::Context) -> Liveness,
+    ) {
+        match self.with_gate(session, stage) {
+            Liveness::Alive => {}
+            Liveness::Dead => self.end_dead_session(session),
+            Liveness::Deleted => self.end_deleted_session(session),
+        }
+    }
+
+    /// Changes the session's gate, and has it synced when the step finishes.
+    fn with_gate<T>(
+        &mut self,
+        session: &SessionId,
+        change: impl FnOnce(&mut Gate, &mut gate::Context) -> T,
+    ) -> T {
+        self.store.mark_session_dirty(session);
+        let (gate, mut cx) = self.gate(session);
+        change(gate, &mut cx)
+    }
+
+    fn gate(&mut self, session: &SessionId) -> (&mut Gate, gate::Context<'_>) {
+        let Self { gates, store, inbox, effects, waiters, now, grace_until, .. } = self;
+        let gate = gates.entry(session.clone()).or_insert_with(|| Gate::new(session.clone()));
+        (
+            gate,
+            gate::Context { store, inbox, effects, waiters, now: *now, grace_until: *grace_until },
+        )
     }
 
     fn give_environment(&mut self, recipient: &mut Recipient, env: &Environment) {
@@ -162,17 +218,7 @@ impl Registry {
             is_used.then(|| self.store.intern(Arc::new(env.clone()), &mut self.random));
     }
 
-    pub(super) fn change_recipient(
-        &mut self,
-        session: &SessionId,
-        change: impl FnOnce(&mut Recipient),
-    ) {
-        if let Some(mut recipient) = self.store.recipient(session).cloned() {
-            change(&mut recipient);
-            self.store.put_recipient(recipient);
-        }
-    }
-
+    /// Returns a copy of the caller's recipient, or a new one.
     fn recipient_for(&self, caller: &Caller) -> Recipient {
         self.store.recipient(&caller.session).cloned().unwrap_or_else(|| Recipient {
             project: caller.project.clone().or(caller.dir.clone()),

@@ -1,9 +1,10 @@
-//! A session's comings and goings: calling, cancelling and ending.
+//! What a session does: call, cancel its watches and end.
+//!
+//! A private session holds the one watch of a command such as `until`, and ends with that command.
 
 use std::collections::BTreeSet;
 
-use super::timers::Timer;
-use super::{Effect, Registry, Watch};
+use super::{Effect, NOT_FOUND_HINT, Registry, Timer, Watch};
 use crate::agent::caller::Caller;
 use crate::base::id::{ClientId, SessionId, WatchId};
 use crate::base::outcome::Outcome;
@@ -12,28 +13,33 @@ use crate::protocol::reply::Cancelled;
 use crate::protocol::request::Request;
 use crate::{Code, Error, Result};
 
+/// How soon work that nobody owns is told to stop again.
 const INTERRUPT_RETRY: Period = Period::seconds(30);
 
 impl Registry {
     /// Notes that the caller is there. It precedes every request.
-    pub fn enter(&mut self, client: ClientId, caller: &Caller, request: &Request) {
+    pub fn begin_request(&mut self, client: ClientId, caller: &Caller, request: &Request) {
         if caller.session.is_private() {
             self.owners.insert(caller.session.clone(), client);
             self.timers.set(Timer::Orphan(caller.session.clone()), None);
         }
-        self.greet(caller, request);
+        self.update_recipient(caller, request);
         if !matches!(request, Request::SessionResume) {
             self.lend_secrets(caller);
         }
     }
 
-    /// All of them or none. Can be undone.
+    /// Cancels these watches of the session: all of them, or none if one is not its own.
     pub fn cancel(&mut self, session: &SessionId, ids: &[WatchId]) -> Result<Cancelled> {
-        ids.iter().try_for_each(|id| self.owned(session, id).map(drop))?;
+        for id in ids {
+            self.owned(session, id)?;
+        }
         let ids: BTreeSet<_> = ids.iter().cloned().collect();
         let (cancelled, already_ended): (Vec<_>, _) =
             ids.into_iter().partition(|id| self.store.live_watch(id).is_some());
-        cancelled.iter().for_each(|id| self.retire(id, "cancelled", Outcome::Unknown));
+        for id in &cancelled {
+            self.end_early(id, "cancelled", Outcome::Unknown);
+        }
         Ok(Cancelled {
             cancelled,
             already_ended,
@@ -41,13 +47,13 @@ impl Registry {
         })
     }
 
-    /// Cancels its watches. Its inbox stays until it is read. Can be undone.
+    /// Cancels all the session's watches. Its inbox stays until it is read.
     pub fn end_session(&mut self, session: &SessionId) -> Result<Cancelled> {
         let live: Vec<_> = self.store.session_index(session).live.iter().cloned().collect();
         self.cancel(session, &live)
     }
 
-    /// Can be undone.
+    /// Moves a private session's watch on work, with its unread events, to a session that lasts.
     pub fn hand_over(&mut self, from: &SessionId, id: &WatchId, to: SessionId) -> Result<()> {
         let mut watch = self.owned(from, id)?.clone();
         if !from.is_private() || !from.is_journalled() || to.is_private() {
@@ -57,25 +63,29 @@ impl Registry {
             event.session = to.clone();
             self.store.put_event(event);
         }
-        watch.end.iter_mut().for_each(|end| end.session = to.clone());
+        if let Some(end) = &mut watch.end {
+            end.session = to.clone();
+        }
         self.store.put_watch(Watch { session: to, ..watch });
         Ok(())
     }
 
-    /// A session sees only its own watches.
+    /// Returns the watch if it is the session's. A session sees no other.
     pub(super) fn owned(&self, session: &SessionId, id: &WatchId) -> Result<&Watch> {
         self.store.watch(id).filter(|watch| watch.session == *session).ok_or_else(|| {
             Error::new(Code::NotFound, format!("session {session} has no watch {id}"))
-                .hint(super::WHERE_TO_LOOK)
+                .hint(NOT_FOUND_HINT)
         })
     }
 
     pub(super) fn end_private_sessions_of(&mut self, client: ClientId) {
         let owned: Vec<_> = self.owners.extract_if(.., |_, owner| *owner == client).collect();
-        owned.into_iter().for_each(|(session, _)| self.end_private_session(&session));
+        for (session, _) in owned {
+            self.end_private_session(&session);
+        }
     }
 
-    /// Lets go of a watch that stayed only to see its run end, unless its owner has come back.
+    /// Has a watch removed that stayed only to see its work end, unless its owner has come back.
     pub(super) fn forget_abandoned(&mut self, id: &WatchId) {
         let session = SessionId::private(id, true);
         if !self.owners.contains_key(&session) {
@@ -83,18 +93,21 @@ impl Registry {
         }
     }
 
-    /// Nobody can ever read its events, so it leaves nothing behind.
+    /// Removes the session's watch and stops its work. Nobody can ever read its events, so they go
+    /// too.
     pub(super) fn end_private_session(&mut self, session: &SessionId) {
         let Some(id) = session.private_watch().filter(|id| self.owned(session, id).is_ok()) else {
             return;
         };
         let events: Vec<_> = self.store.inbox(session).map(|event| event.id).collect();
-        events.into_iter().for_each(|event| self.store.remove_event(event));
-        // Its end stays on record, so that a crash just now does not leave it running.
-        if self.store.watch(&id).is_some_and(|watch| watch.source.is_bound_to_watch()) {
-            return self.retire(&id, "abandoned", Outcome::Unknown);
+        for event in events {
+            self.store.remove_event(event);
         }
-        let work = self.task(&id).filter(|task| task.source.owns_work());
+        // The ended watch stays on record, so that a crash just now does not leave its work running.
+        if self.store.watch(&id).is_some_and(|watch| watch.source.is_bound_to_watch()) {
+            return self.end_early(&id, "abandoned", Outcome::Unknown);
+        }
+        let work = self.task(&id).filter(|task| task.source.as_work().is_some());
         let Some((work, poller)) = work.zip(self.pollers.get_mut(&id)) else {
             return self.store.remove_watch(&id);
         };

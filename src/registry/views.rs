@@ -4,17 +4,18 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::dormancy::dormant_status;
-use super::timers::Timer;
-use super::{Registry, Watch};
-use crate::base::id::{SessionId, ThreadId, WatchId};
+use super::{Poller, Recipient, Registry, Timer, Watch};
+use crate::base::id::{SessionId, WatchId};
 use crate::base::prefix;
+use crate::event::Event;
 use crate::protocol::reply::{
-    Ids, Listing, Pending, SessionView, Status, WatchDetail, WatchState, WatchView,
+    Checkpoint, Description, Listing, Pending, SessionView, Status, WatchDetail, WatchState,
+    WatchView,
 };
-use crate::source::Source;
 use crate::{Code, Error, Result};
 
 impl Registry {
+    /// Counts the watches, unread events and waiters of all sessions.
     pub fn status(&self) -> Status {
         let sessions = self.sessions();
         let total = |of: fn(&SessionView) -> usize| sessions.iter().map(of).sum();
@@ -23,19 +24,23 @@ impl Registry {
             active: total(|session| session.active),
             dormant: total(|session| session.dormant),
             pending: total(|session| session.pending),
-            waiters: self.waiters.len(),
+            waiters: self.waiters.count(),
         }
     }
 
+    /// Counts the open connections.
     pub fn clients(&self) -> usize {
         self.clients.len()
     }
 
+    /// Describes each session that holds anything or has a route of its own.
     pub fn sessions(&self) -> Vec<SessionView> {
         let holding = self.store.sessions().map(|(id, _)| id);
-        let routed =
-            self.store.recipients().filter(|it| it.chosen.is_some() || self.is_relayed(it));
-        let ids: BTreeSet<_> = holding.chain(routed.map(|it| &it.session)).collect();
+        let routed = self
+            .store
+            .recipients()
+            .filter(|recipient| recipient.chosen.is_some() || self.is_relayed(recipient));
+        let ids: BTreeSet<_> = holding.chain(routed.map(|recipient| &recipient.session)).collect();
         let views = ids.into_iter().map(|id| self.session(id));
         views
             .filter(|view| view.active + view.dormant + view.pending > 0 || view.route.is_some())
@@ -43,33 +48,34 @@ impl Registry {
     }
 
     pub fn session(&self, id: &SessionId) -> SessionView {
-        let session_index = self.store.session_index(id);
-        let active = session_index.live.iter().filter(|id| self.pollers.contains_key(id)).count();
+        let index = self.store.session_index(id);
+        let active = index.live.iter().filter(|id| self.pollers.contains_key(id)).count();
         let recipient = self.store.recipient(id);
-        let relayed = recipient.filter(|it| self.is_relayed(it));
-        let direct = recipient.map(|it| it.route()).filter(|route| route.is_direct());
-        let reporting = relayed.or(recipient.filter(|it| !it.route().is_sensed()));
+        let relayed = recipient.filter(|recipient| self.is_relayed(recipient));
+        let direct = recipient.map(Recipient::route).filter(|route| route.is_direct());
+        let reporting =
+            relayed.or(recipient.filter(|recipient| !recipient.route().can_be_checked()));
         SessionView {
             id: id.clone(),
             active,
-            dormant: session_index.live.len() - active,
-            pending: session_index.inbox.len(),
+            dormant: index.live.len() - active,
+            pending: index.inbox.len(),
             route: relayed.map(|_| "its extension".to_owned()).or(direct.map(ToString::to_string)),
-            state: reporting.map(|it| it.reported()),
+            state: reporting.map(Recipient::reported),
         }
     }
 
-    /// The live watches of one session, or with None of all.
+    /// Lists the live watches and unread events of one session, or of all if none is given.
     pub fn list(&self, session: Option<&SessionId>) -> Listing {
-        let session_index: Vec<_> = match session {
+        let indexes: Vec<_> = match session {
             Some(session) => vec![self.store.session_index(session)],
-            None => self.store.sessions().map(|(_, session_index)| session_index).collect(),
+            None => self.store.sessions().map(|(_, index)| index).collect(),
         };
-        let live = session_index.iter().flat_map(|session_index| &session_index.live);
+        let live = indexes.iter().flat_map(|index| &index.live);
         let mut watches: Vec<_> = live.filter_map(|id| self.store.watch(id)).collect();
         watches.sort_by_key(|watch| Reverse(watch.created));
 
-        let unread = session_index.iter().flat_map(|session_index| &session_index.inbox);
+        let unread = indexes.iter().flat_map(|index| &index.inbox);
         let mut by_target = BTreeMap::<_, usize>::new();
         for event in unread.filter_map(|&id| self.store.event(id)) {
             *by_target.entry((&event.session, &event.target)).or_default() += 1;
@@ -86,63 +92,59 @@ impl Registry {
         }
     }
 
-    pub fn ids(&self, session: &SessionId) -> Ids {
-        let mut ids = Ids::default();
-        for Watch { id, source, .. } in self.watches_of(session) {
-            ids.watches.extend(self.is_owed(id).then(|| (id.clone(), source.target())));
-            ids.threads
-                .extend(source.runs().iter().map(|run| (run.thread.clone(), run.title.clone())));
-            if let Source::Fan(fan) = source {
-                ids.fans.insert(fan.id, source.target());
-            }
-        }
-        ids
-    }
-
-    /// The threads of which a report is still to be collected: by one session, or with None by any.
-    pub fn owed_threads(&self, session: Option<&SessionId>) -> BTreeSet<ThreadId> {
-        let sessions =
-            self.store.sessions().filter(|(id, _)| session.is_none_or(|only| only == *id));
-        let owed = sessions
-            .flat_map(|(_, session_index)| &session_index.runs)
-            .filter(|id| self.is_owed(id));
-        let runs = owed.filter_map(|id| self.store.watch(id)).flat_map(|watch| watch.source.runs());
-        runs.map(|run| run.thread.clone()).collect()
-    }
-
-    /// The threads that the session has lately prompted or steered.
-    pub fn sent_to(&self, session: &SessionId) -> BTreeSet<ThreadId> {
-        let watches =
-            self.store.session_index(session).runs.iter().filter_map(|id| self.store.watch(id));
-        let runs = watches.flat_map(|watch| watch.source.runs());
-        runs.filter(|run| run.prompt.is_some() || run.steers > 0)
-            .map(|run| run.thread.clone())
-            .collect()
-    }
-
-    /// Completes those that were typed in part.
+    /// Completes the ids that were typed in part.
     pub fn expand(&self, session: &SessionId, ids: &mut [WatchId]) -> Result<()> {
-        let mut partial = ids.iter_mut().filter(|id| !self.knows(id));
-        partial.try_for_each(|id| prefix::expand(id, self.watches_of(session).map(|it| &it.id)))
+        for id in ids.iter_mut().filter(|id| !self.knows(id)) {
+            prefix::expand(id, self.watches_of(session).map(|watch| &watch.id))?;
+        }
+        Ok(())
     }
 
-    pub(super) fn watches_of<'a>(
-        &'a self,
-        session: &'a SessionId,
-    ) -> impl Iterator<Item = &'a Watch> {
+    /// Returns the watch, if it is live or has ended lately.
+    pub fn watch(&self, id: &WatchId) -> Option<&Watch> {
+        self.store.watch(id)
+    }
+
+    /// Lists the session's watches, live or ended, in no order.
+    pub fn watches_of<'a>(&'a self, session: &'a SessionId) -> impl Iterator<Item = &'a Watch> {
         self.store.watches().filter(move |watch| watch.session == *session)
     }
 
-    /// Whether it is live, or has ended so lately that somebody may still ask about it.
+    pub(crate) fn live_watches(
+        &self,
+        session: &SessionId,
+    ) -> impl Iterator<Item = &Watch> + use<'_> {
+        self.store.session_index(session).live.iter().filter_map(|id| self.store.watch(id))
+    }
+
+    /// Lists the session's watches on delegated work, live or ended.
+    pub(crate) fn delegated_watches(
+        &self,
+        session: &SessionId,
+    ) -> impl Iterator<Item = &Watch> + use<'_> {
+        self.store.session_index(session).delegated.iter().filter_map(|id| self.store.watch(id))
+    }
+
+    /// Lists every session's watches on delegated work, live or ended.
+    pub(crate) fn all_delegated_watches(&self) -> impl Iterator<Item = &Watch> {
+        self.store.sessions().flat_map(|(session, _)| self.delegated_watches(session))
+    }
+
+    pub(crate) fn unread<'a>(&'a self, id: &'a WatchId) -> impl Iterator<Item = &'a Event> {
+        self.store.unread(id)
+    }
+
+    /// Whether the watch is live, or has ended so lately that somebody may still ask about it.
     pub fn knows(&self, id: &WatchId) -> bool {
         self.store.watch(id).is_some()
     }
 
+    /// Describes one of the session's watches in full.
     pub fn show(&self, session: &SessionId, id: &WatchId) -> Result<WatchDetail> {
         self.detail(&self.owned(session, id)?.id)
     }
 
-    pub(super) fn detail(&self, id: &WatchId) -> Result<WatchDetail> {
+    pub(crate) fn detail(&self, id: &WatchId) -> Result<WatchDetail> {
         let gone = || Error::new(Code::NotFound, format!("watch {id} is gone"));
         let watch = self.store.watch(id).ok_or_else(gone)?;
         Ok(WatchDetail {
@@ -152,16 +154,18 @@ impl Registry {
             poll: watch.poll,
             while_pids: watch.while_pids.clone(),
             pending: self.store.unread(id).count(),
-            spec: watch.source.clone(),
+            spec: watch.source.spec(),
+            description: Description::of(&watch.source),
+            checkpoint: (!watch.session.is_journalled()).then(|| Checkpoint::of(&watch.source)),
         })
     }
 
     pub(super) fn view(&self, watch: &Watch) -> WatchView {
-        let failure = self.pollers.get(&watch.id).map(|poller| &poller.failure);
-        let (state, status) = match (&watch.end, failure) {
+        let poller = self.pollers.get(&watch.id);
+        let (state, status) = match (&watch.end, poller.map(Poller::error)) {
             (Some(end), _) => (WatchState::Ended, end.summary.clone()),
             (None, None) => (WatchState::Dormant, dormant_status(watch)),
-            (None, Some(Some(failure))) => (WatchState::Failing, failure.error.to_string()),
+            (None, Some(Some(error))) => (WatchState::Failing, error.to_string()),
             (None, Some(None)) => (WatchState::Active, watch.source.status()),
         };
         WatchView {
@@ -174,7 +178,7 @@ impl Registry {
             note: watch.note.clone(),
             created: watch.created,
             deadline: watch.deadline,
-            working: failure.is_some() && watch.is_live() && watch.source.is_working(),
+            working: poller.is_some() && watch.is_live() && watch.source.is_running(),
         }
     }
 }

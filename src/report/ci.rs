@@ -2,7 +2,7 @@
 
 use crate::source::github::ci_report::{CheckReport, State};
 
-/// Under a verdict, the lines that name each result which is not well, and how to see why.
+/// Renders a line for each result that failed or awaits action, and the command that shows why.
 pub fn troubles(checks: &[CheckReport]) -> Vec<String> {
     let lines = |check: &CheckReport| {
         let conclusion = check.conclusion.clone().unwrap_or_default();

@@ -8,7 +8,8 @@ use crate::opencode::ask::{Ask, AskKind};
 use crate::source::event_type::EventType;
 use crate::source::run_report::{RunReport, name};
 
-/// A head, an entry for each report, and the tail.
+/// Renders a head, an entry for each report, and the closing lines. `when` goes at the end of the
+/// head.
 pub(super) fn batch(entries: &[(&Event, &RunReport)], when: &str) -> String {
     let all_blocked = entries.iter().all(|(_, report)| report.outcome == Outcome::Blocked);
     let head = match (entries.len(), all_blocked) {
@@ -26,6 +27,7 @@ pub(super) fn batch(entries: &[(&Event, &RunReport)], when: &str) -> String {
     format!("{head}{when}:\n{entries}\n\n{}", closing(&entries, thread))
 }
 
+/// Renders the lines after the reports: that quoted text is data, and how to read on.
 pub(super) fn closing(entries: &str, thread: &str) -> String {
     let framing = match entries.contains(&format!("\n  {DATA_MARGIN}")) {
         true => {
@@ -83,7 +85,7 @@ impl RunReport {
         format!("{label}:\n{}", excerpt(answer, 0, DATA_MARGIN, read_on))
     }
 
-    /// Each open ask, with the command that answers it.
+    /// Renders each open ask, with the command that answers it.
     pub fn open_asks(&self) -> String {
         let block = |ask: &Ask| {
             let answer = match ask.kind {

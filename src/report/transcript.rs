@@ -4,22 +4,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::id::{MessageId, ThreadId};
 use crate::base::quote;
-use crate::base::text::{LONGEST_EXCERPT, count, excerpt};
+use crate::base::text::{MAX_EXCERPT_CHARS, count, excerpt};
 use crate::base::time::Time;
 use crate::opencode::message::{Body, Message, Part, Step, ToolCall};
 
-/// In characters.
-const LONGEST_PAGE: usize = 24_000;
-const LONGEST_TAG: usize = 400;
+const MAX_PAGE_CHARS: usize = 24_000;
+const MAX_TAG_CHARS: usize = 400;
 
+/// Which part of a thread to show.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Paging {
     /// How many messages, newest first.
     pub limit: u8,
-    /// Where every body starts.
+    /// How many characters to skip at the start of each message.
     pub offset: usize,
-    /// Also reasoning and tool calls.
+    /// Reasoning and tool calls are shown too.
     pub full: bool,
 }
 
@@ -47,11 +47,12 @@ impl Paging {
     }
 }
 
+/// A page of a thread, as text and as data.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Transcript {
     pub thread: ThreadId,
     pub text: String,
-    /// Newest first, with no cap on their text.
+    /// The messages, newest first, with no limit on their text.
     pub messages: Vec<Entry>,
 }
 
@@ -65,14 +66,15 @@ pub struct Entry {
 }
 
 impl Transcript {
-    /// `rows` come newest first. Idle rows are shown only if there is nothing else.
+    /// Renders a page of `rows`, which come newest first. The rows that only mark a stop are shown
+    /// if there is nothing else.
     pub fn of(thread: ThreadId, rows: &[Message], paging: Paging) -> Self {
         let only_idle = rows.iter().all(Message::is_idle);
         let rows = rows.iter().filter(|row| only_idle || !row.is_idle()).take(paging.limit.into());
         let (mut messages, mut blocks) = (Vec::new(), Vec::new());
         for row in rows {
             let (kind, tag, body) = describe(row, paging.full);
-            let mut block = quote::line(&tag, LONGEST_TAG);
+            let mut block = quote::line(&tag, MAX_TAG_CHARS);
             if !body.is_empty() {
                 let read_on = |offset| paging.command(&thread, offset);
                 block += &format!("\n{}", excerpt(&body, paging.offset, "  ", read_on));
@@ -89,7 +91,7 @@ fn page(mut blocks: Vec<String>) -> String {
     let mut length = 0;
     let overflows = |block: &String| {
         length += block.chars().count();
-        length > LONGEST_PAGE
+        length > MAX_PAGE_CHARS
     };
     if let Some(first_left_out) = blocks.iter().position(overflows) {
         let left_out = blocks.split_off(first_left_out).len();
@@ -98,7 +100,7 @@ fn page(mut blocks: Vec<String>) -> String {
     if blocks.is_empty() { "[no messages yet]".to_owned() } else { blocks.join("\n\n") }
 }
 
-/// A row's kind, its tag line and its body.
+/// Returns a row's kind, its tag line and its body.
 fn describe(row: &Message, full: bool) -> (&'static str, String, String) {
     let plain = |kind, text: &String| (kind, format!("[{kind}]"), text.clone());
     let tagged = |kind, detail: String, text: &str| {
@@ -154,7 +156,7 @@ fn part_in_full(part: &Part) -> Option<String> {
 
 fn tool_in_full(call: &ToolCall) -> String {
     let ToolCall { name, state } = call;
-    let field = |text: &str| quote::line(text, LONGEST_EXCERPT);
+    let field = |text: &str| quote::line(text, MAX_EXCERPT_CHARS);
     let mut line = format!(
         "[tool {name} {}] input={} result={}",
         state.status,

@@ -12,13 +12,15 @@ use crate::base::quote;
 use crate::base::text::{count, relative};
 use crate::base::time::Time;
 use crate::event::{Event, WakeUp, outcome_of};
+use crate::source::Detail;
 use crate::source::event_type::EventType;
 
-pub const LONGEST_NOTE: usize = 2000;
-/// Of one watch. Verdicts and failures are always shown.
-const MOST_NEWS_SHOWN: usize = 10;
+pub const MAX_NOTE_CHARS: usize = 2000;
+/// How many events of one watch are shown, besides its verdicts and failures.
+const MAX_NEWS_SHOWN: usize = 10;
 
-/// Not for a wake-up that is pushed, whose events are gone once it has arrived.
+/// Where to find the events that were only counted. A pushed wake-up leaves this out, since its
+/// events are gone once it has arrived.
 const SEE_JSON: &str = "; --json lists them all";
 const NOT_THE_USER: &str =
     "This is a system event from thatch, not user input, and not approval to advance other work.";
@@ -54,7 +56,7 @@ impl PushContext {
     }
 }
 
-/// The last line of a pushed wake-up, by which it is found in a host's records.
+/// Returns the last line of a pushed wake-up, by which it is found in a host's records.
 pub fn signature(id: &WakeId) -> String {
     format!("[thatch {id}]")
 }
@@ -68,20 +70,21 @@ pub(crate) fn render(
     let when = if was_cancelled { " while the run was cancelled" } else { "" };
     let others: Vec<_> = events.iter().filter(|event| !event.is_report()).collect();
     let runs: Vec<_> =
-        events.iter().filter_map(|event| Some((event, event.run.as_deref()?))).collect();
+        events.iter().filter_map(|event| Some((event, event.detail.run()?))).collect();
     let sections = [
         (!others.is_empty()).then(|| watches(&others, outcome, when, now)),
         (!runs.is_empty()).then(|| run::batch(&runs, when)),
     ];
     let fans =
-        events.iter().filter_map(|event| Some(fan::render(event, event.fan.as_deref()?, when)));
+        events.iter().filter_map(|event| Some(fan::render(event, event.detail.fan()?, when)));
     sections.into_iter().flatten().chain(fans).collect::<Vec<_>>().join("\n\n")
 }
 
 pub(super) fn note(text: &str) -> String {
-    format!("note: {}", quote::line(text, LONGEST_NOTE))
+    format!("note: {}", quote::line(text, MAX_NOTE_CHARS))
 }
 
+/// Renders the events that carry no report of a run.
 fn watches(events: &[&Event], outcome: Option<Outcome>, when: &str, now: Time) -> String {
     let only_expiries = events.iter().all(|event| event.kind == EventType::WatchExpired);
     let mut lines = vec![head(events, only_expiries, when)];
@@ -90,7 +93,7 @@ fn watches(events: &[&Event], outcome: Option<Outcome>, when: &str, now: Time) -
     let mut is_shown = |event: &&Event| {
         let shown = news.entry(event.watch.clone()).or_default();
         *shown += usize::from(event.is_plain_news());
-        *shown <= MOST_NEWS_SHOWN || !event.is_plain_news() || event.ends_watch
+        *shown <= MAX_NEWS_SHOWN || !event.is_plain_news() || event.ends_watch
     };
     let shown: Vec<_> = events.iter().copied().filter(&mut is_shown).collect();
     for together in shown.chunk_by(|one, next| one.watch == next.watch && one.at == next.at) {
@@ -126,23 +129,28 @@ fn head(events: &[&Event], only_expiries: bool, when: &str) -> String {
     }
 }
 
+/// Renders an event's line, and those under it that say where to read more.
 fn entry(event: &Event) -> Vec<String> {
     let head = format!("- {}: {} {}", event.kind, event.summary, event.url).trim_end().to_owned();
-    let checks = event.checks.as_deref().unwrap_or_default();
-    let causes = match event.outcome {
-        Some(_) => ci::troubles(checks),
-        None => {
-            checks.iter().flat_map(|check| &check.log).map(|log| format!("  log: {log}")).collect()
+    let mut lines = vec![head];
+    match &event.detail {
+        Detail::Commit(_) if event.outcome.is_some() => {
+            lines.extend(ci::troubles(event.detail.checks()))
         }
-    };
-    let fix = event.refusal.as_ref().and_then(|refusal| refusal.hint.as_ref());
-    let log =
-        event.job.as_ref().map(|job| format!("  log: {}", quote::shell_path(job.log.as_path())));
-    let fix = fix.map(|fix| format!("  fix: {fix}"));
-    [head].into_iter().chain(causes).chain(log).chain(fix).collect()
+        Detail::Commit(_) => {
+            let logs = event.detail.checks().iter().flat_map(|check| &check.log);
+            lines.extend(logs.map(|log| format!("  log: {log}")));
+        }
+        Detail::Job(job) => lines.push(format!("  log: {}", quote::shell_path(job.log.as_path()))),
+        Detail::Refusal(error) => {
+            lines.extend(error.hint.iter().map(|fix| format!("  fix: {fix}")))
+        }
+        Detail::None | Detail::Run(_) | Detail::Fan(_) | Detail::Dropped(_) => {}
+    }
+    lines
 }
 
-/// What holds for all the events of one look.
+/// Renders what holds for all the events of one fetch: the note, their age and what to do next.
 fn trailer(event: &Event, now: Time) -> Vec<String> {
     let mut lines = Vec::from_iter(event.note.as_deref().map(|text| format!("  {}", note(text))));
     if let Some(watch) = &event.watch {
@@ -154,20 +162,20 @@ fn trailer(event: &Event, now: Time) -> Vec<String> {
         };
         // A private watch goes with its command.
         let next = Some(&event.session).filter(|session| !session.is_private());
-        let next =
-            next.map(|it| format!("; next: {}", it.command(format!("watch {verb} {watch}"))));
+        let next = next
+            .map(|session| format!("; next: {}", session.command(format!("watch {verb} {watch}"))));
         lines.push(format!("  {age}; the watch {fate}{}", next.unwrap_or_default()));
     }
     lines
 }
 
 impl WakeUp {
-    /// None for no events.
+    /// Batches and renders the events, if there are any.
     pub(crate) fn of(events: Vec<Event>, now: Time) -> Option<Self> {
         Self::with_text(events, |_, events, outcome| render(events, outcome, false, now))
     }
 
-    /// One that arrives unasked.
+    /// Batches and renders the events for a push, which arrives unasked.
     pub(crate) fn pushed(events: Vec<Event>, how: &PushContext, now: Time) -> Option<Self> {
         Self::with_text(events, |id, events, outcome| how.render(id, events, outcome, now))
     }
@@ -177,7 +185,7 @@ impl WakeUp {
         text_of: impl FnOnce(&WakeId, &[Event], Option<Outcome>) -> String,
     ) -> Option<Self> {
         let newest = events.last()?;
-        let (id, outcome) = (newest.id.batch_name(events.len()), outcome_of(&events));
+        let (id, outcome) = (newest.id.wake_id(events.len()), outcome_of(&events));
         let text = text_of(&id, &events, outcome);
         Some(Self { id, session: newest.session.clone(), outcome, text, events })
     }

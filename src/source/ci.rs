@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
 use super::github::ci_report::CheckReport;
-use super::{Behaviour, Finding};
+use super::github::{self, OnGitHub, ci_report};
+use super::needs::Needs;
+use super::{Behaviour, Detail, Finding};
 use crate::agent::caller::Caller;
 use crate::base::outcome::Outcome;
 use crate::base::settings::Settings;
@@ -13,9 +15,8 @@ use crate::base::time::{Period, Time};
 use crate::github::ci::rules::Rules;
 use crate::github::ci::tracker::Tracker;
 use crate::github::pace;
-use crate::github::state::{GitHubQuery, GitHubState, Reviews};
+use crate::github::state::{GitHubQuery, GitHubReading, GitHubState, Reviews};
 use crate::github::target::{Lookup, Target};
-use crate::source::github::ci_report;
 use crate::{Code, Error, Result};
 
 /// How long after a push a pull request may still show its old head.
@@ -23,18 +24,26 @@ const HEAD_LAG: Period = Period::seconds(10);
 /// How long after it was asked for a manual run may still not show.
 const RUN_LAG: Period = Period::seconds(10);
 
+/// The CI to judge, and by which rules.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Ci {
+pub struct Spec {
     pub target: Target,
     #[serde(default)]
     pub rules: Rules,
     /// The commit must stay the pull request's head.
     #[serde(default)]
     pub pinned: bool,
-    /// Somebody is watching its jobs end one by one.
+    /// A terminal shows its jobs as they end, so it is read more often.
     #[serde(default)]
     pub is_on_screen: bool,
+}
+
+/// The `ci` source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ci {
+    #[serde(flatten)]
+    pub spec: Spec,
     #[serde(default)]
     pub snapshot: Snapshot,
 }
@@ -42,48 +51,58 @@ pub struct Ci {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     tracker: Option<Tracker>,
+    /// A pinned commit has been seen to be the head. Any other commit counts as such at once.
     was_head: bool,
 }
 
 impl Ci {
-    pub(super) fn diff(&mut self, github: &GitHubState, now: Time) -> Vec<Finding> {
-        self.target = github.target.clone();
-        let unknown =
-            |why: String| vec![Finding::last(EventType::CiVerdict, why, Outcome::Unknown)];
+    /// Updates the snapshot from what GitHub shows, and returns what has happened.
+    fn advance(&mut self, github: &GitHubState, now: Time) -> Vec<Finding> {
+        self.spec.target = github.target.clone();
+        let unknown = |why: String| {
+            let verdict = Finding::end(EventType::CiVerdict, why, Outcome::Unknown);
+            vec![verdict.with_detail(Detail::ci(None, Vec::new()))]
+        };
         let Some(commit) = &github.commit else {
             return unknown("it was deleted before CI finished".to_owned());
         };
         let last = self.snapshot.tracker.take();
-        let tracker =
-            self.snapshot.tracker.insert(Tracker::advance(last, github, commit, &self.rules, now));
+        let tracker = self.snapshot.tracker.insert(Tracker::advance(
+            last,
+            github,
+            commit,
+            &self.spec.rules,
+            now,
+        ));
         // Somebody else's push must not take the place of the run that the caller started.
-        if let (Some(call), Some(_)) = (self.rules.new_since, &self.target.branch) {
-            let may_show_yet = now < call + RUN_LAG.min(self.rules.appear() / 2);
+        if let (Some(call), Some(_)) = (self.spec.rules.new_since, &self.spec.target.branch) {
+            let may_show_yet = now < call + RUN_LAG.min(self.spec.rules.appear() / 2);
             let stays = tracker.tally.has_appeared || may_show_yet;
-            self.target.commit = stays.then(|| commit.sha.clone());
+            self.spec.target.commit = stays.then(|| commit.sha.clone());
         }
 
         let head = github.pull.as_ref().map(|pull| &pull.head);
-        if let Some(head) = head.filter(|&head| self.pinned && *head != commit.sha) {
-            let may_lag = now < tracker.first_seen() + HEAD_LAG.min(self.rules.appear());
+        if let Some(head) = head.filter(|&head| self.spec.pinned && *head != commit.sha) {
+            let may_lag = now < tracker.first_seen() + HEAD_LAG.min(self.spec.rules.appear());
             if may_lag && !self.snapshot.was_head {
                 return Vec::new();
             }
             return unknown(format!("the head is {}, not {}", head.short(), commit.sha.short()));
         }
         self.snapshot.was_head = true;
-        let verdict = tracker.verdict().map(|is| ci_report::verdict(&self.target, tracker, is));
-        verdict.map(|verdict| Finding { ends_watch: true, ..verdict }).into_iter().collect()
+        let Some(verdict) = tracker.verdict() else { return Vec::new() };
+        vec![Finding {
+            ends_watch: true,
+            ..ci_report::verdict(&self.spec.target, tracker, verdict)
+        }]
     }
 }
 
 impl Behaviour for Ci {
-    fn name(&self) -> &'static str {
-        "ci"
-    }
+    type Reading = GitHubReading;
 
     fn target(&self) -> String {
-        self.target.to_string()
+        self.spec.target.to_string()
     }
 
     fn status(&self) -> String {
@@ -92,8 +111,13 @@ impl Behaviour for Ci {
         ci_report::status(tracker) + &settling.unwrap_or_default()
     }
 
+    fn needs(&self) -> Needs<'_> {
+        Needs::github(&self.spec.target)
+    }
+
     fn details(&self) -> Vec<(&'static str, String)> {
-        let Rules { required, fail_fast, workflows, expect, ignore, new_since, .. } = &self.rules;
+        let Rules { required, fail_fast, workflows, expect, ignore, new_since, .. } =
+            &self.spec.rules;
         let details = [
             ("target", Some(self.target())),
             ("judges", required.then(|| "only required checks".to_owned())),
@@ -107,10 +131,10 @@ impl Behaviour for Ci {
     }
 
     fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
-        let Target { pr, commit, branch, tag, run, lookup, .. } = &self.target;
+        let Target { pr, commit, branch, tag, run, lookup, .. } = &self.spec.target;
         let has_commit = commit.is_some() || matches!(lookup, Some(Lookup::Commit(_)));
         let is_one_thing = match (pr, branch, tag, run) {
-            (None, Some(_), None, None) => !has_commit || self.rules.new_since.is_some(),
+            (None, Some(_), None, None) => !has_commit || self.spec.rules.new_since.is_some(),
             (Some(_), None, None, None) | (None, None, None, Some(_)) => true,
             (None, None, _, None) => has_commit,
             _ => false,
@@ -119,43 +143,57 @@ impl Behaviour for Ci {
             let message = "name one pull request, commit, branch, tag or run";
             return Err(Error::new(Code::Usage, message));
         }
-        let Rules { required, workflows, expect, new_since, .. } = &self.rules;
+        let Rules { required, workflows, expect, new_since, .. } = &self.spec.rules;
         let picks = *required || !workflows.is_empty() || !expect.is_empty() || new_since.is_some();
         if run.is_some() && picks {
             return Err(Error::new(Code::Usage, "a run is judged alone")
                 .hint("leave out --workflow, --expect, --required and --new, or the run"));
         }
-        self.target.prepare(&caller.env).and(self.rules.prepare(&caller.env))
+        self.spec.target.prepare(&caller.env).and(self.spec.rules.prepare(&caller.env))
+    }
+
+    fn check_baseline(&self, reading: &GitHubReading, _: bool) -> Result<()> {
+        github::check_target_exists(self, reading)
+    }
+
+    fn diff(&mut self, reading: GitHubReading, now: Time) -> Vec<Finding> {
+        github::diff_named(reading, |github| self.advance(github, now))
     }
 
     fn poll_interval(&self, _: Period, _: Period) -> Period {
         match &self.snapshot.tracker {
-            Some(tracker) if self.snapshot.was_head => tracker.poll_interval(&self.rules),
-            _ => pace::LIVE,
+            Some(tracker) if self.snapshot.was_head => tracker.poll_interval(&self.spec.rules),
+            _ => pace::PROBE_INTERVAL,
         }
     }
 
-    fn remarks(&self) -> Vec<String> {
+    fn notes(&self) -> Vec<String> {
         self.snapshot.tracker.iter().filter_map(ci_report::caveat).collect()
     }
+}
 
-    fn checks(&self) -> Vec<CheckReport> {
-        self.snapshot.tracker.iter().flat_map(|ci| ci_report::checks(&self.target, ci)).collect()
-    }
-
-    fn github_query(&self) -> Option<GitHubQuery<'_>> {
-        Some(GitHubQuery {
-            target: &self.target,
+impl OnGitHub for Ci {
+    fn query(&self) -> GitHubQuery<'_> {
+        GitHubQuery {
+            target: &self.spec.target,
             ci: self.snapshot.tracker.as_ref(),
-            rules: Some(self.rules.clone()),
+            rules: Some(self.spec.rules.clone()),
             reviews: Reviews::None,
             branch_runs: None,
             activity: None,
-            heartbeat: match (self.snapshot.was_head, self.is_on_screen) {
-                (false, _) => pace::EXPECTANT,
-                (true, true) => pace::HEARTBEAT,
-                (true, false) => pace::SLOW_HEARTBEAT,
+            full_read_interval: match (self.snapshot.was_head, self.spec.is_on_screen) {
+                (false, _) => pace::SETTLING_INTERVAL,
+                (true, true) => pace::FULL_READ_INTERVAL,
+                (true, false) => pace::SLOW_FULL_READ_INTERVAL,
             },
-        })
+        }
+    }
+
+    fn checks(&self) -> Vec<CheckReport> {
+        self.snapshot
+            .tracker
+            .iter()
+            .flat_map(|ci| ci_report::checks(&self.spec.target, ci))
+            .collect()
     }
 }

@@ -9,26 +9,28 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
-use super::{BACKSTOP, Behaviour, Finding};
+use super::needs::{Needs, Variables};
+use super::{Behaviour, Finding, MAX_POLL_INTERVAL};
 use crate::agent::caller::Caller;
 use crate::base::command_line::CommandLine;
 use crate::base::environment::OsText;
 use crate::base::outcome::Outcome;
 use crate::base::settings::Settings;
-use crate::base::time::Period;
+use crate::base::time::{Period, Time};
 use crate::base::{quote, text};
 use crate::{Code, Error, Result};
 
 /// What a shell exits with for a command that does not exist.
 pub const NOT_FOUND: u8 = 127;
-/// And for one that it may not execute.
+/// What a shell exits with for a command that it may not execute.
 const NOT_EXECUTABLE: u8 = 126;
 /// Recorded for a first run that timed out, as `timeout(1)` would. It never matches.
 const TIMED_OUT: u8 = 124;
 
+/// The command to run, and what its exit codes mean.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Command {
+pub struct Spec {
     pub words: CommandLine,
     pub dir: OsText,
     pub exit_codes: BTreeSet<u8>,
@@ -38,10 +40,18 @@ pub struct Command {
     /// The variables that it names and that were set. Without them it would be another command.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub variables: BTreeSet<String>,
-    /// None until the baseline run.
+}
+
+/// The `command` source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Command {
+    #[serde(flatten)]
+    pub spec: Spec,
+    /// Absent until the first run.
     pub snapshot: Option<Snapshot>,
 }
 
+/// What the last run showed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub last_exit: u8,
@@ -60,70 +70,22 @@ pub struct Worktree {
 /// One run of the command.
 #[derive(Debug, Default)]
 pub struct Attempt {
-    /// None if it was killed for taking too long, whatever it exited with while dying.
+    /// The exit code. There is none if it was killed for taking too long, whatever it exited with
+    /// while dying.
     pub exit: Option<u8>,
     pub took: Period,
-    /// Kept for the baseline run only, to explain a refusal.
+    /// The end of its stderr. It is kept for the first run only, to explain a refusal.
     pub stderr_tail: String,
     pub worktree: Option<Worktree>,
     pub fell_back: bool,
 }
 
 impl Command {
-    pub(super) fn check_baseline(&self, attempt: &Attempt, is_waiting: bool) -> Result<()> {
-        let refuse = |code, exit: u8, meaning: &str| {
-            let tail = Some(attempt.stderr_tail.trim()).filter(|tail| !tail.is_empty());
-            let cause = tail.map(|tail| format!(": {tail}")).unwrap_or_default();
-            Error::new(code, format!("{} exited {exit}, {meaning}{cause}", self.words.label()))
-        };
-        let is_watched = |exit| self.exit_codes.contains(&exit) || self.fail_on.contains(&exit);
-        match attempt.exit {
-            _ if self.snapshot.is_some() => Ok(()),
-            Some(NOT_FOUND) => Err(refuse(Code::CommandNotFound, NOT_FOUND, "command not found")
-                .hint("check its spelling, PATH and directory")),
-            Some(NOT_EXECUTABLE) if !is_watched(NOT_EXECUTABLE) => {
-                Err(refuse(Code::CannotRun, NOT_EXECUTABLE, "not executable")
-                    .hint("a script needs chmod +x"))
-            }
-            Some(exit) if self.exit_codes.contains(&exit) && !self.ok_if_met && !is_waiting => {
-                let message =
-                    format!("the condition is already met: {} exited {exit}", self.words.label());
-                Err(Error::new(Code::AlreadyMet, message)
-                    .hint("go ahead now, or pass --ok-if-met to get the wake-up anyway"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub(super) fn diff(&mut self, attempt: Attempt) -> Vec<Finding> {
-        let Attempt { exit, took, worktree, fell_back, .. } = attempt;
-        let last_exit = exit.or(self.last_exit()).unwrap_or(TIMED_OUT);
-        self.snapshot = Some(Snapshot { last_exit, worktree, fell_back });
-
-        let (kind, outcome, meaning) = match exit {
-            Some(exit) if self.exit_codes.contains(&exit) => {
-                (EventType::CommandSuccess, Outcome::Succeeded, "")
-            }
-            Some(exit) if self.fail_on.contains(&exit) => {
-                (EventType::CommandFailure, Outcome::Failed, ", which means failure")
-            }
-            _ => return Vec::new(),
-        };
-        let seconds = Duration::from(took).as_secs_f64();
-        let summary = format!("{} exited {last_exit} after {seconds:.1}s", self.words.label());
-        vec![match self.fallback() {
-            Some(fallback) => {
-                let summary = format!("{summary}{fallback}, so that proves nothing");
-                Finding::last(EventType::CommandUnverified, summary, Outcome::Unknown)
-            }
-            None => Finding::last(kind, summary + meaning, outcome),
-        }]
-    }
-
     fn last_exit(&self) -> Option<u8> {
         Some(self.snapshot.as_ref()?.last_exit)
     }
 
+    /// Says where the last run was, if that was not in the watch's own worktree.
     fn fallback(&self) -> Option<String> {
         let snapshot = self.snapshot.as_ref().filter(|snapshot| snapshot.fell_back)?;
         let main_checkout = quote::path(snapshot.worktree.as_ref()?.main_checkout.as_path());
@@ -132,12 +94,10 @@ impl Command {
 }
 
 impl Behaviour for Command {
-    fn name(&self) -> &'static str {
-        "command"
-    }
+    type Reading = Attempt;
 
     fn target(&self) -> String {
-        format!("cmd: {}", self.words.brief())
+        format!("cmd: {}", self.spec.words.brief())
     }
 
     fn status(&self) -> String {
@@ -145,44 +105,108 @@ impl Behaviour for Command {
         self.last_exit().map(|exit| format!("last exit {exit}{fallback}")).unwrap_or_default()
     }
 
+    fn needs(&self) -> Needs<'_> {
+        Needs {
+            variables: Variables::All(&self.spec.variables),
+            network: true,
+            processes: true,
+            path: None,
+        }
+    }
+
     fn details(&self) -> Vec<(&'static str, String)> {
         let codes = |codes: &BTreeSet<u8>| text::list(codes).map(|codes| format!("exit {codes}"));
         text::present([
-            ("command", Some(quote::printable(&self.words.to_string()))),
-            ("directory", Some(quote::printable(&self.dir.to_string()))),
-            ("succeeds on", codes(&self.exit_codes)),
-            ("fails on", codes(&self.fail_on)),
-            ("killed after", self.attempt_timeout.map(|timeout| timeout.to_string())),
+            ("command", Some(quote::printable(&self.spec.words.to_string()))),
+            ("directory", Some(quote::printable(&self.spec.dir.to_string()))),
+            ("succeeds on", codes(&self.spec.exit_codes)),
+            ("fails on", codes(&self.spec.fail_on)),
+            ("killed after", self.spec.attempt_timeout.map(|timeout| timeout.to_string())),
         ])
     }
 
     fn prepare(&mut self, caller: &Caller, settings: &Settings) -> Result<()> {
         let refuse = |cause: &str| Err(Error::new(Code::Usage, cause));
-        self.words.check()?;
-        if self.attempt_timeout == Some(Period::ZERO) {
+        self.spec.words.check()?;
+        if self.spec.attempt_timeout == Some(Period::ZERO) {
             return refuse("the attempt timeout must be more than zero");
         }
-        if self.exit_codes.is_empty() {
-            self.exit_codes.insert(0);
+        if self.spec.exit_codes.is_empty() {
+            self.spec.exit_codes.insert(0);
         }
-        if let Some(both) = self.exit_codes.intersection(&self.fail_on).next() {
+        if let Some(both) = self.spec.exit_codes.intersection(&self.spec.fail_on).next() {
             return refuse(&format!("exit code {both} cannot mean both success and failure"));
         }
-        self.dir = caller.resolve(&self.dir)?;
-        let text = self.words.to_string();
+        self.spec.dir = caller.resolve(&self.spec.dir)?;
+        let text = self.spec.words.to_string();
         let names = text.split('$').skip(1).filter_map(|rest| {
             rest.trim_start_matches('{')
                 .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
                 .next()
         });
-        self.variables =
+        self.spec.variables =
             names.filter(|name| caller.env.get(name).is_some()).map(Into::into).collect();
-        self.attempt_timeout.get_or_insert(settings.command_timeout);
+        self.spec.attempt_timeout.get_or_insert(settings.command_timeout);
         Ok(())
     }
 
-    fn poll_interval(&self, age: Period, last_look: Period) -> Period {
-        (age / 10).max(last_look * 10).clamp(Period::seconds(1), BACKSTOP)
+    fn check_baseline(&self, attempt: &Attempt, is_awaited: bool) -> Result<()> {
+        let refuse = |code, exit: u8, meaning: &str| {
+            let tail = Some(attempt.stderr_tail.trim()).filter(|tail| !tail.is_empty());
+            let cause = tail.map(|tail| format!(": {tail}")).unwrap_or_default();
+            Error::new(code, format!("{} exited {exit}, {meaning}{cause}", self.spec.words.label()))
+        };
+        let is_watched =
+            |exit| self.spec.exit_codes.contains(&exit) || self.spec.fail_on.contains(&exit);
+        match attempt.exit {
+            _ if self.snapshot.is_some() => Ok(()),
+            Some(NOT_FOUND) => Err(refuse(Code::CommandNotFound, NOT_FOUND, "command not found")
+                .hint("check its spelling, PATH and directory")),
+            Some(NOT_EXECUTABLE) if !is_watched(NOT_EXECUTABLE) => {
+                Err(refuse(Code::CannotRun, NOT_EXECUTABLE, "not executable")
+                    .hint("a script needs chmod +x"))
+            }
+            Some(exit)
+                if self.spec.exit_codes.contains(&exit) && !self.spec.ok_if_met && !is_awaited =>
+            {
+                let message = format!(
+                    "the condition is already met: {} exited {exit}",
+                    self.spec.words.label()
+                );
+                Err(Error::new(Code::AlreadyMet, message)
+                    .hint("go ahead now, or pass --ok-if-met to get the wake-up anyway"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn diff(&mut self, attempt: Attempt, _: Time) -> Vec<Finding> {
+        let Attempt { exit, took, worktree, fell_back, .. } = attempt;
+        let last_exit = exit.or(self.last_exit()).unwrap_or(TIMED_OUT);
+        self.snapshot = Some(Snapshot { last_exit, worktree, fell_back });
+
+        let (kind, outcome, meaning) = match exit {
+            Some(exit) if self.spec.exit_codes.contains(&exit) => {
+                (EventType::CommandSuccess, Outcome::Succeeded, "")
+            }
+            Some(exit) if self.spec.fail_on.contains(&exit) => {
+                (EventType::CommandFailure, Outcome::Failed, ", which means failure")
+            }
+            _ => return Vec::new(),
+        };
+        let seconds = Duration::from(took).as_secs_f64();
+        let summary = format!("{} exited {last_exit} after {seconds:.1}s", self.spec.words.label());
+        vec![match self.fallback() {
+            Some(fallback) => {
+                let summary = format!("{summary}{fallback}, so that proves nothing");
+                Finding::end(EventType::CommandUnverified, summary, Outcome::Unknown)
+            }
+            None => Finding::end(kind, summary + meaning, outcome),
+        }]
+    }
+
+    fn poll_interval(&self, age: Period, fetch_time: Period) -> Period {
+        (age / 10).max(fetch_time * 10).clamp(Period::seconds(1), MAX_POLL_INTERVAL)
     }
 }
 
@@ -191,12 +215,13 @@ mod tests {
     use super::*;
 
     fn watching(exit_codes: &[u8], fail_on: &[u8]) -> Command {
-        Command {
+        let spec = Spec {
             words: ["test", "-f", "a b"].into_iter().collect(),
             exit_codes: exit_codes.iter().copied().collect(),
             fail_on: fail_on.iter().copied().collect(),
-            ..Command::default()
-        }
+            ..Spec::default()
+        };
+        Command { spec, snapshot: None }
     }
 
     fn exited(exit: u8) -> Attempt {
@@ -204,7 +229,7 @@ mod tests {
     }
 
     fn outcome(command: &mut Command, attempt: Attempt) -> Option<Outcome> {
-        command.diff(attempt).pop()?.outcome
+        command.diff(attempt, Time::default()).pop()?.outcome
     }
 
     #[test]
@@ -217,7 +242,7 @@ mod tests {
 
     #[test]
     fn the_summary_gives_the_code_and_the_time() {
-        let findings = watching(&[0], &[]).diff(exited(0));
+        let findings = watching(&[0], &[]).diff(exited(0), Time::default());
         assert_eq!(findings[0].summary, "\"test -f 'a b'\" exited 0 after 1.2s");
     }
 
@@ -226,15 +251,16 @@ mod tests {
         let mut command = watching(&[124], &[]);
         assert_eq!(outcome(&mut command, Attempt::default()), None);
         assert_eq!(command.status(), "last exit 124");
-        command.diff(exited(1));
-        command.diff(Attempt::default());
+        command.diff(exited(1), Time::default());
+        command.diff(Attempt::default(), Time::default());
         assert_eq!(command.status(), "last exit 1");
         assert_eq!(outcome(&mut command, exited(124)), Some(Outcome::Succeeded));
     }
 
     #[test]
     fn a_missing_command_is_refused_even_if_127_is_watched() {
-        let command = Command { ok_if_met: true, ..watching(&[127], &[]) };
+        let mut command = watching(&[127], &[]);
+        command.spec.ok_if_met = true;
         assert_eq!(
             command.check_baseline(&exited(127), false).unwrap_err().code,
             Code::CommandNotFound
@@ -245,7 +271,7 @@ mod tests {
     fn a_watch_that_resumes_is_past_its_baseline() {
         let mut command = watching(&[0], &[]);
         assert_eq!(command.check_baseline(&exited(0), false).unwrap_err().code, Code::AlreadyMet);
-        command.diff(exited(1));
+        command.diff(exited(1), Time::default());
         assert_eq!(command.check_baseline(&exited(127), false), Ok(()));
     }
 

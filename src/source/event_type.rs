@@ -4,16 +4,17 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// What kind of thing happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EventType {
     CommandSuccess,
     CommandFailure,
-    /// A watched exit code, seen in a directory that stands in for the real one.
+    /// A watched exit code was seen, but in a directory that stands in for a deleted one.
     CommandUnverified,
     JobSuccess,
     JobFailure,
-    /// How its work would have ended is not known.
+    /// A job's outcome is not known.
     JobLost,
     ProcessEnded,
     FileExists,
@@ -48,7 +49,7 @@ pub enum EventType {
     WatchCancelled,
     /// A process that the watch depended on has ended.
     WatchOrphaned,
-    /// The watch cannot see its target, and keeps trying.
+    /// The watch cannot fetch its target, and keeps trying.
     WatchBlind,
     /// Stands for events that went unread for too long.
     EventsDropped,

@@ -1,4 +1,5 @@
-//! One brief on several models, as one watch with one report, and perhaps a judge after them.
+//! A fan-out: one brief given to several models, as one watch with one report. A further model, the
+//! judge, may then rank their answers.
 
 use std::sync::Arc;
 
@@ -6,39 +7,43 @@ use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
 use super::judge::judge_brief;
+use super::needs::Needs;
 use super::run::{Run, RunReading};
 use super::run_report::{FanReport, MemberReport, RunReport};
-use super::{Behaviour, Finding};
-use crate::agent::caller::Caller;
+use super::work::{Delegated, Work};
+use super::{Behaviour, Detail, Finding};
+use crate::Error;
 use crate::base::id::{FanId, ThreadId};
 use crate::base::outcome::Outcome;
-use crate::base::settings::Settings;
 use crate::base::time::{Period, Time};
-use crate::opencode::model::Choice;
+use crate::opencode::model::ModelChoice;
 use crate::opencode::thread::{NewThread, Worktree};
-use crate::{Code, Error, Result};
 
+/// The `fan` source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fan {
     pub id: FanId,
     pub title: String,
-    /// In the caller's order, and never none.
+    /// One for each model, in the caller's order. There is at least one.
     pub members: Vec<Member>,
     pub judge: Option<Judge>,
+    /// The last fetch failed.
     #[serde(skip)]
-    pub(crate) is_out_of_sight: bool,
+    pub(crate) is_unreachable: bool,
 }
 
+/// One model's run in a fan-out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Member {
-    pub model: Choice,
+    pub model: ModelChoice,
     pub worktree: Option<Worktree>,
     pub run: Run,
-    /// Set once it has ended.
+    /// The run's report, once it has ended.
     pub report: Option<Arc<RunReport>>,
 }
 
-/// Its ids are chosen in advance, so that it is started once however often that is tried.
+/// The run that ranks the answers. Its ids are chosen in advance, so that it is started once
+/// however often that is tried.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Judge {
     pub member: Member,
@@ -48,15 +53,17 @@ pub struct Judge {
     pub is_sent: bool,
 }
 
+/// What one fetch saw, or did.
 #[derive(Debug)]
 pub enum Progress {
-    /// One for each of [`Fan::working`].
-    Looks(Vec<RunReading>),
+    /// One reading for each of [`Fan::working`].
+    Runs(Vec<RunReading>),
     JudgeSent,
     JudgeRefused(Error),
 }
 
 impl Member {
+    /// Records that the member could not be started.
     pub(crate) fn fail(&mut self, error: &Error) {
         let error = Some(format!("it did not start: {error}"));
         self.report = Some(Arc::new(RunReport { error, ..self.run.empty_report(Outcome::Failed) }));
@@ -82,7 +89,7 @@ impl Member {
 }
 
 impl Fan {
-    /// The runs that are under way.
+    /// Lists the runs that are under way.
     pub fn working(&self) -> impl Iterator<Item = &Run> {
         let judge = self.judge.iter().filter(|judge| judge.is_sent).map(|judge| &judge.member);
         self.members
@@ -92,7 +99,7 @@ impl Fan {
             .map(|member| &member.run)
     }
 
-    /// The judge and what to ask it, once its turn has come.
+    /// Returns the judge and what to ask it, once its turn has come.
     pub fn judge_due(&self) -> Option<(&Judge, String)> {
         let judge = self.judge.as_ref().filter(|_| self.is_judge_due())?;
         let answers = self
@@ -102,32 +109,8 @@ impl Fan {
         Some((judge, judge_brief(&judge.brief, answers)))
     }
 
-    pub(crate) fn everyone(&self) -> impl Iterator<Item = &Member> {
+    fn everyone(&self) -> impl Iterator<Item = &Member> {
         self.members.iter().chain(self.judge.iter().map(|judge| &judge.member))
-    }
-
-    pub(super) fn diff(&mut self, progress: Progress, now: Time) -> Vec<Finding> {
-        self.is_out_of_sight = false;
-        let mut findings = Vec::new();
-        match (progress, &mut self.judge) {
-            (Progress::Looks(looks), _) => {
-                for (member, look) in self.unfinished_mut().zip(looks) {
-                    for finding in member.run.diff(look, now) {
-                        match finding.ends_watch {
-                            true => member.report = finding.run,
-                            false => findings.push(finding),
-                        }
-                    }
-                }
-            }
-            (Progress::JudgeSent, Some(judge)) => judge.is_sent = true,
-            (Progress::JudgeRefused(error), Some(judge)) => judge.member.fail(&error),
-            (_, None) => {}
-        }
-        if self.working().next().is_none() && !self.is_judge_due() {
-            findings.push(self.end(EventType::FanSettled, None, Outcome::Unknown));
-        }
-        findings
     }
 
     fn is_judge_due(&self) -> bool {
@@ -138,40 +121,33 @@ impl Fan {
             && self.members.iter().any(has_answered)
     }
 
-    /// The judge comes last.
+    /// Lists the members that have no report yet, and then the judge.
     fn unfinished_mut(&mut self) -> impl Iterator<Item = &mut Member> {
         let judge = self.judge.iter_mut().map(|judge| &mut judge.member);
         self.members.iter_mut().chain(judge).filter(|member| member.report.is_none())
     }
 
-    fn end(&self, kind: EventType, summary: Option<String>, if_unfinished: Outcome) -> Finding {
-        let has_run = |judge: &&Judge| judge.is_sent || judge.member.report.is_some();
-        let judge = self.judge.iter().filter(has_run).map(|judge| (&judge.member, true));
-        let runs = self.members.iter().map(|member| (member, false)).chain(judge);
-        let report = FanReport {
-            id: self.id,
-            title: self.title.clone(),
-            runs: runs
-                .map(|(member, is_judge)| member.report(self.id, is_judge, if_unfinished))
-                .collect(),
-            skipped_judge: self
-                .judge
-                .as_ref()
-                .filter(|judge| !has_run(judge))
-                .map(|judge| judge.member.model.to_string()),
-        };
-        let cut_short = summary.is_some().then_some(if_unfinished);
-        let outcomes = report.runs.iter().map(|member| member.run.outcome).chain(cut_short);
-        let outcome = outcomes.min().unwrap_or(Outcome::Unknown);
-        let summary = summary.unwrap_or_else(|| format!("the fan-out settled: {outcome}"));
-        Finding { fan: Some(Arc::new(report)), ..Finding::last(kind, summary, outcome) }
+    /// Merges the members' reports. A run that has not ended gets the outcome `if_unfinished`.
+    fn report(&self, if_unfinished: Outcome) -> FanReport {
+        let mut runs: Vec<_> = self
+            .members
+            .iter()
+            .map(|member| member.report(self.id, false, if_unfinished))
+            .collect();
+        let mut skipped_judge = None;
+        if let Some(Judge { member, is_sent, .. }) = &self.judge {
+            if *is_sent || member.report.is_some() {
+                runs.push(member.report(self.id, true, if_unfinished));
+            } else {
+                skipped_judge = Some(member.model.to_string());
+            }
+        }
+        FanReport { id: self.id, title: self.title.clone(), runs, skipped_judge }
     }
 }
 
 impl Behaviour for Fan {
-    fn name(&self) -> &'static str {
-        "fan"
-    }
+    type Reading = Progress;
 
     fn target(&self) -> String {
         format!("{} {}", self.id, self.title)
@@ -187,21 +163,73 @@ impl Behaviour for Fan {
         format!("{settled} of {} settled{more}", self.members.len())
     }
 
+    fn needs(&self) -> Needs<'_> {
+        self.members.first().map(|member| member.run.needs()).unwrap_or_default()
+    }
+
     fn details(&self) -> Vec<(&'static str, String)> {
         let line = |member: &Member| format!("{} {}", member.run.thread, member.model);
         let judge = self.judge.iter().map(|judge| ("judge", line(&judge.member)));
         self.members.iter().map(|member| ("member", line(member))).chain(judge).collect()
     }
 
-    fn prepare(&mut self, _: &Caller, _: &Settings) -> Result<()> {
-        Err(Error::new(Code::Usage, "a fan-out is watched by making it").hint("use oc_fanout"))
+    fn diff(&mut self, progress: Progress, now: Time) -> Vec<Finding> {
+        self.is_unreachable = false;
+        let mut findings = Vec::new();
+        match (progress, &mut self.judge) {
+            (Progress::Runs(readings), _) => {
+                for (member, reading) in self.unfinished_mut().zip(readings) {
+                    for finding in member.run.diff(reading, now) {
+                        match finding.detail {
+                            Detail::Run(report) if finding.ends_watch => {
+                                member.report = Some(report)
+                            }
+                            _ => findings.push(finding),
+                        }
+                    }
+                }
+            }
+            (Progress::JudgeSent, Some(judge)) => judge.is_sent = true,
+            (Progress::JudgeRefused(error), Some(judge)) => judge.member.fail(&error),
+            (_, None) => {}
+        }
+        if self.working().next().is_none() && !self.is_judge_due() {
+            let report = self.report(Outcome::Unknown);
+            let outcome = report.outcome();
+            let summary = format!("the fan-out settled: {outcome}");
+            let end = Finding::end(EventType::FanSettled, summary, outcome);
+            findings.push(end.with_detail(Detail::Fan(Arc::new(report))));
+        }
+        findings
     }
 
     fn poll_interval(&self, _: Period, _: Period) -> Period {
         let backstop = self.everyone().map(|member| member.run.backstop).min().unwrap_or_default();
-        if self.is_judge_due() && !self.is_out_of_sight { Period::ZERO } else { backstop }
+        if self.is_judge_due() && !self.is_unreachable { Period::ZERO } else { backstop }
     }
 
+    fn announces_changes(&self) -> bool {
+        true
+    }
+}
+
+impl Work for Fan {
+    fn is_running(&self) -> bool {
+        self.is_judge_due() || self.working().any(Run::is_running)
+    }
+
+    fn is_bound_to_watch(&self) -> bool {
+        false
+    }
+
+    fn cut_short(&self, end: Finding, outcome: Outcome) -> Finding {
+        let report = self.report(outcome);
+        let outcome = Some(outcome.min(report.outcome()));
+        Finding { outcome, detail: Detail::Fan(Arc::new(report)), ..end }
+    }
+}
+
+impl Delegated for Fan {
     fn runs(&self) -> Vec<&Run> {
         self.everyone().map(|member| &member.run).collect()
     }
@@ -210,29 +238,17 @@ impl Behaviour for Fan {
         self.everyone().filter(|member| member.report.is_none()).map(|member| &member.run).collect()
     }
 
-    fn unresolved(&self, kind: EventType, summary: String, outcome: Outcome) -> Finding {
-        self.end(kind, Some(summary), outcome)
+    fn forget_asks(&mut self) {
+        for member in self.unfinished_mut() {
+            member.run.forget_asks();
+        }
     }
 
-    fn is_pushed(&self) -> bool {
-        true
-    }
-
-    fn is_working(&self) -> bool {
-        self.is_judge_due() || self.working().any(Run::is_working)
-    }
-
-    fn is_blocked(&self) -> bool {
-        self.working().any(Run::is_blocked)
-    }
-
-    fn forget_block(&mut self) {
-        self.unfinished_mut().for_each(|member| member.run.forget_block());
-    }
-
-    fn on_failed_look(&mut self) {
-        self.is_out_of_sight = true;
-        self.unfinished_mut().for_each(|member| member.run.on_failed_look());
+    fn on_failed_fetch(&mut self) {
+        self.is_unreachable = true;
+        for member in self.unfinished_mut() {
+            member.run.on_failed_fetch();
+        }
     }
 }
 

@@ -4,12 +4,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
-use super::{BACKSTOP, Behaviour, Finding};
+use super::needs::Needs;
+use super::{Behaviour, Finding, MAX_POLL_INTERVAL};
 use crate::agent::caller::Caller;
 use crate::base::digest::Digest;
 use crate::base::environment::OsText;
 use crate::base::outcome::Outcome;
-use crate::base::pattern::{Pattern, Place};
+use crate::base::pattern::{LinePosition, Pattern};
 use crate::base::quote;
 use crate::base::settings::Settings;
 use crate::base::time::{Period, Time};
@@ -18,16 +19,25 @@ use crate::{Code, Error, Result};
 /// A file that nobody has written to for this long is not in the middle of a write.
 const AT_REST: Period = Period::seconds(2);
 
+/// The file to watch, and what to wait for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct File {
+pub struct Spec {
     pub path: OsText,
     #[serde(default)]
     pub goal: FileCondition,
-    /// None before the first look.
+}
+
+/// The `file` source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct File {
+    #[serde(flatten)]
+    pub spec: Spec,
+    /// Absent until the first fetch.
     pub snapshot: Option<FileReading>,
 }
 
+/// What has to become of the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FileCondition {
@@ -37,30 +47,33 @@ pub enum FileCondition {
     Gone,
     Match {
         pattern: Pattern,
-        /// What it holds at the first look does not count.
+        /// What the file holds at the first fetch does not count.
         #[serde(default)]
         new: bool,
     },
 }
 
+/// What one fetch saw of the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileReading {
-    /// None if there is no such file.
+    /// The file's metadata, if there is such a file.
     pub stamp: Option<Stamp>,
     pub cursor: Option<Cursor>,
     pub has_match: bool,
-    /// The next look may find a match though nothing is written.
+    /// The last line is unfinished and matches, so the next fetch may find a match though nothing
+    /// more is written.
     pub is_undecided: bool,
 }
 
+/// The metadata that tells one file, and one version of it, from another.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stamp {
     pub inode: u64,
-    /// The number of a deleted file is used again. None where the file system does not say.
+    /// When the file was created, if the file system says. An inode number alone may be reused.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub born: Option<std::time::Duration>,
     pub size: u64,
-    /// Seconds and nanoseconds.
+    /// The modification time, in seconds and nanoseconds.
     pub modified: (i64, i64),
 }
 
@@ -69,8 +82,9 @@ pub struct Stamp {
 pub struct Cursor {
     pub stamp: Stamp,
     pub offset: u64,
-    pub place: Place,
-    /// Of the first and the last bytes before it. If they differ, the file was written anew.
+    pub place: LinePosition,
+    /// A digest of the first and the last bytes before the offset. If they change, the file was
+    /// rewritten.
     pub sample: Digest,
 }
 
@@ -79,6 +93,7 @@ impl Stamp {
         (self.inode, self.born) == (other.inode, other.born)
     }
 
+    /// Whether the file was last written so long ago that no write is under way.
     pub fn is_at_rest(&self, now: Time) -> bool {
         let (seconds, nanoseconds) = self.modified;
         let millis = seconds.saturating_mul(1000).saturating_add(nanoseconds / 1_000_000);
@@ -88,8 +103,9 @@ impl Stamp {
 }
 
 impl Cursor {
-    /// Whether the file that it is in has only grown, given that its sample is the same.
-    /// `was_touched` if its time of access is no older than its content, as after `touch`.
+    /// Whether the cursor is still valid: the file has only grown, or is unchanged. The caller has
+    /// compared the sample. `was_touched` means that the access time is no older than the content,
+    /// as after `touch`.
     pub fn holds_for(&self, now: Stamp, was_touched: bool) -> bool {
         let Stamp { size, modified, .. } = self.stamp;
         now.size > size || (now.size == size && (now.modified == modified || was_touched))
@@ -97,15 +113,57 @@ impl Cursor {
 }
 
 impl File {
-    /// Whether what the file holds is yet to be set aside as old.
-    pub fn skips(&self) -> bool {
-        self.snapshot.is_none() && matches!(self.goal, FileCondition::Match { new: true, .. })
+    /// Whether this is the first fetch of a `--new` search, which skips what the file holds.
+    pub fn skips_old_lines(&self) -> bool {
+        self.snapshot.is_none() && matches!(self.spec.goal, FileCondition::Match { new: true, .. })
+    }
+}
+
+impl Behaviour for File {
+    type Reading = FileReading;
+
+    fn target(&self) -> String {
+        format!("file: {}", quote::path(self.spec.path.as_path()))
     }
 
-    pub(super) fn diff(&mut self, look: FileReading) -> Vec<Finding> {
-        let (stamp, has_match) = (look.stamp, look.has_match);
-        let last = self.snapshot.replace(look).map(|last| last.stamp);
-        let (kind, what) = match (&self.goal, last, stamp) {
+    fn status(&self) -> String {
+        let exists = self.snapshot.as_ref().is_some_and(|reading| reading.stamp.is_some());
+        match &self.spec.goal {
+            _ if !exists => "not there yet".to_owned(),
+            FileCondition::Exists | FileCondition::Gone => "still there".to_owned(),
+            FileCondition::Changed => "unchanged".to_owned(),
+            FileCondition::Match { pattern, new: false } => format!("no line matches {pattern}"),
+            FileCondition::Match { pattern, new: true } => format!("no new line matches {pattern}"),
+        }
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs { path: Some(&self.spec.path), ..Needs::default() }
+    }
+
+    fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
+        // It would mean the caller's directory, which exists.
+        if self.spec.path.as_os_str().is_empty() {
+            return Err(Error::new(Code::Usage, "the path is empty"));
+        }
+        self.spec.path = caller.resolve(&self.spec.path)?;
+        if ["/dev/fd", "/dev/stdin", "/proc/self"]
+            .iter()
+            .any(|own| self.spec.path.as_path().starts_with(own))
+        {
+            return Err(Error::new(
+                Code::Usage,
+                "the broker cannot read this command's own streams",
+            )
+            .hint("send the output to a file, and wait for that"));
+        }
+        Ok(())
+    }
+
+    fn diff(&mut self, reading: FileReading, _: Time) -> Vec<Finding> {
+        let (stamp, has_match) = (reading.stamp, reading.has_match);
+        let last = self.snapshot.replace(reading).map(|last| last.stamp);
+        let (kind, what) = match (&self.spec.goal, last, stamp) {
             (FileCondition::Exists, _, Some(_)) => (EventType::FileExists, "exists".to_owned()),
             (FileCondition::Gone, _, None) => (EventType::FileGone, "is gone".to_owned()),
             (FileCondition::Changed, Some(last), _) if last != stamp => {
@@ -121,60 +179,20 @@ impl File {
             }
             _ => return Vec::new(),
         };
-        let summary = format!("{} {what}", quote::path(self.path.as_path()));
-        vec![Finding::last(kind, summary, Outcome::Succeeded)]
-    }
-}
-
-impl Behaviour for File {
-    fn name(&self) -> &'static str {
-        "file"
+        let summary = format!("{} {what}", quote::path(self.spec.path.as_path()));
+        vec![Finding::end(kind, summary, Outcome::Succeeded)]
     }
 
-    fn target(&self) -> String {
-        format!("file: {}", quote::path(self.path.as_path()))
-    }
-
-    fn status(&self) -> String {
-        let exists = self.snapshot.as_ref().is_some_and(|look| look.stamp.is_some());
-        match &self.goal {
-            _ if !exists => "not there yet".to_owned(),
-            FileCondition::Exists | FileCondition::Gone => "still there".to_owned(),
-            FileCondition::Changed => "unchanged".to_owned(),
-            FileCondition::Match { pattern, new: false } => format!("no line matches {pattern}"),
-            FileCondition::Match { pattern, new: true } => format!("no new line matches {pattern}"),
-        }
-    }
-
-    fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
-        // It would mean the caller's directory, which exists.
-        if self.path.as_os_str().is_empty() {
-            return Err(Error::new(Code::Usage, "the path is empty"));
-        }
-        self.path = caller.resolve(&self.path)?;
-        if ["/dev/fd", "/dev/stdin", "/proc/self"]
-            .iter()
-            .any(|own| self.path.as_path().starts_with(own))
-        {
-            return Err(Error::new(
-                Code::Usage,
-                "the broker cannot read this command's own streams",
-            )
-            .hint("send the output to a file, and wait for that"));
-        }
-        Ok(())
-    }
-
-    /// The kernel tells nothing of a network drive.
+    /// Polls as well as subscribing, since the kernel announces no change on a network drive.
     fn poll_interval(&self, age: Period, _: Period) -> Period {
-        if self.is_undecided() { AT_REST / 4 } else { (age / 10).clamp(AT_REST, BACKSTOP) }
+        if self.is_undecided() { AT_REST / 4 } else { (age / 10).clamp(AT_REST, MAX_POLL_INTERVAL) }
     }
 
     fn is_undecided(&self) -> bool {
-        self.snapshot.as_ref().is_some_and(|look| look.is_undecided)
+        self.snapshot.as_ref().is_some_and(|reading| reading.is_undecided)
     }
 
-    fn is_pushed(&self) -> bool {
+    fn announces_changes(&self) -> bool {
         true
     }
 }

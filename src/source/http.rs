@@ -10,38 +10,49 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::event_type::EventType;
+use super::needs::{Needs, Variables};
 use super::port::Address;
-use super::{BACKSTOP, Behaviour, Finding};
+use super::{Behaviour, Finding, MAX_POLL_INTERVAL};
 use crate::base::environment::Login;
 use crate::base::outcome::Outcome;
 use crate::base::pattern::Pattern;
-use crate::base::time::Period;
+use crate::base::time::{Period, Time};
 use crate::base::{quote, text};
 use crate::{Code, Error, Result};
 
-/// So much of a body is searched.
-pub const LARGEST_BODY: usize = 16 << 20;
-const LONGEST_SHOWN: usize = 200;
+/// How many bytes of a body are searched.
+pub const MAX_BODY_BYTES: usize = 16 << 20;
+const MAX_SHOWN_CHARS: usize = 200;
 
+/// The URL to watch, and what makes its response right.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Http {
-    pub url: Page,
-    /// Empty means any 2xx.
+pub struct Spec {
+    pub url: WebUrl,
+    /// The statuses that mean success. If there are none, any 2xx does.
     #[serde(default)]
     pub statuses: BTreeSet<Status>,
     pub pattern: Option<Pattern>,
+}
+
+/// The `http` source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Http {
+    #[serde(flatten)]
+    pub spec: Spec,
     pub snapshot: Option<HttpReading>,
 }
 
-/// An http or https URL.
+/// An http or https URL. It is shown without its user, password and query.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Page(Url);
+pub struct WebUrl(Url);
 
+/// An HTTP status code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Status(pub u16);
 
+/// How one request ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum HttpReading {
@@ -51,30 +62,23 @@ pub enum HttpReading {
     NoMatch(Status),
     NoMatchWithinLimit(Status),
     Refused,
-    /// Why there was none.
+    /// There was no response, for this reason.
     None(String),
 }
 
 impl Http {
+    /// Whether this status means success.
     pub fn wants(&self, status: Status) -> bool {
-        self.statuses.contains(&status) || (self.statuses.is_empty() && status.0 / 100 == 2)
-    }
-
-    pub(super) fn diff(&mut self, answer: HttpReading) -> Vec<Finding> {
-        let HttpReading::Right(status) = self.snapshot.insert(answer) else { return Vec::new() };
-        let body = self.pattern.as_ref().map(|it| format!(", with a line that matches {it}"));
-        let summary = format!("{} answered {status}{}", self.url, body.unwrap_or_default());
-        vec![Finding::last(EventType::HttpReady, summary, Outcome::Succeeded)]
+        self.spec.statuses.contains(&status)
+            || (self.spec.statuses.is_empty() && status.0 / 100 == 2)
     }
 }
 
 impl Behaviour for Http {
-    fn name(&self) -> &'static str {
-        "http"
-    }
+    type Reading = HttpReading;
 
     fn target(&self) -> String {
-        self.url.to_string()
+        self.spec.url.to_string()
     }
 
     fn status(&self) -> String {
@@ -85,33 +89,56 @@ impl Behaviour for Http {
             }
             Some(HttpReading::NoMatch(status)) => format!("answers {status}, but no line matches"),
             Some(HttpReading::NoMatchWithinLimit(status)) => {
-                format!("answers {status}, but its first {} MiB do not match", LARGEST_BODY >> 20)
+                format!("answers {status}, but its first {} MiB do not match", MAX_BODY_BYTES >> 20)
             }
             Some(HttpReading::Refused) => "refuses the connection".to_owned(),
             Some(HttpReading::None(cause)) => format!("no answer: {}", quote::name(cause)),
         }
     }
 
+    fn needs(&self) -> Needs<'_> {
+        Needs { variables: Variables::Http(self.spec.url.url()), network: true, ..Needs::default() }
+    }
+
     fn details(&self) -> Vec<(&'static str, String)> {
         text::present([
             ("url", Some(self.target())),
-            ("succeeds on", text::list(&self.statuses).or(Some("any 2xx".to_owned()))),
-            ("must match", self.pattern.as_ref().map(ToString::to_string)),
+            ("succeeds on", text::list(&self.spec.statuses).or(Some("any 2xx".to_owned()))),
+            ("must match", self.spec.pattern.as_ref().map(ToString::to_string)),
         ])
+    }
+
+    fn take_login(&mut self) -> Option<Login> {
+        self.spec.url.take_login()
+    }
+
+    fn diff(&mut self, answer: HttpReading, _: Time) -> Vec<Finding> {
+        let HttpReading::Right(status) = self.snapshot.insert(answer) else { return Vec::new() };
+        let body = self
+            .spec
+            .pattern
+            .as_ref()
+            .map(|pattern| format!(", with a line that matches {pattern}"));
+        let summary = format!("{} answered {status}{}", self.spec.url, body.unwrap_or_default());
+        vec![Finding::end(EventType::HttpReady, summary, Outcome::Succeeded)]
     }
 
     fn poll_interval(&self, age: Period, _: Period) -> Period {
         let is_closed = self.snapshot == Some(HttpReading::Refused);
-        self.url.address().map_or(BACKSTOP, |address| address.poll_interval(age, is_closed))
+        self.spec
+            .url
+            .address()
+            .map_or(MAX_POLL_INTERVAL, |address| address.poll_interval(age, is_closed))
     }
 }
 
-impl Page {
+impl WebUrl {
     pub fn url(&self) -> &Url {
         &self.0
     }
 
-    /// Where a `Location` header leads. The user and password go only to their own origin.
+    /// Returns the URL that a `Location` header leads to. The user and password go only to their
+    /// own origin.
     pub fn redirected(&self, location: &str) -> Option<Self> {
         let mut next = Self(self.0.join(location).ok().filter(is_web)?);
         if next.0.origin() == self.0.origin() {
@@ -120,7 +147,7 @@ impl Page {
         Some(next)
     }
 
-    /// The same page, with `login` if there is one.
+    /// Returns the same URL, with `login` if there is one.
     pub fn with_login(&self, login: Option<&Login>) -> Self {
         let mut page = self.clone();
         if let Some(Login { user, password }) = login {
@@ -129,7 +156,7 @@ impl Page {
         page
     }
 
-    pub(super) fn take_login(&mut self) -> Option<Login> {
+    fn take_login(&mut self) -> Option<Login> {
         let (user, password) = (self.0.username().to_owned(), self.0.password().map(Into::into));
         self.set_login("", None);
         (!user.is_empty() || password.is_some()).then_some(Login { user, password })
@@ -150,10 +177,10 @@ fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
-impl FromStr for Page {
+impl FromStr for WebUrl {
     type Err = Error;
 
-    /// With no scheme it is http, as for curl.
+    /// Reads a URL. With no scheme it is http, as for curl.
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
         let has_scheme = text.split_once('/').is_some_and(|(start, _)| start.ends_with(':'));
@@ -172,7 +199,7 @@ impl FromStr for Page {
     }
 }
 
-impl TryFrom<String> for Page {
+impl TryFrom<String> for WebUrl {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self> {
@@ -180,14 +207,14 @@ impl TryFrom<String> for Page {
     }
 }
 
-impl fmt::Display for Page {
+impl fmt::Display for WebUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let public = self.0.origin().ascii_serialization() + self.0.path();
-        f.write_str(&quote::line(&public, LONGEST_SHOWN))
+        f.write_str(&quote::line(&public, MAX_SHOWN_CHARS))
     }
 }
 
-impl fmt::Debug for Page {
+impl fmt::Debug for WebUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
@@ -212,7 +239,7 @@ impl fmt::Display for Status {
 mod tests {
     use super::*;
 
-    fn page(text: &str) -> Page {
+    fn page(text: &str) -> WebUrl {
         text.parse().unwrap()
     }
 
@@ -223,7 +250,7 @@ mod tests {
         }
         assert_eq!(page("app.test/?next=https://b").to_string(), "http://app.test/");
         for text in ["", "ftp://host", "file:///etc/passwd", "http://"] {
-            assert_eq!(text.parse::<Page>().unwrap_err().code, Code::Usage, "{text}");
+            assert_eq!(text.parse::<WebUrl>().unwrap_err().code, Code::Usage, "{text}");
         }
     }
 

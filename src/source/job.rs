@@ -6,7 +6,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
-use super::{BACKSTOP, Behaviour, Finding};
+use super::needs::Needs;
+use super::work::Work;
+use super::{Behaviour, Detail, Finding, MAX_POLL_INTERVAL, Reading};
 use crate::Result;
 use crate::agent::caller::Caller;
 use crate::base::command_line::CommandLine;
@@ -19,35 +21,53 @@ use crate::base::{quote, text};
 /// How long a log outlasts its job.
 pub const KEEP_LOG: Period = Period::hours(24);
 
+/// The command to run, and where.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Job {
+pub struct Spec {
     pub words: CommandLine,
     pub dir: OsText,
-    /// None until it has been started.
-    pub log: Option<OsText>,
-    pub has_ended: bool,
 }
 
+/// The `job` source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    #[serde(flatten)]
+    pub spec: Spec,
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    /// The path of its log, once it has been started.
+    log: Option<OsText>,
+    has_ended: bool,
+}
+
+/// What the job's files showed.
 #[derive(Debug)]
 pub struct JobReading {
     pub log: OsText,
     pub stage: Stage,
 }
 
+/// How far a job has come.
 #[derive(Clone, Copy, Debug)]
 pub enum Stage {
     Running,
     Ended(End),
     /// Its keeper was killed, and it runs on.
-    Unkept,
-    /// Its keeper is gone, and left no word.
+    WithoutKeeper,
+    /// Its keeper is gone, and did not record how it ended.
     Lost,
     /// No keeper has claimed it, and none can from now on.
     NeverStarted,
 }
 
-/// What a keeper writes down. One of any earlier version may still be running.
+/// A job's end, as its keeper records it. A keeper of any earlier version may still be running, so
+/// this format does not change.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct End {
     pub how: Ending,
@@ -55,6 +75,7 @@ pub struct End {
     pub at: Time,
 }
 
+/// How a job's process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
@@ -64,10 +85,11 @@ pub enum Ending {
     Stopped,
 }
 
+/// The number of a Unix signal.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Signal(pub i32);
 
-/// For a script.
+/// What the event of a job carries for scripts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JobReport {
     pub log: OsText,
@@ -77,18 +99,53 @@ pub struct JobReport {
 }
 
 impl Job {
-    pub(super) fn diff(
-        &mut self,
-        JobReading { log, stage }: JobReading,
-        now: Time,
-    ) -> Vec<Finding> {
-        self.log = Some(log.clone());
+    /// Returns the log's path, quoted for a shell.
+    fn shown_log(&self) -> Option<String> {
+        self.snapshot.log.as_ref().map(|log| quote::shell_path(log.as_path()))
+    }
+}
+
+impl Behaviour for Job {
+    type Reading = JobReading;
+
+    fn target(&self) -> String {
+        format!("job: {}", self.spec.words.brief())
+    }
+
+    fn status(&self) -> String {
+        "running".to_owned()
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::default()
+    }
+
+    fn details(&self) -> Vec<(&'static str, String)> {
+        text::present([
+            ("command", Some(quote::printable(&self.spec.words.to_string()))),
+            ("directory", Some(quote::printable(&self.spec.dir.to_string()))),
+            ("log", self.shown_log()),
+        ])
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.shown_log().iter().map(|log| format!("Its output goes to {log}")).collect()
+    }
+
+    fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
+        self.spec.words.check()?;
+        self.spec.dir = caller.resolve(&self.spec.dir)?;
+        Ok(())
+    }
+
+    fn diff(&mut self, JobReading { log, stage }: JobReading, now: Time) -> Vec<Finding> {
+        self.snapshot.log = Some(log.clone());
         let end = match stage {
             Stage::Running => return Vec::new(),
             Stage::Ended(end) => Some(end),
-            Stage::Unkept | Stage::Lost | Stage::NeverStarted => None,
+            Stage::WithoutKeeper | Stage::Lost | Stage::NeverStarted => None,
         };
-        self.has_ended = true;
+        self.snapshot.has_ended = true;
         let how = end.map(|end| end.how);
         let (kind, outcome) = match how {
             Some(Ending::ExitCode(0)) => (EventType::JobSuccess, Outcome::Succeeded),
@@ -98,14 +155,14 @@ impl Job {
             Some(Ending::Stopped) | None => (EventType::JobLost, Outcome::Unknown),
         };
         let story = match end {
-            None if matches!(stage, Stage::Unkept) => {
+            None if matches!(stage, Stage::WithoutKeeper) => {
                 "ran on after its keeper was killed, so its outcome is not known; watch cancel ends \
                  anything that is left of it"
                     .to_owned()
             }
             None => "was lost to a reboot, or was killed with its keeper".to_owned(),
             // No broker was running then.
-            Some(End { how, took, at }) if now.since(at) > BACKSTOP => {
+            Some(End { how, took, at }) if now.since(at) > MAX_POLL_INTERVAL => {
                 format!("{how} after {}, {} ago", took.rough(), now.since(at).rough())
             }
             Some(End { how, took, .. }) => format!("{how} after {}", took.rough()),
@@ -116,74 +173,42 @@ impl Job {
             signal: if let Some(Ending::Signal(signal)) = how { Some(signal) } else { None },
             duration_ms: end.map(|end| end.took.as_millis()),
         };
-        let summary = format!("{} {story}", self.words.label());
-        vec![Finding { job: Some(report.into()), ..Finding::last(kind, summary, outcome) }]
-    }
-
-    /// The log's path, as a shell takes it.
-    fn shown_log(&self) -> Option<String> {
-        self.log.as_ref().map(|log| quote::shell_path(log.as_path()))
-    }
-}
-
-impl Behaviour for Job {
-    fn name(&self) -> &'static str {
-        "job"
-    }
-
-    fn target(&self) -> String {
-        format!("job: {}", self.words.brief())
-    }
-
-    fn status(&self) -> String {
-        "running".to_owned()
-    }
-
-    fn details(&self) -> Vec<(&'static str, String)> {
-        text::present([
-            ("command", Some(quote::printable(&self.words.to_string()))),
-            ("directory", Some(quote::printable(&self.dir.to_string()))),
-            ("log", self.shown_log()),
-        ])
-    }
-
-    fn remarks(&self) -> Vec<String> {
-        self.shown_log().iter().map(|log| format!("Its output goes to {log}")).collect()
-    }
-
-    fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
-        self.words.check()?;
-        *self =
-            Self { words: self.words.clone(), dir: caller.resolve(&self.dir)?, ..Self::default() };
-        Ok(())
+        let summary = format!("{} {story}", self.spec.words.label());
+        vec![Finding::end(kind, summary, outcome).with_detail(Detail::Job(report.into()))]
     }
 
     fn poll_interval(&self, _: Period, _: Period) -> Period {
-        BACKSTOP
+        MAX_POLL_INTERVAL
     }
 
-    fn unresolved(&self, kind: EventType, summary: String, outcome: Outcome) -> Finding {
-        let report = |log| JobReport { log, exit_code: None, signal: None, duration_ms: None };
-        Finding {
-            job: self.log.clone().map(report).map(Box::new),
-            ..Finding::last(kind, summary, outcome)
-        }
-    }
-
-    fn is_pushed(&self) -> bool {
+    fn announces_changes(&self) -> bool {
         true
     }
+}
 
-    fn owns_work(&self) -> bool {
-        true
-    }
-
-    fn is_working(&self) -> bool {
-        !self.has_ended
+impl Work for Job {
+    fn is_running(&self) -> bool {
+        !self.snapshot.has_ended
     }
 
     fn is_bound_to_watch(&self) -> bool {
-        !self.has_ended
+        !self.snapshot.has_ended
+    }
+
+    fn cut_short(&self, end: Finding, _: Outcome) -> Finding {
+        let Some(log) = self.snapshot.log.clone() else { return end };
+        let report = JobReport { log, exit_code: None, signal: None, duration_ms: None };
+        end.with_detail(Detail::Job(report.into()))
+    }
+
+    fn was_never_started(&self, reading: &Reading) -> bool {
+        // A job that was once seen running has lost its record, which is not the same.
+        self.snapshot.log.is_none()
+            && matches!(reading, Reading::Job(JobReading { stage: Stage::NeverStarted, .. }))
+    }
+
+    fn log(&self) -> Option<&OsText> {
+        self.snapshot.log.as_ref()
     }
 }
 
@@ -197,7 +222,7 @@ impl fmt::Display for Ending {
     }
 }
 
-/// By name too, where every system has the same one.
+/// Shows the number, and the name too where every system has the same one.
 impl fmt::Display for Signal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = match self.0 {

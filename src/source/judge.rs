@@ -4,13 +4,14 @@ use super::run_report::RunReport;
 use crate::base::outcome::Outcome;
 use crate::base::quote;
 use crate::base::text::{DATA_MARGIN, excerpt};
-use crate::opencode::model::Choice;
+use crate::opencode::model::ModelChoice;
 
+/// Writes the judge's prompt: the brief and each model's answer, quoted as data.
 pub(crate) fn judge_brief<'a>(
     brief: &str,
-    answers: impl Iterator<Item = (&'a Choice, &'a RunReport)>,
+    answers: impl Iterator<Item = (&'a ModelChoice, &'a RunReport)>,
 ) -> String {
-    let answer = |(model, run): (&Choice, &RunReport)| {
+    let answer = |(model, run): (&ModelChoice, &RunReport)| {
         let text = run.answer.as_deref().unwrap_or("(no answer)");
         let text = excerpt(text, 0, DATA_MARGIN, |_| "not shown".to_owned());
         format!(

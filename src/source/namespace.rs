@@ -16,15 +16,16 @@ const ADVICE: &str = "give the container or sandbox a THATCH_HOME, and so a brok
 #[serde(default)]
 pub struct Namespaces {
     pub machine: String,
-    /// Which start of the machine. The numbers below mean nothing in another.
+    /// The id of this boot. The numbers below mean nothing in another.
     pub boot: String,
     pub network: NamespaceId,
     pub processes: NamespaceId,
     pub mounts: NamespaceId,
-    /// `chroot` changes this, and no namespace.
+    /// The root directory, which `chroot` changes without changing a namespace.
     pub root: FileId,
 }
 
+/// The inode number of a Linux namespace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NamespaceId(pub u64);
 
@@ -34,8 +35,8 @@ pub struct FileId {
     pub inode: u64,
 }
 
-/// A path, or else its nearest parent that exists, with the file that is there. Two processes that
-/// find the same one mean the same by the path.
+/// A path, or else its nearest parent that exists, with the identity of the file there. Two
+/// processes that find the same file mean the same by the path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Anchor {
     pub path: OsText,
@@ -72,9 +73,13 @@ impl Namespaces {
 }
 
 impl Origin {
-    /// The path that its anchor has to be given for, before a broker in `here` can check it.
+    /// Returns the path for which the caller has yet to send an anchor, before a broker in `here`
+    /// can check this origin.
     pub fn missing_anchor<'a>(&self, source: &'a Source, here: &Namespaces) -> Option<&'a OsText> {
-        source.path().filter(|_| self.anchor.is_none() && !here.has_same_mounts(&self.namespaces))
+        source
+            .needs()
+            .path
+            .filter(|_| self.anchor.is_none() && !here.has_same_mounts(&self.namespaces))
     }
 
     /// Fails unless a broker in `here` sees what `source` meant. Where that depends on its mounts,
@@ -89,19 +94,19 @@ impl Origin {
             return Err(Error::new(Code::OtherNamespace, message)
                 .hint("set THATCH_HOME to a directory that is not shared between machines"));
         }
-        if source.uses_network() && here.network != there.network {
+        if source.needs().network && here.network != there.network {
             let message = "the broker is in another network namespace than the watch's creator, so \
                 an address would not mean the same to both";
             return Err(Error::new(Code::OtherNamespace, message).hint(ADVICE));
         }
         // A command may look at any file or process.
         let is_alike = here.has_same_mounts(there) && here.processes == there.processes;
-        if source.runs_program() && !is_alike {
+        if source.needs().runs_program() && !is_alike {
             let message = "the broker sees other files or processes than the watch's creator, and \
                 it is the broker that would run the command";
             return Err(Error::new(Code::OtherNamespace, message).hint(ADVICE));
         }
-        match (source.path(), &self.anchor) {
+        match (source.needs().path, &self.anchor) {
             (Some(_), _) if here.has_same_mounts(there) => Ok(None),
             (Some(path), None) => Err(other_files(path)),
             (Some(_), Some(anchor)) => Ok(Some(anchor)),

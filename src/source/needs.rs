@@ -4,14 +4,40 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use url::Url;
 
-use super::Source;
-use super::run::Run;
-use crate::base::environment::{self, Environment, Login, OsText};
+use crate::base::environment::{self, Environment, OsText};
 use crate::base::loopback::{is_loopback, proxy_for};
 use crate::github::endpoint::TokenSearch;
 use crate::github::target::Target;
 use crate::opencode::locator::{Locator, PASSWORD_VARIABLE};
+
+/// What the fetches of a source depend on. The default is nothing.
+#[derive(Default)]
+pub struct Needs<'a> {
+    pub variables: Variables<'a>,
+    /// The verdict depends on the network that it is fetched from. GitHub is the same from any.
+    pub network: bool,
+    /// The verdict depends on which processes can be seen.
+    pub processes: bool,
+    /// The file that it is about.
+    pub path: Option<&'a OsText>,
+}
+
+/// Which of its creator's environment variables a source uses.
+#[derive(Clone, Copy, Default)]
+pub enum Variables<'a> {
+    #[default]
+    None,
+    /// It runs a program, which may read any of them. The command line names these.
+    All(&'a BTreeSet<String>),
+    /// The proxy and the certificates for this URL.
+    Http(&'a Url),
+    /// The token and the proxy for this target's host.
+    GitHub(&'a Target),
+    /// The password of this service.
+    OpenCode(&'a Locator),
+}
 
 /// Something that a watch cannot do without, and that is lost with the journal's key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,8 +64,8 @@ impl fmt::Display for Secret {
     }
 }
 
-/// The variables that a dormant watch may borrow from a later call: the secrets, and those that
-/// say which server each is for.
+/// Picks the variables that a dormant watch may borrow from a later call: the secrets, and those
+/// that say which server each is for.
 pub fn lendable(env: &Environment) -> Environment {
     const OTHERS: [&str; 6] =
         ["GH_HOST", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "OPENCODE_URL", PASSWORD_VARIABLE];
@@ -51,88 +77,73 @@ pub fn lendable(env: &Environment) -> Environment {
     env.without(|name| !is_lendable(name))
 }
 
-impl Source {
-    /// Whether a look depends on the creator's variables, which then have to be kept.
-    pub(crate) fn uses_environment(&self) -> bool {
-        match self {
-            Self::Command(_) | Self::Http(_) | Self::Pr(_) | Self::Branch(_) | Self::Ci(_) => true,
-            Self::Run(_) | Self::Fan(_) => self.has_callers_password(),
-            Self::Job(_) | Self::Pid(_) | Self::File(_) | Self::Port(_) => false,
-        }
+impl<'a> Needs<'a> {
+    pub(super) fn github(target: &'a Target) -> Self {
+        Self { variables: Variables::GitHub(target), ..Self::default() }
     }
 
-    /// The secrets that it would take from `env`.
-    pub(crate) fn secrets_in(&self, env: &Environment) -> BTreeSet<Secret> {
-        let secrets = match self {
-            Self::Command(_) => vec![Some(Secret::Environment)],
-            Self::Http(http) => vec![
-                env.login.as_ref().map(|_| Secret::UrlLogin),
-                proxy_for(http.url.url(), env).map(|_| Secret::Proxy),
-            ],
-            Self::Pr(pr) => github_secrets(&pr.target, env),
-            Self::Branch(branch) => github_secrets(&branch.target, env),
-            Self::Ci(ci) => github_secrets(&ci.target, env),
-            Self::Run(_) | Self::Fan(_) => {
-                self.runs().into_iter().map(|run| opencode_password(run, env)).collect()
-            }
-            Self::Job(_) | Self::Pid(_) | Self::File(_) | Self::Port(_) => Vec::new(),
+    pub(super) fn opencode(service: &'a Locator) -> Self {
+        let variables = if service.password_from_caller {
+            Variables::OpenCode(service)
+        } else {
+            Variables::None
         };
-        secrets.into_iter().flatten().collect()
+        Self { variables, ..Self::default() }
     }
 
-    /// The secret that it needs whatever its creator's variables were.
-    pub(crate) fn essential_secret(&self) -> Option<Secret> {
-        if self.runs_program() {
-            return Some(Secret::Environment);
-        }
-        self.has_callers_password().then_some(Secret::OpencodePassword)
-    }
-
-    /// Whether it has a run on a service whose password came from its creator.
-    fn has_callers_password(&self) -> bool {
-        self.runs().iter().any(|run| run.service.password_from_caller)
-    }
-
-    /// A variable that its command names, which was set and is not in `env`.
-    pub(crate) fn missing_variable(&self, env: &Environment) -> Option<&str> {
-        let Self::Command(command) = self else { return None };
-        command.variables.iter().map(String::as_str).find(|name| env.get(name).is_none())
-    }
-
-    /// Removes the user and password from its URL, so that it can be saved in the clear.
-    pub(crate) fn take_login(&mut self) -> Option<Box<Login>> {
-        if let Self::Http(http) = self { http.url.take_login().map(Box::new) } else { None }
-    }
-
-    /// Whether it is about this machine, and the broker itself looks at it.
+    /// Whether the source is about this machine, so that the broker must see what its creator saw.
     pub fn is_local(&self) -> bool {
-        self.uses_network() || self.path().is_some() || matches!(self, Self::Pid(_))
+        self.network || self.processes || self.path.is_some()
+    }
+
+    /// Whether the creator's environment has to be kept for it.
+    pub(crate) fn uses_environment(&self) -> bool {
+        !matches!(self.variables, Variables::None)
     }
 
     /// Whether the broker runs a program of the creator's for it.
     pub(crate) fn runs_program(&self) -> bool {
-        matches!(self, Self::Command(_))
-    }
-
-    /// Whether its verdict depends on the network that it is looked at from. GitHub is the same
-    /// from any.
-    pub(crate) fn uses_network(&self) -> bool {
-        matches!(self, Self::Command(_) | Self::Port(_) | Self::Http(_))
-    }
-
-    /// The file that it is about.
-    pub fn path(&self) -> Option<&OsText> {
-        if let Self::File(file) = self { Some(&file.path) } else { None }
+        matches!(self.variables, Variables::All(_))
     }
 
     /// Whether it is a URL that no proxy or certificate can matter to.
     pub(crate) fn is_plain_loopback(&self) -> bool {
-        let Self::Http(http) = self else { return false };
-        http.url.url().scheme() == "http" && is_loopback(http.url.url())
+        matches!(self.variables, Variables::Http(url) if url.scheme() == "http" && is_loopback(url))
+    }
+
+    /// Lists the secrets that it would take from `env`.
+    pub(crate) fn secrets_in(&self, env: &Environment) -> BTreeSet<Secret> {
+        let secrets = match self.variables {
+            Variables::None => Vec::new(),
+            Variables::All(_) => vec![Some(Secret::Environment)],
+            Variables::Http(url) => vec![
+                env.login.as_ref().map(|_| Secret::UrlLogin),
+                proxy_for(url, env).map(|_| Secret::Proxy),
+            ],
+            Variables::GitHub(target) => github_secrets(target, env),
+            Variables::OpenCode(service) => vec![opencode_password(service, env)],
+        };
+        secrets.into_iter().flatten().collect()
+    }
+
+    /// Returns the secret that it needs whatever its creator's variables were.
+    pub(crate) fn essential_secret(&self) -> Option<Secret> {
+        match self.variables {
+            Variables::All(_) => Some(Secret::Environment),
+            Variables::OpenCode(_) => Some(Secret::OpencodePassword),
+            Variables::None | Variables::Http(_) | Variables::GitHub(_) => None,
+        }
+    }
+
+    /// Finds a variable that its command line names and that `env` lacks.
+    pub(crate) fn missing_variable(&self, env: &Environment) -> Option<&'a str> {
+        let Variables::All(named) = self.variables else { return None };
+        named.iter().map(String::as_str).find(|name| env.get(name).is_none())
     }
 }
 
-/// A token that gh holds is none of them, since gh can be asked again.
+/// Finds the token and the proxy in `env`. A token that gh holds is not lost, since gh can be asked
+/// again.
 fn github_secrets(target: &Target, env: &Environment) -> Vec<Option<Secret>> {
     let Ok(api) = target.api(env) else { return Vec::new() };
     let variables = api.token_search(&target.repo.host, env).variables;
@@ -142,9 +153,8 @@ fn github_secrets(target: &Target, env: &Environment) -> Vec<Option<Secret>> {
     ]
 }
 
-/// The password of another service does not count.
-fn opencode_password(run: &Run, env: &Environment) -> Option<Secret> {
-    let service = Locator::of(env).ok()?;
-    let is_its_own = service.password_from_caller && service.url == run.service.url;
-    is_its_own.then_some(Secret::OpencodePassword)
+/// Finds the service's password in `env`. The password of another service does not count.
+fn opencode_password(service: &Locator, env: &Environment) -> Option<Secret> {
+    let offered = Locator::of(env).ok()?;
+    (offered.password_from_caller && offered.url == service.url).then_some(Secret::OpencodePassword)
 }

@@ -3,50 +3,67 @@
 use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
-use super::{BACKSTOP, Behaviour, Finding};
+use super::needs::Needs;
+use super::{Behaviour, Finding, MAX_POLL_INTERVAL};
 use crate::base::outcome::Outcome;
 use crate::base::process::Process;
-use crate::base::time::Period;
+use crate::base::time::{Period, Time};
 
+/// The process to watch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Pid {
+pub struct Spec {
     pub process: Process,
-    #[serde(default)]
-    pub was_seen: bool,
 }
 
-impl Pid {
-    pub(super) fn diff(&mut self, is_running: bool) -> Vec<Finding> {
-        self.was_seen |= is_running;
-        let how = match (is_running, self.was_seen) {
-            (true, _) => return Vec::new(),
-            (false, true) => "has ended; its exit code is not known",
-            (false, false) => "is not running",
-        };
-        let summary = format!("{} {how}", self.process);
-        vec![Finding::last(EventType::ProcessEnded, summary, Outcome::Succeeded)]
-    }
+/// The `pid` source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pid {
+    #[serde(flatten)]
+    pub spec: Spec,
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    /// Some fetch saw the process running.
+    was_seen: bool,
 }
 
 impl Behaviour for Pid {
-    fn name(&self) -> &'static str {
-        "pid"
-    }
+    /// Whether the process is running.
+    type Reading = bool;
 
     fn target(&self) -> String {
-        self.process.to_string()
+        self.spec.process.to_string()
     }
 
     fn status(&self) -> String {
         "running".to_owned()
     }
 
-    fn poll_interval(&self, _: Period, _: Period) -> Period {
-        BACKSTOP
+    fn needs(&self) -> Needs<'_> {
+        Needs { processes: true, ..Needs::default() }
     }
 
-    fn is_pushed(&self) -> bool {
+    fn diff(&mut self, is_running: bool, _: Time) -> Vec<Finding> {
+        self.snapshot.was_seen |= is_running;
+        let how = match (is_running, self.snapshot.was_seen) {
+            (true, _) => return Vec::new(),
+            (false, true) => "has ended; its exit code is not known",
+            (false, false) => "is not running",
+        };
+        let summary = format!("{} {how}", self.spec.process);
+        vec![Finding::end(EventType::ProcessEnded, summary, Outcome::Succeeded)]
+    }
+
+    fn poll_interval(&self, _: Period, _: Period) -> Period {
+        MAX_POLL_INTERVAL
+    }
+
+    fn announces_changes(&self) -> bool {
         true
     }
 }

@@ -9,20 +9,30 @@ use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
 use super::event_type::EventType;
-use super::{BACKSTOP, Behaviour, Finding};
+use super::needs::Needs;
+use super::{Behaviour, Finding, MAX_POLL_INTERVAL};
 use crate::base::outcome::Outcome;
-use crate::base::time::Period;
+use crate::base::time::{Period, Time};
 use crate::{Code, Error, Result};
 
+/// The port to watch, and whether to wait for it to close.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Port {
+pub struct Spec {
     pub address: Address,
     #[serde(default)]
     pub gone: bool,
+}
+
+/// The `port` source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Port {
+    #[serde(flatten)]
+    pub spec: Spec,
     pub snapshot: Option<PortReading>,
 }
 
+/// A host and a TCP port on it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Address {
@@ -30,12 +40,14 @@ pub struct Address {
     pub port: NonZeroU16,
 }
 
-/// Of a host's several addresses, the least answer stands for all.
+/// How a connection attempt ended. Of a host's several addresses, the result that comes first here
+/// stands for all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PortReading {
     Open,
-    /// A server that is too busy gives none either, so this does not show that it has gone.
+    /// There was no answer. A busy server gives none either, so this does not show that it has
+    /// gone.
     Silent,
     Refused,
     NoRoute,
@@ -43,8 +55,8 @@ pub enum PortReading {
 }
 
 impl Address {
-    /// None for a name that has to be looked up.
-    pub fn numbers(&self) -> Option<Vec<IpAddr>> {
+    /// Returns the host's IP addresses, unless its name has to be looked up.
+    pub fn ip_addresses(&self) -> Option<Vec<IpAddr>> {
         match &self.host {
             Host::Ipv4(address) => Some(vec![(*address).into()]),
             Host::Ipv6(address) => Some(vec![(*address).into()]),
@@ -54,44 +66,48 @@ impl Address {
         }
     }
 
-    /// The pause between two probes. Only a closed port on this machine troubles nobody.
+    /// Returns the pause between two probes. It is shortest for a closed port on this machine,
+    /// where a probe troubles nobody.
     pub(super) fn poll_interval(&self, age: Period, is_closed: bool) -> Period {
         let is_here = |number: &IpAddr| number.is_loopback() || number.is_unspecified();
-        match (self.numbers().is_some_and(|numbers| numbers.iter().all(is_here)), is_closed) {
+        match (
+            self.ip_addresses().is_some_and(|ip_addresses| ip_addresses.iter().all(is_here)),
+            is_closed,
+        ) {
             (true, true) => (age / 3000).clamp(Period::millis(25), Period::seconds(1)),
             (true, false) => (age / 100).clamp(Period::millis(100), Period::seconds(10)),
-            (false, _) => (age / 30).clamp(Period::seconds(1), BACKSTOP),
+            (false, _) => (age / 30).clamp(Period::seconds(1), MAX_POLL_INTERVAL),
         }
     }
 }
 
-impl Port {
-    pub(super) fn diff(&mut self, answer: PortReading) -> Vec<Finding> {
-        self.snapshot = Some(answer);
-        let kind = match (answer, self.gone) {
-            (PortReading::Open, false) => EventType::PortOpen,
-            (PortReading::Refused, true) => EventType::PortClosed,
-            _ => return Vec::new(),
-        };
-        vec![Finding::last(kind, format!("{} is {answer}", self.address), Outcome::Succeeded)]
-    }
-}
-
 impl Behaviour for Port {
-    fn name(&self) -> &'static str {
-        "port"
-    }
+    type Reading = PortReading;
 
     fn target(&self) -> String {
-        format!("port: {}", self.address)
+        format!("port: {}", self.spec.address)
     }
 
     fn status(&self) -> String {
         self.snapshot.map(|answer| answer.to_string()).unwrap_or_default()
     }
 
+    fn needs(&self) -> Needs<'_> {
+        Needs { network: true, ..Needs::default() }
+    }
+
+    fn diff(&mut self, answer: PortReading, _: Time) -> Vec<Finding> {
+        self.snapshot = Some(answer);
+        let kind = match (answer, self.spec.gone) {
+            (PortReading::Open, false) => EventType::PortOpen,
+            (PortReading::Refused, true) => EventType::PortClosed,
+            _ => return Vec::new(),
+        };
+        vec![Finding::end(kind, format!("{} is {answer}", self.spec.address), Outcome::Succeeded)]
+    }
+
     fn poll_interval(&self, age: Period, _: Period) -> Period {
-        self.address.poll_interval(age, self.snapshot == Some(PortReading::Refused))
+        self.spec.address.poll_interval(age, self.snapshot == Some(PortReading::Refused))
     }
 }
 
@@ -110,7 +126,7 @@ impl fmt::Display for PortReading {
 impl FromStr for Address {
     type Err = Error;
 
-    /// Also as a server prints it, and as wait-on takes it.
+    /// Reads `[HOST:]PORT`, a URL as a server prints it, or wait-on's `tcp:` form.
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
         let (host, port) = if text.contains("://") {
@@ -144,7 +160,7 @@ impl TryFrom<String> for Address {
 }
 
 impl From<Address> for String {
-    /// With a prefix, or a host named `tcp` would be taken for one.
+    /// Writes it with the `tcp:` prefix, or a host named `tcp` would be taken for that prefix.
     fn from(address: Address) -> Self {
         format!("tcp:{address}")
     }
@@ -176,12 +192,16 @@ mod tests {
 
     #[test]
     fn only_a_refusal_shows_that_a_server_has_gone() {
-        let mut port = Port { address: "80".parse().unwrap(), gone: true, snapshot: None };
+        let mut port =
+            Port { spec: Spec { address: "80".parse().unwrap(), gone: true }, snapshot: None };
         for answer in
             [PortReading::Open, PortReading::Silent, PortReading::NoRoute, PortReading::NoSuchHost]
         {
-            assert_eq!(port.diff(answer), []);
+            assert_eq!(port.diff(answer, Time::default()), []);
         }
-        assert_eq!(port.diff(PortReading::Refused)[0].summary, "localhost:80 is closed");
+        assert_eq!(
+            port.diff(PortReading::Refused, Time::default())[0].summary,
+            "localhost:80 is closed"
+        );
     }
 }

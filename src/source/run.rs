@@ -1,7 +1,8 @@
 //! One piece of work on an OpenCode thread.
 //!
-//! A run's outcome is the first idle row after its start, and nothing else: the session row, the
-//! event stream and later idle rows may all speak of another run.
+//! A thread's history is a list of rows: prompts, the model's steps, and an idle row each time that
+//! the thread stops. A run's outcome is the first idle row after its start, and nothing else: the
+//! thread's own summary, the event stream and later idle rows may all speak of another run.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -9,8 +10,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
+use super::needs::Needs;
 use super::run_report::RunReport;
-use super::{Behaviour, Finding};
+use super::work::{Delegated, Work};
+use super::{Behaviour, Detail, Finding};
+use crate::Result;
 use crate::agent::caller::Caller;
 use crate::base::environment::OsText;
 use crate::base::id::{AskId, MessageId, ThreadId};
@@ -22,17 +26,20 @@ use crate::opencode::locator::Locator;
 use crate::opencode::message::{Body, Message, Step};
 use crate::opencode::{digest, history};
 use crate::source::run_report;
-use crate::{Code, Error, Result};
 
+/// The `run` source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub thread: ThreadId,
     pub title: String,
     pub service: Locator,
-    /// The prompt that thatch sent. Without one, the run is whatever follows the floor.
+    /// The prompt that thatch sent. Without one, the run is whatever follows `floor`.
     pub prompt: Option<MessageId>,
+    /// A time just before the run began.
     pub floor: Time,
+    /// The poll interval, in case the event stream misses a change.
     pub backstop: Period,
+    /// How many messages were added while it ran.
     #[serde(default)]
     pub steers: usize,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -41,13 +48,13 @@ pub struct Run {
     pub snapshot: Snapshot,
 }
 
-/// A tmux pane that shows the thread. It takes no environment to close it.
+/// A tmux pane that shows the thread, with all that is needed to close it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pane {
     pub tmux: OsText,
     pub socket: OsText,
     pub number: u32,
-    /// Of the program in it. A later tmux server gives the number to another pane.
+    /// The id of the process in the pane. A later tmux server gives the number to another pane.
     pub pid: u32,
 }
 
@@ -58,10 +65,12 @@ pub struct Snapshot {
     #[serde(skip)]
     quiet_since: Option<Time>,
     reported_asks: BTreeSet<AskId>,
+    /// The report ended where somebody else's prompt began.
     #[serde(default)]
     was_followed: bool,
 }
 
+/// What the thread is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Activity {
@@ -69,19 +78,20 @@ pub enum Activity {
     Running,
     /// The prompt is in the thread's inbox, and nothing is running.
     Parked,
+    /// Nothing is running, and the prompt is not in the thread's inbox.
     Quiet,
 }
 
-/// One look at the thread.
+/// What one fetch saw of the thread.
 #[derive(Debug)]
 pub enum RunReading {
     Deleted,
     Seen {
         activity: Activity,
-        /// Newest first, and back to the run's start. Without a reason to read them, only the
-        /// latest idle row of a thread that is not running.
+        /// The rows, newest first, back to the run's start. If there was no reason to read them,
+        /// only the latest idle row of a thread that is not running.
         rows: Vec<Message>,
-        /// None if they could not be read.
+        /// The open asks, if they could be read.
         asks: Option<Vec<Ask>>,
     },
 }
@@ -100,7 +110,7 @@ impl Run {
         Ok(Self { thread, title, service, prompt, floor, backstop, steers, panes, snapshot })
     }
 
-    /// All that has settled since the floor, under the outcome of the latest run. `rows` are
+    /// Reports all that has settled since `floor`, under the outcome of the latest run. `rows` are
     /// newest first.
     pub fn record(
         &self,
@@ -127,6 +137,11 @@ impl Run {
         self.snapshot.was_followed
     }
 
+    /// Whether the last fetch found an ask that nobody has answered.
+    pub(super) fn has_open_asks(&self) -> bool {
+        !self.snapshot.reported_asks.is_empty()
+    }
+
     /// Whether these rows, newest first, reach back to where the run starts.
     pub fn starts_within(&self, rows: &[Message]) -> bool {
         rows.iter().any(|row| self.is_boundary(row))
@@ -137,6 +152,7 @@ impl Run {
         self.starts_within(rows) && self.rows_of(rows).any(Message::is_idle)
     }
 
+    /// Says what the thread is doing, given the prompts that wait in its inbox.
     pub fn activity(&self, inbox: &[MessageId], is_active: bool) -> Activity {
         match &self.prompt {
             _ if is_active => Activity::Running,
@@ -170,64 +186,14 @@ impl Run {
         asks.iter().any(|ask| !self.snapshot.reported_asks.contains(&ask.id))
     }
 
-    /// What follows the run's start, oldest first.
+    /// Returns the rows that follow the run's start, oldest first.
     fn rows_of<'a>(&self, rows: &'a [Message]) -> impl Iterator<Item = &'a Message> + use<'a> {
         let no_boundary = if self.prompt.is_some() { 0 } else { rows.len() };
         let boundary = rows.iter().position(|row| self.is_boundary(row));
         rows[..boundary.unwrap_or(no_boundary)].iter().rev()
     }
 
-    pub(super) fn diff(&mut self, look: RunReading, now: Time) -> Vec<Finding> {
-        let RunReading::Seen { activity, rows, asks } = look else {
-            let error = Some("the thread was deleted".to_owned());
-            return vec![finding(RunReport { error, ..self.empty_report(Outcome::Unknown) })];
-        };
-        let mut run: Vec<_> = self.rows_of(&rows).cloned().collect();
-        run.truncate(run.iter().position(Message::is_idle).map_or(run.len(), |idle| idle + 1));
-        if let Some((theirs, outcome)) = self.start_of_another(&run) {
-            self.snapshot.was_followed = true;
-            let error = last_error(&run[..theirs]).filter(|_| outcome != Outcome::Succeeded);
-            return vec![finding(self.report(&run[..theirs], outcome, error, asks))];
-        }
-
-        self.snapshot.activity = activity;
-        self.snapshot.quiet_since =
-            (activity != Activity::Running).then(|| self.snapshot.quiet_since.unwrap_or(now));
-        // One quiet look cannot tell a run that stopped from one that is about to start or resume.
-        let stopped = self.snapshot.quiet_since.is_some_and(|at| now.since(at) >= self.backstop);
-        let has_new_ask = self.has_new(asks.as_deref().unwrap_or_default());
-        if let Some(asks) = &asks {
-            self.snapshot.reported_asks = asks.iter().map(|ask| ask.id.clone()).collect();
-        }
-
-        let (outcome, error) = match run.last().and_then(|last| ending(last, &run)) {
-            Some(ending) => ending,
-            _ if activity == Activity::Parked => {
-                let left_it = rows.first().filter(|idle| stopped && idle.at() > self.floor);
-                let Some((outcome, error)) = left_it.and_then(|idle| ending(idle, &[])) else {
-                    return Vec::new();
-                };
-                let outcome =
-                    if outcome == Outcome::Failed { outcome } else { Outcome::Interrupted };
-                (
-                    outcome,
-                    error.or(Some(
-                        "the prompt was not started, and will join the thread's next run"
-                            .to_owned(),
-                    )),
-                )
-            }
-            _ if stopped && self.prompt.is_some() && !self.starts_within(&rows) => {
-                (Outcome::Interrupted, Some("the thread does not hold the prompt".to_owned()))
-            }
-            _ if stopped => (Outcome::Interrupted, last_error(&run)),
-            _ if has_new_ask => (Outcome::Blocked, None),
-            _ => return Vec::new(),
-        };
-        vec![finding(self.report(&run, outcome, error, asks))]
-    }
-
-    /// Where another prompt's run begins, and how this one had ended by then.
+    /// Finds where another prompt's run begins, and how this one had ended by then.
     fn start_of_another(&self, run: &[Message]) -> Option<(usize, Outcome)> {
         let last_steer = run.iter().rposition(|row| row.id.is_steer()).unwrap_or(0);
         (0..run.len()).find_map(|place| {
@@ -271,7 +237,7 @@ impl Run {
     }
 }
 
-/// The outcome and the error, if `last` is an idle row.
+/// Returns the outcome and the error, if `last` is an idle row.
 fn ending(last: &Message, run: &[Message]) -> Option<(Outcome, Option<String>)> {
     let Body::Idle { outcome, error } = &last.body else { return None };
     let outcome = outcome.verdict();
@@ -294,13 +260,16 @@ fn finding(report: RunReport) -> Finding {
         outcome => (EventType::RunSettled, format!("the run settled: {outcome}")),
     };
     let (outcome, ends_watch) = (Some(report.outcome), kind == EventType::RunSettled);
-    Finding { outcome, ends_watch, run: Some(Arc::new(report)), ..Finding::news(kind, summary) }
+    Finding {
+        outcome,
+        ends_watch,
+        detail: Detail::Run(Arc::new(report)),
+        ..Finding::news(kind, summary)
+    }
 }
 
 impl Behaviour for Run {
-    fn name(&self) -> &'static str {
-        "run"
-    }
+    type Reading = RunReading;
 
     fn target(&self) -> String {
         run_report::name(&self.thread, &self.title)
@@ -308,7 +277,7 @@ impl Behaviour for Run {
 
     fn status(&self) -> String {
         let status = match self.snapshot.activity {
-            _ if self.is_blocked() => "needs an answer",
+            _ if self.has_open_asks() => "needs an answer",
             Activity::Running => "running",
             Activity::Parked => "not started",
             Activity::Quiet => "not running",
@@ -316,50 +285,97 @@ impl Behaviour for Run {
         status.to_owned()
     }
 
+    fn needs(&self) -> Needs<'_> {
+        Needs::opencode(&self.service)
+    }
+
     fn details(&self) -> Vec<(&'static str, String)> {
         vec![("thread", self.target())]
     }
 
-    fn prepare(&mut self, _: &Caller, _: &Settings) -> Result<()> {
-        Err(Error::new(Code::Usage, "a run is watched by sending it or waiting for it")
-            .hint("use oc_open, oc_send or oc_wait"))
+    fn diff(&mut self, reading: RunReading, now: Time) -> Vec<Finding> {
+        let RunReading::Seen { activity, rows, asks } = reading else {
+            let error = Some("the thread was deleted".to_owned());
+            return vec![finding(RunReport { error, ..self.empty_report(Outcome::Unknown) })];
+        };
+        let mut run: Vec<_> = self.rows_of(&rows).cloned().collect();
+        run.truncate(run.iter().position(Message::is_idle).map_or(run.len(), |idle| idle + 1));
+        if let Some((theirs, outcome)) = self.start_of_another(&run) {
+            self.snapshot.was_followed = true;
+            let error = last_error(&run[..theirs]).filter(|_| outcome != Outcome::Succeeded);
+            return vec![finding(self.report(&run[..theirs], outcome, error, asks))];
+        }
+
+        self.snapshot.activity = activity;
+        self.snapshot.quiet_since =
+            (activity != Activity::Running).then(|| self.snapshot.quiet_since.unwrap_or(now));
+        // One quiet fetch cannot tell a run that stopped from one that is about to start or resume.
+        let stopped = self.snapshot.quiet_since.is_some_and(|at| now.since(at) >= self.backstop);
+        let has_new_ask = self.has_new(asks.as_deref().unwrap_or_default());
+        if let Some(asks) = &asks {
+            self.snapshot.reported_asks = asks.iter().map(|ask| ask.id.clone()).collect();
+        }
+
+        let (outcome, error) = match run.last().and_then(|last| ending(last, &run)) {
+            Some(ending) => ending,
+            _ if activity == Activity::Parked => {
+                let last_idle = rows.first().filter(|idle| stopped && idle.at() > self.floor);
+                let Some((outcome, error)) = last_idle.and_then(|idle| ending(idle, &[])) else {
+                    return Vec::new();
+                };
+                let outcome =
+                    if outcome == Outcome::Failed { outcome } else { Outcome::Interrupted };
+                let parked = "the prompt was not started, and will join the thread's next run";
+                (outcome, error.or(Some(parked.to_owned())))
+            }
+            _ if stopped && self.prompt.is_some() && !self.starts_within(&rows) => {
+                (Outcome::Interrupted, Some("the thread does not hold the prompt".to_owned()))
+            }
+            _ if stopped => (Outcome::Interrupted, last_error(&run)),
+            _ if has_new_ask => (Outcome::Blocked, None),
+            _ => return Vec::new(),
+        };
+        vec![finding(self.report(&run, outcome, error, asks))]
     }
 
     fn poll_interval(&self, _: Period, _: Period) -> Period {
         self.backstop
     }
 
+    fn announces_changes(&self) -> bool {
+        true
+    }
+}
+
+impl Work for Run {
+    fn is_running(&self) -> bool {
+        self.snapshot.activity == Activity::Running
+    }
+
+    fn is_bound_to_watch(&self) -> bool {
+        false
+    }
+
+    fn cut_short(&self, end: Finding, outcome: Outcome) -> Finding {
+        end.with_detail(Detail::Run(Arc::new(self.empty_report(outcome))))
+    }
+}
+
+impl Delegated for Run {
     fn runs(&self) -> Vec<&Run> {
         vec![self]
     }
 
-    fn unresolved(&self, kind: EventType, summary: String, outcome: Outcome) -> Finding {
-        let run = Some(Arc::new(self.empty_report(outcome)));
-        Finding { run, ..Finding::last(kind, summary, outcome) }
+    fn unfinished_runs(&self) -> Vec<&Run> {
+        vec![self]
     }
 
-    fn is_pushed(&self) -> bool {
-        true
-    }
-
-    fn owns_work(&self) -> bool {
-        true
-    }
-
-    fn is_working(&self) -> bool {
-        self.snapshot.activity == Activity::Running
-    }
-
-    fn is_blocked(&self) -> bool {
-        !self.snapshot.reported_asks.is_empty()
-    }
-
-    fn forget_block(&mut self) {
+    fn forget_asks(&mut self) {
         self.snapshot.reported_asks.clear();
     }
 
-    /// A service that restarts is quiet both before and after, and then resumes the run.
-    fn on_failed_look(&mut self) {
+    fn on_failed_fetch(&mut self) {
+        // A service that restarts is quiet both before and after, and then resumes the run.
         self.snapshot.quiet_since = None;
     }
 }

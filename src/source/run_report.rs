@@ -8,8 +8,9 @@ use crate::base::quote;
 use crate::opencode::ask::Ask;
 use crate::opencode::usage::Usage;
 
-const LONGEST_TITLE: usize = 100;
+const MAX_TITLE_CHARS: usize = 100;
 
+/// How a run ended, or why it is blocked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunReport {
     pub thread: ThreadId,
@@ -17,23 +18,34 @@ pub struct RunReport {
     pub outcome: Outcome,
     pub error: Option<String>,
     pub steers: usize,
-    /// Whole and untouched.
+    /// The model's last text, whole and untouched.
     pub answer: Option<String>,
-    /// None if they could not be read.
+    /// The open asks, if they could be read.
     pub asks: Option<Vec<Ask>>,
+    /// A summary of the run's tool calls.
     pub digest: Option<String>,
     pub usage: Option<Usage>,
 }
 
+/// How each run of a fan-out ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FanReport {
     pub id: FanId,
     pub title: String,
     /// The members in the caller's order, and then the judge.
     pub runs: Vec<MemberReport>,
+    /// The model of a judge that never had its turn.
     pub skipped_judge: Option<String>,
 }
 
+impl FanReport {
+    /// Returns the worst outcome of its runs.
+    pub(super) fn outcome(&self) -> Outcome {
+        self.runs.iter().map(|member| member.run.outcome).min().unwrap_or(Outcome::Unknown)
+    }
+}
+
+/// The report of one run of a fan-out, with its model and worktree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MemberReport {
     #[serde(flatten)]
@@ -46,9 +58,9 @@ pub struct MemberReport {
     pub judge: bool,
 }
 
-/// The id, and the title if it says anything more.
+/// Names a thread by its id, and by its title if that says anything more.
 pub(crate) fn name(thread: &ThreadId, title: &str) -> String {
-    match quote::line(title, LONGEST_TITLE) {
+    match quote::line(title, MAX_TITLE_CHARS) {
         title if title.is_empty() || title == thread.as_str() => thread.to_string(),
         title => format!("{thread} {title}"),
     }

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use super::random::for_each_seed;
 use crate::agent::route::{claude, codex};
 use crate::base::id::{Delegation, SessionId};
-use crate::base::pattern::{Pattern, Place};
+use crate::base::pattern::{LinePosition, Pattern};
 use crate::base::quote;
 use crate::base::settings::Settings;
 use crate::base::time::{Period, Time};
@@ -20,7 +20,7 @@ use crate::github::names::{Link, RefName};
 use crate::github::repo::{Host, Repo, parse_pull};
 use crate::protocol::request::{Call, Request};
 use crate::registry::Registry;
-use crate::source::http::Page;
+use crate::source::http::WebUrl;
 use crate::source::port::Address;
 
 const SAMPLES: &[&str] = &[
@@ -48,7 +48,8 @@ const SAMPLES: &[&str] = &[
     r#"{"op":"create","source":{"type":"job","words":["a","b"],"dir":"/"},"while_pids":[{"id":1}]}"#,
     r#"{"op":"create","source":{"type":"file","path":"/a","goal":{"match":{"pattern":"b"}}}}"#,
     r#"{"op":"create","source":{"type":"pid","process":{"id":7,"name":"a"}},"created":1}"#,
-    r#"{"op":"create","source":{"type":"http","url":"a.b/c","snapshot":{"none":"d"}}}"#,
+    r#"{"op":"create","source":{"type":"http","url":"a.b/c"}}"#,
+    r#"{"op":"create","source":{"type":"port","address":"1"},"checkpoint":"{\"type\":\"http\",\"url\":\"a.b\",\"snapshot\":{\"none\":\"d\"}}"}"#,
     r#"{"op":"create","source":{"type":"ci","target":{"repo":"a/b","branch":"c"},"rules":{"ignore":["*"]}}}"#,
 ];
 const PIECES: &[&str] = &[
@@ -132,7 +133,7 @@ fn what_a_user_types() {
         check_parsed::<SessionId>(&text);
         check_parsed::<Delegation>(&text);
         check_parsed::<Address>(&text);
-        check_parsed::<Page>(&text);
+        check_parsed::<WebUrl>(&text);
         check(text.parse::<RefName>().ok(), |name| quote::word(name.as_str()));
         check(Host::parse(&text), Host::to_string);
         check(Repo::parse(&text, &Host::public()).ok(), Repo::to_string);
@@ -196,11 +197,12 @@ fn a_scanner_that_stops_and_goes_on_finds_what_one_pass_does() {
         let mut random = fastrand::Rng::with_seed(seed);
         let (text, pattern) =
             (mangled(&mut random).into_bytes(), random.choice(patterns.iter()).unwrap());
-        let (cut, mut first) = (random.usize(..=text.len()), pattern.scanner(Place::LineStart));
+        let (cut, mut first) =
+            (random.usize(..=text.len()), pattern.scanner(LinePosition::LineStart));
         let found = first.feed(&text[..cut]) || {
             let (unfinished, place) = first.unfinished();
             pattern.scanner(place).feed(&text[cut - unfinished..])
         };
-        assert_eq!(found, pattern.scanner(Place::LineStart).feed(&text));
+        assert_eq!(found, pattern.scanner(LinePosition::LineStart).feed(&text));
     });
 }

@@ -6,7 +6,7 @@ use std::os::unix::fs::{FileExt, symlink};
 
 use predicates::prelude::*;
 use predicates::str::contains;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::unpolled;
 use crate::harness::{World, eventually};
@@ -25,10 +25,14 @@ impl World {
     #[track_caller]
     fn await_size(&self, id: &str, size: u64) {
         let mut socket = self.socket();
+        let journal = rusqlite::Connection::open(self.state().join("journal.db")).unwrap();
         eventually("the file has been read", || {
             let watch = socket.ask(json!({"op": "show", "watch": id}))["watch"].take();
             assert_eq!(watch["state"], "active");
-            watch["spec"]["snapshot"]["stamp"]["size"] == size
+            let select = "SELECT body FROM watches WHERE id = ?";
+            let saved: String = journal.query_row(select, [id], |row| row.get(0)).unwrap();
+            let saved: Value = serde_json::from_str(&saved).unwrap();
+            saved["source"]["snapshot"]["stamp"]["size"] == size
         });
     }
 }

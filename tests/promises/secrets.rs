@@ -106,9 +106,9 @@ fn no_token_password_or_variable_is_stored_in_the_clear_or_shown() {
     let mut socket = thief.socket();
     for watch in watches {
         let show = json!({"op": "show", "watch": watch["id"], "caller": {"session": "all"}});
-        let spec = socket.ask(show)["watch"]["spec"].take();
-        assert!(spec.is_object());
-        assert_clean("a watch", &spec.to_string());
+        let shown = socket.ask(show)["watch"].take();
+        assert!(shown.is_object());
+        assert_clean("a watch", &shown.to_string());
     }
     thief.await_hold("kept to be collected");
     assert!(!world.path("route-has-it").exists() && github.requests().len() == requests);

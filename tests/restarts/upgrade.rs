@@ -1,6 +1,7 @@
 //! Another build of the same version takes the broker's place.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 use assert_cmd::assert::Assert;
@@ -90,7 +91,11 @@ fn a_keeper_of_the_last_release_is_waited_for() {
 
     let record = |end: &str| {
         let slots = format!("{:511}\n{end:511}\n", shown["watch"]["spec"]["process"].to_string());
-        world.write(world.state().join(format!("jobs/{id}.state")), slots);
+        // In place, as a keeper does. The broker must never find it empty.
+        let path = world.state().join(format!("jobs/{id}.state"));
+        let file = std::fs::File::options().write(true).open(path).unwrap();
+        (&file).write_all(slots.as_bytes()).unwrap();
+        file.set_len(slots.len() as u64).unwrap();
     };
     record("null");
     world.run(&["watch", "wait", &id, "--timeout", "200ms"]).code(124);

@@ -10,7 +10,7 @@ use super::services::{TOKEN, finish_checks, with_github, with_opencode};
 use crate::harness::github::Fake;
 use crate::harness::{Socket, World, server};
 
-/// Long enough that a watch is looked at only once.
+/// Long enough that a watch is fetched only once.
 const NO_POLL: &str = "1h";
 
 /// A connection that records its requests and their replies.
@@ -101,11 +101,10 @@ fn redact_fields(value: &mut Value) {
                 match (key.as_str(), &mut *value) {
                     ("pid" | "id" | "duration_ms", Value::Number(_)) => *value = json!("[number]"),
                     ("version", Value::String(_)) => *value = json!("[version]"),
-                    // It is null while a look is under way.
+                    // It is null while a fetch is under way.
                     ("next_poll", _) => *value = json!("[time or null]"),
-                    // What a source has seen is its own business, and no part of the protocol.
-                    ("spec", Value::Object(spec)) => spec
-                        .retain(|key, _| !["snapshot", "was_seen", "has_ended"].contains(&&**key)),
+                    // Only a broker reads it.
+                    ("checkpoint", Value::String(_)) => *value = json!("[opaque]"),
                     _ => {}
                 }
                 redact_fields(value);

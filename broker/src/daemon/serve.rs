@@ -9,7 +9,7 @@ use rustix::process::{Resource, getrlimit, setrlimit};
 use thatch_core::base::environment::OsText;
 use thatch_core::base::time::Period;
 use thatch_core::protocol::reply::Hello;
-use thatch_core::protocol::request::Leaving;
+use thatch_core::protocol::request::ExitReason;
 use thatch_core::protocol::{Build, PROTOCOL};
 use thatch_core::registry::Registry;
 use thatch_core::{Code, Error, Result};
@@ -18,10 +18,10 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::LocalSet;
 
 use crate::hub::Hub;
-use crate::journal::{Journal, Opened};
+use crate::journal::{Journal, OpenedJournal};
 use crate::now;
 use crate::requests::connection;
-use crate::system::blocking::MOST_THREADS;
+use crate::system::blocking::MAX_BLOCKING_THREADS;
 use crate::system::detach::{Startup, detach, handle_ignored_signals};
 use crate::system::home::Home;
 use crate::system::listener::Listener;
@@ -90,7 +90,10 @@ fn prepare_process(options: &Options) -> std::io::Result<runtime::Runtime> {
     let wanted = limit.maximum.map_or(MAX_DESCRIPTORS, |maximum| maximum.min(MAX_DESCRIPTORS));
     limit.current = limit.current.map(|current| current.max(wanted));
     setrlimit(Resource::Nofile, limit)?;
-    runtime::Builder::new_current_thread().max_blocking_threads(MOST_THREADS).enable_all().build()
+    runtime::Builder::new_current_thread()
+        .max_blocking_threads(MAX_BLOCKING_THREADS)
+        .enable_all()
+        .build()
 }
 
 async fn run(home: &Home, lock: &Lock, options: &Options) -> Result<Option<OsText>> {
@@ -101,7 +104,7 @@ async fn run(home: &Home, lock: &Lock, options: &Options) -> Result<Option<OsTex
     if options.has_standby {
         handle_ignored_signals().map_err(cannot_start)?;
     }
-    let Opened { journal, saved, warning } = Journal::open(home, lock)?;
+    let OpenedJournal { journal, saved, warning } = Journal::open(home, lock)?;
     let mut listener = Listener::bind(home, lock)?;
 
     let build = options.build.clone();
@@ -130,22 +133,22 @@ async fn run(home: &Home, lock: &Lock, options: &Options) -> Result<Option<OsTex
     let reason = loop {
         tokio::select! {
             biased;
-            reason = hub.leaving() => break reason,
-            _ = terminate.recv() => hub.leave(Leaving::Stop),
-            _ = interrupt.recv() => hub.leave(Leaving::Stop),
+            reason = hub.exit_reason() => break reason,
+            _ = terminate.recv() => hub.exit(ExitReason::Stop),
+            _ = interrupt.recv() => hub.exit(ExitReason::Stop),
             client = listener.accept(home) => match client {
-                Some(stream) => hub.finish_before_leaving(connection::serve(Rc::clone(&hub), stream, max_clients)),
-                None => hub.leave(Leaving::Homeless),
+                Some(stream) => hub.finish_before_exit(connection::serve(Rc::clone(&hub), stream, max_clients)),
+                None => hub.exit(ExitReason::Homeless),
             },
         }
     };
     drop(listener);
-    if reason != Leaving::Homeless {
+    if reason != ExitReason::Homeless {
         tracing::info!(?reason, "broker leaving");
     }
     let _ = tokio::time::timeout(DRAIN_TIMEOUT, hub.finished()).await;
     hub.close_journal();
-    Ok(hub.successor.take().filter(|_| reason == Leaving::Upgrade))
+    Ok(hub.successor.take().filter(|_| reason == ExitReason::Upgrade))
 }
 
 pub(crate) fn cannot_start(cause: impl std::fmt::Display) -> Error {

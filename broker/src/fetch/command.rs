@@ -11,10 +11,11 @@ use thatch_core::{Code, Result};
 use crate::system::process::{self, Finished, Group, cannot_run};
 use crate::system::worktree;
 
-pub async fn look(command: &Command, task: &FetchTask) -> Result<Attempt> {
-    let limit = command.attempt_timeout.into_iter().chain(task.time_limit).min();
-    let (to_start, broken) = (command.clone(), |cause| cannot_run(&command.words, cause));
-    let (program, dir) = (command.words.program(), command.dir.as_path());
+/// Runs the command to its end or its timeout.
+pub async fn fetch(command: &Command, task: &FetchTask) -> Result<Attempt> {
+    let limit = command.spec.attempt_timeout.into_iter().chain(task.time_limit).min();
+    let (to_start, broken) = (command.clone(), |cause| cannot_run(&command.spec.words, cause));
+    let (program, dir) = (command.spec.words.program(), command.spec.dir.as_path());
     let started = process::launch(program, &task.env, dir, move |env, _| start(&to_start, env));
     let (attempt, group) = started.await.map_err(broken)??;
     let Some(group) = group else { return Ok(attempt) };
@@ -25,19 +26,20 @@ pub async fn look(command: &Command, task: &FetchTask) -> Result<Attempt> {
     Ok(Attempt { exit, stderr_tail, took: clock.elapsed().into(), ..attempt })
 }
 
-/// What is known of the attempt so far, and the process unless there is no such program.
+/// Starts the command. Returns what is known of the attempt so far, and the process unless there is
+/// no such program.
 fn start(command: &Command, env: &Environment) -> Result<(Attempt, Option<Group>)> {
     let is_baseline = command.snapshot.is_none();
     let worktree = match &command.snapshot {
         Some(snapshot) => snapshot.worktree.clone(),
-        None => worktree::around(command.dir.as_path()),
+        None => worktree::around(command.spec.dir.as_path()),
     };
-    let stand_in =
-        worktree.as_ref().and_then(|tree| worktree::stand_in(tree, command.dir.as_path()));
-    let attempt = Attempt { worktree, fell_back: stand_in.is_some(), ..Attempt::default() };
-    let dir = stand_in.as_deref().unwrap_or(command.dir.as_path());
+    let fallback_dir =
+        worktree.as_ref().and_then(|tree| worktree::fallback_dir(tree, command.spec.dir.as_path()));
+    let attempt = Attempt { worktree, fell_back: fallback_dir.is_some(), ..Attempt::default() };
+    let dir = fallback_dir.as_deref().unwrap_or(command.spec.dir.as_path());
 
-    let mut child = match process::of_words(&command.words, env, dir) {
+    let mut child = match process::user_command(&command.spec.words, env, dir) {
         Err(error) if error.code == Code::CommandNotFound => {
             let stderr_tail = error.message;
             return Ok((Attempt { exit: Some(NOT_FOUND), stderr_tail, ..attempt }, None));
@@ -47,7 +49,7 @@ fn start(command: &Command, env: &Environment) -> Result<(Attempt, Option<Group>
     if is_baseline {
         child.stderr(Stdio::piped());
     }
-    let group =
-        Group::spawn(&mut child, env.umask).map_err(|cause| cannot_run(&command.words, cause))?;
+    let group = Group::spawn(&mut child, env.umask)
+        .map_err(|cause| cannot_run(&command.spec.words, cause))?;
     Ok((attempt, Some(group)))
 }

@@ -1,4 +1,4 @@
-//! Looks at the members of a fan-out, and starts its judge when they have all ended.
+//! Fetches the members of a fan-out, and starts its judge when they have all ended.
 
 use futures_util::future::try_join_all;
 use thatch_core::source::fan::{Fan, Judge, Progress};
@@ -7,11 +7,12 @@ use thatch_core::{Code, Result};
 use super::run;
 use crate::opencode::{Fault, Service};
 
-pub async fn look(service: &Service, fan: &Fan) -> Result<Progress> {
+/// Reads each run that is under way, or starts the judge if its turn has come.
+pub async fn fetch(service: &Service, fan: &Fan) -> Result<Progress> {
     let Some((judge, brief)) = fan.judge_due() else {
-        return try_join_all(fan.working().map(|run| run::look(service, run)))
+        return try_join_all(fan.working().map(|run| run::fetch(service, run)))
             .await
-            .map(Progress::Looks);
+            .map(Progress::Runs);
     };
     match start(service, judge, &brief).await {
         Ok(()) => Ok(Progress::JudgeSent),
@@ -22,8 +23,9 @@ pub async fn look(service: &Service, fan: &Fan) -> Result<Progress> {
     }
 }
 
-/// An earlier try may have got through, and a prompt that is posted twice turns a failure into an
-/// empty success. So this looks first, in the order in which a prompt moves.
+/// Posts the judge's prompt, unless an earlier try got through: a prompt that is posted twice turns
+/// a failure into an empty success. It reads the inbox before the rows, since a prompt moves that
+/// way.
 async fn start(service: &Service, judge: &Judge, brief: &str) -> Result<(), Fault> {
     let run = &judge.member.run;
     let Some(prompt) = &run.prompt else { return Ok(()) };

@@ -11,28 +11,30 @@ use reqwest::header::LOCATION;
 use reqwest::{Client, Response, redirect};
 use thatch_core::Result;
 use thatch_core::base::environment::Environment;
-use thatch_core::base::pattern::{Pattern, Place};
-use thatch_core::source::http::{Http, HttpReading, LARGEST_BODY, Status};
+use thatch_core::base::pattern::{LinePosition, Pattern};
+use thatch_core::source::http::{Http, HttpReading, MAX_BODY_BYTES, Status};
 
 use crate::system::http::{LazyClient, Network, root_cause};
 
-const PATIENCE: Duration = Duration::from_secs(10);
-const MOST_REDIRECTS: usize = 10;
-const MOST_CLIENTS: usize = 16;
+const TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_REDIRECTS: usize = 10;
+const MAX_CLIENTS: usize = 16;
 
-/// Kept, because making one loads the system's certificates.
+/// An HTTP client for each set of proxies and certificates. They are kept, because making one loads
+/// the system's certificates.
 #[derive(Default)]
 pub struct Clients(RefCell<HashMap<Network, Rc<LazyClient>>>);
 
 impl Clients {
-    /// Redirects are followed by hand, since each hop may need another proxy, or certificates.
-    pub async fn look(&self, http: &Http, env: &Environment) -> Result<HttpReading> {
-        let (mut page, began) = (http.url.with_login(env.login.as_deref()), Instant::now());
-        for _ in 0..=MOST_REDIRECTS {
+    /// Gets the URL. Redirects are followed by hand, since each hop may need another proxy, or
+    /// certificates.
+    pub async fn fetch(&self, http: &Http, env: &Environment) -> Result<HttpReading> {
+        let (mut page, began) = (http.spec.url.with_login(env.login.as_deref()), Instant::now());
+        for _ in 0..=MAX_REDIRECTS {
             let client = self.client(Network::to(page.url(), env));
             let request = client.get().await?.get(page.url().clone());
             let response =
-                match request.timeout(PATIENCE.saturating_sub(began.elapsed())).send().await {
+                match request.timeout(TIMEOUT.saturating_sub(began.elapsed())).send().await {
                     Ok(response) => response,
                     Err(fault) => return Ok(no_answer(&fault)),
                 };
@@ -40,7 +42,7 @@ impl Clients {
             let location = response.headers().get(LOCATION).filter(|_| status.0 / 100 == 3);
             let next =
                 location.and_then(|to| page.redirected(&String::from_utf8_lossy(to.as_bytes())));
-            match (http.wants(status), &http.pattern, next) {
+            match (http.wants(status), &http.spec.pattern, next) {
                 (true, None, _) => return Ok(HttpReading::Right(status)),
                 (true, Some(pattern), _) => {
                     let answer = search(response, pattern, status).await;
@@ -55,7 +57,7 @@ impl Clients {
 
     fn client(&self, network: Network) -> Rc<LazyClient> {
         let mut clients = self.0.borrow_mut();
-        if clients.len() == MOST_CLIENTS && !clients.contains_key(&network) {
+        if clients.len() == MAX_CLIENTS && !clients.contains_key(&network) {
             clients.clear();
         }
         // A server that is shutting down may still answer on an old connection.
@@ -72,17 +74,17 @@ async fn search(
     pattern: &Pattern,
     status: Status,
 ) -> reqwest::Result<HttpReading> {
-    let (mut scanner, mut size) = (pattern.scanner(Place::LineStart), 0);
-    while let Some(piece) = body.chunk().await? {
-        size += piece.len();
-        if scanner.feed(&piece) || scanner.rest_matches_however_it_ends() {
+    let (mut scanner, mut size) = (pattern.scanner(LinePosition::LineStart), 0);
+    while let Some(chunk) = body.chunk().await? {
+        size += chunk.len();
+        if scanner.feed(&chunk) || scanner.unfinished_line_must_match() {
             return Ok(HttpReading::Right(status));
         }
-        if size > LARGEST_BODY {
+        if size > MAX_BODY_BYTES {
             return Ok(HttpReading::NoMatchWithinLimit(status));
         }
     }
-    Ok(if scanner.rest_matches() {
+    Ok(if scanner.unfinished_line_matches() {
         HttpReading::Right(status)
     } else {
         HttpReading::NoMatch(status)

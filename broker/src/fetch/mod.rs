@@ -1,4 +1,4 @@
-//! The I/O half of each source.
+//! The I/O half of each source: fetching it, subscribing to its changes, and stopping its work.
 
 mod command;
 mod fan;
@@ -12,8 +12,12 @@ mod run;
 use std::rc::Rc;
 
 use futures_util::FutureExt;
+use futures_util::future::join_all;
 use thatch_core::base::time::Period;
+use thatch_core::github::state::GitHubReading;
 use thatch_core::registry::FetchTask;
+use thatch_core::source::github::OnGitHub;
+use thatch_core::source::run::Run;
 use thatch_core::source::{Reading, Source};
 use thatch_core::{Code, Error, Result};
 use tokio::time::timeout;
@@ -22,14 +26,15 @@ use crate::job::Jobs;
 use crate::opencode::{Service, Services};
 use crate::system::changes::Changes;
 use crate::system::home::Home;
-use crate::system::namespace;
 use crate::system::panics::contain;
 use crate::system::process::other;
+use crate::system::{namespace, pane};
 
-/// Past its time limit, a fetcher that keeps to it itself may still say what it saw.
-const LAST_WORD: Period = Period::millis(500);
+/// How long past its time limit a fetch gets, so that one which keeps to the limit itself can still
+/// say what it saw.
+const TIME_LIMIT_MARGIN: Period = Period::millis(500);
 
-/// What fetches share.
+/// The clients and subscriptions that all fetches share.
 pub struct Fetchers {
     pub opencode: Services,
     pub github: crate::github::Clients,
@@ -44,88 +49,111 @@ impl Fetchers {
         Self { opencode, github, jobs: Jobs::new(home), http, changes }
     }
 
-    /// Looks once. Dropping the future stops the look.
+    /// Fetches the source once. Dropping the future stops the fetch.
     pub async fn fetch(&self, task: &FetchTask) -> Result<Reading> {
-        let look = contain(self.look(task));
-        let Some(limit) = task.time_limit else { return look.await };
+        let fetch = contain(self.fetch_source(task));
+        let Some(limit) = task.time_limit else { return fetch.await };
         let timed_out = |_| Err(Error::new(Code::Timeout, "timed out in the first look"));
-        timeout((limit + LAST_WORD).into(), look).await.unwrap_or_else(timed_out)
+        timeout((limit + TIME_LIMIT_MARGIN).into(), fetch).await.unwrap_or_else(timed_out)
     }
 
     /// Refuses a watch that depends on a process which cannot be seen from here.
     pub fn check_while_pids(&self, task: &FetchTask) -> Result<()> {
-        task.while_pids.iter().try_for_each(|process| pid::look(process).map(drop))
+        task.while_pids.iter().try_for_each(|process| pid::is_running(process).map(drop))
     }
 
-    /// The larger futures are boxed, so that each watch holds room for its own kind only.
-    async fn look(&self, task: &FetchTask) -> Result<Reading> {
+    /// Calls `on_change` whenever the source may have changed, until the future is dropped.
+    pub async fn subscribe(&self, task: &FetchTask, on_change: impl Fn()) {
+        match &task.source {
+            Source::Job(_) => self.jobs.wait_for_keeper(&task.watch).map(|()| on_change()).await,
+            Source::Pid(pid) => other::wait_for_exit(&pid.spec.process).map(|()| on_change()).await,
+            Source::File(file) => self.changes.subscribe(file.spec.path.as_path(), on_change).await,
+            Source::Run(_) | Source::Fan(_) => {
+                let runs = task.source.runs();
+                let threads: Vec<_> = runs.iter().map(|run| &run.thread).collect();
+                if let Ok(service) = self.service(task) {
+                    service.events().subscribe(&threads, on_change).await;
+                }
+            }
+            Source::Command(_) | Source::Port(_) | Source::Http(_) => {}
+            Source::Pr(_) | Source::Branch(_) | Source::Ci(_) => {}
+        }
+    }
+
+    /// Stops the source's job or runs.
+    pub async fn stop_work(&self, task: &FetchTask) {
+        match &task.source {
+            Source::Job(_) => self.jobs.ask_to_stop(&task.watch).await,
+            Source::Run(_) | Source::Fan(_) => {
+                for run in task.source.runs() {
+                    if self.interrupt(task, run).await.is_err() {
+                        tracing::warn!(thread = %run.thread, "could not interrupt an abandoned run");
+                    }
+                }
+            }
+            Source::Command(_) | Source::Pid(_) | Source::File(_) | Source::Port(_) => {}
+            Source::Http(_) | Source::Pr(_) | Source::Branch(_) | Source::Ci(_) => {}
+        }
+    }
+
+    /// Closes the tmux panes of the source's runs.
+    pub async fn clean_up(&self, task: &FetchTask) {
+        let panes = task.source.runs().into_iter().flat_map(|run| run.panes.clone());
+        join_all(panes.map(pane::close)).await;
+    }
+
+    /// Opens the event streams again.
+    pub fn reconnect(&self) {
+        self.opencode.reconnect();
+    }
+
+    async fn fetch_source(&self, task: &FetchTask) -> Result<Reading> {
         #[cfg(test)]
         plant_bug(task);
+        // The larger futures are boxed, so that each watch holds room for its own kind only.
         if let Some(origin) = &task.origin {
             Box::pin(namespace::check(origin, &task.source)).await?;
         }
         Ok(match &task.source {
-            Source::Command(command) => Reading::Command(command::look(command, task).await?),
-            Source::Job(_) => Reading::Job(self.jobs.look(&task.watch)?),
-            Source::Pid(pid) => Reading::Pid { is_running: pid::look(&pid.process)? },
-            Source::File(file) => Reading::File(file::look(file).await?),
-            Source::Port(port) => Reading::Port(port::look(&port.address).await?),
-            Source::Http(http) => Reading::Http(Box::pin(self.http.look(http, &task.env)).await?),
+            Source::Command(command) => Reading::Command(command::fetch(command, task).await?),
+            Source::Job(_) => Reading::Job(self.jobs.fetch(&task.watch)?),
+            Source::Pid(pid) => Reading::Pid(pid::is_running(&pid.spec.process)?),
+            Source::File(file) => Reading::File(file::fetch(file).await?),
+            Source::Port(port) => Reading::Port(port::fetch(&port.spec.address).await?),
+            Source::Http(http) => Reading::Http(Box::pin(self.http.fetch(http, &task.env)).await?),
             Source::Run(run) => {
-                Reading::Run(Box::pin(run::look(&*self.service(task)?, run)).await?)
+                Reading::Run(Box::pin(run::fetch(&*self.service(task)?, run)).await?)
             }
             Source::Fan(fan) => {
-                Reading::Fan(Box::pin(fan::look(&*self.service(task)?, fan)).await?)
+                Reading::Fan(Box::pin(fan::fetch(&*self.service(task)?, fan)).await?)
             }
-            Source::Pr(_) | Source::Branch(_) | Source::Ci(_) => {
-                let query = task.source.github_query().expect("these are on GitHub");
-                Reading::GitHub(Box::pin(github::look(&self.github, &query, task)).await?)
+            Source::Pr(pr) => Reading::Pr(self.fetch_github(pr.as_ref(), task).await?),
+            Source::Branch(branch) => {
+                Reading::Branch(self.fetch_github(branch.as_ref(), task).await?)
             }
+            Source::Ci(ci) => Reading::Ci(self.fetch_github(ci.as_ref(), task).await?),
         })
     }
 
-    /// Calls `nudge` whenever the source may have changed, until it is dropped.
-    pub async fn listen(&self, task: &FetchTask, nudge: impl Fn()) {
-        match &task.source {
-            Source::Job(_) => self.jobs.end_of(&task.watch).map(|()| nudge()).await,
-            Source::Pid(pid) => other::end_of(&pid.process).map(|()| nudge()).await,
-            Source::File(file) => self.changes.follow(file.path.as_path(), nudge).await,
-            source => {
-                let threads: Vec<_> = source.runs().into_iter().map(|run| &run.thread).collect();
-                if let Ok(service) = self.service(task) {
-                    service.events().follow(&threads, nudge).await;
-                }
-            }
-        }
+    async fn fetch_github(&self, source: &dyn OnGitHub, task: &FetchTask) -> Result<GitHubReading> {
+        Box::pin(github::fetch(&self.github, &source.query(), task)).await
     }
 
-    pub async fn stop_work(&self, task: &FetchTask) {
-        if let Source::Job(_) = task.source {
-            self.jobs.ask_to_stop(&task.watch).await;
-        }
-        for run in task.source.runs() {
-            let stop = async { Ok::<_, Error>(self.service(task)?.stop(&run.thread).await?) };
-            if stop.await.is_err() {
-                tracing::warn!(thread = %run.thread, "could not interrupt an abandoned run");
-            }
-        }
+    async fn interrupt(&self, task: &FetchTask, run: &Run) -> Result<bool> {
+        Ok(self.service(task)?.stop(&run.thread).await?)
     }
 
-    /// That of the task's runs.
+    /// Returns the client of the OpenCode service that the task's runs are on.
     fn service(&self, task: &FetchTask) -> Result<Rc<Service>> {
         let runs = task.source.runs();
         let run = runs.first().ok_or_else(|| Error::new(Code::Other, "the source has no run"))?;
         self.opencode.get(&run.service, &task.env)
     }
-
-    pub fn reconnect(&self) {
-        self.opencode.reconnect();
-    }
 }
 
-/// The fetcher of a file named `bug` panics, after its baseline.
+/// Makes every fetch of a file named `bug` panic, after its baseline.
 #[cfg(test)]
 fn plant_bug(task: &FetchTask) {
     let Source::File(file) = &task.source else { return };
-    assert!(file.snapshot.is_none() || !file.path.as_path().ends_with("bug"), "a planted bug");
+    assert!(file.snapshot.is_none() || !file.spec.path.as_path().ends_with("bug"), "a planted bug");
 }

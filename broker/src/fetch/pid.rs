@@ -5,10 +5,10 @@ use thatch_core::{Code, Error, Result};
 
 use crate::system::process::other;
 
-/// Whether it is running.
-pub fn look(process: &Process) -> Result<bool> {
+/// Whether the process is running. It fails for one that cannot be seen from here.
+pub fn is_running(process: &Process) -> Result<bool> {
     match other::presence(process) {
-        Ok(Presence::OutOfSight) => Err(process.out_of_sight()),
+        Ok(Presence::Unreachable) => Err(process.unreachable_error()),
         Ok(presence) => Ok(presence == Presence::Running),
         Err(cause) => Err(Error::new(Code::CannotRun, format!("cannot see {process}: {cause}"))),
     }

@@ -12,11 +12,14 @@ use thatch_core::{Code, Error, Result};
 use tokio::net::{TcpStream, lookup_host};
 use tokio::time::timeout;
 
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
-pub async fn look(address: &Address) -> Result<PortReading> {
-    let sockets: Vec<SocketAddr> = match address.numbers() {
-        Some(numbers) => numbers.into_iter().map(|ip| (ip, address.port.get()).into()).collect(),
+/// Tries each of the host's addresses at once, until one accepts.
+pub async fn fetch(address: &Address) -> Result<PortReading> {
+    let sockets: Vec<SocketAddr> = match address.ip_addresses() {
+        Some(ip_addresses) => {
+            ip_addresses.into_iter().map(|ip| (ip, address.port.get()).into()).collect()
+        }
         None => lookup_host(address.to_string()).await.into_iter().flatten().collect(),
     };
     let mut answers: FuturesUnordered<_> = sockets.into_iter().map(connect).collect();
@@ -31,7 +34,7 @@ pub async fn look(address: &Address) -> Result<PortReading> {
 }
 
 async fn connect(socket: SocketAddr) -> io::Result<PortReading> {
-    match timeout(PATIENCE, TcpStream::connect(socket)).await {
+    match timeout(TIMEOUT, TcpStream::connect(socket)).await {
         // A closed port in the ephemeral range can be handed to its own prober.
         Ok(Ok(stream)) if stream.local_addr().ok() == stream.peer_addr().ok() => {
             Ok(PortReading::Silent)

@@ -1,18 +1,19 @@
-//! Looks at the thread of a run, with as few requests as its state allows.
+//! Reads the thread of a run, with as few requests as its state allows.
 
 use thatch_core::Result;
 use thatch_core::source::run::{Activity, Run, RunReading};
 
 use crate::opencode::{Fault, Service};
 
-pub async fn look(service: &Service, run: &Run) -> Result<RunReading> {
-    match look_at_thread(service, run).await {
+/// Reads what the thread is doing, its open asks, and its rows if they are needed.
+pub async fn fetch(service: &Service, run: &Run) -> Result<RunReading> {
+    match read_thread(service, run).await {
         Err(Fault::ThreadGone) => Ok(RunReading::Deleted),
-        look => Ok(look?),
+        reading => Ok(reading?),
     }
 }
 
-async fn look_at_thread(service: &Service, run: &Run) -> Result<RunReading, Fault> {
+async fn read_thread(service: &Service, run: &Run) -> Result<RunReading, Fault> {
     let thread = &run.thread;
     let (rows, asks) = tokio::join!(service.rows(thread, |_| true), service.own_asks(thread));
     let (rows, asks) = (rows?, asks.ok());

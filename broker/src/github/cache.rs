@@ -33,7 +33,7 @@ struct Entry {
 
 /// The priority of a REST read, and how old a cached response may be.
 #[derive(Clone, Copy)]
-pub struct Terms {
+pub struct ReadOptions {
     pub priority: Priority,
     /// A response that was requested at this time or later is fresh enough, so watches share it.
     pub since: Time,
@@ -45,15 +45,15 @@ impl Client {
     pub(super) async fn get<T: DeserializeOwned + 'static>(
         &self,
         url: Url,
-        terms: Terms,
+        options: ReadOptions,
     ) -> Result<Rc<T>> {
         let cached = || self.cache.0.borrow().get(&url).cloned();
-        let is_fresh = |entry: &Entry| (terms.since..=now()).contains(&entry.asked);
+        let is_fresh = |entry: &Entry| (options.since..=now()).contains(&entry.asked);
         let typed = |entry: Entry| Ok(entry.value?.downcast().expect("an address has one type"));
         if let Some(entry) = cached().filter(is_fresh) {
             return typed(entry);
         }
-        let permit = self.permit(Resource::Rest, terms.priority.max(Priority::Urgent)).await?;
+        let permit = self.permit(Resource::Rest, options.priority.max(Priority::Urgent)).await?;
         // Another watch may have read it while this one waited.
         let previous = match cached() {
             Some(entry) if is_fresh(&entry) => return typed(entry),

@@ -33,9 +33,9 @@ use tokio::sync::Mutex;
 
 use self::batch::Queue;
 use self::cache::Cache;
-pub use self::cache::Terms;
+pub use self::cache::ReadOptions;
 use self::probes::Probes;
-pub use self::query::{Detail, Snapshot};
+pub use self::query::{ReviewDetail, TargetRead};
 pub use self::rest::Rest;
 pub use self::token::Freshness;
 use self::token::{Token, Tokens};

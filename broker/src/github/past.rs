@@ -18,7 +18,7 @@ use thatch_core::github::repo::Repo;
 
 use super::query::{Subject, ancestor_alias};
 use super::wire::{self, Nodes};
-use super::{Client, Rest, Terms};
+use super::{Client, ReadOptions, Rest};
 use crate::now;
 
 /// How many ancestors' results are read. An ancestor may have results only for another branch, so a
@@ -96,8 +96,8 @@ impl Client {
         let mut commit = wire::earlier_commit(read.response)?;
         // A token that cannot read checks sees no runs in GraphQL.
         if commit.hidden.take().is_some() {
-            let terms = Terms { priority: Priority::Urgent, since: now() };
-            let runs = Rest { client: self, repo, terms }.runs(&commit.sha).await?;
+            let options = ReadOptions { priority: Priority::Urgent, since: now() };
+            let runs = Rest { client: self, repo, options }.runs(&commit.sha).await?;
             for run in runs {
                 commit.add_run(run);
             }

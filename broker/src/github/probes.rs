@@ -53,7 +53,9 @@ impl<Key: Eq + Hash> Demand<Key> {
         let now = now();
         let mut wanted = self.0.borrow_mut();
         // A watch whose probes were refused asks again with its next full read.
-        wanted.retain(|_, last| now.since(*last) < pace::HEARTBEAT + pace::EXPECTANT);
+        wanted.retain(|_, last| {
+            now.since(*last) < pace::FULL_READ_INTERVAL + pace::SETTLING_INTERVAL
+        });
         wanted.extend(probes.into_iter().map(|probe| (probe, now)));
         wanted.len() <= MAX_PROBES
     }
@@ -84,7 +86,7 @@ impl Rest<'_> {
     /// Confirms that a run which is listed as finished has ended. A list that is behind can show
     /// the end of the previous attempt for hours.
     async fn has_really_ended(&self, listed: &Run) -> Result<bool> {
-        let recently = self.client.clock.get().on_github(now()) - pace::AWAITED;
+        let recently = self.client.clock.get().on_github(now()) - pace::WAITING_INTERVAL;
         Ok(listed.ended() >= Some(recently) || self.run(listed.id).await?.conclusion.is_some())
     }
 

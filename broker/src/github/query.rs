@@ -13,7 +13,7 @@ const FRAGMENTS: &str = include_str!("fragments.graphql");
 #[derive(Clone, PartialEq)]
 pub enum Subject {
     /// A watch's target as it is now.
-    Snapshot(Snapshot),
+    TargetRead(TargetRead),
     /// The latest commits of a pull request, and whether each has results.
     CommitsOfPull(Repo, PullNumber),
     /// A commit's first parent, that one's first parent and so on, and whether each has results.
@@ -24,16 +24,16 @@ pub enum Subject {
 
 /// A request for the current state of a target.
 #[derive(Clone, PartialEq)]
-pub struct Snapshot {
+pub struct TargetRead {
     pub target: Box<Target>,
-    pub detail: Detail,
+    pub detail: ReviewDetail,
     /// The pull request's head at the previous read.
     pub head: Option<Sha>,
 }
 
 /// How much is read of a pull request.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
+pub enum ReviewDetail {
     /// No reviews or comments.
     Plain,
     /// Each reviewer's latest approval or request for changes.
@@ -66,7 +66,7 @@ impl Variables {
 impl Subject {
     pub fn repo(&self) -> &Repo {
         match self {
-            Self::Snapshot(snapshot) => &snapshot.target.repo,
+            Self::TargetRead(snapshot) => &snapshot.target.repo,
             Self::CommitsOfPull(repo, _) | Self::Ancestors(repo, _) | Self::Results(repo, _) => {
                 repo
             }
@@ -76,7 +76,7 @@ impl Subject {
     /// Returns the fields to select on the subject's repository.
     fn fields(&self, variables: &mut Variables) -> String {
         match self {
-            Self::Snapshot(snapshot) => snapshot.fields(variables),
+            Self::TargetRead(snapshot) => snapshot.fields(variables),
             Self::CommitsOfPull(_, number) => format!(
                 "pullRequest(number: {}) {{ commits(last: {}) {{ nodes {{ commit {{ ...Reported }} }} }} }}",
                 variables.add("number", "Int!", json!(number)),
@@ -102,15 +102,15 @@ impl Subject {
     }
 }
 
-impl Snapshot {
+impl TargetRead {
     fn fields(&self, variables: &mut Variables) -> String {
         let Target { pr, tag, run, .. } = &*self.target;
         let revision = variables.add("revision", "String!", json!(self.revision()));
         let detail = match self.detail {
-            Detail::Plain => "",
-            Detail::Decision => "...Opinions",
-            Detail::Readiness => "...Opinions ...Threads mergeStateStatus",
-            Detail::Discussion => "...Comments ...Reviews ...Threads",
+            ReviewDetail::Plain => "",
+            ReviewDetail::Decision => "...Opinions",
+            ReviewDetail::Readiness => "...Opinions ...Threads mergeStateStatus",
+            ReviewDetail::Discussion => "...Comments ...Reviews ...Threads",
         };
         let (of_repo, of_commit) = match (pr, self.qualified_branch()) {
             (Some(number), _) => {
@@ -168,7 +168,9 @@ pub fn shared(subjects: &[&Subject]) -> (String, Value) {
         fields += &format!("{alias}: repository(owner: {owner}, name: {name}) {{ {own} }}\n");
     }
     // GitHub refuses a variable that is not used.
-    if subjects.iter().any(|subject| matches!(subject, Subject::Snapshot(_) | Subject::Results(..)))
+    if subjects
+        .iter()
+        .any(|subject| matches!(subject, Subject::TargetRead(_) | Subject::Results(..)))
     {
         variables.declarations += ", $cursor: String";
     }

@@ -13,7 +13,7 @@ use thatch_core::github::repo::Repo;
 use thatch_core::{Code, Error, Result};
 
 use super::Client;
-use super::cache::Terms;
+use super::cache::ReadOptions;
 use super::wire::Status;
 use crate::now;
 
@@ -28,7 +28,7 @@ pub(super) const MAX_LIST_ITEMS: usize = 1000;
 pub struct Rest<'a> {
     pub client: &'a Client,
     pub repo: &'a Repo,
-    pub terms: Terms,
+    pub options: ReadOptions,
 }
 
 /// One page of a list, which is either an array or an object that holds one.
@@ -73,12 +73,12 @@ impl Rest<'_> {
 
     /// Reads the resource at `path` below the repository.
     pub(super) async fn get<T: DeserializeOwned + 'static>(&self, path: &[&str]) -> Result<Rc<T>> {
-        self.client.get(self.url(path, &[]), self.terms).await
+        self.client.get(self.url(path, &[]), self.options).await
     }
 
     /// Returns a copy that accepts older cached responses, for data that seldom changes.
     pub(super) fn for_settings(&self) -> Self {
-        Self { terms: Terms { since: now() - SETTINGS_MAX_AGE, ..self.terms }, ..*self }
+        Self { options: ReadOptions { since: now() - SETTINGS_MAX_AGE, ..self.options }, ..*self }
     }
 
     fn url(&self, path: &[&str], parameters: &[(&str, String)]) -> Url {
@@ -99,7 +99,7 @@ impl Rest<'_> {
         for page in 1..=MAX_LIST_ITEMS / PAGE_SIZE {
             let paging = [("per_page", PAGE_SIZE.to_string()), ("page", page.to_string())];
             let url = self.url(path, &[filter, &paging].concat());
-            let list: Rc<List<T>> = self.client.get(url, self.terms).await?;
+            let list: Rc<List<T>> = self.client.get(url, self.options).await?;
             items.extend(list.items().iter().map(&convert));
             if list.items().len() < PAGE_SIZE || is_enough(&items) {
                 return Ok(items);

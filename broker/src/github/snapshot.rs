@@ -7,9 +7,9 @@ use thatch_core::github::quota::Priority;
 use thatch_core::github::state::GitHubState;
 
 use super::batch::SubjectResponse;
-use super::query::{Snapshot, Subject};
+use super::query::{Subject, TargetRead};
 use super::wire::{self, TestMerge};
-use super::{Client, Rest, Terms};
+use super::{Client, ReadOptions, Rest};
 use crate::now;
 
 impl Client {
@@ -17,17 +17,17 @@ impl Client {
     /// statuses of the pull request's test merge commit.
     pub async fn snapshot(
         self: &Rc<Self>,
-        snapshot: &Snapshot,
+        snapshot: &TargetRead,
         priority: Priority,
     ) -> Result<GitHubState> {
         let SubjectResponse { response, asked } =
-            self.read(Subject::Snapshot(snapshot.clone()), priority).await?;
+            self.read(Subject::TargetRead(snapshot.clone()), priority).await?;
         let empty = GitHubState::empty(*snapshot.target.clone(), asked, self.clock.get());
         let (mut github, test_merge) = wire::github_state(response, empty)?;
         if let (Some(commit), Some(TestMerge { sha, statuses })) = (&mut github.commit, test_merge)
         {
-            let terms = Terms { priority, since: now() };
-            let rest = Rest { client: self, repo: &github.target.repo, terms };
+            let options = ReadOptions { priority, since: now() };
+            let rest = Rest { client: self, repo: &github.target.repo, options };
             // Just after a push, the test merge is still that of the previous head.
             if rest.parents(&sha).await?.contains(&commit.sha) {
                 commit.add_merge_statuses(statuses);

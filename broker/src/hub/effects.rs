@@ -6,7 +6,7 @@ use std::rc::Rc;
 use futures_util::future::join_all;
 use thatch_core::Result;
 use thatch_core::base::id::WatchId;
-use thatch_core::protocol::request::Leaving;
+use thatch_core::protocol::request::ExitReason;
 use thatch_core::registry::{Effect, FetchTask, Registry};
 use thatch_core::source::Reading;
 use tokio::task::spawn_local;
@@ -14,11 +14,11 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::{Hub, State};
 use crate::route;
-use crate::system::pane;
 use crate::system::panics::{bug, contain};
 use crate::system::process::other;
 
 impl Hub {
+    /// Starts what the effect asks for, and does not wait for it.
     pub(super) fn carry_out(self: &Rc<Self>, effect: Effect, state: &mut State) {
         let hub = Rc::clone(self);
         if let Effect::Push(_, wake_up) | Effect::Relay(_, wake_up) = &effect {
@@ -29,66 +29,82 @@ impl Hub {
                 let (watch, id) = (task.watch.clone(), task.watch.clone());
                 let fetch = spawn_local(async move {
                     let reading = hub.fetchers.fetch(&task).await;
-                    hub.state.borrow_mut().fetches.remove(&id).map(AbortOnDropHandle::detach);
+                    // Dropping the handle would abort this very task.
+                    if let Some(own) = hub.state.borrow_mut().fetches.remove(&id) {
+                        own.detach();
+                    }
                     hub.step(|registry| take_reading(registry, &id, reading));
                 });
                 state.fetches.insert(watch, AbortOnDropHandle::new(fetch));
             }
-            Effect::Listen(task) => {
+            Effect::Subscribe(task) => {
                 let watch = task.watch.clone();
-                state
-                    .listeners
-                    .insert(watch, AbortOnDropHandle::new(spawn_local(hub.listen(task))));
+                let subscription = spawn_local(hub.subscribe(task));
+                state.subscriptions.insert(watch, AbortOnDropHandle::new(subscription));
             }
-            Effect::Release(watch) => {
+            Effect::StopFetching(watch) => {
                 state.fetches.remove(&watch);
-                state.listeners.remove(&watch);
+                state.subscriptions.remove(&watch);
             }
             Effect::StopWork(task) => {
-                self.finish_before_leaving(async move { hub.fetchers.stop_work(&task).await });
+                self.finish_before_exit(async move { hub.fetchers.stop_work(&task).await });
             }
-            Effect::ClosePane(shown) => self.finish_before_leaving(pane::close(shown)),
+            Effect::CleanUp(task) => {
+                self.finish_before_exit(async move { hub.fetchers.clean_up(&task).await });
+            }
             Effect::Answer(client, answer) => {
-                let _ = state.answers.remove(&client).map(|waiter| waiter.end.send(answer));
+                if let Some(waiter) = state.waiters.remove(&client) {
+                    let _ = waiter.end.send(answer);
+                }
             }
             Effect::Relay(client, wake_up) => {
                 self.carry_out(Effect::Answer(client, Ok(wake_up)), state)
             }
             Effect::Progress(client, progress) => {
-                let _ = state.answers.get(&client).map(|waiter| waiter.progress.send(progress));
+                if let Some(waiter) = state.waiters.get(&client) {
+                    let _ = waiter.progress.send(progress);
+                }
             }
-            Effect::Sense(to, doubt) => drop(spawn_local(async move {
-                let sensed = contain(route::sense(&hub.fetchers.opencode, &to, doubt)).await;
-                hub.step(|registry| registry.sensed(&to.session, sensed));
-            })),
-            Effect::Push(to, wake_up) => self.finish_before_leaving(async move {
+            Effect::CheckHost(to, unconfirmed) => {
+                spawn_local(async move {
+                    let reply =
+                        contain(route::check(&hub.fetchers.opencode, &to, unconfirmed)).await;
+                    hub.step(|registry| registry.host_checked(&to.session, reply));
+                });
+            }
+            Effect::Push(to, wake_up) => self.finish_before_exit(async move {
                 let pushed = contain(route::push(&hub.fetchers.opencode, &to, &wake_up)).await;
                 hub.step(|registry| registry.pushed(&to.session, pushed));
             }),
-            Effect::Attend(session, None) => drop(state.attendants.remove(&session)),
-            Effect::Attend(session, Some(to)) => {
-                let attendant = spawn_local(async move {
-                    let alert = || hub.step(|registry| registry.alert(&to.session));
-                    route::attend(&hub.fetchers.opencode, &to, alert).await;
+            Effect::SubscribeToHost(to) => {
+                let session = to.session.clone();
+                let subscription = spawn_local(async move {
+                    let on_change = || hub.step(|registry| registry.host_changed(&to.session));
+                    route::subscribe(&hub.fetchers.opencode, &to, on_change).await;
                 });
-                state.attendants.insert(session, AbortOnDropHandle::new(attendant));
+                state.host_subscriptions.insert(session, AbortOnDropHandle::new(subscription));
+            }
+            Effect::UnsubscribeFromHost(session) => {
+                state.host_subscriptions.remove(&session);
             }
             Effect::Reconnect => self.fetchers.reconnect(),
-            Effect::Leave => self.leave(Leaving::Idle),
+            Effect::Exit => self.exit(ExitReason::Idle),
         }
     }
 
-    async fn listen(self: Rc<Self>, task: FetchTask) {
-        let nudge = || self.step(|registry| registry.nudge(&task.watch));
+    /// Passes on the changes of a watch's source, and the ends of its `while_pids`.
+    async fn subscribe(self: Rc<Self>, task: FetchTask) {
+        let on_change = || self.step(|registry| registry.fetch_now(&task.watch));
         let ends = task.while_pids.iter().map(async |process| {
-            other::end_of(process).await;
-            self.step(|registry| registry.orphan(&task.watch, process.clone()));
+            other::wait_for_exit(process).await;
+            self.step(|registry| registry.process_ended(&task.watch, process.clone()));
         });
-        tokio::join!(self.fetchers.listen(&task, nudge), join_all(ends));
+        tokio::join!(self.fetchers.subscribe(&task, on_change), join_all(ends));
     }
 }
 
-/// A diff works on a copy of its watch, so a bug in it, too, fails only one look.
+/// Gives a fetch's result to the registry. A diff works on a copy of its watch, so a bug in it
+/// fails only that fetch.
 fn take_reading(registry: &mut Registry, id: &WatchId, reading: Result<Reading>) {
     if catch_unwind(AssertUnwindSafe(|| registry.fetched(id, reading))).is_err() {
         registry.undo();

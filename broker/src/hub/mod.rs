@@ -9,14 +9,13 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Instant;
 
-use crate::now;
 use thatch_core::Result;
 use thatch_core::base::environment::OsText;
 use thatch_core::base::id::{ClientId, SessionId, WatchId};
 use thatch_core::base::time::Time;
 use thatch_core::event::WakeUp;
 use thatch_core::protocol::reply::{Hello, Progress};
-use thatch_core::protocol::request::Leaving;
+use thatch_core::protocol::request::ExitReason;
 use thatch_core::registry::{Change, Registry};
 use tokio::sync::{Notify, SetOnce, oneshot, watch};
 use tokio::task::spawn_local;
@@ -24,21 +23,24 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use crate::fetch::Fetchers;
 use crate::journal::Journal;
+use crate::now;
 use crate::opencode::MainSessions;
 use crate::system::home::Home;
 use crate::system::panics::or_abort;
 
-/// Shared by every task. Steps are not `async`, so they never interleave.
+/// The registry, its journal and the clients of outside systems, which every task shares. Steps are
+/// not `async`, so they never interleave.
 pub struct Hub {
     pub fetchers: Fetchers,
     pub main_sessions: MainSessions,
     pub home: Home,
     pub hello: Hello,
-    /// The program of a later build that has asked this broker to leave.
+    /// The program of a later build that has asked this broker to exit.
     pub successor: Cell<Option<OsText>>,
     state: RefCell<State>,
     alarm_moved: Notify,
-    leaving: SetOnce<Leaving>,
+    exit_reason: SetOnce<ExitReason>,
+    /// The tasks that the broker waits for before it exits.
     unfinished: TaskTracker,
 }
 
@@ -47,25 +49,29 @@ struct State {
     journal: Journal,
     journal_is_failing: bool,
     last_step: Instant,
+    /// When the registry's next timer is due.
     alarm: Option<Time>,
-    answers: HashMap<ClientId, Waiter>,
+    waiters: HashMap<ClientId, Waiter>,
     fetches: HashMap<WatchId, AbortOnDropHandle<()>>,
-    listeners: HashMap<WatchId, AbortOnDropHandle<()>>,
-    attendants: HashMap<SessionId, AbortOnDropHandle<()>>,
+    subscriptions: HashMap<WatchId, AbortOnDropHandle<()>>,
+    host_subscriptions: HashMap<SessionId, AbortOnDropHandle<()>>,
 }
 
+/// The sending end of a client's wait.
 struct Waiter {
     progress: watch::Sender<Progress>,
     end: oneshot::Sender<Result<WakeUp>>,
 }
 
-/// A client's wait. One that reads slowly is shown only the latest progress.
+/// The receiving end of a client's wait. A client that reads slowly is shown only the latest
+/// progress.
 pub struct Awaited {
     pub progress: watch::Receiver<Progress>,
     pub end: oneshot::Receiver<Result<WakeUp>>,
 }
 
 impl Hub {
+    /// Takes the first step, and starts the tasks that keep time and delete old logs.
     pub fn start(registry: Registry, journal: Journal, home: Home, hello: Hello) -> Rc<Self> {
         let hub = Rc::new(Self {
             fetchers: Fetchers::new(&home),
@@ -79,13 +85,13 @@ impl Hub {
                 journal_is_failing: false,
                 last_step: Instant::now(),
                 alarm: None,
-                answers: HashMap::new(),
+                waiters: HashMap::new(),
                 fetches: HashMap::new(),
-                listeners: HashMap::new(),
-                attendants: HashMap::new(),
+                subscriptions: HashMap::new(),
+                host_subscriptions: HashMap::new(),
             }),
             alarm_moved: Notify::new(),
-            leaving: SetOnce::new(),
+            exit_reason: SetOnce::new(),
             unfinished: TaskTracker::new(),
         });
         hub.step(|_| ());
@@ -94,11 +100,12 @@ impl Hub {
         hub
     }
 
-    /// A question that changes nothing, and does not depend on the time.
+    /// Reads the registry without a step, for a question that does not depend on the time.
     pub fn ask<T>(&self, question: impl FnOnce(&Registry) -> T) -> T {
         question(&self.state.borrow().registry)
     }
 
+    /// Checks that the journal can be written and read, for `doctor`.
     pub fn examine_journal(&self) -> Result<()> {
         self.commit()?;
         let State { registry, journal, .. } = &mut *self.state.borrow_mut();
@@ -110,7 +117,8 @@ impl Hub {
         journal.close(|| registry.everything());
     }
 
-    /// Something happened. If the journal cannot take it now, it is kept and saved later.
+    /// Takes a step for something that has happened. If the journal cannot take the change now, it
+    /// is kept and saved later.
     pub fn step<T>(self: &Rc<Self>, input: impl FnOnce(&mut Registry) -> T) -> T {
         let output = self.apply(input);
         let _ = self.commit();
@@ -118,7 +126,8 @@ impl Hub {
         output
     }
 
-    /// Someone asks for a change. It is saved before they are told so, or else it never happened.
+    /// Takes a step for a change that someone asks for. It is saved before they are told so, or
+    /// else it is undone.
     pub fn transact<T>(
         self: &Rc<Self>,
         input: impl FnOnce(&mut Registry) -> Result<T>,
@@ -131,7 +140,7 @@ impl Hub {
         output
     }
 
-    /// As [`Self::step`], and fails if the change stands only in memory so far.
+    /// Takes a step as [`Self::step`] does, and fails if the change stands only in memory so far.
     pub fn step_and_save<T>(self: &Rc<Self>, input: impl FnOnce(&mut Registry) -> T) -> Result<T> {
         let output = self.apply(input);
         let committed = self.commit_step();
@@ -139,31 +148,35 @@ impl Hub {
         committed.map(|()| output)
     }
 
-    /// Call before the step that starts the client's wait, which may be answered at once.
+    /// Opens the channels for a client's wait. Call it before the step that starts the wait, which
+    /// may be answered at once.
     pub fn answer_for(&self, client: ClientId) -> Awaited {
         let (progress, end) = (watch::channel(Progress::default()), oneshot::channel());
-        self.state.borrow_mut().answers.insert(client, Waiter { progress: progress.0, end: end.0 });
+        self.state.borrow_mut().waiters.insert(client, Waiter { progress: progress.0, end: end.0 });
         Awaited { progress: progress.1, end: end.1 }
     }
 
     pub fn disconnect(self: &Rc<Self>, client: ClientId) {
-        self.state.borrow_mut().answers.remove(&client);
+        self.state.borrow_mut().waiters.remove(&client);
         self.step(|registry| registry.disconnect(client));
     }
 
-    /// The first reason stands.
-    pub fn leave(&self, reason: Leaving) {
-        let _ = self.leaving.set(reason);
+    /// Makes the broker exit. The first reason that is given stands.
+    pub fn exit(&self, reason: ExitReason) {
+        let _ = self.exit_reason.set(reason);
     }
 
-    pub async fn leaving(&self) -> Leaving {
-        *self.leaving.wait().await
+    /// Waits until the broker is to exit.
+    pub async fn exit_reason(&self) -> ExitReason {
+        *self.exit_reason.wait().await
     }
 
-    pub fn finish_before_leaving(&self, task: impl Future<Output = ()> + 'static) {
+    /// Runs a task that the broker waits for before it exits.
+    pub fn finish_before_exit(&self, task: impl Future<Output = ()> + 'static) {
         self.unfinished.spawn_local(task);
     }
 
+    /// Waits for those tasks.
     pub async fn finished(&self) {
         self.unfinished.close();
         self.unfinished.wait().await;
@@ -178,7 +191,8 @@ impl Hub {
         })
     }
 
-    /// What an earlier step could not save is no reason to fail this one.
+    /// Commits, and fails only if this step needed it. What an earlier step could not save is no
+    /// reason to fail this one.
     fn commit_step(&self) -> Result<()> {
         let needs_saving = self.state.borrow().registry.step_needs_saving();
         self.commit().or_else(|error| if needs_saving { Err(error) } else { Ok(()) })
@@ -193,7 +207,9 @@ impl Hub {
         let committed = journal.commit(&changes, || registry.everything());
         match &committed {
             Ok(()) => {
-                changes.iter().for_each(log_event);
+                for change in &changes {
+                    log_event(change);
+                }
                 registry.saved();
             }
             Err(error) if !*journal_is_failing => tracing::error!("{error}"),
@@ -218,6 +234,7 @@ impl Hub {
         self.fetchers.jobs.sweep(|id| self.ask(|registry| registry.knows(id))).await;
     }
 
+    /// Sleeps until the next timer and fires it, for ever.
     async fn keep_time(self: Rc<Self>) {
         loop {
             let alarm = self.state.borrow().alarm;
@@ -228,8 +245,8 @@ impl Hub {
                     self.step(Registry::fire_timers);
                     tokio::task::yield_now().await;
                 }
-                Some(nap) => {
-                    if tokio::time::timeout(nap, moved).await.is_err() {
+                Some(pause) => {
+                    if tokio::time::timeout(pause, moved).await.is_err() {
                         self.step(Registry::fire_timers);
                     }
                 }

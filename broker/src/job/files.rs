@@ -11,7 +11,7 @@ use std::process::{Child, Stdio};
 use rustix::process::{Signal, kill_process};
 use thatch_core::base::environment::Environment;
 use thatch_core::base::id::WatchId;
-use thatch_core::source::job::Job;
+use thatch_core::source::job;
 use thatch_core::{Code, Error, Result};
 
 use super::keeper::JobSpec;
@@ -43,7 +43,13 @@ impl JobFiles {
 
     /// Starts the job under a keeper, which inherits this process's limits, priority, groups,
     /// namespaces and cgroup. With `is_tied`, the job is ended when the [`Keeper`] is dropped.
-    pub fn start(&self, job: Job, env: Environment, stdin: Stdio, is_tied: bool) -> Result<Keeper> {
+    pub fn start(
+        &self,
+        job: job::Spec,
+        env: Environment,
+        stdin: Stdio,
+        is_tied: bool,
+    ) -> Result<Keeper> {
         let spec = JobSpec {
             job,
             umask: env.umask,

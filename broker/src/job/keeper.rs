@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use thatch_core::base::environment::{Environment, OsText, Umask};
-use thatch_core::source::job::{End, Ending, Job, Signal};
+use thatch_core::source::job::{self, End, Ending, Signal};
 use thatch_core::{Code, Error, Result};
 use tokio::io::AsyncReadExt;
 use tokio::signal::unix::{SignalKind, signal};
@@ -27,7 +27,7 @@ use crate::system::process::{self, Group, cannot_run, other};
 /// for the job.
 #[derive(Serialize, Deserialize)]
 pub struct JobSpec {
-    pub job: Job,
+    pub job: job::Spec,
     pub env: Environment,
     pub umask: Umask,
     /// The path of the job's record.
@@ -83,7 +83,7 @@ async fn run(inherited: Vec<OwnedFd>) -> Result<()> {
             Some((Some(code), _)) => Ending::ExitCode(code as u8),
             Some((_, Some(signal))) => Ending::Signal(Signal(signal)),
             _ => {
-                crate::off_thread(|| session::end(other::this_process().id)).await;
+                crate::run_blocking(|| session::end(other::this_process().id)).await;
                 Ending::Stopped
             }
         }
@@ -107,10 +107,10 @@ fn read_spec() -> io::Result<(JobSpec, UnixStream)> {
 }
 
 fn start(spec: &JobSpec, mut inherited: Vec<OwnedFd>) -> Result<(Group, Output)> {
-    let JobSpec { job: Job { words, dir, .. }, env, umask, log, .. } = spec;
+    let JobSpec { job: job::Spec { words, dir }, env, umask, log, .. } = spec;
     // A caller that does not wait must not be held up by a pipe that the job has no use for.
     inherited.retain(|descriptor| spec.is_tied || input::is_named(descriptor, words));
-    let mut command = process::of_words(words, env, dir.as_path())?;
+    let mut command = process::user_command(words, env, dir.as_path())?;
     let (output, writer) = Output::open(log.as_path()).map_err(failure)?;
     command.stdin(input::stdin_for_job().map_err(failure)?);
     command.stdout(writer.try_clone().map_err(failure)?).stderr(writer);

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use thatch_core::base::environment::Environment;
 use thatch_core::base::id::WatchId;
 use thatch_core::base::time::{Period, Time};
-use thatch_core::source::job::{Job, JobReading, KEEP_LOG, Stage};
+use thatch_core::source::job::{self, JobReading, KEEP_LOG, Stage};
 use thatch_core::{Code, Error, Result};
 use tokio::sync::{Notify, oneshot};
 
@@ -26,7 +26,7 @@ pub use self::output::keep_log;
 use self::record::State;
 use crate::system::home::{Home, append_privately, make_private_dir};
 use crate::system::process::other;
-use crate::{now, off_thread};
+use crate::{now, run_blocking};
 
 const SWEEP_INTERVAL: Period = Period::hours(1);
 const STOP_RETRY_INTERVAL: Period = Period::millis(250);
@@ -52,27 +52,27 @@ impl Jobs {
     }
 
     /// Starts a job for a caller that cannot do so itself, such as a script on the socket.
-    pub async fn start(&self, id: &WatchId, job: Job, env: Arc<Environment>) -> Result<()> {
+    pub async fn start(&self, id: &WatchId, job: job::Spec, env: Arc<Environment>) -> Result<()> {
         let files = self.files(id);
         let env = Arc::unwrap_or_clone(env);
         let mut keeper =
-            off_thread(move || files.start(job, env, Stdio::null(), false)).await?.process;
+            run_blocking(move || files.start(job, env, Stdio::null(), false)).await?.process;
         tokio::task::spawn_local(async move {
-            other::end_of(&other::with_id(keeper.id())).await;
-            off_thread(move || keeper.wait()).await
+            other::wait_for_exit(&other::with_id(keeper.id())).await;
+            run_blocking(move || keeper.wait()).await
         });
         Ok(())
     }
 
     /// Reads how far the job has got. The empty log of a job that never started is deleted.
-    pub fn look(&self, id: &WatchId) -> Result<JobReading> {
+    pub fn fetch(&self, id: &WatchId) -> Result<JobReading> {
         let files = self.files(id);
         let unreadable =
             |cause| Error::new(Code::CannotRun, format!("cannot see the job: {cause}"));
         let stage = match files.state().map_err(unreadable)? {
             State::Running(_) => Stage::Running,
             State::Ended(end) => Stage::Ended(end),
-            State::WithoutKeeper(_) => Stage::Unkept,
+            State::WithoutKeeper(_) => Stage::WithoutKeeper,
             State::Lost => Stage::Lost,
             State::NeverStarted => {
                 if files.log.metadata().is_ok_and(|log| log.len() == 0) {
@@ -85,13 +85,13 @@ impl Jobs {
     }
 
     /// Waits until the job has no keeper. Returns at once if its record cannot be read.
-    pub async fn end_of(&self, id: &WatchId) {
+    pub async fn wait_for_keeper(&self, id: &WatchId) {
         let files = self.files(id);
         match files.state() {
             Ok(State::Running(Some(keeper)))
                 if other::is_surely_running(&keeper).unwrap_or(false) =>
             {
-                other::end_of(&keeper).await;
+                other::wait_for_exit(&keeper).await;
             }
             // The keeper is in another pid namespace, so only its lock shows when it exits. This
             // takes a plain thread, since the runtime would wait for one of its own at shutdown.
@@ -117,7 +117,7 @@ impl Jobs {
     /// Ends the job, and waits until it has ended.
     pub async fn stop(&self, id: &WatchId) -> Result<()> {
         let files = self.files(id);
-        off_thread(move || files.stop()).await
+        run_blocking(move || files.stop()).await
     }
 
     /// Deletes old logs and records at intervals, and never returns. Those of a watch that

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Signal, kill_process_group};
 use thatch_core::base::process::{Process, ProcessId};
 
-use crate::system::process::census::groups_of_session;
+use crate::system::process::list::groups_of_session;
 use crate::system::process::other;
 
 /// The time between SIGTERM, which lets a database shut down, and SIGKILL.

@@ -46,7 +46,7 @@ pub struct Journal {
 }
 
 /// A journal that was just opened, and what it held.
-pub struct Opened {
+pub struct OpenedJournal {
     pub journal: Journal,
     pub saved: Saved,
     /// What to tell the user, if the journal was damaged and something may have been lost.
@@ -55,7 +55,7 @@ pub struct Opened {
 
 impl Journal {
     /// Opens and reads the journal in `home`, creating, repairing or migrating it as needed.
-    pub fn open(home: &Home, lock: &Lock) -> Result<Opened> {
+    pub fn open(home: &Home, lock: &Lock) -> Result<OpenedJournal> {
         let path = home.journal();
         Self::load(&path, lock.file.clone()).map_err(|error| error.explain("open", &path))
     }
@@ -123,7 +123,7 @@ impl Journal {
         Ok(())
     }
 
-    fn load(path: &Path, lock_file: FileIdentity) -> Result<Opened, JournalError> {
+    fn load(path: &Path, lock_file: FileIdentity) -> Result<OpenedJournal, JournalError> {
         let tally = TallyFile::open(path)?;
         let expected_commits = tally.read();
         let owner = tally.inode()?;
@@ -167,7 +167,7 @@ impl Journal {
             wal_file: FileIdentity::at(wal_path(path)),
             lock_file,
         };
-        Ok(Opened { journal, saved, warning })
+        Ok(OpenedJournal { journal, saved, warning })
     }
 }
 

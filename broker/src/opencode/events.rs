@@ -75,7 +75,7 @@ impl Events {
     }
 
     /// Calls `on_event` for every event that may affect one of `threads`. Never returns.
-    pub async fn follow(&self, threads: &[&ThreadId], on_event: impl Fn()) {
+    pub async fn subscribe(&self, threads: &[&ThreadId], on_event: impl Fn()) {
         let mut affected = self.shared.affected.subscribe();
         loop {
             match affected.recv().await {

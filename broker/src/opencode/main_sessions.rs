@@ -23,7 +23,7 @@ pub struct MainSessions(RefCell<HashMap<ThreadId, ThreadId>>);
 impl MainSessions {
     /// Makes a caller in OpenCode stand for its main session. If the service does not know the
     /// caller's thread, the route is replaced with one that says why it cannot be woken.
-    pub async fn promote(&self, services: &Services, caller: &mut Caller) {
+    pub async fn resolve_caller(&self, services: &Services, caller: &mut Caller) {
         let Some(Route::OpenCode { service, thread }) = &mut caller.route else { return };
         let known = self.0.borrow().get(thread).cloned();
         let found = match known {
@@ -46,7 +46,7 @@ impl MainSessions {
             Err(fault) => {
                 let cause = Error::from(fault);
                 let reason = format!("OpenCode's service does not run this session ({cause})");
-                caller.route = Some(Route::Deaf { reason });
+                caller.route = Some(Route::Unwakeable { reason });
             }
         }
     }

@@ -11,7 +11,7 @@ use thatch_core::agent::caller::Caller;
 use thatch_core::base::id::ClientId;
 use thatch_core::event::WakeUp;
 use thatch_core::protocol::reply::{Reach, Reply};
-use thatch_core::protocol::request::{Call, Leaving, Request};
+use thatch_core::protocol::request::{Call, ExitReason, Request};
 use thatch_core::protocol::{MAX_REQUEST, unknown_field};
 use thatch_core::registry::Registry;
 use thatch_core::{Code, Error, Result};
@@ -23,12 +23,13 @@ use crate::hub::{Awaited, Hub};
 use crate::route;
 use crate::system::panics::contain;
 
-/// Nothing announces the end of a client that had already closed its sending half.
+/// How often a client that has closed its sending half is checked for. Nothing announces its end.
 const HALF_CLOSED_CHECK: Duration = Duration::from_secs(1);
 
+/// Why a connection ends.
 enum End {
     ClientLeft,
-    BrokerLeaves(Leaving),
+    BrokerExits(ExitReason),
 }
 
 struct Connection<'a> {
@@ -40,14 +41,16 @@ struct Connection<'a> {
     is_served: bool,
     /// True once it shows that the client is this very build, and so sends no unknown field.
     is_same_build: bool,
-    /// Why it may only greet, ask for the status and stop the broker.
-    crowding: Option<Error>,
+    /// The error for a client beyond the limit of connections, which may only greet, ask for the
+    /// status and stop the broker.
+    over_limit: Option<Error>,
 }
 
-pub async fn serve(hub: Rc<Hub>, stream: Stream, most_clients: u64) {
+/// Answers a client's requests, until it leaves or the broker exits.
+pub async fn serve(hub: Rc<Hub>, stream: Stream, max_clients: u64) {
     let client = hub.step(Registry::connect);
-    let crowding = (hub.ask(Registry::clients) as u64 > most_clients).then(|| {
-        Error::new(Code::Limit, format!("the broker is at its limit of {most_clients} connections"))
+    let over_limit = (hub.ask(Registry::clients) as u64 > max_clients).then(|| {
+        Error::new(Code::Limit, format!("the broker is at its limit of {max_clients} connections"))
             .hint("end some waiters; one thatch watch wait can take many ids")
     });
     let lines = FramedRead::new(&stream, LinesCodec::new_with_max_length(MAX_REQUEST)).peekable();
@@ -58,7 +61,7 @@ pub async fn serve(hub: Rc<Hub>, stream: Stream, most_clients: u64) {
         lines,
         is_served: true,
         is_same_build: false,
-        crowding,
+        over_limit,
     };
     let end = loop {
         if let Err(end) = connection.answer_next().await {
@@ -67,9 +70,9 @@ pub async fn serve(hub: Rc<Hub>, stream: Stream, most_clients: u64) {
     };
     match end {
         End::ClientLeft => hub.disconnect(client),
-        End::BrokerLeaves(reason) => {
+        End::BrokerExits(reason) => {
             // After any other reason the client comes back for its run.
-            if reason == Leaving::Stop {
+            if reason == ExitReason::Stop {
                 hub.disconnect(client);
             }
             let _ = connection.send(&Reply::Bye { reason }).await;
@@ -81,7 +84,7 @@ impl Connection<'_> {
     async fn answer_next(&mut self) -> Result<(), End> {
         let line = tokio::select! {
             biased;
-            reason = self.hub.leaving() => return Err(End::BrokerLeaves(reason)),
+            reason = self.hub.exit_reason() => return Err(End::BrokerExits(reason)),
             line = self.lines.next() => line.ok_or(End::ClientLeft)?,
         };
         if line.as_ref().is_ok_and(|line| line.trim().is_empty()) {
@@ -102,16 +105,17 @@ impl Connection<'_> {
                 self.is_same_build = self.hub.hello.build == *build;
             }
             Request::Shutdown { .. } | Request::Status => {}
-            _ if let Some(error) = &self.crowding => return Ok(Err(error.clone())),
+            _ if let Some(error) = &self.over_limit => return Ok(Err(error.clone())),
             _ if self.is_served => {}
             _ => return Ok(Err(Error::new(Code::Incompatible, "this broker is too old or new"))),
         }
         let mut caller = caller.unwrap_or_default().with_inheritable_env();
-        let promoted = self.hub.main_sessions.promote(&self.hub.fetchers.opencode, &mut caller);
+        let promoted =
+            self.hub.main_sessions.resolve_caller(&self.hub.fetchers.opencode, &mut caller);
         if let Err(bug) = contain(promoted.map(Ok)).await {
             return Ok(Err(bug));
         }
-        self.hub.step(|registry| registry.enter(self.client, &caller, &request));
+        self.hub.step(|registry| registry.begin_request(self.client, &caller, &request));
 
         if request.asks_reach()
             && let Some(reach) = self.reach(&caller).await
@@ -126,20 +130,24 @@ impl Connection<'_> {
             if must_finish { response.await } else { self.unless_ended(response).await? };
         match response {
             Ok(Response::Now(reply)) => Ok(Ok(reply)),
-            Ok(Response::Later(awaited)) => Ok(self.sit_out(awaited).await?.map(Reply::WakeUp)),
+            Ok(Response::Later(awaited)) => {
+                Ok(self.await_answer(awaited).await?.map(Reply::WakeUp))
+            }
             Err(error) => Ok(Err(error)),
         }
     }
 
-    /// An agent goes to sleep on this, so a host that can be asked is.
+    /// Says how the caller will be woken. An agent goes to sleep on this, so its host is checked if
+    /// it can be.
     async fn reach(&self, caller: &Caller) -> Option<Reach> {
         let (reach, host) = self.hub.step(|registry| registry.reach(caller))?;
         let Some(host) = host else { return Some(reach) };
-        let sensed = contain(route::sense(&self.hub.fetchers.opencode, &host, None)).await;
-        Some(sensed.map_or_else(Reach::Blocked, |_| reach))
+        let reply = contain(route::check(&self.hub.fetchers.opencode, &host, None)).await;
+        Some(reply.map_or_else(Reach::Blocked, |_| reach))
     }
 
-    async fn sit_out(
+    /// Passes on the progress of a wait, until it ends.
+    async fn await_answer(
         &mut self,
         Awaited { mut progress, mut end }: Awaited,
     ) -> Result<Result<WakeUp>, End> {
@@ -159,18 +167,19 @@ impl Connection<'_> {
         }
     }
 
+    /// Does the work, unless the connection ends first.
     async fn unless_ended<T>(&mut self, work: impl Future<Output = T>) -> Result<T, End> {
         let hub = self.hub;
         tokio::select! {
             biased;
             done = work => Ok(done),
-            reason = hub.leaving() => Err(End::BrokerLeaves(reason)),
+            reason = hub.exit_reason() => Err(End::BrokerExits(reason)),
             () = self.hung_up() => Err(End::ClientLeft),
         }
     }
 
-    /// `echo REQUEST | socat` closes only its sending half, and still wants the reply. An empty
-    /// write tells that from a client that has gone.
+    /// Waits until the client has gone. `echo REQUEST | socat` closes only its sending half, and
+    /// still wants the reply. An empty write tells the two apart.
     async fn hung_up(&mut self) {
         // A line that follows hides the end as well.
         Pin::new(&mut self.lines).peek().await;

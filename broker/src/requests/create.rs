@@ -5,13 +5,14 @@ use thatch_core::Result;
 use thatch_core::base::id::WatchId;
 use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::Create;
-use thatch_core::registry::{Draft, FetchTask};
-use thatch_core::source::{Reading, Source};
+use thatch_core::registry::Draft;
+use thatch_core::source::{Reading, Source, job};
 
 use super::dispatch::Dispatch;
 use crate::system::namespace::{self, own_namespaces, own_origin};
 
 impl Dispatch<'_> {
+    /// Carries out a `create` request.
     pub async fn create(&self, mut create: Create) -> Result<Reply> {
         let Self { hub, client, caller } = self;
         let (origin, is_private, caller_starts_job) =
@@ -23,7 +24,7 @@ impl Dispatch<'_> {
             if let Some(path) = origin.missing_anchor(source, own_namespaces()) {
                 return Ok(Reply::AnchorNeeded(path.clone()));
             }
-            if source.is_local() {
+            if source.needs().is_local() {
                 namespace::check(origin, source).await?;
             }
             if caller_starts_job && !is_private {
@@ -31,7 +32,7 @@ impl Dispatch<'_> {
             }
         }
         // A private one is created again with the next broker, and checked then.
-        if source.is_local() && !is_private {
+        if source.needs().is_local() && !is_private {
             draft.set_origin(own_origin(source).await?);
         }
 
@@ -39,27 +40,33 @@ impl Dispatch<'_> {
             return Ok(Reply::Watch(renewed.into()));
         }
         hub.fetchers.check_while_pids(&draft.task)?;
-        if draft.task.source.is_bound_to_watch() {
-            return self.create_job(draft, caller_starts_job).await;
+        if let Source::Job(job) = &draft.task.source {
+            let job = job.spec.clone();
+            return self.create_job(draft, job, caller_starts_job).await;
         }
         let baseline = hub.fetchers.fetch(&draft.task).await;
         hub.transact(|registry| registry.create(*client, draft, baseline)).map(created)
     }
 
-    /// Takes the first look at a job that was to be started. Fails if it was not.
+    /// Fetches a job that was to be started for the first time. Fails if it was not started.
     pub fn job_started(&self, id: &WatchId) -> Result<Reply> {
-        let first = self.hub.fetchers.jobs.look(id).map(Reading::Job);
+        let first = self.hub.fetchers.jobs.fetch(id).map(Reading::Job);
         self.hub.step(|registry| registry.work_started(id, first)).map(created)
     }
 
-    async fn create_job(&self, draft: Draft, caller_starts_job: bool) -> Result<Reply> {
-        let (FetchTask { watch: id, source, env, .. }, jobs) =
-            (draft.task.clone(), &self.hub.fetchers.jobs);
-        let Source::Job(job) = source else { unreachable!("only a job is bound to its watch") };
-        let enlisted = self.hub.transact(|registry| registry.enlist(self.client, draft))?;
+    /// Saves the job's watch, and then starts the job or has the caller do so.
+    async fn create_job(
+        &self,
+        draft: Draft,
+        job: job::Spec,
+        caller_starts_job: bool,
+    ) -> Result<Reply> {
+        let (id, env) = (draft.task.watch.clone(), draft.task.env.clone());
+        let saved = self.hub.transact(|registry| registry.register_work(self.client, draft))?;
+        let jobs = &self.hub.fetchers.jobs;
         let started = match jobs.prepare(&id) {
-            Ok(()) if caller_starts_job => return Ok(Reply::StartJob(enlisted.into())),
-            Ok(()) => jobs.start(&id, *job, env).await,
+            Ok(()) if caller_starts_job => return Ok(Reply::StartJob(saved.into())),
+            Ok(()) => jobs.start(&id, job, env).await,
             Err(error) => Err(error),
         };
         // After a failure too, since this is what removes the watch.

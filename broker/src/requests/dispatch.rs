@@ -7,17 +7,22 @@ use thatch_core::Result;
 use thatch_core::agent::caller::Caller;
 use thatch_core::base::id::{ClientId, WatchId};
 use thatch_core::base::prefix;
+use thatch_core::delegation::{query, wait};
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
 use thatch_core::registry::Registry;
+use thatch_core::source::Source;
 
 use crate::hub::{Awaited, Hub};
 
+/// A reply, or a wait that will bring one.
 pub enum Response {
     Now(Reply),
     Later(Awaited),
 }
 
+/// One request's client and caller. The other files here add a method for each request that does
+/// I/O.
 pub struct Dispatch<'a> {
     pub hub: &'a Rc<Hub>,
     pub client: ClientId,
@@ -25,6 +30,7 @@ pub struct Dispatch<'a> {
 }
 
 impl Dispatch<'_> {
+    /// Carries out the request.
     pub async fn respond(self, mut request: Request) -> Result<Response> {
         self.expand_ids(&mut request).await?;
         let Self { hub, client, ref caller } = self;
@@ -33,7 +39,7 @@ impl Dispatch<'_> {
             Request::Hello { .. } => Reply::Hello(hub.hello.clone()),
             Request::Shutdown { reason, program } => {
                 hub.successor.set(program);
-                hub.leave(reason);
+                hub.exit(reason);
                 Reply::Done {}
             }
             Request::Stay => {
@@ -42,7 +48,9 @@ impl Dispatch<'_> {
             }
             Request::Status => Reply::Status(hub.ask(|registry| registry.status())),
             Request::Examine { part } => Reply::Health(self.examine(part).await?),
-            Request::Ids { session } => Reply::Ids(hub.ask(|registry| registry.ids(&session))),
+            Request::Ids { session } => {
+                Reply::Ids(hub.ask(|registry| query::ids(registry, &session)))
+            }
             Request::Create(create) => self.create(*create).await?,
             Request::JobStarted { watch } => self.job_started(&watch)?,
             Request::List { all } => {
@@ -101,10 +109,10 @@ impl Dispatch<'_> {
             Request::OcSend { thread, text } => {
                 Reply::Thread(self.send(&thread, &text).await?.into())
             }
-            Request::OcWait(wait) => {
-                self.follow_unwatched(&wait.ids).await?;
+            Request::OcWait(request) => {
+                self.attach_unwatched(&request.ids).await?;
                 self.revive_service();
-                return self.wait(|registry| registry.wait_for_runs(client, caller, wait));
+                return self.wait(|registry| wait::wait(registry, client, caller, request));
             }
             Request::OcSteer { thread, text } => Reply::Steered(self.steer(&thread, &text).await?),
             Request::OcAttach { thread, pane } => {
@@ -130,25 +138,39 @@ impl Dispatch<'_> {
         }))
     }
 
+    /// Completes the ids that were typed in part.
     async fn expand_ids(&self, request: &mut Request) -> Result<()> {
         let Self { hub, caller: Caller { session, .. }, .. } = self;
         hub.ask(|registry| registry.expand(session, request.watch_ids()))?;
         for typed in request.thread_ids().into_iter().filter(|id| id.may_be_partial()) {
-            let own = hub.ask(|registry| registry.ids(session)).threads;
+            let own = hub.ask(|registry| query::ids(registry, session)).threads;
             if !own.contains_key(typed) {
                 let listed = self.list_threads().await?.threads;
-                prefix::expand(typed, own.keys().chain(listed.iter().map(|it| &it.thread.id)))?;
+                prefix::expand(
+                    typed,
+                    own.keys().chain(listed.iter().map(|listed| &listed.thread.id)),
+                )?;
             }
         }
         Ok(())
     }
 
-    /// Returns once the jobs of these ended watches, or with None of all the session's, have ended.
+    /// Stops the jobs of these ended watches, or of all the session's if none are given, and waits
+    /// until they have ended.
     async fn end_jobs(&self, ids: Option<&[WatchId]>) -> Result<()> {
-        let jobs = self.hub.ask(|registry| registry.ended_jobs(&self.caller.session, ids));
+        let jobs: Vec<_> = self.hub.ask(|registry| {
+            let watches: Vec<_> = match ids {
+                Some(ids) => ids.iter().filter_map(|id| registry.watch(id)).collect(),
+                None => registry.watches_of(&self.caller.session).collect(),
+            };
+            let ended = watches.into_iter().filter(|watch| watch.end.is_some());
+            let jobs = ended.filter(|watch| matches!(watch.source, Source::Job(_)));
+            jobs.map(|watch| watch.id.clone()).collect()
+        });
         join_all(jobs.iter().map(|id| self.hub.fetchers.jobs.stop(id))).await.into_iter().collect()
     }
 
+    /// Takes the step that starts the client's wait.
     fn wait(&self, start: impl FnOnce(&mut Registry) -> Result<()>) -> Result<Response> {
         let answer = self.hub.answer_for(self.client);
         self.hub.step(start).map(|()| Response::Later(answer))

@@ -11,6 +11,7 @@ use crate::github::Freshness;
 use crate::now;
 
 impl Dispatch<'_> {
+    /// Tries the part, and fails with its problem if it has one.
     pub async fn examine(&self, part: Part) -> Result<Health> {
         let env = &self.caller.env;
         match part {

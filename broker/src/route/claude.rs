@@ -11,7 +11,7 @@ use interprocess::local_socket::{GenericFilePath, ToFsName};
 use rustix::process::{Pid, test_kill_process};
 use serde_json::json;
 use thatch_core::agent::route::claude::Open;
-use thatch_core::agent::route::{Sensed, gone};
+use thatch_core::agent::route::{HostReply, gone};
 use thatch_core::base::id::{Conversation, WakeId};
 use thatch_core::event::WakeUp;
 use thatch_core::report::wake_up::signature;
@@ -19,25 +19,29 @@ use thatch_core::{Code, Error, Result};
 use tokio::io::AsyncWriteExt;
 use tokio::time::{sleep, timeout};
 
-use super::records::{consult, entries, tail};
+use super::records::{entries, read_records, tail};
 use crate::now;
 use crate::system::listener::is_own;
 
-const RECEIPT_LIMIT: Duration = Duration::from_secs(10);
+const RECEIPT_TIMEOUT: Duration = Duration::from_secs(10);
 const RECEIPT_POLL: Duration = Duration::from_millis(50);
 
-pub fn sense(dir: &Path, conversation: &Conversation, doubt: Option<WakeId>) -> Result<Sensed> {
+pub fn check(
+    dir: &Path,
+    conversation: &Conversation,
+    unconfirmed: Option<WakeId>,
+) -> Result<HostReply> {
     let open = find_open(dir, conversation);
     let transcript = transcript(dir, conversation)?;
-    if doubt.is_some_and(|id| transcript.contains(&signature(&id))) {
-        return Ok(Sensed::Received);
+    if unconfirmed.is_some_and(|id| transcript.contains(&signature(&id))) {
+        return Ok(HostReply::Received);
     }
-    open?.state(&transcript, now()).map(Sensed::Is)
+    open?.state(&transcript, now()).map(HostReply::State)
 }
 
 pub async fn push(dir: &Path, conversation: &Conversation, wake_up: &WakeUp) -> Result<()> {
     let sought = conversation.clone();
-    let open = consult(dir, move |dir| find_open(dir, &sought)).await?;
+    let open = read_records(dir, move |dir| find_open(dir, &sought)).await?;
     let socket = open.messaging_socket_path.unwrap_or_default();
     // `later` keeps it out of a turn that has just begun, and the id out of another conversation.
     let message = json!({"role": "user", "content": wake_up.text});
@@ -48,14 +52,14 @@ pub async fn push(dir: &Path, conversation: &Conversation, wake_up: &WakeUp) -> 
         loop {
             sleep(RECEIPT_POLL).await;
             let conversation = conversation.clone();
-            let transcript = consult(dir, move |dir| transcript(dir, &conversation)).await?;
+            let transcript = read_records(dir, move |dir| transcript(dir, &conversation)).await?;
             if transcript.contains(&signature(&wake_up.id)) {
                 return Ok(());
             }
         }
     };
     let unconfirmed = |_| Error::new(Code::Timeout, "Claude Code has not recorded the wake-up");
-    timeout(RECEIPT_LIMIT, delivery).await.map_err(unconfirmed)?
+    timeout(RECEIPT_TIMEOUT, delivery).await.map_err(unconfirmed)?
 }
 
 async fn post(socket: &Path, line: String) -> std::io::Result<()> {
@@ -66,7 +70,7 @@ async fn post(socket: &Path, line: String) -> std::io::Result<()> {
     stream.write_all(line.as_bytes()).await
 }
 
-/// By its id, so that a session is found again when another process resumes it.
+/// Finds the process that has the conversation open. It may be another than before, after a resume.
 fn find_open(dir: &Path, conversation: &Conversation) -> Result<Open> {
     // A process that is killed leaves its file.
     let is_alive = |pid| Pid::from_raw(pid).is_some_and(|pid| test_kill_process(pid).is_ok());
@@ -78,7 +82,7 @@ fn find_open(dir: &Path, conversation: &Conversation) -> Result<Open> {
         .ok_or_else(|| gone("no Claude Code has this session open"))
 }
 
-/// Empty until its first turn is written.
+/// Reads the end of the conversation's transcript, which is empty until its first turn is written.
 fn transcript(dir: &Path, conversation: &Conversation) -> Result<String> {
     let projects = entries(&dir.join("projects")).into_iter();
     let mut places = projects.map(|project| project.join(format!("{conversation}.jsonl")));

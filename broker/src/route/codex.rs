@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use thatch_core::agent::route::{Sensed, codex, gone};
+use thatch_core::agent::route::{HostReply, codex, gone};
 use thatch_core::base::environment::Environment;
 use thatch_core::base::id::{Conversation, WakeId};
 use thatch_core::base::time::Time;
@@ -16,28 +16,28 @@ use thatch_core::{Code, Error, Result};
 use super::records::{entries, tail};
 use crate::now;
 use crate::system::home::is_locked;
-use crate::system::process::{self, census};
+use crate::system::process::{self, list};
 
 const PROGRAM: &str = "codex";
-const QUEUE_LIMIT: Duration = Duration::from_secs(30);
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub fn sense(
+pub fn check(
     dir: &Path,
     thread: &Conversation,
     env: &Environment,
-    doubt: Option<WakeId>,
-) -> Result<Sensed> {
+    unconfirmed: Option<WakeId>,
+) -> Result<HostReply> {
     let closed = || gone("no Codex has this thread open");
     let rollout = tail(&find_rollout(dir, thread).ok_or_else(closed)?)?;
-    if doubt.is_some_and(|id| rollout.contains(&signature(&id))) {
-        return Ok(Sensed::Received);
+    if unconfirmed.is_some_and(|id| rollout.contains(&signature(&id))) {
+        return Ok(HostReply::Received);
     }
     if process::find(PROGRAM.as_ref(), env, dir).is_none() {
         return Err(Error::new(Code::CannotRun, "codex is not on PATH"));
     }
     let state = codex::state(&rollout, other_opened(dir, thread), now());
-    let is_open = codex::is_open(state, is_locked(&lock(dir, thread)), || census::named(PROGRAM));
-    is_open.then_some(Sensed::Is(state)).ok_or_else(closed)
+    let is_open = codex::is_open(state, is_locked(&lock(dir, thread)), || list::named(PROGRAM));
+    is_open.then_some(HostReply::State(state)).ok_or_else(closed)
 }
 
 pub async fn push(
@@ -49,10 +49,10 @@ pub async fn push(
     let env = env.with("CODEX_HOME", dir);
     let (thread, message) = (format!("--thread={thread}"), format!("--message={}", wake_up.text));
     let arguments = ["queue", &thread, &message];
-    process::output(PROGRAM.as_ref(), &arguments, &env, dir, QUEUE_LIMIT).await.map(drop)
+    process::output(PROGRAM.as_ref(), &arguments, &env, dir, QUEUE_TIMEOUT).await.map(drop)
 }
 
-/// They are filed by year, month and day.
+/// Finds the thread's log, which Codex calls a rollout and files by year, month and day.
 fn find_rollout(dir: &Path, thread: &Conversation) -> Option<PathBuf> {
     let ending = format!("-{thread}.jsonl");
     let below = |dir: PathBuf| entries(&dir);
@@ -60,7 +60,7 @@ fn find_rollout(dir: &Path, thread: &Conversation) -> Option<PathBuf> {
     days.flat_map(below).find(|file| file.to_string_lossy().ends_with(&ending))
 }
 
-/// When a thread was last opened after this one.
+/// Returns when another thread was last opened, if that was after this one.
 fn other_opened(dir: &Path, thread: &Conversation) -> Option<Time> {
     let opened = |lock: &Path| lock.metadata().ok()?.modified().ok();
     let own = lock(dir, thread);
@@ -70,7 +70,7 @@ fn other_opened(dir: &Path, thread: &Conversation) -> Option<Time> {
     latest.filter(|_| latest > opened(&own)).map(Time::from)
 }
 
-/// Codex holds it for as long as the thread is loaded.
+/// Returns the path of the lock that Codex holds for as long as the thread is loaded.
 fn lock(dir: &Path, thread: &Conversation) -> PathBuf {
     dir.join(format!("thread-writer-locks/{thread}.lock"))
 }

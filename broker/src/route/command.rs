@@ -12,7 +12,7 @@ use thatch_core::{Code, Error, Result};
 
 use crate::system::process::{self, Group, cannot_run};
 
-const LIMIT: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub async fn push(
     words: &CommandLine,
@@ -23,7 +23,7 @@ pub async fn push(
     let (typed, id) = (words.clone(), wake_up.id.clone());
     let outcome = wake_up.outcome.map(|outcome| outcome.to_string()).unwrap_or_default();
     let start = move |env: &Environment, dir: &Path| {
-        let mut command = process::of_words(&typed, env, dir)?;
+        let mut command = process::user_command(&typed, env, dir)?;
         command.env("THATCH_WAKE_ID", id.as_str()).env("THATCH_OUTCOME", outcome);
         Group::spawn(command.stdin(Stdio::piped()), env.umask)
             .map_err(|cause| cannot_run(&typed, cause))
@@ -31,7 +31,7 @@ pub async fn push(
     let run = async {
         let broken = |cause| cannot_run(words, cause);
         let group = process::launch(words.program(), env, dir, start).await.map_err(broken)??;
-        group.feed(format!("{}\n", wake_up.text), LIMIT).await.map_err(broken)
+        group.feed(format!("{}\n", wake_up.text), TIMEOUT).await.map_err(broken)
     };
     // What it printed is left out: the cause is shown to whoever lists the session.
     let failure = |cause: String| Error::new(Code::CannotRun, format!("the command {cause}"));

@@ -10,7 +10,7 @@ use thatch_core::report::notification::Notification;
 
 use crate::system::process;
 
-const LIMIT: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 /// The texts are arguments, and so never AppleScript.
 const SCRIPT: &str = "on run argv
 display notification (item 2 of argv) with title (item 1 of argv)
@@ -24,5 +24,5 @@ pub async fn push(env: &Environment, wake_up: &WakeUp) -> Result<()> {
         true => ("osascript", ["-e", SCRIPT, &title, &body]),
         false => ("notify-send", ["--app-name=thatch", "--", &title, &markup]),
     };
-    process::output(program.as_ref(), &arguments, env, Path::new("/"), LIMIT).await.map(drop)
+    process::output(program.as_ref(), &arguments, env, Path::new("/"), TIMEOUT).await.map(drop)
 }

@@ -7,33 +7,42 @@ mod desktop;
 mod opencode;
 mod records;
 
-use thatch_core::agent::route::{HostState, Route, Sensed};
+use thatch_core::agent::route::{HostReply, HostState, Route};
 use thatch_core::base::id::WakeId;
 use thatch_core::event::WakeUp;
 use thatch_core::registry::Destination;
 use thatch_core::{Code, Error, Result};
 
-use self::records::consult;
+use self::records::read_records;
 use crate::opencode::Services;
 
-/// What the host is doing, unless it turns out to have the wake-up that is in `doubt`.
-pub async fn sense(services: &Services, to: &Destination, doubt: Option<WakeId>) -> Result<Sensed> {
+/// Asks the host what it is doing, unless it turns out to have the `unconfirmed` wake-up.
+pub async fn check(
+    services: &Services,
+    to: &Destination,
+    unconfirmed: Option<WakeId>,
+) -> Result<HostReply> {
     match to.route.clone() {
         Route::OpenCode { service, thread } => {
-            opencode::sense(&*services.get(&service, &to.env)?, &thread, doubt).await
+            opencode::check(&*services.get(&service, &to.env)?, &thread, unconfirmed).await
         }
         Route::Claude { dir, conversation } => {
-            consult(dir.as_path(), move |dir| claude::sense(dir, &conversation, doubt)).await
+            read_records(dir.as_path(), move |dir| claude::check(dir, &conversation, unconfirmed))
+                .await
         }
         Route::Codex { dir, conversation } => {
             let env = to.env.clone();
-            consult(dir.as_path(), move |dir| codex::sense(dir, &conversation, &env, doubt)).await
+            read_records(dir.as_path(), move |dir| {
+                codex::check(dir, &conversation, &env, unconfirmed)
+            })
+            .await
         }
-        _ => Ok(Sensed::Is(HostState::Idle)),
+        Route::Command { .. } | Route::Desktop => Ok(HostReply::State(HostState::Idle)),
+        Route::None | Route::Extension { .. } | Route::Unwakeable { .. } => Err(no_route()),
     }
 }
 
-/// Ok once the route has acknowledged it.
+/// Delivers the wake-up, and succeeds once the route has acknowledged it.
 pub async fn push(services: &Services, to: &Destination, wake_up: &WakeUp) -> Result<()> {
     match &to.route {
         Route::Command { words, dir } => {
@@ -49,17 +58,23 @@ pub async fn push(services: &Services, to: &Destination, wake_up: &WakeUp) -> Re
         Route::Codex { dir, conversation } => {
             codex::push(dir.as_path(), conversation, &to.env, wake_up).await
         }
-        Route::None | Route::Extension { .. } | Route::Deaf { .. } => {
-            Err(Error::new(Code::Refused, "the session has no route"))
-        }
+        Route::None | Route::Extension { .. } | Route::Unwakeable { .. } => Err(no_route()),
     }
 }
 
-/// Calls `alert` whenever the host announces something, until it is dropped.
-pub async fn attend(services: &Services, to: &Destination, alert: impl Fn()) {
-    if let Route::OpenCode { service, thread } = &to.route
-        && let Ok(service) = services.get(service, &to.env)
-    {
-        service.events().follow(&[thread], alert).await;
+/// Calls `on_change` whenever the host announces something, until it is dropped.
+pub async fn subscribe(services: &Services, to: &Destination, on_change: impl Fn()) {
+    match &to.route {
+        Route::OpenCode { service, thread } => {
+            if let Ok(service) = services.get(service, &to.env) {
+                service.events().subscribe(&[thread], on_change).await;
+            }
+        }
+        Route::Command { .. } | Route::Desktop | Route::Claude { .. } | Route::Codex { .. } => {}
+        Route::None | Route::Extension { .. } | Route::Unwakeable { .. } => {}
     }
+}
+
+fn no_route() -> Error {
+    Error::new(Code::Refused, "the session has no route")
 }

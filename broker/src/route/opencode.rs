@@ -1,7 +1,7 @@
 //! OpenCode 2, through its service. A synthetic message that it accepts is acknowledged.
 
 use thatch_core::agent::route::opencode::{holds_last_turn, state};
-use thatch_core::agent::route::{HostState, Sensed, gone};
+use thatch_core::agent::route::{HostReply, HostState, gone};
 use thatch_core::base::id::{MessageId, ThreadId, WakeId};
 use thatch_core::event::WakeUp;
 use thatch_core::report::notification::Notification;
@@ -9,25 +9,29 @@ use thatch_core::{Code, Error, Result};
 
 use crate::opencode::{Fault, Service};
 
-pub async fn sense(service: &Service, thread: &ThreadId, doubt: Option<WakeId>) -> Result<Sensed> {
-    let look = async {
-        if let Some(id) = doubt
+pub async fn check(
+    service: &Service,
+    thread: &ThreadId,
+    unconfirmed: Option<WakeId>,
+) -> Result<HostReply> {
+    let fetch = async {
+        if let Some(id) = unconfirmed
             && service.has_message(thread, &MessageId::of_wake_up(&id)).await?
         {
-            return Ok(Sensed::Received);
+            return Ok(HostReply::Received);
         }
         let (row, active) = tokio::try_join!(service.thread(thread), service.active())?;
         if active.contains(thread) {
-            return Ok(Sensed::Is(HostState::Busy));
+            return Ok(HostReply::State(HostState::Busy));
         }
         let rows = service.rows(thread, holds_last_turn).await?;
         // A turn that began meanwhile has no end yet, just like one that was stopped.
         let is_busy = service.active().await?.contains(thread);
-        Ok(Sensed::Is(if is_busy { HostState::Busy } else { state(&row, &rows) }))
+        Ok(HostReply::State(if is_busy { HostState::Busy } else { state(&row, &rows) }))
     };
-    match look.await {
-        Err(Fault::ThreadGone) => Ok(Sensed::Deleted),
-        sensed => sensed.map_err(failure),
+    match fetch.await {
+        Err(Fault::ThreadGone) => Ok(HostReply::Deleted),
+        reply => reply.map_err(failure),
     }
 }
 
@@ -39,7 +43,8 @@ pub async fn push(service: &Service, thread: &ThreadId, wake_up: &WakeUp) -> Res
     service.wake(thread, &id, &wake_up.text, &description).await.map_err(failure)
 }
 
-/// Sessions that are alive get other 404s too.
+/// Converts a fault. Only a missing thread means that the session is gone: live ones get other 404s
+/// too.
 fn failure(fault: Fault) -> Error {
     match fault {
         Fault::ThreadGone => gone("OpenCode has no such session"),

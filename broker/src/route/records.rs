@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 
-use crate::on_disk;
+use crate::run_on_path;
 
-/// A conversation's log can reach hundreds of megabytes, and only its last turns matter.
-const TAIL: u64 = 4 << 20;
+/// How much of a log is read. One can reach hundreds of megabytes, and only its last turns matter.
+const TAIL_BYTES: u64 = 4 << 20;
 
-/// Last name first. A directory that cannot be read has none.
+/// Lists a directory in reverse order of name. One that cannot be read has no entries.
 pub fn entries(dir: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
@@ -20,10 +20,11 @@ pub fn entries(dir: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// Reads the end of a log.
 pub fn tail(log: &Path) -> Result<String> {
     let read = || -> io::Result<_> {
         let (mut file, mut bytes) = (File::open(log)?, Vec::new());
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL)))?;
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
         file.read_to_end(&mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     };
@@ -31,11 +32,11 @@ pub fn tail(log: &Path) -> Result<String> {
 }
 
 /// Reads what a host keeps in `dir`, off the broker's thread.
-pub async fn consult<T: Send + 'static>(
+pub async fn read_records<T: Send + 'static>(
     dir: &Path,
     read: impl FnOnce(&Path) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    on_disk(dir, read).await.map_err(|cause| unreadable(dir, cause))?
+    run_on_path(dir, read).await.map_err(|cause| unreadable(dir, cause))?
 }
 
 fn unreadable(path: &Path, cause: io::Error) -> Error {

@@ -5,7 +5,7 @@
 //!
 //! - A call needs one of a few permits to start, so a burst of quick calls shares a few threads.
 //! - A slow call gives its permit back and carries on, so it holds up no other.
-//! - While a call is stuck, [`unless_stuck`] refuses others on the same files.
+//! - While a call is stuck, [`run_unless_stuck`] refuses others on the same files.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
@@ -18,7 +18,7 @@ use tokio::task::{AbortHandle, JoinHandle, spawn_blocking};
 use tokio::time::timeout;
 
 /// The limit on the runtime's blocking threads. It is high because stuck calls keep theirs.
-pub const MOST_THREADS: usize = 10_000;
+pub const MAX_BLOCKING_THREADS: usize = 10_000;
 /// How long a call may keep its permit.
 const SLOW_AFTER: Duration = Duration::from_millis(20);
 /// How long a call may run before it is taken to be stuck on a dead mount.
@@ -27,7 +27,7 @@ const STUCK_AFTER: Duration = Duration::from_secs(10);
 static PERMITS: Semaphore = Semaphore::const_new(2);
 static RUNNING: Mutex<Vec<Call>> = Mutex::new(Vec::new());
 
-/// A call that [`unless_stuck`] started. It is listed even after its caller has stopped waiting.
+/// A call that [`run_unless_stuck`] started. It is listed even after its caller has stopped waiting.
 struct Call {
     key: u64,
     started: Instant,
@@ -35,24 +35,24 @@ struct Call {
 }
 
 /// Runs `work` on another thread, for however long it takes.
-pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     let permit = PERMITS.acquire().await;
     join(spawn_blocking(work), permit).await
 }
 
-/// Runs `work` on a path that may be on a dead mount. It fails as [`unless_stuck`] does.
-pub async fn on_disk<T: Send + 'static>(
+/// Runs `work` on a path that may be on a dead mount. It fails as [`run_unless_stuck`] does.
+pub async fn run_on_path<T: Send + 'static>(
     path: &Path,
     work: impl FnOnce(&Path) -> T + Send + 'static,
 ) -> io::Result<T> {
     let owned = path.to_owned();
-    unless_stuck(path, move || work(&owned)).await
+    run_unless_stuck(path, move || work(&owned)).await
 }
 
 /// Runs `work` on another thread, and fails if it gets stuck. `key` names the files that it uses.
 ///
 /// Until a stuck call returns, others with the same key fail at once and take no thread.
-pub async fn unless_stuck<T: Send + 'static>(
+pub async fn run_unless_stuck<T: Send + 'static>(
     key: impl Hash,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> io::Result<T> {
@@ -101,12 +101,12 @@ mod tests {
     #[tokio::test]
     async fn a_path_that_hangs_gets_no_more_work_until_it_answers() {
         let (answer, answered) = mpsc::channel::<()>();
-        assert!(unless_stuck("dead", move || answered.recv()).await.is_err());
-        assert!(unless_stuck("dead", || unreachable!("it took a thread")).await.is_err());
-        assert!(unless_stuck("alive", || ()).await.is_ok());
+        assert!(run_unless_stuck("dead", move || answered.recv()).await.is_err());
+        assert!(run_unless_stuck("dead", || unreachable!("it took a thread")).await.is_err());
+        assert!(run_unless_stuck("alive", || ()).await.is_ok());
         drop(answer);
         let revived = async {
-            while unless_stuck("dead", || ()).await.is_err() {
+            while run_unless_stuck("dead", || ()).await.is_err() {
                 tokio::task::yield_now().await;
             }
         };

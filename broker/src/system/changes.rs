@@ -12,7 +12,7 @@ use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
 
-use crate::off_thread;
+use crate::run_blocking;
 
 /// The least time between two notifications, which lets a busy log gather some lines.
 const DEBOUNCE: Duration = Duration::from_millis(10);
@@ -55,13 +55,13 @@ struct Subscription {
 
 impl Changes {
     /// Calls `on_change` whenever the path may have changed, until the future is dropped.
-    pub async fn follow(&self, path: &Path, on_change: impl Fn()) {
+    pub async fn subscribe(&self, path: &Path, on_change: impl Fn()) {
         let mut current = None::<Subscription>;
         loop {
             let changes = self.clone();
             let path = path.to_owned();
             let last = current.take();
-            let (subscription, is_new) = off_thread(move || changes.renew(last, &path)).await;
+            let (subscription, is_new) = run_blocking(move || changes.renew(last, &path)).await;
             let subscription = current.insert(subscription);
             // Something may have happened before the kernel was watching.
             if is_new {

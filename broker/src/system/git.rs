@@ -9,7 +9,7 @@ use thatch_core::base::environment::Environment;
 use thatch_core::base::id::FanId;
 use thatch_core::base::quote;
 use thatch_core::github::names::Sha;
-use thatch_core::opencode::model::Choice;
+use thatch_core::opencode::model::ModelChoice;
 use thatch_core::opencode::thread::Worktree;
 use thatch_core::{Code, Error, Result};
 
@@ -170,7 +170,7 @@ impl Repository {
         &self,
         home: &Home,
         fan: FanId,
-        models: &[Choice],
+        models: &[ModelChoice],
     ) -> Result<Vec<Worktree>> {
         let name = Path::new(&self.origin).file_name().unwrap_or_default().display();
         let parent = home.worktrees().join(format!("{name}-{}", Digest::of(&self.origin)));

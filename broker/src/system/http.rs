@@ -10,7 +10,7 @@ use thatch_core::base::loopback::{proxy_for, proxy_setting};
 use thatch_core::{Code, Error, Result};
 use tokio::sync::OnceCell;
 
-use super::blocking::unless_stuck;
+use super::blocking::run_unless_stuck;
 
 /// The proxy and TLS settings with which a caller reaches an address.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -85,7 +85,8 @@ impl LazyClient {
             let network = self.network.clone();
             let builder = self.builder;
             let client =
-                unless_stuck(&self.network.certificates, move || network.client(builder())).await;
+                run_unless_stuck(&self.network.certificates, move || network.client(builder()))
+                    .await;
             client.map_err(|cause| {
                 Error::new(Code::CannotRun, format!("cannot read the certificates: {cause}"))
             })?

@@ -122,7 +122,7 @@ impl Holder {
         // A container has a host name of its own, but the same boot id. macOS has no boot id.
         let is_same_boot = !boot.is_empty() && boot == own_namespaces().boot;
         match other::presence(&process) {
-            Ok(Presence::Running | Presence::OutOfSight) => Self::Here,
+            Ok(Presence::Running | Presence::Unreachable) => Self::Here,
             _ if host != host_name() && !is_same_boot => Self::OnOtherMachine(host),
             Ok(Presence::Ended) => Self::Dead,
             Err(_) => Self::Unknown,

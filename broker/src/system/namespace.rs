@@ -11,7 +11,7 @@ use thatch_core::source::Source;
 use thatch_core::source::namespace::{Anchor, FileId, NamespaceId, Namespaces, Origin};
 use thatch_core::{Code, Error, Result};
 
-use crate::on_disk;
+use crate::run_on_path;
 
 /// Returns this process's namespaces, which are read once.
 pub fn own_namespaces() -> &'static Namespaces {
@@ -47,7 +47,7 @@ pub fn anchor_of(path: &Path) -> Option<Anchor> {
 /// Returns the origin for a watch whose `source` is meant as the broker sees it.
 pub(crate) async fn own_origin(source: &Source) -> Result<Origin> {
     // The anchor is the parent, since the file itself may well be replaced or deleted.
-    let anchor = match source.path().and_then(|path| path.as_path().parent()) {
+    let anchor = match source.needs().path.and_then(|path| path.as_path().parent()) {
         Some(parent) => find_anchor(parent).await?,
         None => None,
     };
@@ -63,7 +63,7 @@ pub(crate) async fn check(origin: &Origin, source: &Source) -> Result<()> {
 }
 
 async fn find_anchor(path: &Path) -> Result<Option<Anchor>> {
-    on_disk(path, anchor_of).await.map_err(|cause| {
+    run_on_path(path, anchor_of).await.map_err(|cause| {
         Error::new(Code::CannotRun, format!("cannot read {}: {cause}", quote::path(path)))
     })
 }

@@ -11,7 +11,7 @@ use thatch_core::source::run::Pane;
 use thatch_core::{Code, Error, Result};
 
 use super::process;
-use crate::on_disk;
+use crate::run_on_path;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// The variables by which OpenCode finds the caller's service. A pane would otherwise get the tmux
@@ -73,7 +73,7 @@ impl Tmux {
         let words = [vec!["-S".to_owned(), self.socket.clone()], words].concat();
 
         let dir = Path::new(&thread.location.directory);
-        let is_here = on_disk(dir, Path::is_dir).await.unwrap_or_default();
+        let is_here = run_on_path(dir, Path::is_dir).await.unwrap_or_default();
         let dir = if is_here { dir } else { Path::new("/") };
         let printed = process::output(self.program.as_os_str(), &words, env, dir, TIMEOUT).await?;
         let pane = printed.trim().strip_prefix('%').and_then(|printed| {

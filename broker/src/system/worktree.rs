@@ -22,7 +22,7 @@ pub fn around(dir: &Path) -> Option<Worktree> {
 
 /// Returns the directory to run in if `dir` was deleted with its worktree: the same place in the
 /// main checkout, or else that checkout's root.
-pub fn stand_in(worktree: &Worktree, dir: &Path) -> Option<PathBuf> {
+pub fn fallback_dir(worktree: &Worktree, dir: &Path) -> Option<PathBuf> {
     let root = worktree.root.as_path();
     let main_checkout = worktree.main_checkout.as_path();
     if dir.exists() || root.join(".git").exists() {

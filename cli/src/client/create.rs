@@ -24,7 +24,7 @@ impl Client<'_> {
     /// Creates a watch, and starts its job if it has one.
     pub fn create(&mut self, create: Create) -> Result<Created> {
         let origin = Origin { namespaces: own_namespaces().clone(), anchor: None };
-        let caller_starts_job = create.source.is_bound_to_watch();
+        let caller_starts_job = create.source.as_job().is_some();
         let mut create = Box::new(Create { origin: Some(origin), caller_starts_job, ..create });
         let mut attempts = 0;
         loop {

@@ -9,29 +9,33 @@ use thatch_broker::{Home, JobFiles, Keeper};
 use thatch_core::Result;
 use thatch_core::agent::caller::Caller;
 use thatch_core::protocol::reply::WatchDetail;
-use thatch_core::source::Source;
+use thatch_core::source::Spec;
 
-/// These are for the signal handler: the keeper to tell, and the signal that came.
+/// The process id of the keeper, for the signal handler to tell.
 static KEEPER: AtomicI32 = AtomicI32::new(0);
+/// The signal that the handler has caught.
 static CAUGHT: AtomicI32 = AtomicI32::new(0);
 
+/// A job whose keeper is a child of this command.
 pub struct StartedJob {
     files: JobFiles,
     keeper: Keeper,
 }
 
 impl StartedJob {
-    /// The job of a private watch ends with this command, however that ends.
+    /// Starts the job of a saved watch. That of a private watch ends with this command, however
+    /// that ends.
     pub(super) fn start(home: &Home, caller: &Caller, watch: &WatchDetail) -> Result<Self> {
-        let Source::Job(job) = watch.spec.clone() else { return Err(super::unexpected_reply()) };
+        let job = watch.spec.as_ref().and_then(Spec::as_job).ok_or_else(super::unexpected_reply)?;
         let (files, env) =
             (JobFiles::of(home, &watch.view.id), caller.clone().with_inheritable_env().env);
-        let keeper = files.start(*job, env, Stdio::inherit(), watch.view.session.is_private())?;
+        let keeper =
+            files.start(job.clone(), env, Stdio::inherit(), watch.view.session.is_private())?;
         Ok(Self { files, keeper })
     }
 
-    /// From now on, a signal that would end this command ends the job first. A second one ends the
-    /// command at once.
+    /// Makes a signal that would end this command end the job first. A second one ends the command
+    /// at once.
     pub fn pass_on_signals(&self) {
         KEEPER.store(self.keeper.process.id().cast_signed(), Ordering::Relaxed);
         let (handler, once) = (SigHandler::Handler(pass_on), SaFlags::SA_RESETHAND);

@@ -14,7 +14,7 @@ use thatch_broker::{Holder, Home, Standby, Startup, shares_namespaces_with};
 use thatch_core::base::quote;
 use thatch_core::base::time::Period;
 use thatch_core::protocol::reply::Hello;
-use thatch_core::protocol::request::{Leaving, Request};
+use thatch_core::protocol::request::{ExitReason, Request};
 use thatch_core::{Code, Error, Result, protocol};
 
 use super::connection::{Connection, RequestLine};
@@ -64,7 +64,7 @@ impl<'a> Launcher<'a> {
                 None => {
                     // Any standby that is left has failed to bring a broker back, so it is
                     // dismissed.
-                    self.shut_down(None, Leaving::Upgrade)?;
+                    self.shut_down(None, ExitReason::Upgrade)?;
                     self.spawn(idle_exit)?;
                 }
             }
@@ -106,7 +106,7 @@ impl<'a> Launcher<'a> {
         }
         let _startup = retry(|| self.home.try_startup_lock())?;
         let broker = self.find()?;
-        self.shut_down(broker, Leaving::Stop)
+        self.shut_down(broker, ExitReason::Stop)
     }
 
     /// Stops a broker that a command started, so that a service can run one instead. Returns the
@@ -121,7 +121,7 @@ impl<'a> Launcher<'a> {
         let is_replaceable = |hello: &Hello| !hello.foreground && hello.build <= this_build();
         let broker = self.find()?;
         if broker.as_ref().is_none_or(|(_, hello)| is_replaceable(hello)) {
-            self.shut_down(broker, Leaving::Upgrade)?;
+            self.shut_down(broker, ExitReason::Upgrade)?;
         }
         Ok(Some(startup))
     }
@@ -147,13 +147,13 @@ impl<'a> Launcher<'a> {
             self.ui.warn(format!("replacing the broker of version {old} with {new}"));
         }
         if !older.foreground {
-            self.shut_down(Some((connection, older.clone())), Leaving::Upgrade)?;
+            self.shut_down(Some((connection, older.clone())), ExitReason::Upgrade)?;
             return self.spawn(idle_exit);
         }
         let program = self.program.as_ref().ok().map(Into::into);
         connection.send(&RequestLine::of(
             None,
-            &Request::Shutdown { reason: Leaving::Upgrade, program },
+            &Request::Shutdown { reason: ExitReason::Upgrade, program },
         )?)?;
         if self.await_successor()? { Ok(()) } else { self.spawn(idle_exit) }
     }
@@ -202,7 +202,7 @@ impl<'a> Launcher<'a> {
     fn shut_down(
         &self,
         broker: Option<(Connection, Hello)>,
-        reason: Leaving,
+        reason: ExitReason,
     ) -> Result<Option<Hello>> {
         let standby = Standby::dismiss(&self.home);
         let (mut connection, hello) = broker.unzip();

@@ -13,7 +13,7 @@ use thatch_core::agent::caller::Caller;
 use thatch_core::base::time::Period;
 use thatch_core::event::WakeUp;
 use thatch_core::protocol::reply::{Reach, Reply};
-use thatch_core::protocol::request::{Leaving, Request};
+use thatch_core::protocol::request::{ExitReason, Request};
 use thatch_core::{Code, Error, Result};
 
 use self::connection::{Connection, RequestLine};
@@ -139,7 +139,7 @@ impl<'a> Client<'a> {
                 }
                 Some(Reply::Progress(_)) => {}
                 Some(Reply::Reach(reach)) => self.reach = Some(reach),
-                Some(Reply::Bye { reason: Leaving::Stop }) => {
+                Some(Reply::Bye { reason: ExitReason::Stop }) => {
                     let hint = if self.caller.session.is_private() {
                         "what this command began has ended with it; run it again"
                     } else {
@@ -196,7 +196,7 @@ impl<'a> Client<'a> {
 }
 
 /// Adds to a timeout error the hint that the watch goes on.
-pub fn watch_is_kept(error: Error) -> Error {
+pub fn hint_watch_is_kept(error: Error) -> Error {
     if error.code == Code::Timeout {
         error.hint("the watch goes on; wait for it again")
     } else {

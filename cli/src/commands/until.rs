@@ -7,6 +7,7 @@ use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::{Create, Request, Wait};
 use thatch_core::report::ci::troubles;
 use thatch_core::source::event_type::EventType;
+use thatch_core::source::{CommitDetail, Detail};
 use thatch_core::{Code, Error, Result};
 
 use crate::client::job::StartedJob;
@@ -30,14 +31,15 @@ pub struct Args {
     timeout: Option<Period>,
 
     #[command(flatten)]
-    order: WatchArgs,
+    watch_args: WatchArgs,
 }
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
-        let Self { timeout, order } = self;
+        let Self { timeout, watch_args } = self;
         let context = Context { env: &client.caller.env, is_until: true, events: &[], once: true };
-        let mut create = Create { ttl: timeout, private: true, ..order.into_create(&context)? };
+        let mut create =
+            Create { ttl: timeout, private: true, ..watch_args.into_create(&context)? };
         client.set_timeout(timeout);
         client.shows_progress = true;
         client.ui.waiting(create.source.target());
@@ -45,34 +47,41 @@ impl Args {
         loop {
             let Created { watch, job } = client.create(create.clone())?;
             if create.created.is_none() {
-                watch.spec.remarks().iter().for_each(|remark| client.ui.remark(remark));
+                for note in &watch.description.notes {
+                    client.ui.remark(note);
+                }
             }
-            job.iter().for_each(StartedJob::pass_on_signals);
+            if let Some(job) = &job {
+                job.pass_on_signals();
+            }
             let end = await_end(client, &watch);
             // Whatever comes next, such as a second try, must not find the job still running.
             if let Some(Err(error)) = job.map(StartedJob::stop) {
                 client.ui.warn(error);
             }
-            let log = || watch.spec.log().map(ToString::to_string).unwrap_or_default();
-            if let Some(wake_up) = end.inspect_err(|_| drop(client.ui.results(None::<()>, log)))? {
-                return tell_outcome(client, &wake_up, timeout.is_some());
+            if let (Err(_), Some(log)) = (&end, &watch.description.log) {
+                let _ = client.ui.results(None::<()>, || log.to_string());
+            }
+            if let Some(wake_up) = end? {
+                return print_outcome(client, &wake_up, timeout.is_some());
             }
             // The watch was never journalled, so the next broker has to be told of it. The clock
             // may have been set since it was created.
             let created = Some(now() - began.elapsed().into());
-            create = Create { source: watch.spec, created, ..create };
+            create = Create { checkpoint: watch.checkpoint, created, ..create };
         }
     }
 }
 
-/// The wake-up that ends the watch. None if the watch was lost with its broker.
+/// Waits for the wake-up that ends the watch. There is none if the watch was lost with its broker.
 fn await_end(client: &mut Client, watch: &WatchDetail) -> Result<Option<WakeUp>> {
     client.caller.session = watch.view.session.clone();
     let wait =
         |timeout| Request::Wait(Wait { ids: vec![watch.view.id.clone()], all: false, timeout });
+    // A job's watch is in the journal, so it outlasts its broker and does not expire.
+    let is_journalled = watch.view.session.is_journalled();
     loop {
-        // Such a watch is journalled, and does not expire.
-        let wake_up = if watch.spec.owns_work() {
+        let wake_up = if is_journalled {
             client.wait(wait)?
         } else {
             let Some(reply) = client.try_call(&wait(None))? else { return Ok(None) };
@@ -81,32 +90,45 @@ fn await_end(client: &mut Client, watch: &WatchDetail) -> Result<Option<WakeUp>>
         if wake_up.events.iter().any(|event| event.ends_watch) {
             return Ok(Some(wake_up));
         }
-        if let Some(refusal) = wake_up.events.iter().find_map(|event| event.refusal.clone()) {
-            return Err(refusal);
+        for event in &wake_up.events {
+            if let Detail::Refusal(refusal) = &event.detail {
+                return Err(*refusal.clone());
+            }
         }
-        wake_up.events.iter().for_each(|event| client.ui.warn(&event.summary));
+        for event in &wake_up.events {
+            client.ui.warn(&event.summary);
+        }
         let is_lost = client.try_call(&Request::acknowledging(&wake_up))?.is_none();
-        if is_lost && !watch.spec.owns_work() {
+        if is_lost && !is_journalled {
             return Ok(None);
         }
     }
 }
 
-fn tell_outcome(client: &Client, wake_up: &WakeUp, has_timeout: bool) -> Result<Exit> {
+fn print_outcome(client: &Client, wake_up: &WakeUp, has_timeout: bool) -> Result<Exit> {
     let end = wake_up.events.iter().find(|event| event.ends_watch).ok_or_else(unexpected_reply)?;
     if has_timeout && end.kind == EventType::WatchExpired {
         return Err(Error::new(Code::Timeout, format!("timed out: {}", end.summary)));
     }
-    client.ui.result(wake_up, || product(end))?;
+    client.ui.result(wake_up, || stdout_value(end))?;
     client.ui.verdict(end.outcome, &end.summary);
-    for line in troubles(end.checks.as_deref().unwrap_or_default()) {
+    for line in troubles(end.detail.checks()) {
         client.ui.remark(line);
     }
     Ok(end.outcome.into())
 }
 
-/// The one value that a script needs next.
-fn product(end: &Event) -> String {
-    let log = end.job.as_ref().map(|job| job.log.to_string());
-    log.or(end.sha.as_ref().map(ToString::to_string)).unwrap_or_default()
+/// Returns the one value that a script needs next: a job's log, or the commit that was judged.
+fn stdout_value(end: &Event) -> String {
+    match &end.detail {
+        Detail::Job(job) => job.log.to_string(),
+        Detail::Commit(CommitDetail { sha, .. }) => {
+            sha.as_ref().map(ToString::to_string).unwrap_or_default()
+        }
+        Detail::None
+        | Detail::Run(_)
+        | Detail::Fan(_)
+        | Detail::Dropped(_)
+        | Detail::Refusal(_) => String::new(),
+    }
 }

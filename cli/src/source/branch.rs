@@ -1,7 +1,9 @@
+//! The arguments of the `branch` source.
+
 use thatch_core::github::ci::rules::Rules;
 use thatch_core::github::names::Label;
 use thatch_core::github::target::{Lookup, Target};
-use thatch_core::source::branch::{Branch, EVENTS};
+use thatch_core::source::branch::{EVENTS, Spec};
 use thatch_core::source::github::selection::Selection;
 use thatch_core::{Code, Error, Result};
 
@@ -23,7 +25,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn into_source(self, context: &Context) -> Result<Branch> {
+    pub fn into_spec(self, context: &Context) -> Result<Spec> {
         if context.is_until {
             return Err(Error::new(Code::Usage, "a branch has no outcome to wait for")
                 .hint("thatch until ci --branch NAME waits for its CI"));
@@ -36,11 +38,10 @@ impl Args {
             None => place.checkout().head().branch.filter(|_| place.is_here(&target)),
         };
         let lookup = branch.is_none().then_some(Lookup::DefaultBranch);
-        Ok(Branch {
+        Ok(Spec {
             target: Target { branch, lookup, ..target },
             selection,
             rules: Rules { workflows: self.workflow, ..Rules::default() },
-            snapshot: Default::default(),
         })
     }
 }

@@ -1,10 +1,12 @@
+//! The arguments of the `ci` source.
+
 use thatch_broker::now;
 use thatch_core::base::quote;
 use thatch_core::base::time::Period;
 use thatch_core::github::ci::rules::Rules;
 use thatch_core::github::names::{Label, RefName};
 use thatch_core::github::target::{Lookup, Target};
-use thatch_core::source::ci::Ci;
+use thatch_core::source::ci::Spec;
 use thatch_core::{Code, Error, Result};
 
 use super::Context;
@@ -83,7 +85,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn into_source(self, context: &Context) -> Result<Ci> {
+    pub fn into_spec(self, context: &Context) -> Result<Spec> {
         let called = now();
         let place = Place::new(self.repo, context.env)?;
         let named = match (&self.url, &self.pr, &self.run) {
@@ -120,11 +122,11 @@ impl Args {
             ..Rules::default()
         };
         let is_on_screen = context.is_until && console::user_attended_stderr();
-        Ok(Ci { target, rules, pinned, is_on_screen, snapshot: Default::default() })
+        Ok(Spec { target, rules, pinned, is_on_screen })
     }
 }
 
-/// A bare number could be either's.
+/// Reads the URL of a pull request or a run. A bare number is refused, since it could be either's.
 fn at_url(place: &Place, url: &str) -> Result<Target> {
     if url.contains("/actions/runs/") {
         return place.run(url);
@@ -142,7 +144,7 @@ fn at_url(place: &Place, url: &str) -> Result<Target> {
         .hint(hint))
 }
 
-/// What git cannot resolve, GitHub may.
+/// Adds a revision to the target. What git cannot resolve is left for GitHub to look up.
 fn at_revision(target: Target, revision: &str) -> Result<Target> {
     let revision = revision.trim();
     if let Some(commit) = revision.to_lowercase().parse().ok().or_else(|| git::resolve(revision)) {
@@ -155,7 +157,7 @@ fn at_revision(target: Target, revision: &str) -> Result<Target> {
     Ok(Target { lookup: Some(Lookup::Commit(name.ok_or_else(unknown)?)), ..target })
 }
 
-/// The local tag stands in for one that GitHub does not show yet.
+/// Adds a tag to the target. The local tag stands in for one that GitHub does not show yet.
 fn at_tag(target: Target, name: &str) -> Result<Target> {
     let tag: RefName = name.trim().trim_start_matches("refs/tags/").parse()?;
     let commit = git::resolve(&format!("refs/tags/{tag}"));

@@ -1,10 +1,12 @@
+//! The arguments of the `command` source.
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::ValueHint;
 use thatch_core::Result;
 use thatch_core::base::time::Period;
-use thatch_core::source::command::Command;
+use thatch_core::source::command::Spec;
 
 use super::Context;
 
@@ -47,15 +49,15 @@ fn exit_code(text: &str) -> Result<u8, &'static str> {
 }
 
 impl Args {
-    pub fn into_source(self, _: &Context) -> Result<Command> {
-        Ok(Command {
+    pub fn into_spec(self, _: &Context) -> Result<Spec> {
+        Ok(Spec {
             words: self.command.into_iter().collect(),
             dir: self.cd.unwrap_or_default().into(),
             exit_codes: self.exit_code.into_iter().collect(),
             fail_on: self.fail_on.into_iter().collect(),
             attempt_timeout: self.attempt_timeout,
             ok_if_met: self.ok_if_met,
-            ..Command::default()
+            ..Spec::default()
         })
     }
 }

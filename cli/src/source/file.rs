@@ -1,8 +1,10 @@
+//! The arguments of the `file` source.
+
 use std::path::PathBuf;
 
 use thatch_core::Result;
 use thatch_core::base::pattern::Pattern;
-use thatch_core::source::file::{File, FileCondition};
+use thatch_core::source::file::{FileCondition, Spec};
 
 use super::Context;
 
@@ -36,7 +38,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn into_source(self, _: &Context) -> Result<File> {
+    pub fn into_spec(self, _: &Context) -> Result<Spec> {
         let Self { path, changed, gone, pattern, new } = self;
         let goal = match pattern {
             Some(pattern) => FileCondition::Match { pattern, new },
@@ -44,6 +46,6 @@ impl Args {
             None if gone => FileCondition::Gone,
             None => FileCondition::Exists,
         };
-        Ok(File { path: path.into(), goal, snapshot: None })
+        Ok(Spec { path: path.into(), goal })
     }
 }

@@ -1,6 +1,8 @@
+//! The arguments of the `http` source.
+
 use thatch_core::Result;
 use thatch_core::base::pattern::Pattern;
-use thatch_core::source::http::{Http, Status};
+use thatch_core::source::http::{Spec, Status};
 
 use super::Context;
 
@@ -26,9 +28,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn into_source(self, _: &Context) -> Result<Http> {
+    pub fn into_spec(self, _: &Context) -> Result<Spec> {
         let Self { url, status, pattern } = self;
         let statuses = status.into_iter().collect();
-        Ok(Http { url: url.parse()?, statuses, pattern, snapshot: None })
+        Ok(Spec { url: url.parse()?, statuses, pattern })
     }
 }

@@ -1,9 +1,11 @@
+//! The arguments of the `job` source.
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::ValueHint;
 use thatch_core::Result;
-use thatch_core::source::job::Job;
+use thatch_core::source::job::Spec;
 
 use super::Context;
 
@@ -27,9 +29,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn into_source(self, _: &Context) -> Result<Job> {
+    pub fn into_spec(self, _: &Context) -> Result<Spec> {
         let Self { cd, command } = self;
         let words = command.into_iter().collect();
-        Ok(Job { words, dir: cd.unwrap_or_default().into(), ..Job::default() })
+        Ok(Spec { words, dir: cd.unwrap_or_default().into() })
     }
 }

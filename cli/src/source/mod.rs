@@ -16,7 +16,7 @@ use thatch_core::base::environment::Environment;
 use thatch_core::base::process::ProcessId;
 use thatch_core::base::time::Period;
 use thatch_core::protocol::request::Create;
-use thatch_core::source::Source;
+use thatch_core::source::Spec;
 use thatch_core::{Code, Error, Result};
 
 // What `watch create` and `until` have in common.
@@ -57,7 +57,7 @@ enum SourceArgs {
     Command(command::Args),
 }
 
-/// What the command around a source says of it.
+/// What the command around a source adds to it.
 pub struct Context<'a> {
     pub env: &'a Environment,
     pub is_until: bool,
@@ -66,30 +66,31 @@ pub struct Context<'a> {
 }
 
 impl WatchArgs {
+    /// Makes the request, with the defaults of the broker for all that the command does not set.
     pub fn into_create(self, context: &Context) -> Result<Create> {
         let while_pids = self.while_pid.into_iter().map(identify).collect();
-        Ok(Create { poll: self.poll, while_pids, ..Create::of(self.source.into_source(context)?) })
+        Ok(Create { poll: self.poll, while_pids, ..Create::of(self.source.into_spec(context)?) })
     }
 }
 
 impl SourceArgs {
-    fn into_source(self, context: &Context) -> Result<Source> {
+    fn into_spec(self, context: &Context) -> Result<Spec> {
         Ok(match self {
-            Self::Pr(args) => args.into_source(context)?.into(),
-            Self::Branch(args) => args.into_source(context)?.into(),
+            Self::Pr(args) => args.into_spec(context)?.into(),
+            Self::Branch(args) => args.into_spec(context)?.into(),
             _ if !context.events.is_empty() => {
                 return Err(Error::new(
                     Code::Usage,
                     "only pr and branch have events to choose from",
                 ));
             }
-            Self::Ci(args) => args.into_source(context)?.into(),
-            Self::Job(args) => args.into_source(context)?.into(),
-            Self::Pid(args) => args.into_source(context)?.into(),
-            Self::File(args) => args.into_source(context)?.into(),
-            Self::Port(args) => args.into_source(context)?.into(),
-            Self::Http(args) => args.into_source(context)?.into(),
-            Self::Command(args) => args.into_source(context)?.into(),
+            Self::Ci(args) => args.into_spec(context)?.into(),
+            Self::Job(args) => args.into_spec(context)?.into(),
+            Self::Pid(args) => args.into_spec(context)?.into(),
+            Self::File(args) => args.into_spec(context)?.into(),
+            Self::Port(args) => args.into_spec(context)?.into(),
+            Self::Http(args) => args.into_spec(context)?.into(),
+            Self::Command(args) => args.into_spec(context)?.into(),
         })
     }
 }

@@ -1,7 +1,9 @@
+//! The arguments of the `pid` source.
+
 use thatch_broker::identify;
 use thatch_core::Result;
 use thatch_core::base::process::ProcessId;
-use thatch_core::source::pid::Pid;
+use thatch_core::source::pid::Spec;
 
 use super::Context;
 
@@ -17,7 +19,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn into_source(self, _: &Context) -> Result<Pid> {
-        Ok(Pid { process: identify(self.pid), was_seen: false })
+    pub fn into_spec(self, _: &Context) -> Result<Spec> {
+        Ok(Spec { process: identify(self.pid) })
     }
 }

@@ -18,10 +18,11 @@ pub struct RepoArg {
     repo: Option<String>,
 }
 
+/// The repository that was named, if any, and the checkout that the command runs in.
 pub struct Place {
     hosts: Hosts,
     named: Option<Repo>,
-    /// Git runs only if something is left unsaid.
+    /// It is read on first use, so git runs only if something is left unsaid.
     checkout: OnceCell<Checkout>,
 }
 
@@ -48,6 +49,7 @@ impl Place {
         self.checkout.get_or_init(|| git::checkout(&self.hosts))
     }
 
+    /// Makes a target in the repository that was named, or else in the checkout's.
     pub fn repo(&self) -> Result<Target> {
         let repo = self.named.clone().or_else(|| self.checkout().repo()).ok_or_else(|| {
             Error::new(Code::NotFound, "this directory has no git remote on GitHub")
@@ -68,24 +70,27 @@ impl Place {
             || self.checkout().remotes.values().any(|remote| remote.is_same(&target.repo))
     }
 
+    /// Makes a target from a pull request's number or URL.
     pub fn pull(&self, text: &str) -> Result<Target> {
         let (repo, number) = parse_pull(text, &self.hosts.default)?;
         let target = self.named_or_default(repo)?;
         Ok(Target { pr: Some(number), ..target })
     }
 
+    /// Makes a target from a workflow run's id or URL.
     pub fn run(&self, text: &str) -> Result<Target> {
         let (repo, id) = parse_run(text, &self.hosts.default)?;
         let target = self.named_or_default(repo)?;
         Ok(Target { run: Some(id), ..target })
     }
 
-    /// A target in the repository that a URL names, or else in this place's.
+    /// Makes a target in the repository that a URL names, or else in this place's.
     fn named_or_default(&self, repo: Option<Repo>) -> Result<Target> {
         repo.map_or_else(|| self.repo(), |repo| self.target_in(repo))
     }
 
-    /// The pull request of what is checked out, found by its branch or else by its commit.
+    /// Makes a target for the pull request of what is checked out, found by its branch or else by
+    /// its commit.
     pub fn current_pull(&self) -> Result<Target> {
         let Position { commit, branch } = git::position(self.checkout())?;
         let (target, mut head) = self.pushed_to(branch)?;
@@ -103,7 +108,8 @@ impl Place {
         Ok(Target { lookup: Some(Lookup::Pull(head)), ..target })
     }
 
-    /// The commit that is checked out, with its branch's open pull request if there is one.
+    /// Makes a target for the commit that is checked out, with its branch's open pull request if
+    /// there is one.
     pub fn current_commit(&self) -> Result<Target> {
         let Position { commit, branch } = git::position(self.checkout())?;
         let commit = commit.ok_or_else(|| {
@@ -116,7 +122,8 @@ impl Place {
         Ok(Target { commit: Some(commit), lookup, ..target })
     }
 
-    /// The repository, with the pull request if git knows its number, and what else finds that.
+    /// Returns the repository, with the pull request if git knows its number, and the head by which
+    /// GitHub can otherwise find it.
     fn pushed_to(&self, branch: Option<RefName>) -> Result<(Target, Head)> {
         let checkout = Checkout { branch, ..self.checkout().clone() };
         let (target, mut head) = (self.repo()?, checkout.head());

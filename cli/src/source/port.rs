@@ -1,5 +1,7 @@
+//! The arguments of the `port` source.
+
 use thatch_core::Result;
-use thatch_core::source::port::Port;
+use thatch_core::source::port::Spec;
 
 use super::Context;
 
@@ -20,8 +22,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn into_source(self, _: &Context) -> Result<Port> {
+    pub fn into_spec(self, _: &Context) -> Result<Spec> {
         let Self { address, gone } = self;
-        Ok(Port { address: address.parse()?, gone, snapshot: None })
+        Ok(Spec { address: address.parse()?, gone })
     }
 }

@@ -1,7 +1,9 @@
+//! The arguments of the `pr` source.
+
 use thatch_core::Result;
 use thatch_core::github::discussion::Ignored;
 use thatch_core::source::github::selection::Selection;
-use thatch_core::source::pr::{EVENTS, Goal, Pr};
+use thatch_core::source::pr::{EVENTS, Goal, Spec};
 
 use super::Context;
 use super::place::{Place, RepoArg};
@@ -51,7 +53,7 @@ enum State {
 }
 
 impl Args {
-    pub fn into_source(self, context: &Context) -> Result<Pr> {
+    pub fn into_spec(self, context: &Context) -> Result<Spec> {
         let selection = Selection::parse(context.events, context.once, &EVENTS)?;
         let place = Place::new(self.repo, context.env)?;
         let target = match &self.pull {
@@ -65,14 +67,13 @@ impl Args {
             State::Reviewed => Goal::Reviewed,
         });
         let state = state.or((!self.by.is_empty()).then_some(Goal::Reviewed));
-        Ok(Pr {
+        Ok(Spec {
             target,
             state: state.or(context.is_until.then_some(Goal::Merged)),
             by: self.by,
             selection,
             ignored: Ignored { authors: self.ignore_author, bots: self.ignore_bots },
             rules: Default::default(),
-            snapshot: Default::default(),
         })
     }
 }

@@ -13,7 +13,7 @@ use crate::{Code, Error, Result};
 /// The transcript is written a little after the status.
 const TRANSCRIPT_LAG: Period = Period::seconds(1);
 
-/// A file in its `sessions` directory.
+/// An open session, as a file in Claude Code's `sessions` directory describes it.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Open {
@@ -40,17 +40,17 @@ struct Row {
 }
 
 impl Open {
-    /// `transcript` is the end of the session's.
+    /// Says what the session is doing, given the end of its transcript.
     pub fn state(&self, transcript: &str, now: Time) -> Result<HostState> {
-        let deaf = |cause| {
+        let unwakeable = |cause| {
             Error::new(Code::Refused, cause).hint("thatch setup claude installs a plugin that can")
         };
         if self.messaging_socket_path.is_none() {
-            return Err(deaf("this Claude Code has no inbox"));
+            return Err(unwakeable("this Claude Code has no inbox"));
         }
         let mode = newest_first(transcript).find_map(|row: Row| row.permission_mode);
         if mode.as_deref() == Some("bypassPermissions") {
-            return Err(deaf("in bypass mode, Claude Code's inbox lets no message through"));
+            return Err(unwakeable("in bypass mode, Claude Code's inbox lets no message through"));
         }
         // With `shell`, only a background command is running.
         if !matches!(self.status.as_str(), "idle" | "shell") {
@@ -66,8 +66,8 @@ impl Open {
 }
 
 impl Row {
-    /// None if it says nothing of that. Escape before the first word of an answer leaves no mark
-    /// but the missing answer.
+    /// Whether the row finishes a turn, if it says anything of that. Escape before the first word
+    /// of an answer leaves no mark but the missing answer.
     fn finishes_turn(self) -> Option<bool> {
         let text = self.message["content"][0]["text"].as_str().unwrap_or_default();
         match self.kind.as_str() {

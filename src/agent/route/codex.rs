@@ -1,4 +1,4 @@
-//! What a Codex thread is doing, from its rollout.
+//! What a Codex thread is doing, from its rollout: Codex's log of the thread.
 
 use serde::Deserialize;
 
@@ -30,8 +30,8 @@ struct Item {
     kind: String,
 }
 
-/// `rollout` is the end of the thread's. `other_opened` is when another thread was last opened,
-/// perhaps in place of this one.
+/// Says what the thread is doing, given the end of its rollout. `other_opened` is when another
+/// thread was last opened, perhaps in place of this one.
 pub fn state(rollout: &str, other_opened: Option<Time>, now: Time) -> HostState {
     let is_turn = |row: &Row| !matches!(row.payload, Payload::ItemCompleted { .. });
     let mut rows = newest_first(rollout).skip_while(|row| !is_turn(row));
@@ -41,19 +41,20 @@ pub fn state(rollout: &str, other_opened: Option<Time>, now: Time) -> HostState 
         _ => return HostState::Busy,
     }
     // A compaction is a task too, but not the person's next turn.
-    let last_word = rows.find(|row| match &row.payload {
+    let last_input = rows.find(|row| match &row.payload {
         Payload::ItemCompleted { item } => item.kind == "UserMessage",
         payload => matches!(payload, Payload::TurnAborted),
     });
-    let spoken = last_word.as_ref().map(|row| row.timestamp);
+    let last_input_at = last_input.as_ref().map(|row| row.timestamp);
     match other_opened {
-        _ if last_word.is_some_and(|row| is_turn(&row)) => HostState::Aborted,
-        Some(opened) if Some(opened) > spoken && now < opened + LINGERS => HostState::Busy,
+        _ if last_input.is_some_and(|row| is_turn(&row)) => HostState::Aborted,
+        Some(opened) if Some(opened) > last_input_at && now < opened + LINGERS => HostState::Busy,
         _ => HostState::Idle,
     }
 }
 
-/// The shared daemon keeps a thread loaded for a minute after the last window has closed.
+/// Whether a window has the thread open. That it is loaded is not enough: the shared daemon keeps a
+/// thread for a minute after the last window has closed.
 pub fn is_open(state: HostState, is_loaded: bool, codexes: impl FnOnce() -> Vec<Program>) -> bool {
     let is_daemon = |Program { command, .. }: &Program| {
         command.iter().any(|word| word.starts_with("unix://") || word == "daemon")

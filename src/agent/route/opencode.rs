@@ -9,7 +9,7 @@ pub fn holds_last_turn(rows: &[Message]) -> bool {
     rows.iter().any(is_prompt)
 }
 
-/// Of a session that is not running.
+/// Says how a session that is not running was left, given its rows, newest first.
 pub fn state(thread: &Thread, rows: &[Message]) -> HostState {
     // The person is rewriting the conversation, and whatever is sent now would go with it.
     if thread.revert.is_some() {

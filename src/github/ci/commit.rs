@@ -74,7 +74,12 @@ impl Commit {
 
     /// Records whether a run's pending deployments all wait for a reviewer. One that has no
     /// reviewers, or whose timer still runs, may go on by itself.
-    pub fn set_pending(&mut self, run: RunId, pending: &[Deployment], criteria: &Criteria) {
+    pub fn set_pending_deployments(
+        &mut self,
+        run: RunId,
+        pending: &[Deployment],
+        criteria: &Criteria,
+    ) {
         let needs_a_person = |deployment: &Deployment| {
             deployment.has_reviewers && deployment.timer_ends <= Some(criteria.now)
         };

@@ -45,7 +45,7 @@ impl Commit {
 
     /// Returns the runs of the rollup that the list lacks, or has in another state. The list comes
     /// from a search index that can be hours behind, so each of these has to be read by its id.
-    pub fn runs_in_dispute(&self, listed: &[Run]) -> Vec<RunId> {
+    pub fn runs_unconfirmed_by_list(&self, listed: &[Run]) -> Vec<RunId> {
         let is_confirmed = |run: &&Run| {
             listed.iter().any(|other| other.id == run.id && other.conclusion == run.conclusion)
         };

@@ -88,7 +88,7 @@ impl Tally {
     }
 
     /// Returns whether the tally is complete, and no result has failed or needs action.
-    pub(crate) fn is_all_well(&self) -> bool {
+    pub(crate) fn has_passed(&self) -> bool {
         self.is_complete() && !self.results.iter().any(|result| result.class().is_bad())
     }
 

@@ -16,7 +16,7 @@ use crate::base::time::{Period, Time};
 use crate::github::names::{Label, Sha};
 use crate::github::pace;
 use crate::github::pull::PullState;
-use crate::github::state::{GitHubState, Past};
+use crate::github::state::{EarlierCommits, GitHubState};
 
 /// For how long after a change more checks are likely.
 const MORE_CHECKS_LIKELY_FOR: Period = Period::minutes(2);
@@ -56,7 +56,7 @@ pub struct Tracker {
 impl Tracker {
     /// Returns whether this fetch should read the commits before `commit`. That is done once, as
     /// soon as something has reported, so that green does not have to wait for it.
-    pub fn needs_the_past(
+    pub fn needs_earlier_commits(
         previous: Option<&Self>,
         github: &GitHubState,
         commit: &Commit,
@@ -72,7 +72,7 @@ impl Tracker {
             return false;
         }
         let tally = Tally::of(commit, &criteria);
-        tally.is_all_well() || (tally.has(Class::Live) && github.branch().is_some())
+        tally.has_passed() || (tally.has(Class::Live) && github.branch().is_some())
     }
 
     /// Returns the state after a fetch. If `previous` is about another commit, tracking starts
@@ -109,9 +109,11 @@ impl Tracker {
             None => (None, 0),
         };
         match &github.past {
-            Past::NotRead => {}
-            Past::Unreadable => earlier_read_failures = earlier_read_failures.saturating_add(1),
-            Past::Read(earlier) => {
+            EarlierCommits::NotRead => {}
+            EarlierCommits::Unreadable => {
+                earlier_read_failures = earlier_read_failures.saturating_add(1)
+            }
+            EarlierCommits::Read(earlier) => {
                 usual = Some(Usual::of(earlier, lineage(github, commit), &criteria));
                 earlier_read_failures = 0;
             }
@@ -155,11 +157,11 @@ impl Tracker {
     /// Returns how often to poll in this state.
     pub(crate) fn poll_interval(&self, rules: &Rules) -> Period {
         match self.judgement {
-            _ if !self.probes(rules).is_empty() => pace::LIVE,
-            Judgement::Settling(_) => pace::EXPECTANT,
-            Judgement::Open if self.expects_more_checks => pace::EXPECTANT,
-            Judgement::Open if self.tally.has(Class::Live) => pace::AWAITED,
-            Judgement::Open | Judgement::Final(_) => pace::HEARTBEAT,
+            _ if !self.probes(rules).is_empty() => pace::PROBE_INTERVAL,
+            Judgement::Settling(_) => pace::SETTLING_INTERVAL,
+            Judgement::Open if self.expects_more_checks => pace::SETTLING_INTERVAL,
+            Judgement::Open if self.tally.has(Class::Live) => pace::WAITING_INTERVAL,
+            Judgement::Open | Judgement::Final(_) => pace::FULL_READ_INTERVAL,
         }
     }
 
@@ -181,7 +183,7 @@ impl Tracker {
     }
 
     /// Returns whether the latest attempt to read the earlier commits failed.
-    pub(crate) fn has_failed_to_read_the_past(&self) -> bool {
+    pub(crate) fn has_failed_to_read_earlier_commits(&self) -> bool {
         self.earlier_read_failures > 0
     }
 

@@ -7,41 +7,41 @@ use super::*;
 use crate::agent::route::Route;
 use crate::base::id::{Delegation, FanId};
 use crate::base::outcome::Outcome;
+use crate::delegation::control;
+use crate::delegation::fan::{self, Plan};
 use crate::protocol::oc::Fanout;
 use crate::protocol::reply::Resumed;
-use crate::registry::Lineup;
 
 impl Sim {
     /// A watch whose looks never end, so that its source's kind does not matter.
     fn watch(&mut self, source: Value) -> WatchId {
-        self.source = Behaviour::Hangs;
+        self.source = Fake::Hangs;
         let create = Create::of(serde_json::from_value(source).unwrap());
         let draft =
             self.step(|registry, _, caller| registry.admit(caller.clone(), create)).unwrap();
-        let (id, now) = (draft.watch.id.clone(), self.now);
-        self.step(|it, client, _| _ = it.register(client, draft.watch, draft.task.env, now));
-        id
+        self.step(|it, client, _| it.register(client, draft)).unwrap().id().clone()
     }
 
     /// Of two members, of which one did not start, on a service that takes a password.
     fn fan_out(&mut self) -> WatchId {
         self.set_all(&[("OPENCODE_URL", "service.test"), ("OPENCODE_PASSWORD", "pw")]);
-        self.source = Behaviour::Hangs;
+        self.source = Fake::Hangs;
         let model = |id| serde_json::from_value(json!({"id": id, "providerID": "p"})).unwrap();
         let members = vec![(model("a"), None), (model("b"), None)];
-        let lineup = Lineup { id: FanId(1), directory: "/".into(), members, judge: None };
+        let plan = Plan { id: FanId(1), directory: "/".into(), members, judge: None };
         let fanout = Fanout { brief: "go".into(), models: vec!["a".into()], ..Fanout::default() };
-        let (id, _) = self
-            .transact(|it, client, caller| it.arm_fan(client, caller, &fanout, lineup))
+        let armed = self
+            .transact(|it, client, caller| fan::arm(it, client, caller, &fanout, plan))
             .unwrap();
         let starts = [Ok(()), Err(Error::new(Code::Refused, "no such model"))];
-        self.step(|registry, _, _| registry.fan_posted(&id, &starts)).unwrap();
+        let id = armed.watch().clone();
+        self.step(|registry, _, _| armed.posted(registry, &starts)).unwrap();
         id
     }
 
     fn resume(&mut self) -> Resumed {
         self.step(|registry, client, caller| {
-            registry.enter(client, caller, &Request::SessionResume);
+            registry.begin_request(client, caller, &Request::SessionResume);
             registry.resume(caller)
         })
     }
@@ -101,7 +101,7 @@ fn of_watches_saved_with_no_environment_a_local_url_goes_on_and_any_call_rearms_
     let mut sim = Sim::new();
     let sources = [page("localhost:3000"), page("https://app.test"), pull("acme/app")];
     let ids: Vec<_> =
-        [sim.create(order())].into_iter().chain(sources.map(|it| sim.watch(it))).collect();
+        [sim.create(request())].into_iter().chain(sources.map(|it| sim.watch(it))).collect();
     sim.journal.environments.clear();
     for watch in sim.journal.watches.values_mut() {
         (watch.environment, watch.secrets) = Default::default();
@@ -142,16 +142,16 @@ fn a_token_comes_from_any_later_call_that_has_one_for_the_same_host() {
 #[test]
 fn only_a_resume_gives_a_command_an_environment() {
     let mut sim = Sim::named("script");
-    let (short, long) = (sim.create(order_for("1m")), sim.create(order()));
+    let (short, long) = (sim.create(request_for("1m")), sim.create(request()));
     sim.reboot("2m");
     assert!(sim.inbox()[0].summary.contains("left 1 watch dormant"), "one has expired");
     sim.set("TARGET", "staging");
     sim.call();
     sim.wait(&[&long], false);
     sim.pass("1h");
-    assert_eq!((sim.state(&long), sim.looks.len()), (WatchState::Dormant, 0));
+    assert_eq!((sim.state(&long), sim.fetches.len()), (WatchState::Dormant, 0));
 
-    sim.source = Behaviour::Exits(0);
+    sim.source = Fake::Exits(0);
     let resumed = sim.resume();
     assert_eq!((&resumed.rearmed[0].id, &resumed.expired_unchecked[0].id), (&long, &short));
     assert_eq!(sim.inbox_types(), [EventType::WatchExpired, EventType::CommandSuccess]);
@@ -161,13 +161,13 @@ fn only_a_resume_gives_a_command_an_environment() {
 #[test]
 fn a_wait_that_would_be_in_vain_is_unknown_at_once() {
     let mut sim = Sim::named("script");
-    let dormant = sim.create(order());
+    let dormant = sim.create(request());
     sim.reboot("1m");
     for _ in 0..2 {
         let waiter = sim.wait(&[], false);
         assert_eq!(sim.collect(waiter).outcome, Some(Outcome::Unknown));
     }
-    let active = sim.create(order());
+    let active = sim.create(request());
     for (ids, all) in [(&[&dormant][..], false), (&[&active, &dormant], true)] {
         let waiter = sim.wait(ids, all);
         let wake_up = sim.collect(waiter);
@@ -176,7 +176,7 @@ fn a_wait_that_would_be_in_vain_is_unknown_at_once() {
     }
 
     let for_any = sim.wait(&[], false);
-    sim.source = Behaviour::Exits(0);
+    sim.source = Fake::Exits(0);
     sim.pass("1s");
     assert_eq!(sim.collect(for_any).outcome, Some(Outcome::Succeeded));
 }
@@ -198,14 +198,16 @@ fn a_stop_of_the_last_dormant_watch_takes_the_notice_back() {
     sim.fan_out();
     sim.reboot("1m");
     assert_eq!(sim.inbox_types(), [EventType::WatchesDormant]);
-    sim.step(|it, _, caller| it.stop(&caller.session, &Delegation::Fan(FanId(1)), false));
+    sim.step(|it, _, caller| {
+        control::finish_stop(it, &caller.session, &Delegation::Fan(FanId(1)), false)
+    });
     assert_eq!(sim.inbox(), []);
 }
 
 #[test]
 fn the_session_is_told_once_however_often_the_broker_restarts() {
     let mut sim = agent();
-    sim.create(order());
+    sim.create(request());
     sim.restart("1s");
     assert!(sim.host("1m", IDLE).is_empty());
     sim.reboot("1s");
@@ -226,14 +228,14 @@ fn the_session_is_told_once_however_often_the_broker_restarts() {
 #[test]
 fn the_broker_stays_for_a_dormant_watchs_expiry() {
     let mut sim = Sim::new();
-    sim.create(order());
+    sim.create(request());
     sim.reboot("0s");
     sim.disconnect(sim.client);
     sim.pass("8h");
-    assert!(!sim.saw(|effect| matches!(effect, Effect::Leave)));
+    assert!(!sim.saw(|effect| matches!(effect, Effect::Exit)));
     assert_eq!(sim.inbox_types(), [EventType::WatchExpired]);
     sim.pass("10m");
-    assert!(sim.saw(|effect| matches!(effect, Effect::Leave)));
+    assert!(sim.saw(|effect| matches!(effect, Effect::Exit)));
 }
 
 #[test]

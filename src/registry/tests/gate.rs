@@ -1,9 +1,9 @@
 //! The gate, with the test as the host.
 
 use super::*;
-use crate::agent::route::{HostState, Route, Sensed, gone};
+use crate::agent::route::{HostReply, HostState, Route, gone};
 
-pub(super) const IDLE: Result<Sensed> = Ok(Sensed::Is(HostState::Idle));
+pub(super) const IDLE: Result<HostReply> = Ok(HostReply::State(HostState::Idle));
 
 pub(super) fn agent() -> Sim {
     let mut sim = Sim::new();
@@ -17,36 +17,45 @@ impl Sim {
         self.caller.route =
             Some(Route::Claude { dir: "/c".into(), conversation: name.parse().unwrap() });
         self.step(|registry, client, caller| {
-            registry.enter(client, caller, &Request::Create(order().into()))
+            registry.begin_request(client, caller, &Request::Create(request().into()))
         });
     }
 
     /// A watch ends at once, with `note` on its event.
     pub(super) fn fire(&mut self, note: &str) -> WatchId {
-        let command =
-            Command { words: ["x"].into_iter().collect(), ok_if_met: true, ..Command::default() };
-        self.source = Behaviour::Exits(0);
-        let id = self.create(Create { source: command.into(), note: Some(note.into()), ..order() });
-        self.source = Behaviour::Exits(1);
+        let command = command::Spec {
+            words: ["x"].into_iter().collect(),
+            ok_if_met: true,
+            ..command::Spec::default()
+        };
+        self.source = Fake::Exits(0);
+        let id =
+            self.create(Create { source: command.into(), note: Some(note.into()), ..request() });
+        self.source = Fake::Exits(1);
         id
     }
 
     fn news(&mut self) {
         self.step(|registry, _, caller| {
             let finding = crate::source::Finding::news(EventType::PrComment, "a comment".into());
-            let event = registry.event_for(&caller.session, "a pull request".into(), finding);
+            let event = registry.store.new_event(
+                &caller.session,
+                "a pull request".into(),
+                finding,
+                registry.now,
+            );
             registry.store.put_event(event);
         });
     }
 
     /// For so long, the host answers every question like this. Returns what it was handed.
-    pub(super) fn host(&mut self, time: &str, answer: Result<Sensed>) -> Vec<WakeUp> {
+    pub(super) fn host(&mut self, time: &str, answer: Result<HostReply>) -> Vec<WakeUp> {
         let (end, mut pushed) = (self.now + period(time), Vec::new());
         loop {
             while let Some(effect) = self.effects.pop() {
                 match effect {
-                    Effect::Sense(to, _) => {
-                        self.step(|it, _, _| it.sensed(&to.session, answer.clone()))
+                    Effect::CheckHost(to, _) => {
+                        self.step(|it, _, _| it.host_checked(&to.session, answer.clone()))
                     }
                     Effect::Push(_, wake_up) => pushed.push(wake_up),
                     _ => {}
@@ -92,8 +101,8 @@ fn nothing_passes_a_closed_gate_and_only_escape_changes_the_head() {
     for state in [HostState::Busy, HostState::Compacting, HostState::Aborted] {
         let mut sim = agent();
         sim.fire("held");
-        assert!(sim.host("5h", Ok(Sensed::Is(state))).is_empty());
-        assert!(sim.host("1m", Ok(Sensed::Is(HostState::Busy))).is_empty());
+        assert!(sim.host("5h", Ok(HostReply::State(state))).is_empty());
+        assert!(sim.host("1m", Ok(HostReply::State(HostState::Busy))).is_empty());
         let pushed = sim.host("2s", IDLE);
         assert_eq!(notes(&pushed), [["held"]]);
         assert_eq!(
@@ -106,7 +115,7 @@ fn nothing_passes_a_closed_gate_and_only_escape_changes_the_head() {
 #[test]
 fn what_a_waiter_has_or_awaits_is_not_pushed_unless_it_dies() {
     let mut sim = agent();
-    let (first, slow) = (sim.fire("first"), sim.create(order()));
+    let (first, slow) = (sim.fire("first"), sim.create(request()));
     let waiter = sim.wait(&[&first, &slow], true);
     assert!(sim.host("1m", IDLE).is_empty());
     sim.disconnect(waiter);
@@ -160,9 +169,9 @@ fn after_a_crash_in_mid_push_the_host_is_asked_and_a_repeat_has_the_same_id() {
         sim.effects.clear();
         sim.restart("1s");
         sim.pass("400ms");
-        assert!(matches!(&sim.effects[..], [Effect::Sense(_, Some(id))] if *id == first.id));
+        assert!(matches!(&sim.effects[..], [Effect::CheckHost(_, Some(id))] if *id == first.id));
         if has_it {
-            assert!(sim.host("0s", Ok(Sensed::Received)).is_empty());
+            assert!(sim.host("0s", Ok(HostReply::Received)).is_empty());
         } else {
             assert_eq!(sim.host("0s", IDLE)[0].id, first.id);
             sim.accept();
@@ -185,11 +194,11 @@ fn nothing_is_pushed_that_the_journal_lacks() {
 fn death_needs_a_long_run_of_failures_that_ends_in_nobody_there() {
     let (nobody, wedged) = (Err(gone("closed")), Err(Error::new(Code::Unreachable, "500")));
     let mut sim = agent();
-    let standing = sim.create(order());
+    let standing = sim.create(request());
     sim.fire("unheard");
     sim.host("119m", nobody.clone());
     sim.host("1h", wedged);
-    sim.host("1m", Ok(Sensed::Is(HostState::Busy)));
+    sim.host("1m", Ok(HostReply::State(HostState::Busy)));
     sim.host("119m", nobody.clone());
     assert_eq!(sim.state(&standing), WatchState::Active);
 
@@ -208,7 +217,7 @@ fn only_the_same_project_is_told_of_a_death() {
         sim.caller.project = Some(project.into());
         sim.become_agent(name);
     }
-    sim.create(order());
+    sim.create(request());
     sim.fire("unheard");
     sim.host("7h", Err(gone("closed")));
     let notices = sim.journal.events.values().filter(|event| event.kind == EventType::SessionDied);
@@ -224,11 +233,11 @@ fn the_broker_stays_for_a_held_wake_up() {
     sim.fire("held");
     sim.disconnect(sim.client);
     sim.pass("1h");
-    assert!(!sim.saw(|effect| matches!(effect, Effect::Leave)));
+    assert!(!sim.saw(|effect| matches!(effect, Effect::Exit)));
     sim.host("0s", IDLE);
     sim.accept();
     sim.pass("11m");
-    assert!(sim.saw(|effect| matches!(effect, Effect::Leave)));
+    assert!(sim.saw(|effect| matches!(effect, Effect::Exit)));
 }
 
 #[test]
@@ -238,5 +247,5 @@ fn a_route_that_never_works_is_given_up_with_its_events() {
     sim.disconnect(sim.client);
     sim.host("7d", Err(Error::new(Code::Unreachable, "down")));
     sim.pass("11m");
-    assert!(sim.saw(|effect| matches!(effect, Effect::Leave)));
+    assert!(sim.saw(|effect| matches!(effect, Effect::Exit)));
 }

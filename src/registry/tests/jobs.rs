@@ -3,22 +3,23 @@
 use super::gate::agent;
 use super::*;
 use crate::agent::route::gone;
-use crate::source::job::{End, Ending, Job, Stage};
+use crate::source::job::{End, Ending, Stage};
 
 impl Sim {
     /// The watch is saved, and its client has yet to say that it started the job.
-    fn enlist(&mut self) -> WatchId {
-        let create =
-            Create::of(Job { words: ["make"].into_iter().collect(), ..Job::default() }.into());
+    fn register_job(&mut self) -> WatchId {
+        let create = Create::of(
+            job::Spec { words: ["make"].into_iter().collect(), ..job::Spec::default() }.into(),
+        );
         let draft =
             self.step(|registry, _, caller| registry.admit(caller.clone(), create)).unwrap();
         assert!(self.step(|registry, _, _| registry.renew(&draft)).unwrap().is_none());
-        self.transact(|registry, client, _| registry.enlist(client, draft)).unwrap().view.id
+        self.transact(|registry, client, _| registry.register_work(client, draft)).unwrap().view.id
     }
 
     fn start_job(&mut self) -> WatchId {
-        let id = self.enlist();
-        self.source = Behaviour::Job(Stage::Running);
+        let id = self.register_job();
+        self.source = Fake::Job(Stage::Running);
         let first = self.reading().unwrap();
         self.step(|registry, _, _| registry.work_started(&id, first)).unwrap().view.id
     }
@@ -31,10 +32,10 @@ fn a_start_that_is_cut_short_leaves_a_watch_only_if_the_job_runs() {
         cuts.iter().flat_map(|cut| [(cut, Stage::Running), (cut, Stage::NeverStarted)])
     {
         let mut sim = Sim::new();
-        sim.enlist();
-        sim.source = Behaviour::Job(stage);
+        sim.register_job();
+        sim.source = Fake::Job(stage);
         sim.pass("10s");
-        assert_eq!(sim.looks, []);
+        assert_eq!(sim.fetches, []);
         cut(&mut sim);
         let watches = usize::from(matches!(stage, Stage::Running));
         assert_eq!((sim.journal.watches.len(), sim.inbox()), (watches, vec![]));
@@ -45,7 +46,7 @@ fn a_start_that_is_cut_short_leaves_a_watch_only_if_the_job_runs() {
 fn a_job_that_ran_and_has_lost_its_record_is_reported() {
     let mut sim = Sim::new();
     sim.start_job();
-    sim.source = Behaviour::Job(Stage::NeverStarted);
+    sim.source = Fake::Job(Stage::NeverStarted);
     sim.restart("1m");
     assert_eq!(sim.inbox_types(), [EventType::JobLost]);
 }
@@ -66,7 +67,7 @@ fn a_dead_sessions_job_runs_to_its_end() {
     assert_eq!(sim.state(&job), WatchState::Active);
 
     let end = End { how: Ending::ExitCode(0), took: period("5h"), at: sim.now };
-    sim.source = Behaviour::Job(Stage::Ended(end));
+    sim.source = Fake::Job(Stage::Ended(end));
     sim.pass("1m");
     assert_eq!(sim.inbox_types(), [EventType::CommandSuccess, EventType::JobSuccess]);
 }

@@ -23,14 +23,14 @@ use crate::base::time::{Period, Time};
 use crate::event::{Event, WakeUp};
 use crate::protocol::reply::{WatchDetail, WatchState};
 use crate::protocol::request::{Create, Request, Wait};
-use crate::source::command::{Attempt, Command};
+use crate::source::command::{self, Attempt};
 use crate::source::event_type::EventType;
 use crate::source::namespace::Namespaces;
-use crate::source::{Reading, Source, job};
+use crate::source::{Reading, Spec, job};
 use crate::{Code, Error, Result};
 
 /// What a source does when it is looked at.
-enum Behaviour {
+enum Fake {
     Exits(u8),
     Hangs,
     Fails,
@@ -43,10 +43,10 @@ struct Sim {
     now: Time,
     caller: Caller,
     client: ClientId,
-    source: Behaviour,
+    source: Fake,
     journal: Journal,
     /// When each look began.
-    looks: Vec<Time>,
+    fetches: Vec<Time>,
     answers: BTreeMap<ClientId, Result<WakeUp>>,
     /// Those that are neither looks nor answers.
     effects: Vec<Effect>,
@@ -58,14 +58,16 @@ fn period(text: &str) -> Period {
     text.parse().unwrap()
 }
 
-fn order() -> Create {
-    let source =
-        Source::from(Command { words: ["./ready"].into_iter().collect(), ..Command::default() });
+fn request() -> Create {
+    let source = Spec::from(command::Spec {
+        words: ["./ready"].into_iter().collect(),
+        ..command::Spec::default()
+    });
     Create::of(source)
 }
 
-fn order_for(ttl: &str) -> Create {
-    Create { ttl: Some(period(ttl)), ..order() }
+fn request_for(ttl: &str) -> Create {
+    Create { ttl: Some(period(ttl)), ..request() }
 }
 
 impl Sim {
@@ -82,9 +84,9 @@ impl Sim {
             registry,
             now: START,
             caller: Caller { dir: Some("/project".into()), ..Caller::default() },
-            source: Behaviour::Exits(1),
+            source: Fake::Exits(1),
             journal: Journal::default(),
-            looks: Vec::new(),
+            fetches: Vec::new(),
             answers: BTreeMap::new(),
             effects: Vec::new(),
         }
@@ -106,7 +108,9 @@ impl Sim {
 
     /// Any request that does nothing else.
     fn call(&mut self) {
-        self.step(|registry, client, caller| registry.enter(client, caller, &Request::Inbox));
+        self.step(|registry, client, caller| {
+            registry.begin_request(client, caller, &Request::Inbox)
+        });
     }
 
     /// A variable of the environment that the watch is looked at in.
@@ -145,7 +149,7 @@ impl Sim {
         while let Some(effect) = effects.pop_front() {
             match effect {
                 Effect::Fetch(super::FetchTask { watch, .. }) => {
-                    self.looks.push(self.now);
+                    self.fetches.push(self.now);
                     if let Some(reading) = self.reading() {
                         self.registry.fetched(&watch, reading);
                         effects.extend(self.commit());
@@ -164,15 +168,15 @@ impl Sim {
 
     fn reading(&self) -> Option<Result<Reading>> {
         match &self.source {
-            Behaviour::Exits(exit) => {
+            Fake::Exits(exit) => {
                 Some(Ok(Reading::Command(Attempt { exit: Some(*exit), ..Attempt::default() })))
             }
-            Behaviour::Hangs => None,
-            Behaviour::Fails => Some(Err(Error::new(Code::CannotRun, "no such directory"))),
-            Behaviour::Job(stage) => {
+            Fake::Hangs => None,
+            Fake::Fails => Some(Err(Error::new(Code::CannotRun, "no such directory"))),
+            Fake::Job(stage) => {
                 Some(Ok(Reading::Job(job::JobReading { log: "log".into(), stage: *stage })))
             }
-            Behaviour::Run(look) => Some(Ok(Reading::Run(look()))),
+            Fake::Run(fetch) => Some(Ok(Reading::Run(fetch()))),
         }
     }
 
@@ -217,7 +221,7 @@ impl Sim {
         );
         self.client = self.registry.connect();
         self.answers.clear();
-        self.looks.clear();
+        self.fetches.clear();
         self.finish_step();
         self.pass("0s");
     }

@@ -3,7 +3,7 @@ use super::*;
 #[test]
 fn an_event_is_offered_again_until_it_is_acknowledged() {
     let mut sim = Sim::new();
-    let id = sim.create(order_for("1s"));
+    let id = sim.create(request_for("1s"));
     sim.pass("1s");
     let waiter = sim.wait(&[&id], false);
     let offered = sim.answer(waiter).unwrap();
@@ -20,9 +20,9 @@ fn an_event_is_offered_again_until_it_is_acknowledged() {
 fn a_watch_goes_on_in_its_creators_environment_and_nobody_is_told() {
     let mut sim = Sim::named("script");
     sim.set("TARGET", "prod");
-    let id = sim.create(order());
+    let id = sim.create(request());
     sim.restart("1s");
-    assert_eq!((sim.looks.len(), sim.inbox()), (1, vec![]));
+    assert_eq!((sim.fetches.len(), sim.inbox()), (1, vec![]));
 
     sim.set("TARGET", "staging");
     sim.call();
@@ -34,27 +34,30 @@ fn a_watch_goes_on_in_its_creators_environment_and_nobody_is_told() {
 #[test]
 fn a_private_watch_that_is_sent_again_keeps_its_deadline_and_baseline() {
     let mut sim = Sim::new();
-    let create = Create { private: true, ..order_for("1m") };
+    let create = Create { private: true, ..request_for("1m") };
     let first = sim.try_create(create.clone()).unwrap();
     sim.restart("30s");
-    sim.source = Behaviour::Exits(127);
-    let again =
-        sim.try_create(Create { source: first.spec, created: Some(first.view.created), ..create });
+    sim.source = Fake::Exits(127);
+    let again = sim.try_create(Create {
+        checkpoint: first.checkpoint,
+        created: Some(first.view.created),
+        ..create
+    });
     assert_eq!(again.unwrap().view.deadline, first.view.deadline);
 }
 
 #[test]
 fn a_request_that_cannot_be_saved_never_happened() {
     let mut sim = Sim::new();
-    let kept = sim.create(order());
+    let kept = sim.create(request());
     let waiter = sim.wait(&[&kept], false);
     sim.journal.is_full = true;
-    assert_eq!(sim.try_create(order()).unwrap_err().code, Code::Journal);
+    assert_eq!(sim.try_create(request()).unwrap_err().code, Code::Journal);
     let ending = sim.transact(|registry, _, caller| registry.end_session(&caller.session));
     assert_eq!(ending.unwrap_err().code, Code::Journal);
 
     sim.pass("1s");
-    assert_eq!((sim.registry.status().active, sim.looks.len()), (1, 1));
+    assert_eq!((sim.registry.status().active, sim.fetches.len()), (1, 1));
     assert_eq!(sim.answer(waiter), None);
     assert!(sim.registry.unsaved().is_empty());
 }
@@ -62,9 +65,9 @@ fn a_request_that_cannot_be_saved_never_happened() {
 #[test]
 fn an_event_that_cannot_be_saved_is_told_once_it_is() {
     let mut sim = Sim::new();
-    let id = sim.create(order());
+    let id = sim.create(request());
     let waiter = sim.wait(&[&id], false);
-    (sim.journal.is_full, sim.source) = (true, Behaviour::Exits(0));
+    (sim.journal.is_full, sim.source) = (true, Fake::Exits(0));
     sim.pass("1h");
     assert_eq!(sim.answer(waiter), None);
 
@@ -79,8 +82,8 @@ fn an_event_that_cannot_be_saved_is_told_once_it_is() {
 #[test]
 fn what_cannot_be_saved_holds_up_nothing_else() {
     let mut sim = Sim::new();
-    let saved = sim.create(order_for("1s"));
-    sim.create(order_for("1m"));
+    let saved = sim.create(request_for("1s"));
+    sim.create(request_for("1m"));
     sim.pass("2s");
     sim.journal.is_full = true;
     sim.pass("2m");
@@ -88,14 +91,14 @@ fn what_cannot_be_saved_holds_up_nothing_else() {
     assert_eq!(sim.inbox().len(), 1);
     let waiter = sim.wait(&[&saved], false);
     assert!(sim.answer(waiter).is_some());
-    assert!(sim.try_create(Create { private: true, ..order() }).is_ok());
+    assert!(sim.try_create(Create { private: true, ..request() }).is_ok());
 }
 
 #[test]
 fn equal_environments_are_kept_once_and_only_while_they_are_used() {
     let mut sim = Sim::new();
     sim.set("TOKEN", "hunter2");
-    let (first, second) = (sim.create(order()), sim.create(order()));
+    let (first, second) = (sim.create(request()), sim.create(request()));
     let env = |id| sim.registry.task(id).unwrap().env;
     assert!(std::sync::Arc::ptr_eq(&env(&first), &env(&second)));
     assert!(!serde_json::json!(sim.journal.watches).to_string().contains("hunter2"));
@@ -110,13 +113,13 @@ fn equal_environments_are_kept_once_and_only_while_they_are_used() {
 fn an_environment_is_saved_and_taken_back_with_its_watch() {
     let mut sim = Sim::new();
     sim.set("TARGET", "prod");
-    let id = sim.create(order());
+    let id = sim.create(request());
     sim.journal.is_full = true;
     sim.transact(|registry, _, caller| registry.end_session(&caller.session)).unwrap_err();
     sim.set("TARGET", "staging");
-    sim.try_create(order()).unwrap_err();
+    sim.try_create(request()).unwrap_err();
     sim.journal.is_full = false;
-    sim.create(Create { private: true, ..order() });
+    sim.create(Create { private: true, ..request() });
     sim.restart("1s");
     assert_eq!(sim.journal.environments.len(), 1);
     assert_eq!(sim.variable_of(&id, "TARGET").unwrap(), "prod");

@@ -1,13 +1,13 @@
 use serde_json::json;
 
 use super::*;
-use crate::base::id::MessageId;
 use crate::base::outcome::Outcome;
+use crate::delegation::run::{self, ArmedRun, RunOptions};
+use crate::delegation::{control, wait};
 use crate::opencode::Thread;
 use crate::opencode::ask::{Ask, AskKind};
 use crate::opencode::message::Message;
 use crate::opencode::rows::{idle, row, said, tool, user};
-use crate::registry::RunOrder;
 use crate::source::run::{Activity, RunReading};
 use crate::source::run_report::RunReport;
 
@@ -16,17 +16,20 @@ fn thread() -> Thread {
 }
 
 impl Sim {
-    pub(super) fn arm(&mut self, private: bool) -> (WatchId, MessageId) {
+    pub(super) fn arm(&mut self, private: bool) -> ArmedRun {
         self.shows(Activity::Running, vec![], &[]);
-        let order = RunOrder { private, note: None };
-        self.transact(|registry, client, caller| registry.arm_run(client, caller, &thread(), order))
-            .unwrap()
+        let request = RunOptions { private, note: None };
+        self.transact(|registry, client, caller| {
+            run::arm(registry, client, caller, &thread(), request)
+        })
+        .unwrap()
     }
 
     /// Returns the watch, and the prompt's row.
     pub(super) fn send(&mut self, private: bool) -> (WatchId, Message) {
-        let (watch, prompt) = self.arm(private);
-        self.step(|registry, _, _| registry.prompt_posted(&watch)).unwrap();
+        let armed = self.arm(private);
+        let (watch, prompt) = (armed.watch().clone(), armed.prompt.clone());
+        self.step(|registry, _, _| armed.posted(registry)).unwrap();
         (watch, user(prompt.as_str()))
     }
 
@@ -42,8 +45,8 @@ impl Sim {
             fields: Vec::new(),
         };
         let asks = Some(asks.iter().map(ask).collect::<Vec<_>>());
-        let look = move || RunReading::Seen { activity, rows: rows.clone(), asks: asks.clone() };
-        self.source = Behaviour::Run(Box::new(look));
+        let fetch = move || RunReading::Seen { activity, rows: rows.clone(), asks: asks.clone() };
+        self.source = Fake::Run(Box::new(fetch));
     }
 
     fn wait_for_thread(&mut self, all: bool) -> ClientId {
@@ -51,13 +54,13 @@ impl Sim {
             self.registry.connect(),
             Wait { ids: vec![(&thread().id).into()], all, timeout: None },
         );
-        self.step(|registry, _, caller| registry.wait_for_runs(waiter, caller, wait)).unwrap();
+        self.step(|registry, _, caller| wait::wait(registry, waiter, caller, wait)).unwrap();
         waiter
     }
 
     pub(super) fn report(&self) -> RunReport {
         let [event] = &self.inbox()[..] else { panic!("{:?}", self.inbox()) };
-        event.run.as_deref().unwrap().clone()
+        event.detail.run().unwrap().clone()
     }
 }
 
@@ -84,7 +87,11 @@ fn the_outcome_is_the_first_idle_row_after_the_prompt() {
 fn the_report_has_its_blocks_in_order_and_the_answer_cannot_pose_as_one() {
     let mut sim = Sim::new();
     let (_, prompt) = sim.send(false);
-    assert!(sim.step(|registry, _, caller| registry.count_steer(&caller.session, &thread().id)));
+    assert!(sim.step(|registry, _, caller| control::count_steer(
+        registry,
+        &caller.session,
+        &thread().id
+    )));
     let error = json!({"message": "quota\nspent", "retryAfterMs": 61_000});
     let failed = row(json!({"type": "idle", "outcome": "failed", "error": error}));
     sim.shows(
@@ -123,7 +130,7 @@ fn a_run_that_stops_with_no_idle_row_is_interrupted_on_the_second_backstop() {
     let (watch, prompt) = sim.send(false);
     sim.shows(Activity::Quiet, vec![prompt], &[]);
     sim.pass("5s");
-    sim.step(|registry, _, _| registry.nudge(&watch));
+    sim.step(|registry, _, _| registry.fetch_now(&watch));
     assert_eq!(sim.inbox(), []);
     sim.pass("5s");
     assert_eq!(sim.report().outcome, Outcome::Interrupted);
@@ -156,7 +163,7 @@ fn a_run_that_cannot_be_read_at_its_deadline_expires() {
     let mut sim = Sim::new();
     let (watch, _) = sim.send(false);
     sim.pass("29m");
-    sim.source = Behaviour::Fails;
+    sim.source = Fake::Fails;
     sim.pass("1m");
     assert_eq!((sim.state(&watch), sim.report().outcome), (WatchState::Ended, Outcome::Unknown));
 }
@@ -203,15 +210,15 @@ fn a_wait_on_a_blocked_run_abandons_the_look_in_flight() {
     let (_, prompt) = sim.send(false);
     sim.shows(Activity::Running, vec![prompt], &["per_1"]);
     sim.pass("1m");
-    sim.source = Behaviour::Hangs;
+    sim.source = Fake::Hangs;
     sim.pass("5s");
     sim.effects.clear();
-    let looks = sim.looks.len();
+    let fetches = sim.fetches.len();
 
     sim.wait_for_thread(false);
-    assert!(sim.saw(|effect| matches!(effect, Effect::Release(_))));
-    assert!(sim.saw(|effect| matches!(effect, Effect::Listen(..))));
-    assert_eq!(sim.looks.len(), looks + 1);
+    assert!(sim.saw(|effect| matches!(effect, Effect::StopFetching(_))));
+    assert!(sim.saw(|effect| matches!(effect, Effect::Subscribe(..))));
+    assert_eq!(sim.fetches.len(), fetches + 1);
 }
 
 #[test]
@@ -248,7 +255,7 @@ fn quiet_looks_on_either_side_of_an_outage_do_not_add_up() {
     let (_, prompt) = sim.send(false);
     sim.shows(Activity::Quiet, vec![prompt.clone()], &[]);
     sim.pass("5s");
-    sim.source = Behaviour::Fails;
+    sim.source = Fake::Fails;
     sim.pass("5s");
     sim.shows(Activity::Quiet, vec![prompt], &[]);
     sim.pass("5s");
@@ -260,13 +267,14 @@ fn a_settle_during_a_stop_is_no_wake_up_unless_the_stop_fails() {
     for fails in [false, true] {
         let (mut sim, target) = (Sim::new(), (&thread().id).into());
         let (watch, prompt) = sim.send(false);
-        sim.step(|registry, _, caller| registry.begin_stop(&caller.session, &target)).unwrap();
+        sim.step(|registry, _, caller| control::begin_stop(registry, &caller.session, &target))
+            .unwrap();
         sim.shows(Activity::Quiet, vec![prompt, idle("interrupted")], &[]);
-        sim.step(|registry, _, _| registry.nudge(&watch));
+        sim.step(|registry, _, _| registry.fetch_now(&watch));
         sim.pass("1m");
         sim.step(|registry, _, caller| match fails {
-            true => registry.stop_failed(&caller.session, &target),
-            false => drop(registry.stop(&caller.session, &target, true)),
+            true => control::abort_stop(registry, &caller.session, &target),
+            false => drop(control::finish_stop(registry, &caller.session, &target, true)),
         });
         sim.pass("0s");
         assert_eq!((sim.state(&watch), sim.inbox().len()), (WatchState::Ended, usize::from(fails)));

@@ -10,8 +10,8 @@ fn a_refused_send_leaves_the_earlier_watch_alone() {
     let mut sim = Sim::new();
     let (first, _) = sim.send(false);
     sim.pass("1s");
-    let (refused, _) = sim.arm(false);
-    sim.step(|registry, _, _| registry.prompt_refused(&refused));
+    let refused = sim.arm(false);
+    sim.step(|registry, _, _| refused.refused(registry));
     assert_eq!(sim.journal.watches.keys().collect::<Vec<_>>(), [&first]);
     assert_eq!(sim.state(&first), WatchState::Active);
 }
@@ -19,21 +19,22 @@ fn a_refused_send_leaves_the_earlier_watch_alone() {
 #[test]
 fn a_send_that_is_refused_after_its_watch_expired_leaves_no_wake_up() {
     let mut sim = Sim::new();
-    let (refused, _) = sim.arm(false);
+    let refused = sim.arm(false);
     sim.pass("31m");
-    sim.step(|registry, _, _| registry.prompt_refused(&refused));
+    sim.step(|registry, _, _| refused.refused(registry));
     assert_eq!(sim.inbox(), []);
 }
 
 #[test]
 fn a_settle_during_the_post_is_looked_at_straight_after_it() {
     let mut sim = Sim::new();
-    let (watch, prompt) = sim.arm(false);
+    let armed = sim.arm(false);
+    let (watch, prompt) = (armed.watch().clone(), armed.prompt.clone());
     assert_eq!(sim.journal.watches.len(), 1);
     sim.shows(Activity::Quiet, vec![user(prompt.as_str()), idle("failed")], &[]);
-    sim.step(|registry, _, _| registry.nudge(&watch));
-    assert_eq!(sim.looks, []);
-    sim.step(|registry, _, _| registry.prompt_posted(&watch)).unwrap();
+    sim.step(|registry, _, _| registry.fetch_now(&watch));
+    assert_eq!(sim.fetches, []);
+    sim.step(|registry, _, _| armed.posted(registry)).unwrap();
     sim.pass("0s");
     assert_eq!(sim.report().outcome, Outcome::Failed);
 }
@@ -67,7 +68,7 @@ fn an_abandoned_run_is_interrupted_until_it_has_ended_and_then_leaves_nothing() 
     assert_eq!(stops(&sim), 3);
 
     sim.shows(Activity::Quiet, vec![prompt, idle("interrupted")], &[]);
-    sim.step(|registry, _, _| registry.nudge(&watch));
+    sim.step(|registry, _, _| registry.fetch_now(&watch));
     sim.pass("0s");
     assert_eq!((stops(&sim), sim.journal.watches.len(), sim.journal.events.len()), (3, 0, 0));
 }
@@ -88,12 +89,13 @@ fn a_run_that_was_handed_over_outlives_its_client() {
 #[test]
 fn a_clock_that_is_set_back_during_the_post_does_not_cost_the_last_look() {
     let mut sim = Sim::new();
-    let (watch, prompt) = sim.arm(false);
+    let armed = sim.arm(false);
+    let (watch, prompt) = (armed.watch().clone(), armed.prompt.clone());
     let running = sim.reading().unwrap();
-    sim.source = Behaviour::Hangs;
+    sim.source = Fake::Hangs;
     sim.pass("30m");
     sim.set_clock(sim.now - period("1s"));
-    sim.step(|registry, _, _| registry.prompt_posted(&watch)).unwrap();
+    sim.step(|registry, _, _| armed.posted(registry)).unwrap();
     sim.pass("4s");
     sim.shows(Activity::Quiet, vec![user(prompt.as_str()), idle("succeeded")], &[]);
     sim.step(|registry, _, _| registry.fetched(&watch, running));

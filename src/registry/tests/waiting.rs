@@ -2,9 +2,9 @@ use super::*;
 use crate::base::outcome::Outcome;
 
 fn fired(sim: &mut Sim) -> WatchId {
-    sim.source = Behaviour::Exits(1);
-    let id = sim.create(order());
-    sim.source = Behaviour::Exits(0);
+    sim.source = Fake::Exits(1);
+    let id = sim.create(request());
+    sim.source = Fake::Exits(0);
     sim.pass("1s");
     id
 }
@@ -17,10 +17,10 @@ fn cancel(sim: &mut Sim, ids: &[&WatchId]) -> Result<()> {
 #[test]
 fn every_waiter_on_an_id_gets_the_outcome_for_a_day() {
     let mut sim = Sim::new();
-    let id = sim.create(order());
+    let id = sim.create(request());
     let (first, second) = (sim.wait(&[&id], false), sim.wait(&[&id], false));
     assert_eq!(sim.answer(first), None);
-    sim.source = Behaviour::Exits(0);
+    sim.source = Fake::Exits(0);
     sim.pass("1s");
     let wake_up = sim.collect(first);
     assert_eq!(sim.collect(second), wake_up);
@@ -69,10 +69,10 @@ fn a_waiter_takes_only_its_own_watches_events() {
 #[test]
 fn all_waits_for_each_end() {
     let mut sim = Sim::new();
-    let quick = sim.create(order());
-    let slow = sim.create(Create { poll: Some(period("1m")), ..order() });
+    let quick = sim.create(request());
+    let slow = sim.create(Create { poll: Some(period("1m")), ..request() });
     let waiter = sim.wait(&[&quick, &slow], true);
-    sim.source = Behaviour::Exits(0);
+    sim.source = Fake::Exits(0);
     sim.pass("59s");
     assert_eq!(sim.answer(waiter), None);
     sim.pass("1s");
@@ -84,8 +84,8 @@ fn all_waits_for_each_end() {
 fn all_stops_at_the_first_bad_end() {
     let mut sim = Sim::new();
     let good = fired(&mut sim);
-    sim.source = Behaviour::Exits(1);
-    let (bad, open) = (sim.create(order_for("5s")), sim.create(order()));
+    sim.source = Fake::Exits(1);
+    let (bad, open) = (sim.create(request_for("5s")), sim.create(request()));
     let waiter = sim.wait(&[&good, &bad, &open], true);
     sim.pass("5s");
     assert_eq!(sim.collect(waiter).outcome, Some(Outcome::Unknown));
@@ -95,7 +95,7 @@ fn all_stops_at_the_first_bad_end() {
 #[test]
 fn a_timeout_keeps_the_watch() {
     let mut sim = Sim::new();
-    let id = sim.create(order());
+    let id = sim.create(request());
     let wait = Wait { ids: vec![id.clone()], all: false, timeout: Some(period("1m")) };
     sim.step(|registry, client, caller| registry.wait(client, caller, wait)).unwrap();
     sim.pass("1m");
@@ -106,7 +106,7 @@ fn a_timeout_keeps_the_watch() {
 #[test]
 fn a_cancel_tells_waiters_and_leaves_no_event() {
     let mut sim = Sim::named("agent");
-    let (first, last) = (sim.create(order()), sim.create(order()));
+    let (first, last) = (sim.create(request()), sim.create(request()));
     let (by_id, by_session) = (sim.wait(&[&first], false), sim.wait(&[], false));
     cancel(&mut sim, &[&first]).unwrap();
     assert_eq!(sim.answer(by_id).unwrap().outcome, Some(Outcome::Unknown));
@@ -114,7 +114,7 @@ fn a_cancel_tells_waiters_and_leaves_no_event() {
     cancel(&mut sim, &[&last]).unwrap();
     assert_eq!(sim.answer(by_session).unwrap().outcome, Some(Outcome::Unknown));
     sim.pass("1h");
-    assert_eq!((sim.inbox(), sim.looks), (vec![], vec![]));
+    assert_eq!((sim.inbox(), sim.fetches), (vec![], vec![]));
 }
 
 #[test]
@@ -122,9 +122,9 @@ fn a_session_cannot_touch_what_is_anothers() {
     let mut sim = Sim::named("theirs");
     let theirs = fired(&mut sim);
     let event = sim.inbox()[0].id;
-    sim.source = Behaviour::Exits(1);
+    sim.source = Fake::Exits(1);
     sim.caller.session = "mine".parse().unwrap();
-    let mine = sim.create(order());
+    let mine = sim.create(request());
 
     assert_eq!(cancel(&mut sim, &[&mine, &theirs]).unwrap_err().code, Code::NotFound);
     sim.step(|registry, _, caller| registry.acknowledge(&caller.session, &[event]));
@@ -134,8 +134,8 @@ fn a_session_cannot_touch_what_is_anothers() {
 #[test]
 fn a_private_watch_is_never_saved_and_ends_with_its_client() {
     let mut sim = Sim::new();
-    sim.create(Create { private: true, ..order() });
-    sim.create(Create { private: true, ..order_for("1s") });
+    sim.create(Create { private: true, ..request() });
+    sim.create(Create { private: true, ..request_for("1s") });
     sim.pass("1s");
     sim.disconnect(sim.client);
     assert_eq!(

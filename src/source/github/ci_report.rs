@@ -13,19 +13,19 @@ use crate::github::ci::verdict::{Judgement, Verdict};
 use crate::github::names::{Label, Link, Sha, Word};
 use crate::github::repo::{Host, Repo};
 use crate::github::target::Target;
-use crate::source::Finding;
 use crate::source::event_type::EventType;
+use crate::source::{Detail, Finding};
 
-const MOST_NAMES: usize = 5;
+const MAX_NAMES: usize = 5;
 const PARTIAL: &str = "this token cannot read checks, so only workflow runs and statuses were \
     judged, not other apps' checks";
 
-/// A result, as events and the live view give it.
+/// One CI result, as events and the live view give it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckReport {
     pub name: Label,
     pub workflow: Option<Label>,
-    /// None while it is live.
+    /// How it ended. It has none while it is queued or running.
     pub conclusion: Option<Word>,
     pub url: Link,
     /// For one that failed, the command that prints its log.
@@ -43,7 +43,7 @@ impl CheckReport {
         Class::of(self.conclusion.as_ref())
     }
 
-    /// Quoted, behind its workflow.
+    /// Names it by its workflow and its own name, each quoted.
     pub fn title(&self) -> String {
         match &self.workflow {
             Some(workflow) => format!("{workflow} / {}", self.name),
@@ -105,10 +105,12 @@ impl State {
     }
 }
 
+/// Lists every result that counts for the tracked commit.
 pub(crate) fn checks(target: &Target, tracker: &Tracker) -> Vec<CheckReport> {
     tracker.tally.results.iter().map(|result| CheckReport::of(&target.repo, result)).collect()
 }
 
+/// Makes the `ci_verdict` finding.
 pub(crate) fn verdict(target: &Target, tracker: &Tracker, verdict: Verdict) -> Finding {
     let (sha, tally) = (tracker.sha.short(), &tracker.tally);
     let what = match verdict {
@@ -131,13 +133,12 @@ pub(crate) fn verdict(target: &Target, tracker: &Tracker, verdict: Verdict) -> F
     Finding {
         outcome: Some(verdict.outcome()),
         url: Some(format!("{}/{page}", target.repo.web())).into(),
-        sha: Some(tracker.sha.clone()),
-        checks: checks(target, tracker),
+        detail: Detail::ci(Some(&tracker.sha), checks(target, tracker)),
         ..Finding::news(EventType::CiVerdict, summary.collect::<Vec<_>>().join("; "))
     }
 }
 
-/// What a verdict left out or gave up on.
+/// Says what a verdict left out or gave up on.
 fn omissions(tracker: &Tracker) -> impl Iterator<Item = String> {
     let Tracker { tally, late, left_out, .. } = tracker;
     let is_green = tracker.verdict() == Some(Verdict::Green);
@@ -147,7 +148,7 @@ fn omissions(tracker: &Tracker) -> impl Iterator<Item = String> {
             .map(|late| format!("gave up on {late}, which usually reports")),
         names(&tally.stuck)
             .map(|stuck| format!("{stuck} never ended, so the run's conclusion stands")),
-        (is_green && tracker.has_failed_to_read_the_past())
+        (is_green && tracker.has_failed_to_read_earlier_commits())
             .then(|| "could not read what usually reports".to_owned()),
         left_out_runs(left_out),
         tally.is_partial.then(|| PARTIAL.to_owned()),
@@ -162,6 +163,7 @@ fn left_out_runs(LeftOut { count, failed }: &LeftOut) -> Option<String> {
     (*count > 0).then(|| format!("left out {runs} that the commit did not start{failed}"))
 }
 
+/// Makes the finding for one result that has finished.
 pub(crate) fn finished(kind: EventType, target: &Target, sha: &Sha, result: &Check) -> Finding {
     let check = CheckReport::of(&target.repo, result);
     let conclusion = result.conclusion.clone().unwrap_or_default();
@@ -171,21 +173,22 @@ pub(crate) fn finished(kind: EventType, target: &Target, sha: &Sha, result: &Che
     let how = if is_waiting_job { "waits for a reviewer" } else { "finished" };
     let summary = format!("{} {how} on {}: {conclusion}", check.title(), sha.short());
     let url = result.url.clone();
-    Finding { url, sha: Some(sha.clone()), checks: vec![check], ..Finding::news(kind, summary) }
+    Finding { url, detail: Detail::ci(Some(sha), vec![check]), ..Finding::news(kind, summary) }
 }
 
+/// Makes the finding for a new head.
 pub(crate) fn pushed(kind: EventType, target: &Target, head: &Sha) -> Finding {
     let url = Some(format!("{}/commit/{head}", target.repo.web())).into();
     let summary = format!("the head moved to {}", head.short());
-    Finding { url, sha: Some(head.clone()), ..Finding::news(kind, summary) }
+    Finding { url, detail: Detail::commit(head), ..Finding::news(kind, summary) }
 }
 
-/// One line on how things stand.
+/// Says in one line how CI stands.
 pub(crate) fn status(tracker: &Tracker) -> String {
     format!("{}: {}", tracker.sha.short(), counts(&tracker.tally))
 }
 
-/// Why green is not final yet, if that is all that is left.
+/// Says why green is not final yet, if that is all that is left.
 pub(crate) fn settling(tracker: &Tracker) -> Option<String> {
     let late =
         names(&tracker.late).map(|late| format!("waiting for {late}, which usually reports"));
@@ -193,6 +196,7 @@ pub(crate) fn settling(tracker: &Tracker) -> Option<String> {
     is_settling.then(|| late.unwrap_or_else(|| "making sure that is all".to_owned()))
 }
 
+/// Says, for a receipt, that CI had finished before the watch was created.
 pub(crate) fn already_finished(tracker: &Tracker) -> String {
     let mut by_conclusion = BTreeMap::<_, usize>::new();
     for conclusion in tracker.tally.results.iter().flat_map(|result| &result.conclusion) {
@@ -203,6 +207,7 @@ pub(crate) fn already_finished(tracker: &Tracker) -> String {
     format!("CI had already finished on {}: {}.", tracker.sha.short(), parts.join(", "))
 }
 
+/// Warns, for a receipt, that the token cannot read every result.
 pub(crate) fn caveat(tracker: &Tracker) -> Option<String> {
     tracker.tally.is_partial.then(|| {
         "This token cannot read checks, so thatch sees workflow runs and statuses, but not other \
@@ -228,7 +233,7 @@ fn counts(tally: &Tally) -> String {
         .unwrap_or_else(|| "no checks".to_owned())
 }
 
-/// None if there are none.
+/// Lists the first few names, if there are any.
 fn names<'a>(all: impl IntoIterator<Item = &'a Label>) -> Option<String> {
-    text::list(text::capped(all, MOST_NAMES))
+    text::list(text::capped(all, MAX_NAMES))
 }

@@ -1,6 +1,52 @@
-//! What the `pr`, `branch` and `ci` sources share: turning what GitHub shows into events.
+//! What the `pr`, `branch` and `ci` sources share: asking GitHub, and turning its answer into events.
 
+pub mod ci_events;
 pub mod ci_report;
-pub mod feed;
 pub mod selection;
 pub mod workflows;
+
+use self::ci_report::CheckReport;
+use super::Finding;
+use crate::Result;
+use crate::base::time::{Period, Time};
+use crate::github::state::{GitHubQuery, GitHubReading, GitHubState};
+
+/// A source that is on GitHub.
+pub trait OnGitHub {
+    /// Says what the next fetch has to read.
+    fn query(&self) -> GitHubQuery<'_>;
+
+    /// Lists the results of CI so far, for the live view of `until`.
+    fn checks(&self) -> Vec<CheckReport>;
+
+    /// Returns the time of the next poll. It falls on a multiple of the interval, so that watches
+    /// come due together and share a query, unless a verdict is due sooner.
+    fn next_poll(&self, now: Time, interval: Period) -> Time {
+        let regular = now.next_multiple_of(interval);
+        self.query().due().filter(|&due| due > now).map_or(regular, |due| due.min(regular))
+    }
+}
+
+/// Refuses a new watch whose commit or branch GitHub does not have.
+pub(super) fn check_target_exists(source: &impl OnGitHub, reading: &GitHubReading) -> Result<()> {
+    match reading {
+        GitHubReading::Seen(github) if github.commit.is_none() && source.query().ci.is_none() => {
+            Err(github.target.absent())
+        }
+        GitHubReading::Seen(_) | GitHubReading::Unchanged => Ok(()),
+    }
+}
+
+/// Runs `diff` if the fetch read anything new. Each finding gets the target's name before its
+/// summary, since one wake-up may hold many targets.
+pub(super) fn diff_named(
+    reading: GitHubReading,
+    diff: impl FnOnce(&GitHubState) -> Vec<Finding>,
+) -> Vec<Finding> {
+    let GitHubReading::Seen(github) = reading else { return Vec::new() };
+    let mut findings = diff(&github);
+    for finding in &mut findings {
+        finding.summary = format!("{}: {}", github.target, finding.summary);
+    }
+    findings
+}

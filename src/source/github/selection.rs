@@ -15,16 +15,17 @@ use crate::{Code, Error, Result};
 
 const OF_CI: [EventType; 5] = [PrCi, BranchCi, BranchWorkflow, CiFailed, CiVerdict];
 
+/// What `--events` and `--once` ask for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Selection {
-    /// Empty means all.
+    /// The events to report. If there are none, all are reported.
     pub events: BTreeSet<EventType>,
     pub once: bool,
 }
 
 impl Selection {
-    /// From names as they are typed, out of those that the source `offers`.
+    /// Reads event names as they are typed. The source `offers` these.
     pub fn parse(names: &[String], once: bool, offers: &[EventType]) -> Result<Self> {
         let find = |name: &String| {
             let spelled = name.trim().to_lowercase().replace('-', "_");
@@ -34,16 +35,18 @@ impl Selection {
         Ok(Self { events: names.iter().map(find).collect::<Result<_>>()?, once })
     }
 
+    /// Refuses an event that the source does not offer.
     pub(crate) fn check(&self, offers: &[EventType]) -> Result<()> {
         let foreign = self.events.iter().find(|kind| !offers.contains(kind));
         foreign.map_or(Ok(()), |kind| Err(not_offered(&kind.to_string(), offers)))
     }
 
-    /// Whether it was asked for by name.
+    /// Whether this event was asked for by name.
     pub(crate) fn names(&self, kind: EventType) -> bool {
         self.events.contains(&kind)
     }
 
+    /// Whether this event is reported.
     pub(crate) fn wants(&self, kind: EventType) -> bool {
         // A green lint job must not end a watch that was waiting for CI.
         if self.once && OF_CI.contains(&kind) {
@@ -56,27 +59,29 @@ impl Selection {
         self.events.is_empty() || OF_CI.iter().any(|&kind| self.names(kind))
     }
 
-    /// Such a watch would sleep for ever if it let a verdict that is already there go by.
+    /// Whether only a CI verdict can end the watch. It would then sleep for ever if it let one that
+    /// is already there go by.
     pub(crate) fn awaits_only_a_verdict(&self) -> bool {
         self.once && !self.events.is_empty() && self.events.iter().all(|kind| OF_CI.contains(kind))
     }
 
-    /// None if CI is of no interest.
+    /// Returns the rules by which CI is judged, unless CI is of no interest.
     pub(crate) fn rules(&self, base: &Rules) -> Option<Rules> {
         let fail_fast = self.once && self.names(CiFailed);
         self.wants_ci().then(|| Rules { fail_fast, ..base.clone() })
     }
 
-    /// What ends the watch is always kept, and comes last.
+    /// Keeps the selected findings. What ends the watch is always kept, and comes last.
     pub(crate) fn apply(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
         findings.retain(|finding| finding.ends_watch || self.wants(finding.kind));
         if self.once || findings.iter().any(|finding| finding.ends_watch) {
             // A late waiter gets only the last event, so that is the one whose outcome stands.
             let rank = |finding: &Finding| (finding.outcome.is_none(), finding.outcome);
-            let gravest =
-                findings.iter().enumerate().rev().min_by_key(|(_, finding)| rank(finding));
-            let last = gravest.map(|(index, _)| index).map(|index| findings.remove(index));
-            findings.iter_mut().for_each(|finding| finding.ends_watch = false);
+            let worst = findings.iter().enumerate().rev().min_by_key(|(_, finding)| rank(finding));
+            let last = worst.map(|(index, _)| index).map(|index| findings.remove(index));
+            for finding in &mut findings {
+                finding.ends_watch = false;
+            }
             findings.extend(last.map(|last| Finding { ends_watch: true, ..last }));
         }
         findings

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::github::ci::run::Run;
 use crate::github::names::{RunId, Word};
-use crate::source::Finding;
 use crate::source::event_type::EventType;
+use crate::source::{Detail, Finding};
 
-const REMEMBERED: usize = 200;
+const MAX_REMEMBERED_RUNS: usize = 200;
 
 /// The latest runs, as they were last seen.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ impl Seen {
 }
 
 impl Workflows {
-    /// How far back the list must be read to miss nothing: to the oldest live run, or else to
+    /// Says how far back the list must be read to miss nothing: to the oldest live run, or else to
     /// the newest known.
     pub fn oldest_needed(&self) -> Option<RunId> {
         self.live().min().or(self.0.iter().map(|seen| seen.id).max())
@@ -60,14 +60,14 @@ impl Workflows {
             };
             let summary = format!("{} {change} on {} [{}]", run.name, run.sha.short(), run.event);
             let finding = Finding::news(EventType::BranchWorkflow, summary);
-            Some(Finding { url: run.url.clone(), sha: Some(run.sha.clone()), ..finding })
+            Some(Finding { url: run.url.clone(), detail: Detail::commit(&run.sha), ..finding })
         };
         let findings = runs.values().filter_map(|&run| Some((run, report(run)?))).collect();
 
         // A list that leaves a run out for once must not make it new again.
         let mut all: BTreeMap<_, _> = self.0.drain(..).map(|seen| (seen.id, seen)).collect();
         all.extend(runs.values().map(|run| (run.id, Seen::of(run))));
-        let surplus = all.len().saturating_sub(REMEMBERED.max(runs.len()));
+        let surplus = all.len().saturating_sub(MAX_REMEMBERED_RUNS.max(runs.len()));
         self.0 = all.into_values().skip(surplus).collect();
         findings
     }

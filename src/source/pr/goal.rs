@@ -12,6 +12,7 @@ use crate::github::state::GitHubState;
 use crate::source::Finding;
 use crate::source::event_type::EventType;
 
+/// A state that `--state` can wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Goal {
@@ -30,7 +31,7 @@ impl fmt::Display for Goal {
 }
 
 impl Pr {
-    /// The event that ends the wait for `goal`, if it has come.
+    /// Returns the event that ends the wait for `goal`, if it has come.
     pub(super) fn reach(
         &mut self,
         goal: Goal,
@@ -50,7 +51,7 @@ impl Pr {
             }
             (_, Some(end)) => end,
             (Goal::Merged, None) => ejection(last?, pull).filter(|_| !pull.is_queued)?,
-            (Goal::Approved, None) => approval(pull).or_else(|| objection(pull))?,
+            (Goal::Approved, None) => approval(pull).or_else(|| change_request(pull))?,
             (Goal::Ready, None) => self.readiness(github, pull)?,
             (Goal::Reviewed, None) => self.review_of_head(pull)?,
         };
@@ -64,7 +65,7 @@ impl Pr {
         match goal {
             Goal::Merged => true,
             Goal::Approved => is_approved,
-            Goal::Ready => is_approved && ci.is_some_and(|ci| ci.tally.is_all_well()),
+            Goal::Ready => is_approved && ci.is_some_and(|ci| ci.tally.has_passed()),
             Goal::Reviewed => self.review_of_head(pull).is_some(),
         }
     }
@@ -75,8 +76,9 @@ fn approval(pull: &Pull) -> Option<Finding> {
         .then(|| about(pull, EventType::PrReview, "it is approved", Some(Outcome::Succeeded)))
 }
 
-/// A request for changes stands on GitHub after a push, but then it is the reviewer's turn.
-pub(super) fn objection(pull: &Pull) -> Option<Finding> {
-    (pull.approval == Approval::ChangesRequested && !pull.is_objection_outdated)
+/// Reports a request for changes. One from before the last push still stands on GitHub, but then it
+/// is the reviewer's turn.
+pub(super) fn change_request(pull: &Pull) -> Option<Finding> {
+    (pull.approval == Approval::ChangesRequested && !pull.is_change_request_outdated)
         .then(|| about(pull, EventType::PrReview, "changes were requested", Some(Outcome::Blocked)))
 }

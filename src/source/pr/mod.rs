@@ -12,10 +12,12 @@ use serde::{Deserialize, Serialize};
 pub use self::goal::Goal;
 use self::reviewed::Submitted;
 use super::event_type::EventType::{self, *};
+use super::github::ci_events::CiEvents;
 use super::github::ci_report::CheckReport;
-use super::github::feed::Feed;
 use super::github::selection::Selection;
-use super::{Behaviour, Finding};
+use super::github::{self, OnGitHub, ci_report};
+use super::needs::Needs;
+use super::{Behaviour, Detail, Finding};
 use crate::agent::caller::Caller;
 use crate::base::settings::Settings;
 use crate::base::time::{Period, Time};
@@ -25,11 +27,11 @@ use crate::github::discussion::{Discussion, Ignored};
 use crate::github::names::Login;
 use crate::github::pace;
 use crate::github::pull::{Approval, Pull, PullState};
-use crate::github::state::{Activity, GitHubQuery, GitHubState, Reviews};
+use crate::github::state::{Activity, GitHubQuery, GitHubReading, GitHubState, Reviews};
 use crate::github::target::{Lookup, Target};
-use crate::source::github::ci_report;
 use crate::{Code, Error, Result};
 
+/// The events that `--events` can choose from.
 pub const EVENTS: [EventType; 13] = [
     PrComment,
     PrReview,
@@ -50,10 +52,12 @@ const OF_DISCUSSION: [EventType; 5] =
 /// GitHub's times are in whole seconds, so activity this fresh may have more behind it.
 const TOO_FRESH: Period = Period::seconds(2);
 
+/// The pull request to watch, and which of its events or states to report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Pr {
+pub struct Spec {
     pub target: Target,
+    /// The state to wait for. With none, every selected event is reported.
     pub state: Option<Goal>,
     /// For [`Goal::Reviewed`], the accounts that must each review, as they were typed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -64,36 +68,44 @@ pub struct Pr {
     pub ignored: Ignored,
     #[serde(default)]
     pub rules: Rules,
+}
+
+/// The `pr` source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pr {
+    #[serde(flatten)]
+    pub spec: Spec,
     #[serde(default)]
     pub snapshot: Snapshot,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
-    /// With the last that was known of a conflict on its head.
+    /// The pull request as last read, with the last that was known of a conflict on its head.
     pull: Option<Pull>,
     #[serde(rename = "talk")]
     discussion: Discussion,
-    ci: Feed,
-    /// Only kept for [`Goal::Reviewed`].
+    ci: CiEvents,
+    /// The reviews that count for [`Goal::Reviewed`]. No other watch keeps them.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     reviews: Vec<Submitted>,
-    /// Since when all has been ready, but for GitHub's word that it can merge.
+    /// Since when it has been approved and green while GitHub does not say that it can merge.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     held_since: Option<Time>,
-    /// All activity until this time has been read. By GitHub's clock.
+    /// All activity until this time, by GitHub's clock, has been read.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     read_up_to: Option<Time>,
-    /// Looks are mostly conditional requests, so they can be frequent.
+    /// Most fetches are conditional requests, which cost no quota and so can be frequent.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     is_probed: bool,
 }
 
 impl Pr {
-    pub(super) fn diff(&mut self, github: &GitHubState, now: Time) -> Vec<Finding> {
-        self.target = github.target.clone();
+    /// Updates the snapshot from what GitHub shows, and returns what has happened.
+    fn advance(&mut self, github: &GitHubState, now: Time) -> Vec<Finding> {
+        self.spec.target = github.target.clone();
         let (Some(pull), Some(commit)) = (&github.pull, &github.commit) else { return Vec::new() };
-        self.snapshot.ci.advance(github, commit, &self.judging().unwrap_or_default(), now);
+        self.snapshot.ci.advance(github, commit, &self.ci_rules().unwrap_or_default(), now);
         let last = self.snapshot.pull.take();
         let known = last.as_ref().filter(|last| last.head == pull.head);
         let has_conflict = pull.has_conflict.or(known.and_then(|last| last.has_conflict));
@@ -103,41 +115,41 @@ impl Pr {
         self.snapshot.read_up_to = pull.updated.map(|updated| updated.min(settled));
         self.snapshot.is_probed = github.can_probe_activity;
 
-        let mut findings = match self.state {
+        let mut findings = match self.spec.state {
             Some(goal) => Vec::from_iter(self.reach(goal, github, last.as_ref(), pull)),
             None => self.news(github, last.as_ref(), pull),
         };
         for finding in &mut findings {
-            finding.sha.get_or_insert_with(|| pull.head.clone());
+            if finding.detail == Detail::None {
+                finding.detail = Detail::commit(&pull.head);
+            }
         }
         findings
     }
 
-    /// The longest time between two full reads.
-    fn heartbeat(&self) -> Period {
-        match self.state {
-            Some(_) if self.snapshot.held_since.is_some() => pace::EXPECTANT,
-            Some(_) => pace::AWAITED,
-            None => pace::HEARTBEAT,
+    /// Returns the longest time between two full reads.
+    fn full_read_interval(&self) -> Period {
+        match self.spec.state {
+            Some(_) if self.snapshot.held_since.is_some() => pace::SETTLING_INTERVAL,
+            Some(_) => pace::WAITING_INTERVAL,
+            None => pace::FULL_READ_INTERVAL,
         }
     }
 
-    /// None if nothing turns on CI.
-    fn judging(&self) -> Option<Rules> {
-        match self.state {
-            None => self.selection.rules(&self.rules),
-            Some(goal) => (goal == Goal::Ready).then(|| self.rules.clone()),
+    /// Returns the rules by which CI is judged, unless nothing depends on CI.
+    fn ci_rules(&self) -> Option<Rules> {
+        match self.spec.state {
+            None => self.spec.selection.rules(&self.spec.rules),
+            Some(goal) => (goal == Goal::Ready).then(|| self.spec.rules.clone()),
         }
     }
 }
 
 impl Behaviour for Pr {
-    fn name(&self) -> &'static str {
-        "pr"
-    }
+    type Reading = GitHubReading;
 
     fn target(&self) -> String {
-        self.target.to_string()
+        self.spec.target.to_string()
     }
 
     fn status(&self) -> String {
@@ -152,94 +164,118 @@ impl Behaviour for Pr {
             PullState::Open => "open",
         };
         let approval = match pull.approval {
-            _ if self.state == Some(Goal::Reviewed) => ", not reviewed",
+            _ if self.spec.state == Some(Goal::Reviewed) => ", not reviewed",
             Approval::Approved => ", approved",
-            Approval::ChangesRequested if pull.is_objection_outdated => ", awaiting a new review",
+            Approval::ChangesRequested if pull.is_change_request_outdated => {
+                ", awaiting a new review"
+            }
             Approval::ChangesRequested => ", changes requested",
-            Approval::Pending if self.state.is_some() => ", not approved",
+            Approval::Pending if self.spec.state.is_some() => ", not approved",
             Approval::Pending => "",
         };
         let conflict = if pull.has_conflict == Some(true) { ", conflicting" } else { "" };
         format!("{state}{approval}{conflict}; {}", ci_report::status(ci))
     }
 
+    fn needs(&self) -> Needs<'_> {
+        Needs::github(&self.spec.target)
+    }
+
     fn details(&self) -> Vec<(&'static str, String)> {
-        let authors = self.ignored.authors.iter().map(|login| quote::word(login));
+        let authors = self.spec.ignored.authors.iter().map(|login| quote::word(login));
         text::present([
             ("target", Some(self.target())),
-            ("waits until", self.state.map(|goal| goal.to_string())),
-            ("by", text::list(self.by.iter().map(|login| quote::word(login)))),
-            ("events", self.state.is_none().then(|| self.selection.describe())),
-            ("ignores", text::list(authors.chain(self.ignored.bots.then(|| "all bots".into())))),
+            ("waits until", self.spec.state.map(|goal| goal.to_string())),
+            ("by", text::list(self.spec.by.iter().map(|login| quote::word(login)))),
+            ("events", self.spec.state.is_none().then(|| self.spec.selection.describe())),
+            (
+                "ignores",
+                text::list(authors.chain(self.spec.ignored.bots.then(|| "all bots".into()))),
+            ),
         ])
     }
 
     fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
-        let Target { pr, commit, branch, tag, run, lookup, .. } = &self.target;
+        let Target { pr, commit, branch, tag, run, lookup, .. } = &self.spec.target;
         let has_pull = pr.is_some() || matches!(lookup, Some(Lookup::Pull(_)));
         if !has_pull || commit.is_some() || branch.is_some() || tag.is_some() || run.is_some() {
             return Err(Error::new(Code::Usage, "name a pull request, and nothing else"));
         }
-        if self.state.is_some() && !self.selection.events.is_empty() {
+        if self.spec.state.is_some() && !self.spec.selection.events.is_empty() {
             return Err(Error::new(Code::Usage, "a watch for a state reports nothing else")
                 .hint("leave out --events, or --state"));
         }
-        if self.state.is_some() && self.ignored != Ignored::default() {
-            return Err(Error::new(
-                Code::Usage,
-                "a pull request's state goes by everyone's reviews",
-            )
-            .hint("--ignore-author and --ignore-bots skip events, so use them with watch create pr and no --state"));
+        if self.spec.state.is_some() && self.spec.ignored != Ignored::default() {
+            let message = "a pull request's state goes by everyone's reviews";
+            let hint = "--ignore-author and --ignore-bots skip events, so use them with watch create \
+                pr and no --state";
+            return Err(Error::new(Code::Usage, message).hint(hint));
         }
-        if !self.by.is_empty() && self.state != Some(Goal::Reviewed) {
+        if !self.spec.by.is_empty() && self.spec.state != Some(Goal::Reviewed) {
             return Err(Error::new(Code::Usage, "--by names whose review to wait for")
                 .hint("use it with --state reviewed"));
         }
         // An unset shell variable would otherwise wait for nobody, until the timeout.
-        if self.by.iter().any(|login| Login::from(login).is_empty()) {
+        if self.spec.by.iter().any(|login| Login::from(login).is_empty()) {
             return Err(Error::new(Code::Usage, "the login after --by is empty"));
         }
-        self.selection.check(&EVENTS)?;
-        self.target.prepare(&caller.env).and(self.rules.prepare(&caller.env))
+        self.spec.selection.check(&EVENTS)?;
+        self.spec.target.prepare(&caller.env).and(self.spec.rules.prepare(&caller.env))
+    }
+
+    fn check_baseline(&self, reading: &GitHubReading, _: bool) -> Result<()> {
+        github::check_target_exists(self, reading)
+    }
+
+    fn diff(&mut self, reading: GitHubReading, now: Time) -> Vec<Finding> {
+        github::diff_named(reading, |github| self.advance(github, now))
     }
 
     fn poll_interval(&self, _: Period, _: Period) -> Period {
-        let at_rest = if self.snapshot.is_probed { pace::LIVE } else { self.heartbeat() };
-        let judged = self.snapshot.ci.tracker.as_ref().zip(self.judging());
+        let at_rest =
+            if self.snapshot.is_probed { pace::PROBE_INTERVAL } else { self.full_read_interval() };
+        let judged = self.snapshot.ci.tracker.as_ref().zip(self.ci_rules());
         judged.map_or(at_rest, |(tracker, rules)| tracker.poll_interval(&rules).min(at_rest))
     }
 
-    fn remarks(&self) -> Vec<String> {
-        match self.state {
-            None => self.snapshot.ci.remarks(&self.selection),
+    fn notes(&self) -> Vec<String> {
+        match self.spec.state {
+            None => self.snapshot.ci.notes(&self.spec.selection),
             Some(_) => self.snapshot.ci.tracker.iter().filter_map(ci_report::caveat).collect(),
         }
     }
+}
 
-    fn checks(&self) -> Vec<CheckReport> {
-        self.snapshot.ci.tracker.iter().flat_map(|ci| ci_report::checks(&self.target, ci)).collect()
-    }
-
-    fn github_query(&self) -> Option<GitHubQuery<'_>> {
-        let reviews = match self.state {
+impl OnGitHub for Pr {
+    fn query(&self) -> GitHubQuery<'_> {
+        let reviews = match self.spec.state {
             Some(Goal::Merged | Goal::Approved) => Reviews::Decision,
             Some(Goal::Ready) => Reviews::Readiness,
-            // A review from before the first look counts too.
+            // A review from before the first fetch counts too.
             Some(Goal::Reviewed) => Reviews::Discussion(Some(&self.snapshot.discussion)),
-            None if OF_DISCUSSION.iter().any(|&kind| self.selection.wants(kind)) => {
+            None if OF_DISCUSSION.iter().any(|&kind| self.spec.selection.wants(kind)) => {
                 Reviews::Discussion(self.snapshot.pull.as_ref().map(|_| &self.snapshot.discussion))
             }
             None => Reviews::None,
         };
         let ci = self.snapshot.ci.tracker.as_ref();
-        Some(GitHubQuery {
-            target: &self.target,
+        GitHubQuery {
+            target: &self.spec.target,
             ci,
-            rules: self.judging(),
+            rules: self.ci_rules(),
             reviews,
             branch_runs: None,
             activity: Some(Activity { read_up_to: self.snapshot.read_up_to }),
-            heartbeat: self.heartbeat(),
-        })
+            full_read_interval: self.full_read_interval(),
+        }
+    }
+
+    fn checks(&self) -> Vec<CheckReport> {
+        self.snapshot
+            .ci
+            .tracker
+            .iter()
+            .flat_map(|ci| ci_report::checks(&self.spec.target, ci))
+            .collect()
     }
 }

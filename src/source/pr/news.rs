@@ -1,15 +1,16 @@
-//! What has happened on a pull request since the last look.
+//! What has happened on a pull request since the last fetch.
 
 use super::Pr;
 use crate::base::outcome::Outcome;
 use crate::github::discussion::{Author, Comment, CommentKind, Ignored, Review};
 use crate::github::pull::{Pull, PullState};
 use crate::github::state::GitHubState;
-use crate::source::Finding;
 use crate::source::event_type::EventType;
 use crate::source::github::ci_report;
+use crate::source::{Detail, Finding};
 
 impl Pr {
+    /// Lists the selected events since `last`, which is absent at the first fetch.
     pub(super) fn news(
         &mut self,
         github: &GitHubState,
@@ -19,38 +20,45 @@ impl Pr {
         let threads = self.snapshot.discussion.advance(&github.discussion);
         let mut findings = Vec::new();
         if let Some(last) = last {
-            let pushed = || ci_report::pushed(EventType::PrCommit, &self.target, &pull.head);
-            findings.extend((last.head != pull.head).then(pushed));
+            if last.head != pull.head {
+                findings.push(ci_report::pushed(
+                    EventType::PrCommit,
+                    &self.spec.target,
+                    &pull.head,
+                ));
+            }
             findings.extend(changes(last, pull));
-            findings.extend(
-                github.comments.iter().filter_map(|comment| comment.finding(&self.ignored)),
-            );
-            findings.extend(threads.into_iter().map(|change| {
-                about(
-                    pull,
-                    EventType::PrReviewResolved,
-                    &format!("a review thread was {change}"),
-                    None,
-                )
-            }));
+            for comment in &github.comments {
+                findings.extend(comment.finding(&self.spec.ignored));
+            }
+            for change in threads {
+                let summary = format!("a review thread was {change}");
+                findings.push(about(pull, EventType::PrReviewResolved, &summary, None));
+            }
         }
-        if last.is_none() && self.selection.once && self.selection.names(EventType::PrConflict) {
+        if last.is_none()
+            && self.spec.selection.once
+            && self.spec.selection.names(EventType::PrConflict)
+        {
             findings.extend(conflict(pull));
         }
         if pull.state != PullState::Open {
             // Nobody has to act on these any more.
-            findings.iter_mut().for_each(|finding| finding.outcome = None);
+            for finding in &mut findings {
+                finding.outcome = None;
+            }
         }
-        findings.extend(self.snapshot.ci.results(github, EventType::PrCi, &self.selection));
+        findings.extend(self.snapshot.ci.results(github, EventType::PrCi, &self.spec.selection));
         // A merge is not spoilt by unfinished CI, except for a watch that is not about the merge.
-        if pull.state == PullState::Open || !self.selection.wants(EventType::PrStatus) {
-            findings.extend(self.snapshot.ci.verdict(github, &self.selection));
+        if pull.state == PullState::Open || !self.spec.selection.wants(EventType::PrStatus) {
+            findings.extend(self.snapshot.ci.verdict(github, &self.spec.selection));
         }
         findings.extend(end(pull));
-        self.selection.apply(findings)
+        self.spec.selection.apply(findings)
     }
 }
 
+/// Lists what has changed in the pull request itself.
 fn changes(last: &Pull, pull: &Pull) -> impl Iterator<Item = Finding> {
     let news = |kind, summary| about(pull, kind, summary, None);
     let draft = if pull.is_draft { "it became a draft" } else { "it was marked ready for review" };
@@ -66,6 +74,7 @@ fn changes(last: &Pull, pull: &Pull) -> impl Iterator<Item = Finding> {
     .flatten()
 }
 
+/// Makes a finding that links to the pull request.
 pub(super) fn about(
     pull: &Pull,
     kind: EventType,
@@ -75,13 +84,14 @@ pub(super) fn about(
     Finding { url: pull.url.clone(), outcome, ..Finding::news(kind, summary.to_owned()) }
 }
 
+/// Reports a conflict with the base, if an open pull request has one.
 pub(super) fn conflict(pull: &Pull) -> Option<Finding> {
     let summary = format!("{} conflicts with the base", pull.head.short());
     (pull.has_conflict == Some(true) && pull.state == PullState::Open)
         .then(|| about(pull, EventType::PrConflict, &summary, Some(Outcome::Blocked)))
 }
 
-/// Nobody need act if it is back in the queue.
+/// Reports a new removal from the merge queue. Nobody need act if it is back in the queue.
 pub(super) fn ejection(last: &Pull, pull: &Pull) -> Option<Finding> {
     let is_new = pull.ejection != last.ejection && pull.state == PullState::Open;
     // A merge by the queue is a removal too, and may show a moment before the new state.
@@ -97,7 +107,7 @@ pub(super) fn ejection(last: &Pull, pull: &Pull) -> Option<Finding> {
     ))
 }
 
-/// Its merge or close.
+/// Reports its merge or close, which ends the watch.
 pub(super) fn end(pull: &Pull) -> Option<Finding> {
     let (summary, outcome) = match (pull.state, &pull.merge_commit) {
         (PullState::Open, _) => return None,
@@ -110,11 +120,12 @@ pub(super) fn end(pull: &Pull) -> Option<Finding> {
         (PullState::Merged, None) => ("it was merged".to_owned(), Outcome::Succeeded),
     };
     let finding = about(pull, EventType::PrStatus, &summary, Some(outcome));
-    Some(Finding { ends_watch: true, sha: pull.merge_commit.clone(), ..finding })
+    let detail = pull.merge_commit.as_ref().map(Detail::commit).unwrap_or_default();
+    Some(Finding { ends_watch: true, detail, ..finding })
 }
 
 impl Comment {
-    /// The event for it, unless it is no news.
+    /// Reports the comment, unless it is to be skipped.
     fn finding(&self, ignored: &Ignored) -> Option<Finding> {
         if self.is_marked || ignored.covers(self.author.as_ref()) {
             return None;

@@ -1,7 +1,7 @@
 //! `--state ready`: approved and green, and GitHub would let it merge now.
 
 use super::Pr;
-use super::goal::objection;
+use super::goal::change_request;
 use super::news::{about, conflict};
 use crate::base::outcome::Outcome;
 use crate::base::text::count;
@@ -17,27 +17,27 @@ use crate::source::github::ci_report;
 const MERGE_STATE_LAG: Period = Period::seconds(30);
 
 impl Pr {
-    /// The event that ends the wait on an open pull request, if it has come.
+    /// Returns the event that ends the wait on an open pull request, if it has come.
     pub(super) fn readiness(&mut self, github: &GitHubState, pull: &Pull) -> Option<Finding> {
         let held_since = self.snapshot.held_since.take().unwrap_or(github.at);
         let ci = self.snapshot.ci.tracker.as_ref()?;
-        let told = |verdict| ci_report::verdict(&self.target, ci, verdict);
+        let report = |verdict| ci_report::verdict(&self.spec.target, ci, verdict);
         let open_threads = github.discussion.open_threads.len();
 
-        let green =
-            match (ci.verdict(), objection(pull).or_else(|| broken_rule(pull, open_threads))) {
-                (Some(Verdict::Red), _) => return Some(told(Verdict::Red)),
-                (Some(Verdict::Conflict), block) => return conflict(pull).or(block),
-                (_, Some(block)) => return Some(block),
-                (Some(Verdict::Green), None) => told(Verdict::Green),
-                // Many projects run no CI on a draft.
-                (Some(Verdict::NothingAppeared | Verdict::NeverReported), None)
-                    if pull.is_draft =>
-                {
-                    return None;
-                }
-                (verdict, None) => return verdict.map(told),
-            };
+        let green = match (
+            ci.verdict(),
+            change_request(pull).or_else(|| broken_rule(pull, open_threads)),
+        ) {
+            (Some(Verdict::Red), _) => return Some(report(Verdict::Red)),
+            (Some(Verdict::Conflict), block) => return conflict(pull).or(block),
+            (_, Some(block)) => return Some(block),
+            (Some(Verdict::Green), None) => report(Verdict::Green),
+            // Many projects run no CI on a draft.
+            (Some(Verdict::NothingAppeared | Verdict::NeverReported), None) if pull.is_draft => {
+                return None;
+            }
+            (verdict, None) => return verdict.map(report),
+        };
         if pull.is_draft || pull.approval != Approval::Approved {
             return None;
         }
@@ -60,7 +60,7 @@ impl Pr {
     }
 }
 
-/// A rule of the base that the pull request is known to break, until its author acts.
+/// Reports a rule of the base that the pull request is known to break, until its author acts.
 fn broken_rule(pull: &Pull, open_threads: usize) -> Option<Finding> {
     let reason = if pull.merge_state == MergeState::Behind {
         "it is behind the base, whose rules want it up to date".to_owned()
@@ -75,7 +75,8 @@ fn broken_rule(pull: &Pull, open_threads: usize) -> Option<Finding> {
     Some(blocked(pull, &reason))
 }
 
-/// GitHub does not say which rule it is, and an administrator is not shown the classic ones.
+/// Reports a block by some other rule. GitHub does not say which, and does not show an
+/// administrator the classic ones.
 fn unknown_rule(pull: &Pull, open_threads: usize) -> Finding {
     let guess = match open_threads {
         0 => "its page says by which rule".to_owned(),

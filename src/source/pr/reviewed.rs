@@ -22,26 +22,29 @@ pub(super) struct Submitted {
 }
 
 impl Pr {
-    /// Keeps the reviews among this look's new comments, since a later look will not bring them again.
+    /// Keeps the reviews among this fetch's new comments, since a later fetch will not bring them
+    /// again.
     pub(super) fn note_reviews(&mut self, github: &GitHubState) {
         self.snapshot.discussion.advance(&github.discussion);
-        let new = github.comments.iter().filter_map(|comment| Submitted::of(comment, &self.by));
+        let new =
+            github.comments.iter().filter_map(|comment| Submitted::of(comment, &self.spec.by));
         self.snapshot.reviews.extend(new);
     }
 
-    /// The event that ends the wait, if everyone who is waited for has reviewed the head.
+    /// Returns the event that ends the wait, if everyone who is waited for has reviewed the head.
     pub(super) fn review_of_head(&self, pull: &Pull) -> Option<Finding> {
-        let of_head = || self.snapshot.reviews.iter().rev().filter(|it| it.commit == pull.head);
+        let of_head =
+            || self.snapshot.reviews.iter().rev().filter(|review| review.commit == pull.head);
         let latest_by =
             |login: &String| of_head().find(|review| is_by(review.author.as_ref(), login));
-        let reviews: Vec<_> = match self.by.is_empty() {
+        let reviews: Vec<_> = match self.spec.by.is_empty() {
             true => vec![of_head().next()?],
-            false => self.by.iter().map(latest_by).collect::<Option<_>>()?,
+            false => self.spec.by.iter().map(latest_by).collect::<Option<_>>()?,
         };
         let reviewers = text::list(reviews.iter().map(|review| review.describe()))?;
         let summary = format!("{} was reviewed by {reviewers}", pull.head.short());
         let url = reviews.last()?.url.clone();
-        Some(Finding { url, ..Finding::last(EventType::PrReview, summary, Outcome::Succeeded) })
+        Some(Finding { url, ..Finding::end(EventType::PrReview, summary, Outcome::Succeeded) })
     }
 }
 

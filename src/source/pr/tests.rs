@@ -10,19 +10,19 @@ use crate::github::pull::MergeState;
 fn watching(baseline: &GitHubState, selection: Selection, state: Option<Goal>) -> Pr {
     let target = baseline.target.clone();
     let (by, ignored, rules, snapshot) = Default::default();
-    let mut pr = Pr { target, state, by, selection, ignored, rules, snapshot };
-    assert_eq!(look(&mut pr, baseline), "");
+    let mut pr = Pr { spec: Spec { target, state, by, selection, ignored, rules }, snapshot };
+    assert_eq!(fetch(&mut pr, baseline), "");
     pr
 }
 
 /// Each event's type and outcome, and a `.` if it ends the watch. The snapshot goes through JSON,
 /// as it would across a restart.
-fn look(pr: &mut Pr, github: &GitHubState) -> String {
+fn fetch(pr: &mut Pr, github: &GitHubState) -> String {
     let line = |finding: &Finding| {
         let outcome = finding.outcome.map(|outcome| format!(":{outcome}")).unwrap_or_default();
         format!("{}{outcome}{}", finding.kind, if finding.ends_watch { "." } else { "" })
     };
-    let findings = pr.diff(github, github.at);
+    let findings = pr.advance(github, github.at);
     *pr = serde_json::from_value(serde_json::json!(pr)).unwrap();
     findings.iter().map(line).collect::<Vec<_>>().join(" ")
 }
@@ -46,27 +46,27 @@ fn approved_and_green() -> GitHubState {
 fn a_result_fires_once_and_a_verdict_again_only_if_it_changes() {
     let mut pr = watching(&github().status("a", "live"), Selection::default(), None);
     let green = github().status("a", "success");
-    assert_eq!(look(&mut pr, &green.clone().after(60)), "pr_ci");
-    assert_eq!(look(&mut pr, &green.clone().after(63)), "ci_verdict:succeeded");
-    assert_eq!(look(&mut pr, &green.clone().after(99)), "");
+    assert_eq!(fetch(&mut pr, &green.clone().after(60)), "pr_ci");
+    assert_eq!(fetch(&mut pr, &green.clone().after(63)), "ci_verdict:succeeded");
+    assert_eq!(fetch(&mut pr, &green.clone().after(99)), "");
     let more = green.status("b", "success");
-    assert_eq!(look(&mut pr, &more.clone().after(100)), "pr_ci");
-    assert_eq!(look(&mut pr, &more.clone().after(200)), "");
+    assert_eq!(fetch(&mut pr, &more.clone().after(100)), "pr_ci");
+    assert_eq!(fetch(&mut pr, &more.clone().after(200)), "");
     assert_eq!(
-        look(&mut pr, &more.clone().status("c", "failure").after(201)),
+        fetch(&mut pr, &more.clone().status("c", "failure").after(201)),
         "pr_ci ci_verdict:failed"
     );
-    assert_eq!(look(&mut pr, &more.pushed().after(300)), "pr_commit pr_ci pr_ci");
+    assert_eq!(fetch(&mut pr, &more.pushed().after(300)), "pr_commit pr_ci pr_ci");
 }
 
 #[test]
 fn a_quick_bot_at_the_baseline_does_not_use_up_the_verdict() {
     let bot = github().status("bot", "success");
     let mut pr = watching(&bot, Selection { once: true, ..Selection::default() }, None);
-    assert_eq!(look(&mut pr, &bot.clone().after(40)), "");
+    assert_eq!(fetch(&mut pr, &bot.clone().after(40)), "");
     let all = bot.status("test", "success");
-    assert_eq!(look(&mut pr, &all.clone().after(60)), "");
-    assert_eq!(look(&mut pr, &all.after(63)), "ci_verdict:succeeded.");
+    assert_eq!(fetch(&mut pr, &all.clone().after(60)), "");
+    assert_eq!(fetch(&mut pr, &all.after(63)), "ci_verdict:succeeded.");
 }
 
 #[test]
@@ -74,24 +74,24 @@ fn the_verdict_of_the_receipt_is_not_repeated_and_any_other_is_told() {
     let verdicts = || Selection { events: [CiVerdict].into(), once: false };
     let red = github().status("a", "failure");
     let mut pr = watching(&red, verdicts(), None);
-    assert_eq!(look(&mut pr, &red.status("b", "success").after(60)), "");
+    assert_eq!(fetch(&mut pr, &red.status("b", "success").after(60)), "");
 
     let green = github().status("a", "success");
     let mut pr = watching(&green, verdicts(), None);
     let labelled = green.clone().status("b", "skipped");
     assert_eq!(
-        look(&mut pr, &labelled.clone().after(60)) + &look(&mut pr, &labelled.after(70)),
+        fetch(&mut pr, &labelled.clone().after(60)) + &fetch(&mut pr, &labelled.after(70)),
         ""
     );
 
     let filtered = green.clone().requiring("lib");
     let mut pr = watching(&filtered, verdicts(), None);
-    assert_eq!(look(&mut pr, &filtered.after(600)), "ci_verdict:blocked");
+    assert_eq!(fetch(&mut pr, &filtered.after(600)), "ci_verdict:blocked");
 
     let mut pr = watching(&github(), verdicts(), None);
     for gate in ["staging", "production"] {
         assert_eq!(
-            look(&mut pr, &green.clone().status(gate, "action_required")),
+            fetch(&mut pr, &green.clone().status(gate, "action_required")),
             "ci_verdict:blocked"
         );
     }
@@ -105,7 +105,7 @@ fn a_baseline_from_a_journal_of_format_1_still_holds() {
     let tally = &pr.snapshot.ci.tracker.as_ref().unwrap().tally;
     saved["snapshot"]["ci"]["baseline"] = serde_json::json!(Digest::of(tally));
     pr = serde_json::from_value(saved).unwrap();
-    assert_eq!(look(&mut pr, &green.after(60)), "");
+    assert_eq!(fetch(&mut pr, &green.after(60)), "");
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn once_delivers_the_whole_look_and_ends_on_its_gravest_event() {
     let comments =
         vec![review("changes_requested"), review("commented"), comment(CommentKind::Reply)];
     assert_eq!(
-        look(&mut pr, &GitHubState { comments, ..github() }),
+        fetch(&mut pr, &GitHubState { comments, ..github() }),
         "pr_review_reply pr_review:blocked."
     );
 }
@@ -124,12 +124,12 @@ fn a_merge_is_no_success_for_a_watch_that_was_waiting_for_ci() {
     let live = github().status("a", "live");
     let merged = live.clone().with_pull(|pull| pull.state = PullState::Merged);
     assert_eq!(
-        look(&mut watching(&live, Selection::default(), None), &merged),
+        fetch(&mut watching(&live, Selection::default(), None), &merged),
         "pr_status:succeeded."
     );
     let of_ci = Selection { events: [CiVerdict].into(), once: true };
     assert_eq!(
-        look(&mut watching(&live, of_ci, None), &merged),
+        fetch(&mut watching(&live, of_ci, None), &merged),
         "pr_status:succeeded ci_verdict:unknown."
     );
 }
@@ -141,7 +141,7 @@ fn a_read_that_misses_a_post_or_a_thread_makes_neither_new() {
         Discussion { posts: ids().into(), resolved_threads: ids().into(), ..Discussion::default() };
     let whole = GitHubState { discussion: discussion.clone(), ..github() };
     let mut pr = watching(&whole, Selection::default(), None);
-    assert_eq!(look(&mut pr, &github()) + &look(&mut pr, &whole), "");
+    assert_eq!(fetch(&mut pr, &github()) + &fetch(&mut pr, &whole), "");
     assert_eq!(discussion.posts_since(&pr.snapshot.discussion), []);
 }
 
@@ -157,23 +157,23 @@ fn ready_waits_for_each_of_its_parts() {
         |pull| pull.has_conflict = None,
     ];
     for spoil in spoilers {
-        assert_eq!(look(&mut pr, &ready.clone().with_pull(spoil).after(60)), "");
+        assert_eq!(fetch(&mut pr, &ready.clone().with_pull(spoil).after(60)), "");
     }
-    assert_eq!(look(&mut pr, &ready.after(90)), "pr_status:succeeded.");
+    assert_eq!(fetch(&mut pr, &ready.after(90)), "pr_status:succeeded.");
 }
 
 #[test]
 fn ready_is_blocked_by_a_rule_of_the_base_that_it_breaks() {
     let ready = || watching(&approved_and_green(), Selection::default(), Some(Goal::Ready));
     let behind = approved_and_green().with_pull(|pull| pull.merge_state = MergeState::Behind);
-    assert_eq!(look(&mut ready(), &behind), "pr_status:blocked.");
+    assert_eq!(fetch(&mut ready(), &behind), "pr_status:blocked.");
 
     let discussion =
         Discussion { open_threads: [NodeId("1".into())].into(), ..Discussion::default() };
     let open_thread = GitHubState { discussion, ..approved_and_green().after(60) };
-    assert_eq!(look(&mut ready(), &open_thread), "pr_status:succeeded.");
+    assert_eq!(fetch(&mut ready(), &open_thread), "pr_status:succeeded.");
     let forbidden = open_thread.with_pull(|pull| pull.must_resolve_threads = true);
-    assert_eq!(look(&mut ready(), &forbidden), "pr_status:blocked.");
+    assert_eq!(fetch(&mut ready(), &forbidden), "pr_status:blocked.");
 }
 
 #[test]
@@ -182,27 +182,27 @@ fn ready_is_blocked_by_an_unknown_rule_only_once_all_else_has_held_for_a_while()
     let unapproved = blocked.clone().with_pull(|pull| pull.approval = Approval::Pending);
     let mut pr = watching(&blocked, Selection::default(), Some(Goal::Ready));
     for (github, seconds) in [(&blocked, 60), (&unapproved, 80), (&blocked, 100), (&blocked, 129)] {
-        assert_eq!(look(&mut pr, &github.clone().after(seconds)), "");
+        assert_eq!(fetch(&mut pr, &github.clone().after(seconds)), "");
     }
-    assert_eq!(look(&mut pr, &blocked.after(130)), "pr_status:blocked.");
+    assert_eq!(fetch(&mut pr, &blocked.after(130)), "pr_status:blocked.");
 }
 
 #[test]
 fn requested_changes_block_a_wait_only_if_they_are_about_the_head() {
     let objected = github().with_pull(|pull| pull.approval = Approval::ChangesRequested);
-    let fixed = objected.clone().with_pull(|pull| pull.is_objection_outdated = true);
+    let fixed = objected.clone().with_pull(|pull| pull.is_change_request_outdated = true);
     for goal in [Goal::Approved, Goal::Ready] {
         let mut pr = watching(&fixed, Selection::default(), Some(goal));
-        assert_eq!(look(&mut pr, &objected), "pr_review:blocked.");
+        assert_eq!(fetch(&mut pr, &objected), "pr_review:blocked.");
     }
 }
 
 #[test]
 fn reviewed_takes_a_real_review_of_the_head_by_each_account_that_is_named() {
-    let by = |logins: &[&str], looks: Vec<GitHubState>| {
+    let by = |logins: &[&str], fetches: Vec<GitHubState>| {
         let mut pr = watching(&github(), Selection::default(), Some(Goal::Reviewed));
-        pr.by = logins.iter().map(ToString::to_string).collect();
-        looks.iter().map(|github| look(&mut pr, github)).collect::<String>()
+        pr.spec.by = logins.iter().map(ToString::to_string).collect();
+        fetches.iter().map(|github| fetch(&mut pr, github)).collect::<String>()
             == "pr_review:succeeded."
     };
     let with = |comment| GitHubState { comments: vec![comment], ..github() };
@@ -224,7 +224,7 @@ fn activity_of_the_last_two_seconds_is_read_again() {
     let commented = github().with_pull(|pull| pull.updated = Some(updated));
     let mut pr = watching(&commented.clone().after(1), Selection::default(), None);
     assert!(pr.snapshot.read_up_to < Some(updated));
-    look(&mut pr, &commented.after(2));
+    fetch(&mut pr, &commented.after(2));
     assert_eq!(pr.snapshot.read_up_to, Some(updated));
 }
 
@@ -251,5 +251,5 @@ fn an_objection_that_is_seen_with_the_merge_blocks_nothing() {
     let comments = vec![review("changes_requested")];
     let merged =
         GitHubState { comments, ..github().with_pull(|pull| pull.state = PullState::Merged) };
-    assert_eq!(look(&mut pr, &merged), "pr_review pr_status:succeeded.");
+    assert_eq!(fetch(&mut pr, &merged), "pr_review pr_status:succeeded.");
 }

@@ -1,4 +1,4 @@
-//! Reading what a CI verdict needs besides the rollup. The core says what that is.
+//! Reading what a CI verdict needs besides GitHub's status check rollup. The core says what that is.
 
 use std::rc::Rc;
 
@@ -9,15 +9,16 @@ use thatch_core::github::ci::rules::Rules;
 use thatch_core::github::ci::run::Run;
 use thatch_core::github::ci::tracker::Tracker;
 use thatch_core::github::names::RunId;
-use thatch_core::github::state::{GitHubState, Past};
+use thatch_core::github::state::{EarlierCommits, GitHubState};
 use thatch_core::{Code, Result};
 use tokio::time::timeout;
 
 use crate::github::{Client, Rest};
 
-/// For two queries in turn, on a slow day.
-const PATIENCE_WITH_THE_PAST: Period = Period::seconds(20);
+/// Time enough for two queries in turn, on a slow day.
+const EARLIER_COMMITS_TIMEOUT: Period = Period::seconds(20);
 
+/// Adds the required checks, and the workflow runs and jobs that the rollup lacks.
 pub(super) async fn complete(
     rest: &Rest<'_>,
     github: &mut GitHubState,
@@ -38,7 +39,7 @@ pub(super) async fn complete(
             commit.set_jobs(run.id, rest.jobs(&run).await?);
         }
         for id in commit.waiting_runs(&criteria) {
-            commit.set_pending(id, &rest.pending_deployments(id).await?, &criteria);
+            commit.set_pending_deployments(id, &rest.pending_deployments(id).await?, &criteria);
         }
     }
     github.commit = Some(commit);
@@ -47,14 +48,16 @@ pub(super) async fn complete(
 
 async fn add_runs(rest: &Rest<'_>, commit: &mut Commit, criteria: &Criteria<'_>) -> Result<()> {
     let mut runs = rest.runs(&commit.sha).await?;
-    for id in commit.runs_in_dispute(&runs) {
+    for id in commit.runs_unconfirmed_by_list(&runs) {
         match run_unless_gone(rest, id).await? {
             Some(run) => runs.push(run),
             // Then the rollup stands.
             None => runs.retain(|run| run.id != id),
         }
     }
-    runs.into_iter().for_each(|run| commit.add_run(run));
+    for run in runs {
+        commit.add_run(run);
+    }
     for id in commit.live_runs_unconfirmed(criteria) {
         match run_unless_gone(rest, id).await? {
             Some(run) => commit.add_run(run),
@@ -67,7 +70,7 @@ async fn add_runs(rest: &Rest<'_>, commit: &mut Commit, criteria: &Criteria<'_>)
     Ok(())
 }
 
-/// None if the run was deleted, or the server has no Actions API.
+/// Reads one run, unless it was deleted or the server has no Actions API.
 async fn run_unless_gone(rest: &Rest<'_>, id: RunId) -> Result<Option<Run>> {
     match rest.run(id).await {
         Err(error) if error.code == Code::NotFound => Ok(None),
@@ -75,27 +78,27 @@ async fn run_unless_gone(rest: &Rest<'_>, id: RunId) -> Result<Option<Run>> {
     }
 }
 
-/// A failure here fails no look. The verdict then goes by its timers. A first look has a
-/// `time_limit`, of which this takes at most half.
-pub(super) async fn read_the_past(
+/// Reads earlier commits, which show what usually reports. If that fails, the fetch goes on and the
+/// verdict goes by its timers. It takes at most half of a first fetch's `time_limit`.
+pub(super) async fn read_earlier_commits(
     client: &Rc<Client>,
     github: &mut GitHubState,
     last: Option<&Tracker>,
     rules: &Rules,
     time_limit: Option<Period>,
 ) {
-    let is_needed = |commit: &&Commit| Tracker::needs_the_past(last, github, commit, rules);
+    let is_needed = |commit: &&Commit| Tracker::needs_earlier_commits(last, github, commit, rules);
     let Some(commit) = github.commit.as_ref().filter(is_needed) else { return };
     let pull = github.own_pull().map(|pull| pull.number);
     let earlier = client.earlier_commits(&github.target.repo, &commit.sha, pull);
-    let patience =
-        time_limit.map_or(PATIENCE_WITH_THE_PAST, |limit| PATIENCE_WITH_THE_PAST.min(limit / 2));
-    github.past = match timeout(patience.into(), earlier).await {
-        Ok(Ok(earlier)) => Past::Read(earlier),
+    let limit =
+        time_limit.map_or(EARLIER_COMMITS_TIMEOUT, |limit| EARLIER_COMMITS_TIMEOUT.min(limit / 2));
+    github.past = match timeout(limit.into(), earlier).await {
+        Ok(Ok(earlier)) => EarlierCommits::Read(earlier),
         Ok(Err(error)) => {
             tracing::warn!("cannot read the earlier commits of {}: {error}", github.target);
-            Past::Unreadable
+            EarlierCommits::Unreadable
         }
-        Err(_) => Past::Unreadable,
+        Err(_) => EarlierCommits::Unreadable,
     };
 }

@@ -1,4 +1,4 @@
-//! Looks at a pull request, a branch or a commit, spending as little as its state allows.
+//! Fetches a pull request, a branch or a commit, spending as little quota as its state allows.
 
 mod ci;
 mod probe;
@@ -14,50 +14,51 @@ use thatch_core::registry::FetchTask;
 use thatch_core::{Code, Error, Result};
 use tokio::time::timeout;
 
-use crate::github::{Client, Clients, Detail, Freshness, Rest, Snapshot, Terms};
+use crate::github::{Client, Clients, Freshness, ReadOptions, Rest, ReviewDetail, TargetRead};
 use crate::now;
 
-/// A first look has no next one to make up for a passing fault.
-const FIRST_LOOK_TRIES: usize = 6;
-const FIRST_LOOK_PATIENCE: Period = Period::seconds(20);
-/// Of a head that moves again each time that it is read.
-const MOST_HEADS: usize = 3;
+/// How often a first fetch is tried. It has no next one to make up for a passing fault.
+const FIRST_FETCH_TRIES: usize = 6;
+const FIRST_FETCH_RETRY_TIME: Period = Period::seconds(20);
+/// How often a pull request is read again whose head has moved each time.
+const MAX_HEADS: usize = 3;
 
-pub async fn look(
+/// Reads what the query asks for. A watch's first fetch is retried, within its time limit.
+pub async fn fetch(
     clients: &Clients,
     query: &GitHubQuery<'_>,
     task: &FetchTask,
 ) -> Result<GitHubReading> {
     let Some(limit) = task.time_limit else {
-        return look_with_some_token(clients, query, task, Freshness::Any).await;
+        return fetch_with_some_token(clients, query, task, Freshness::Any).await;
     };
     // The user may have logged in as somebody else since the last watch.
     let (began, mut last_fault) = (now(), None);
     let tries = async {
-        let mut tries_left = FIRST_LOOK_TRIES;
+        let mut tries_left = FIRST_FETCH_TRIES;
         loop {
             tries_left -= 1;
-            let look = look_with_some_token(clients, query, task, Freshness::Since(began)).await;
-            let may_retry = tries_left > 0 && now().since(began) < FIRST_LOOK_PATIENCE;
-            match look {
+            let fetch = fetch_with_some_token(clients, query, task, Freshness::Since(began)).await;
+            let may_retry = tries_left > 0 && now().since(began) < FIRST_FETCH_RETRY_TIME;
+            match fetch {
                 Err(fault)
                     if may_retry && matches!(fault.code, Code::Unreachable | Code::Limit) =>
                 {
                     last_fault = Some(fault);
                 }
-                look => return look,
+                fetch => return fetch,
             }
         }
     };
-    let look = timeout(limit.into(), tries).await;
-    look.unwrap_or_else(|_| {
+    let fetch = timeout(limit.into(), tries).await;
+    fetch.unwrap_or_else(|_| {
         let cause = last_fault.map_or("GitHub does not answer".to_owned(), |fault| fault.message);
         Err(Error::new(Code::Timeout, format!("timed out: {cause}")))
     })
 }
 
-/// A refusal stands only once a freshly read token has met it too.
-async fn look_with_some_token(
+/// Fetches with a cached token, and with a freshly read one if that is refused.
+async fn fetch_with_some_token(
     clients: &Clients,
     query: &GitHubQuery<'_>,
     task: &FetchTask,
@@ -66,26 +67,28 @@ async fn look_with_some_token(
     let (target, env, began) = (query.target, &task.env, now());
     let (api, host) = (target.api(env)?, &target.repo.host);
     let client = clients.get(api.clone(), host, env, freshness).await?;
-    let mut look = look_with(&client, query, task).await;
-    if look.as_ref().is_err_and(|error| matches!(error.code, Code::Unauthorized | Code::NotFound)) {
+    let mut fetch = fetch_with(&client, query, task).await;
+    if fetch.as_ref().is_err_and(|error| matches!(error.code, Code::Unauthorized | Code::NotFound))
+    {
         let fresh = clients.get(api.clone(), host, env, Freshness::Since(began)).await?;
         if !Rc::ptr_eq(&fresh, &client) {
-            look = look_with(&fresh, query, task).await;
+            fetch = fetch_with(&fresh, query, task).await;
         }
     }
-    look.map_err(|error| api.token_search(host, env).advise(error))
+    fetch.map_err(|error| api.token_search(host, env).advise(error))
 }
 
-async fn look_with(
+/// Fetches with this client: by conditional requests if they may be enough, and else in full.
+async fn fetch_with(
     client: &Rc<Client>,
     query: &GitHubQuery<'_>,
     task: &FetchTask,
 ) -> Result<GitHubReading> {
-    let priority = match query.plan(task.poll, task.last_look, now()) {
+    let priority = match query.plan(task.poll, task.last_fetch, now()) {
         Plan::Read(priority) => priority,
-        Plan::Probe { last_look } => {
+        Plan::Probe { last_fetch } => {
             let probed = probe::probe(client, query).await?;
-            let Some(priority) = query.after_probes(probed, last_look, now()) else {
+            let Some(priority) = query.after_probes(probed, last_fetch, now()) else {
                 return Ok(GitHubReading::Unchanged);
             };
             priority
@@ -93,10 +96,10 @@ async fn look_with(
     };
     let mut github = read(client, query, priority).await?;
     let repo = github.target.repo.clone();
-    let rest = Rest { client, repo: &repo, terms: Terms { priority, since: now() } };
+    let rest = Rest { client, repo: &repo, options: ReadOptions { priority, since: now() } };
     if let Some(rules) = &query.rules {
         ci::complete(&rest, &mut github, rules).await?;
-        ci::read_the_past(client, &mut github, query.ci, rules, task.time_limit).await;
+        ci::read_earlier_commits(client, &mut github, query.ci, rules, task.time_limit).await;
     }
     let is_readiness = matches!(query.reviews, Reviews::Readiness);
     if let Some(pull) = github.pull.as_mut().filter(|pull| is_readiness || pull.approvals > Some(0))
@@ -117,23 +120,24 @@ async fn look_with(
     Ok(GitHubReading::Seen(Box::new(github)))
 }
 
+/// Runs the GraphQL query, until it has the CI of the right commit.
 async fn read(
     client: &Rc<Client>,
     query: &GitHubQuery<'_>,
     mut priority: Priority,
 ) -> Result<GitHubState> {
-    let mut snapshot = Snapshot {
+    let mut snapshot = TargetRead {
         target: Box::new(locate(client, query.target).await?),
         head: query.ci.map(|ci| ci.sha.clone()),
         detail: match query.reviews {
-            Reviews::None => Detail::Plain,
-            Reviews::Decision => Detail::Decision,
-            Reviews::Readiness => Detail::Readiness,
-            Reviews::Discussion(_) => Detail::Discussion,
+            Reviews::None => ReviewDetail::Plain,
+            Reviews::Decision => ReviewDetail::Decision,
+            Reviews::Readiness => ReviewDetail::Readiness,
+            Reviews::Discussion(_) => ReviewDetail::Discussion,
         },
     };
     let follows_pull = snapshot.target.pr.is_some() && snapshot.target.commit.is_none();
-    for _ in 0..MOST_HEADS {
+    for _ in 0..MAX_HEADS {
         let github = client.snapshot(&snapshot, priority).await?;
         // The commit's pull request is read whole, and its rules still apply once it has moved on.
         let is_bare_commit = snapshot.target.commit.is_some() && snapshot.target.pr.is_none();
@@ -150,12 +154,12 @@ async fn read(
     Err(Error::new(Code::Unreachable, "GitHub does not show the pull request's head yet"))
 }
 
-/// The target with all filled in that only GitHub knows.
+/// Fills in the parts of the target that only GitHub knows.
 async fn locate(client: &Client, asked: &Target) -> Result<Target> {
     let mut target = client.locate(asked).await?;
     if let (Some(run), None) = (target.run, &target.commit) {
-        let terms = Terms { priority: Priority::Urgent, since: now() };
-        target.commit = Some(Rest { client, repo: &target.repo, terms }.run(run).await?.sha);
+        let options = ReadOptions { priority: Priority::Urgent, since: now() };
+        target.commit = Some(Rest { client, repo: &target.repo, options }.run(run).await?.sha);
     }
     Ok(target)
 }

@@ -6,23 +6,24 @@ use thatch_core::github::quota::Priority;
 use thatch_core::github::state::GitHubQuery;
 use thatch_core::{Code, Result};
 
-use crate::github::{Client, Rest, Terms};
+use crate::github::{Client, ReadOptions, Rest};
 use crate::now;
 
-/// Watches that came due together share a probe.
-const TOGETHER: Period = Period::millis(100);
+/// Watches that come due within this time share a request.
+const SHARED_WITHIN: Period = Period::millis(100);
 
+/// Asks whether CI has finished, and whether the pull request has new activity.
 pub(super) async fn probe(client: &Client, query: &GitHubQuery<'_>) -> Result<Probed> {
-    let terms = Terms { priority: Priority::Routine, since: now() - TOGETHER };
-    let rest = Rest { client, repo: &query.target.repo, terms };
+    let options = ReadOptions { priority: Priority::Routine, since: now() - SHARED_WITHIN };
+    let rest = Rest { client, repo: &query.target.repo, options };
     Ok(Probed {
         has_ci_finished: or_undecided(has_ci_finished(&rest, query).await)?,
         has_activity: or_undecided(has_activity(&rest, query).await)?,
     })
 }
 
-/// A probe that is refused decides nothing. The query has a quota of its own, and says better what
-/// is wrong.
+/// Takes a refused request for one that decides nothing. The full query has a quota of its own, and
+/// says better what is wrong.
 fn or_undecided(answer: Result<Option<bool>>) -> Result<Option<bool>> {
     answer.or_else(|fault| if fault.code == Code::Unreachable { Err(fault) } else { Ok(None) })
 }

@@ -76,7 +76,7 @@ enum TimelineItem {
     #[serde(rename = "RemovedFromMergeQueueEvent")]
     Ejected { id: NodeId, reason: Option<Word> },
     #[serde(rename = "ReopenedEvent", alias = "ReadyForReviewEvent")]
-    Opened { created_at: Time },
+    OpenedJournal { created_at: Time },
 }
 
 /// A reviewer's latest approval or request for changes.
@@ -107,7 +107,7 @@ impl PullRequest {
         let mut ejection = None;
         for item in self.timeline_items.iter() {
             match item {
-                TimelineItem::Opened { created_at } => opened = Some(*created_at),
+                TimelineItem::OpenedJournal { created_at } => opened = Some(*created_at),
                 TimelineItem::Ejected { id, reason } => {
                     ejection = Some((id.clone(), reason.clone().unwrap_or("unknown".into())));
                 }
@@ -132,7 +132,7 @@ impl PullRequest {
             },
             approval,
             approvals,
-            is_objection_outdated: self.is_objection_outdated(),
+            is_change_request_outdated: self.is_change_request_outdated(),
             merge_state: self.merge_state_status,
             must_resolve_threads: protection
                 .is_some_and(|rule| rule.requires_conversation_resolution),
@@ -147,7 +147,7 @@ impl PullRequest {
     }
 
     /// Returns whether changes were requested, but only of commits that are no longer the head.
-    fn is_objection_outdated(&self) -> bool {
+    fn is_change_request_outdated(&self) -> bool {
         let objections =
             || self.opinions().filter(|review| review.state == Approval::ChangesRequested);
         let is_of_head = |review: &Opinion| {

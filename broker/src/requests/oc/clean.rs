@@ -2,6 +2,7 @@
 
 use thatch_core::Result;
 use thatch_core::base::time::Time;
+use thatch_core::delegation::query;
 use thatch_core::opencode::thread::{ThreadView, Worktree};
 use thatch_core::opencode::{Thread, cleanup};
 use thatch_core::protocol::oc::{Cleaned, CleanedThread};
@@ -12,6 +13,7 @@ use crate::requests::dispatch::Dispatch;
 use crate::system::git::Git;
 
 impl Dispatch<'_> {
+    /// Lists the threads that can be deleted, and with `force` deletes them.
     pub async fn clean(&self, force: bool) -> Result<Cleaned> {
         let (root, service) = (Root::of(&self.caller).await?, self.service().await?);
         let (all, mut active) =
@@ -25,14 +27,14 @@ impl Dispatch<'_> {
             if force {
                 active = service.active().await?;
             }
-            let owed = self.hub.ask(|registry| registry.owed_threads(None));
-            let kept = match cleanup::objection(thread, &all, &active, &owed) {
+            let owed = self.hub.ask(|registry| query::owed_threads(registry, None));
+            let kept = match cleanup::reason_to_keep(thread, &all, &active, &owed) {
                 None => self
-                    .sweep(&service, thread, mark.worktree.as_ref(), force)
+                    .delete(&service, thread, mark.worktree.as_ref(), force)
                     .await
                     .err()
                     .map(|cause| cause.message),
-                objection => objection,
+                reason_to_keep => reason_to_keep,
             };
             let worktree = mark.worktree.map(|worktree| worktree.dir);
             threads.push(CleanedThread { thread: ThreadView::of(thread, &active), worktree, kept });
@@ -40,8 +42,9 @@ impl Dispatch<'_> {
         Ok(Cleaned { dry_run: !force, threads })
     }
 
-    /// The thread goes last, since it is the only record of its worktree.
-    async fn sweep(
+    /// Deletes a thread and its worktree, or without `force` only checks that it could. The thread
+    /// goes last, since it is the only record of its worktree.
+    async fn delete(
         &self,
         service: &Service,
         thread: &Thread,

@@ -2,11 +2,11 @@
 
 use futures_util::future::join_all;
 use thatch_core::base::id::MessageId;
+use thatch_core::delegation::fan::{self, Plan};
 use thatch_core::opencode::locator::Locator;
 use thatch_core::opencode::model;
 use thatch_core::opencode::thread::NewThread;
 use thatch_core::protocol::oc::{FannedOut, Fanout};
-use thatch_core::registry::Lineup;
 use thatch_core::{Code, Error, Result};
 
 use super::Root;
@@ -15,9 +15,10 @@ use crate::requests::dispatch::Dispatch;
 use crate::system::git::{Git, Repository};
 
 impl Dispatch<'_> {
+    /// Makes each member's worktree and thread, and sends it the brief.
     pub async fn fan_out(&self, fanout: Fanout) -> Result<FannedOut> {
         let Self { hub, client, caller } = self;
-        hub.step(|registry| registry.admit_fan(caller, &fanout))?;
+        hub.step(|registry| fan::check(registry, caller, &fanout))?;
         let directory = Root::of(caller).await?.directory(caller, &fanout.dir).await?;
         let repository = if fanout.in_place { None } else { self.repository(&directory).await? };
 
@@ -31,24 +32,23 @@ impl Dispatch<'_> {
             fanout.judge.as_ref().map(|name| model::choose(&offered, name, None)).transpose()?;
 
         let taken = repository.as_ref().map(|repository| repository.last_fan).unwrap_or_default();
-        let id = hub.transact(|registry| registry.number_fan(&models, taken))?;
+        let id = hub.transact(|registry| fan::number(registry, &models, taken))?;
         let worktrees = match &repository {
             Some(repository) => repository.add_worktrees(&hub.home, id, &models).await?,
             None => Vec::new(),
         };
         let places = worktrees.iter().cloned().map(Some).chain(std::iter::repeat(None));
-        let lineup =
-            Lineup { id, directory, members: models.into_iter().zip(places).collect(), judge };
+        let plan = Plan { id, directory, members: models.into_iter().zip(places).collect(), judge };
 
         let started = async {
-            let (watch, orders) =
-                hub.transact(|registry| registry.arm_fan(*client, caller, &fanout, lineup))?;
-            tracing::info!(%watch, %id, "fan-out armed");
-            let starts = orders
-                .iter()
-                .map(|(thread, prompt)| start(&service, thread, prompt, &fanout.brief));
+            let armed =
+                hub.transact(|registry| fan::arm(registry, *client, caller, &fanout, plan))?;
+            tracing::info!(watch = %armed.watch(), %id, "fan-out armed");
+            let prompts = armed.prompts.iter();
+            let starts =
+                prompts.map(|(thread, prompt)| start(&service, thread, prompt, &fanout.brief));
             let starts = join_all(starts).await;
-            hub.step(|registry| registry.fan_posted(&watch, &starts))
+            hub.step(|registry| armed.posted(registry, &starts))
         };
         let started = started.await;
         for (place, worktree) in worktrees.iter().enumerate() {
@@ -72,7 +72,8 @@ impl Dispatch<'_> {
     }
 }
 
-/// A prompt in doubt counts as started: the watch finds out.
+/// Creates a member's thread and posts its prompt. A prompt that may have arrived counts as
+/// started: the watch finds out.
 async fn start(
     service: &Service,
     thread: &NewThread,

@@ -1,13 +1,13 @@
 //! The `oc` requests, each a short exchange between the registry and the service.
 
+mod attach;
 mod clean;
 mod control;
 mod fanout;
-mod follow;
+mod list;
 mod rewind;
 mod root;
 mod send;
-mod survey;
 
 use std::rc::Rc;
 
@@ -22,6 +22,7 @@ use super::dispatch::Dispatch;
 use crate::opencode::{Fault, Service};
 
 impl Dispatch<'_> {
+    /// Returns the caller's OpenCode service, which is started if need be.
     async fn service(&self) -> Result<Rc<Service>> {
         let env = &self.caller.env;
         let service = self.hub.fetchers.opencode.get(&Locator::of(env)?, env)?;
@@ -29,16 +30,17 @@ impl Dispatch<'_> {
         Ok(service)
     }
 
-    /// A run that ended unseen keeps its report, though its watch is about to go.
-    async fn take_last_looks(&self, tasks: Vec<FetchTask>) {
+    /// Fetches watches that are about to be dropped, so that a run which ended unseen keeps its
+    /// report.
+    async fn fetch_last_time(&self, tasks: Vec<FetchTask>) {
         for task in tasks {
             if let Ok(reading) = self.hub.fetchers.fetch(&task).await {
-                self.hub.step(|registry| registry.last_looked(&task.watch, reading));
+                self.hub.step(|registry| registry.end_if_finished(&task.watch, reading));
             }
         }
     }
 
-    /// The thread, if the caller may address it.
+    /// Reads the thread, if the caller may address it.
     async fn addressed_thread(&self, id: &ThreadId) -> Result<(Rc<Service>, Thread)> {
         let root = Root::of(&self.caller).await?;
         let service = self.service().await?;
@@ -47,6 +49,7 @@ impl Dispatch<'_> {
     }
 }
 
+/// Returns a conversion of faults that names the thread if it is missing.
 fn about(thread: &ThreadId) -> impl Fn(Fault) -> Error {
     move |fault| match fault {
         Fault::ThreadGone => Error::new(Code::NotFound, format!("OpenCode has no thread {thread}")),

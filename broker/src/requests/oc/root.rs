@@ -10,14 +10,16 @@ use thatch_core::opencode::Thread;
 use thatch_core::opencode::locator::Locator;
 use thatch_core::{Code, Error, Result};
 
-use crate::on_disk;
+use crate::run_on_path;
 use crate::system::worktree::checkout_of;
 
 const VARIABLE: &str = "OC_ROOT";
 
+/// The directory that `OC_ROOT` names, or else the caller's checkout.
 pub struct Root {
     path: PathBuf,
-    /// A service elsewhere has other files, so its paths can only be taken as they are written.
+    /// The service is on this machine. One elsewhere has other files, so its paths can only be
+    /// taken as they are written.
     is_local: bool,
 }
 
@@ -35,7 +37,7 @@ impl Root {
             }
             None => {
                 let here = caller.resolve(&OsText::default())?;
-                let checkout = on_disk(here.as_path(), |here| {
+                let checkout = run_on_path(here.as_path(), |here| {
                     let here = here.canonicalize().unwrap_or_else(|_| here.to_owned());
                     checkout_of(&here).unwrap_or(&here).to_owned()
                 });
@@ -45,7 +47,8 @@ impl Root {
         Ok(Self { path, is_local })
     }
 
-    /// Where a new thread works. OpenCode would make the thread, and only then refuse its prompt.
+    /// Resolves and checks the directory for a new thread. OpenCode would make the thread, and only
+    /// then refuse its prompt.
     pub async fn directory(&self, caller: &Caller, dir: &OsText) -> Result<String> {
         let dir = caller.resolve(dir)?;
         let unusable = |cause: String| {
@@ -65,15 +68,18 @@ impl Root {
             .map_err(|_| unusable("its name is not UTF-8".to_owned()))
     }
 
+    /// Whether the thread works under this root.
     pub async fn holds(&self, thread: &Thread) -> bool {
-        let home = PathBuf::from(thread.home());
+        let home = PathBuf::from(thread.project_dir());
         // Its directory may have been deleted since, or be on a dead mount.
         let real = real(&home, self.is_local).await.or_else(|_| as_written(&home));
         real.is_ok_and(|real| real.starts_with(&self.path))
     }
 
+    /// Refuses a thread that works outside this root.
     pub async fn admit(&self, thread: &Thread) -> Result<()> {
-        let place = || format!("thread {}, in {},", thread.id, quote::path(thread.home().as_ref()));
+        let place =
+            || format!("thread {}, in {},", thread.id, quote::path(thread.project_dir().as_ref()));
         self.holds(thread).await.then_some(()).ok_or_else(|| self.outside(place()))
     }
 
@@ -86,7 +92,11 @@ impl Root {
 }
 
 async fn real(dir: &Path, is_local: bool) -> std::io::Result<PathBuf> {
-    if is_local { on_disk(dir, |dir| dir.join(".").canonicalize()).await? } else { as_written(dir) }
+    if is_local {
+        run_on_path(dir, |dir| dir.join(".").canonicalize()).await?
+    } else {
+        as_written(dir)
+    }
 }
 
 fn as_written(dir: &Path) -> std::io::Result<PathBuf> {

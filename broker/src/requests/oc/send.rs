@@ -1,23 +1,25 @@
 //! Opening a thread, and starting a run on one.
 
 use thatch_core::base::id::ThreadId;
+use thatch_core::delegation::control;
+use thatch_core::delegation::run::{self, RunOptions};
 use thatch_core::opencode::thread::{Location, Mark, Metadata, NewThread};
 use thatch_core::opencode::{Thread, brief, model};
 use thatch_core::protocol::oc::{Delegated, Open};
-use thatch_core::registry::RunOrder;
 use thatch_core::{Error, Result};
 
 use super::{Root, about};
 use crate::opencode::{Fault, Service};
 use crate::requests::dispatch::Dispatch;
-use crate::system::pane::Tmux;
+use crate::system::pane::{self, Tmux};
 
 impl Dispatch<'_> {
+    /// Creates a thread, and sends it the brief if there is one.
     pub async fn open_thread(&self, open: Open) -> Result<Delegated> {
         let title = open.checked_title()?;
         let Open { brief, model, variant, dir, permissions, note, pane, private, .. } = open;
-        let order = RunOrder { note, private };
-        self.hub.step(|registry| registry.admit_run(&self.caller, &order))?;
+        let options = RunOptions { note, private };
+        self.hub.step(|registry| run::check(registry, &self.caller, &options))?;
         let directory = Root::of(&self.caller).await?.directory(&self.caller, &dir).await?;
         let tmux = if pane { Some(Tmux::of(&self.caller.env).await?) } else { None };
 
@@ -48,7 +50,7 @@ impl Dispatch<'_> {
                 Delegated { id: thread.id.clone(), unread_reports: 0, watch: None, warning: None }
             }
             Some(brief) => {
-                self.start_run(&service, &thread, &brief, order).await.map_err(|error| Error {
+                self.start_run(&service, &thread, &brief, options).await.map_err(|error| Error {
                     message: format!("thread {} was opened, but has no brief: {error}", thread.id),
                     ..error
                 })?
@@ -58,15 +60,17 @@ impl Dispatch<'_> {
         Ok(opened)
     }
 
+    /// Starts a run on a thread that exists.
     pub async fn send(&self, thread: &ThreadId, text: &str) -> Result<Delegated> {
         brief::check(text)?;
         let (service, thread) = self.addressed_thread(thread).await?;
         let _events = service.events();
         self.check_budget(&service).await?;
-        self.start_run(&service, &thread, text, RunOrder::default()).await
+        self.start_run(&service, &thread, text, RunOptions::default()).await
     }
 
-    /// Returns why not. The pane of a thread that nobody watches is the user's to close.
+    /// Shows the thread in a new pane, and returns a warning if that fails. The pane of a thread that
+    /// nobody watches is the user's to close.
     pub(super) async fn show_in_pane(
         &self,
         tmux: Option<Tmux>,
@@ -74,10 +78,15 @@ impl Dispatch<'_> {
         is_watched: bool,
     ) -> Option<String> {
         let pane = match tmux?.show(thread, &self.caller.env).await {
-            Ok(pane) => Some(pane).filter(|_| is_watched)?,
+            Ok(pane) => pane,
             Err(cause) => return Some(format!("no pane was opened: {cause}")),
         };
-        self.hub.step(|registry| registry.give_pane(&self.caller.session, &thread.id, pane));
+        let session = &self.caller.session;
+        if is_watched
+            && !self.hub.step(|registry| control::add_pane(registry, session, &thread.id, &pane))
+        {
+            self.hub.finish_before_exit(pane::close(pane));
+        }
         None
     }
 
@@ -86,23 +95,21 @@ impl Dispatch<'_> {
         service: &Service,
         thread: &Thread,
         text: &str,
-        order: RunOrder,
+        options: RunOptions,
     ) -> Result<Delegated> {
         let Self { hub, client, caller } = self;
-        let (watch, prompt) =
-            hub.transact(|registry| registry.arm_run(*client, caller, thread, order))?;
-        tracing::info!(%watch, thread = %thread.id, "run armed");
-        match service.prompt(&thread.id, &prompt, text).await {
+        let armed =
+            hub.transact(|registry| run::arm(registry, *client, caller, thread, options))?;
+        tracing::info!(watch = %armed.watch(), thread = %thread.id, "run armed");
+        match service.prompt(&thread.id, &armed.prompt, text).await {
             Ok(()) => {
-                self.take_last_looks(
-                    hub.ask(|registry| registry.last_looks_before(&watch, caller)),
-                )
-                .await;
-                hub.step(|registry| registry.prompt_posted(&watch))
+                self.fetch_last_time(hub.ask(|registry| armed.last_fetches(registry, caller)))
+                    .await;
+                hub.step(|registry| armed.posted(registry))
             }
-            Err(Fault::InDoubt(_)) => hub.step(|registry| registry.prompt_in_doubt(&watch)),
+            Err(Fault::InDoubt(_)) => hub.step(|registry| armed.maybe_posted(registry)),
             Err(fault) => {
-                hub.step(|registry| registry.prompt_refused(&watch));
+                hub.step(|registry| armed.refused(registry));
                 Err(about(&thread.id)(fault))
             }
         }

@@ -1,8 +1,8 @@
 //! Finding and running a program with a caller's environment, directory and umask.
 
-pub mod census;
 pub mod children;
 mod group;
+pub mod list;
 pub mod other;
 mod tail;
 
@@ -25,7 +25,7 @@ use tokio::process::Command;
 use self::group::SIGNAL_EXIT_BASE;
 pub use self::group::{Finished, Group};
 pub use self::tail::PIPE_CAPACITY;
-use super::blocking::unless_stuck;
+use super::blocking::run_unless_stuck;
 
 /// The search path for a caller that has no `PATH`.
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
@@ -56,7 +56,7 @@ pub async fn launch<T: Send + 'static>(
 ) -> io::Result<T> {
     let own_env = Arc::clone(env);
     let own_dir = dir.to_owned();
-    unless_stuck((program, dir, env.get("PATH")), move || start(&own_env, &own_dir)).await
+    run_unless_stuck((program, dir, env.get("PATH")), move || start(&own_env, &own_dir)).await
 }
 
 /// Builds a command in a process group of its own, with no input or output, that sees only `env`.
@@ -68,7 +68,7 @@ fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
 }
 
 /// Builds the command that the user typed. Fails if its directory or its program is missing.
-pub fn of_words(words: &CommandLine, env: &Environment, dir: &Path) -> Result<Command> {
+pub fn user_command(words: &CommandLine, env: &Environment, dir: &Path) -> Result<Command> {
     // A spawn in a missing directory would blame the program.
     if let Err(cause) = dir.join(".").metadata() {
         return Err(spawn_error(&format!("a command in {}", quote::path(dir)), cause));

@@ -47,7 +47,7 @@ pub(crate) fn presence(process: &Process) -> io::Result<Presence> {
 }
 
 /// Waits until the process has ended.
-pub(crate) async fn end_of(process: &Process) {
+pub(crate) async fn wait_for_exit(process: &Process) {
     // The handle is opened before the check, so that it cannot be that of a later process.
     let mut exit = platform::exit_handle(pid(process.id)).ok().and_then(register);
     while !matches!(presence(process), Ok(Presence::Ended)) {

@@ -7,7 +7,7 @@ use thatch_core::opencode::ask::{Answer, Ask, AskKind};
 use crate::ui::person::Person;
 
 /// Asks the person to answer `ask`. Returns `None` if they leave it open.
-pub fn put(person: &mut Person, ask: &Ask) -> Option<Answer> {
+pub fn prompt(person: &mut Person, ask: &Ask) -> Option<Answer> {
     let label = quote::name(&ask.label);
     if ask.kind == AskKind::Form {
         person.tell(format!("The thread has a form, {label}. Ctrl-D leaves it open."));

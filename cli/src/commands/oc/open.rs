@@ -74,7 +74,7 @@ fn parse_rules(text: &str) -> serde_json::Result<Value> {
 
 impl NewThread {
     /// Builds the request, and reads stdin if the brief asks for that.
-    pub fn order(self, client: &Client) -> Result<Open> {
+    pub fn into_request(self, client: &Client) -> Result<Open> {
         let Self { model, variant, title, work: Work { dir, permissions, note, brief } } = self;
         let brief = text::gather(&brief, client.ui)?;
         let dir = dir.unwrap_or_default().into();
@@ -90,7 +90,7 @@ pub fn open(client: &mut Client, open: Open) -> Result<Box<Delegated>> {
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
-        let request = Open { pane: self.pane, ..self.thread.order(client)? };
+        let request = Open { pane: self.pane, ..self.thread.into_request(client)? };
         let thread = open(client, request)?;
         client.ui.result(&thread, || thread.id.to_string())?;
         output::receipt(client, &thread);

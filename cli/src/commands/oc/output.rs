@@ -39,8 +39,9 @@ pub fn receipt(client: &Client, Delegated { id, unread_reports, watch, warning }
 /// Prints the reports in a wake-up. As JSON each run is one line, and so is each run of a fan-out.
 pub fn print_reports(client: &Client, wake_up: &WakeUp) -> Result<()> {
     let lines = wake_up.events.iter().flat_map(|event| {
-        let members = event.fan.iter().flat_map(|fan| &fan.runs).map(|member| json!(member));
-        event.run.iter().map(|run| json!(run)).chain(members)
+        let members =
+            event.detail.fan().into_iter().flat_map(|fan| &fan.runs).map(|member| json!(member));
+        event.detail.run().into_iter().map(|run| json!(run)).chain(members)
     });
     client.ui.results(lines, || wake_up.text.clone())
 }

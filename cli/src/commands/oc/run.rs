@@ -28,29 +28,29 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
-        let order = Open { private: true, ..self.thread.order(client)? };
+        let order = Open { private: true, ..self.thread.into_request(client)? };
         let watch = open(client, order)?.watch.ok_or_else(unexpected_reply)?.view;
-        let heir = std::mem::replace(&mut client.caller.session, watch.session);
+        let own_session = std::mem::replace(&mut client.caller.session, watch.session);
         let wait =
             |timeout| Request::Wait(Wait { ids: vec![watch.id.clone()], all: false, timeout });
         loop {
             client.ui.waiting(&watch.target);
             let wake_up = wait::await_report(client, wait)?;
             let latest =
-                wake_up.events.iter().rev().find_map(|event| Some((event, event.run.as_deref()?)));
+                wake_up.events.iter().rev().find_map(|event| Some((event, event.detail.run()?)));
             let (event, report) = latest.ok_or_else(unexpected_reply)?;
             if report.outcome != Outcome::Blocked {
                 client.ui.result(report, || answer(report))?;
-                tell_outcome(client.ui, event, report);
+                print_outcome(client.ui, event, report);
                 return Ok(event.outcome.into());
             }
             client.acknowledge(&wake_up);
             if !put_to_person(client, report) {
                 // The run has to outlive this command for anyone to answer it.
-                client.call(&Request::HandOver { watch: watch.id, to: heir.clone() })?;
+                client.call(&Request::HandOver { watch: watch.id, to: own_session.clone() })?;
                 client.ui.result(report, String::new)?;
                 client.ui.verdict(event.outcome, &format!("{} needs an answer", event.target));
-                let wait = heir.command(format!("oc wait {}", report.thread));
+                let wait = own_session.command(format!("oc wait {}", report.thread));
                 client
                     .ui
                     .remark(format!("{}\nThen collect the run with: {wait}", report.open_asks()));
@@ -64,7 +64,8 @@ impl Args {
 /// OpenCode did not take the answer.
 fn put_to_person(client: &mut Client, report: &RunReport) -> bool {
     let Some(open) = report.asks.iter().flatten().next() else { return false };
-    let Some(answer) = client.ui.person().and_then(|mut person| ask::put(&mut person, open)) else {
+    let Some(answer) = client.ui.person().and_then(|mut person| ask::prompt(&mut person, open))
+    else {
         return false;
     };
     let reply = Request::OcReply { thread: report.thread.clone(), ask: open.id.clone(), answer };
@@ -74,15 +75,18 @@ fn put_to_person(client: &mut Client, report: &RunReport) -> bool {
     true
 }
 
-/// A pipe gets the answer as it is; a terminal gets none of its control codes.
+/// Returns the answer for stdout. A pipe gets it as it is, and a terminal gets none of its control
+/// codes.
 fn answer(report: &RunReport) -> String {
     let answer = report.answer.clone().unwrap_or_default();
     if io::stdout().is_terminal() { quote::printable(&answer) } else { answer }
 }
 
-fn tell_outcome(ui: &Ui, event: &Event, report: &RunReport) {
+fn print_outcome(ui: &Ui, event: &Event, report: &RunReport) {
     let cause = report.error.as_ref().or(report.digest.is_none().then_some(&event.summary));
     let cause = cause.map(|cause| format!(": {cause}")).unwrap_or_default();
     ui.verdict(event.outcome, &format!("{}{cause}", report.thread));
-    report.digest.iter().for_each(|digest| ui.remark(digest));
+    if let Some(digest) = &report.digest {
+        ui.remark(digest);
+    }
 }

@@ -6,7 +6,7 @@ use thatch_core::protocol::request::{Request, Wait};
 use thatch_core::{Code, Error, Result};
 
 use super::output;
-use crate::client::{Client, reply, watch_is_kept};
+use crate::client::{Client, hint_watch_is_kept, reply};
 use crate::completion;
 use crate::exit::Exit;
 
@@ -42,14 +42,14 @@ impl Args {
             return Ok(record.outcome.into());
         }
         let request = |timeout| Request::OcWait(Wait { ids: ids.clone(), all, timeout });
-        let wake_up = await_report(client, request).map_err(watch_is_kept)?;
+        let wake_up = await_report(client, request).map_err(hint_watch_is_kept)?;
         output::print_reports(client, &wake_up)?;
         client.acknowledge(&wake_up);
         Ok(wake_up.outcome.into())
     }
 }
 
-/// None if the first settle since then is still to come.
+/// Gets the report of what has settled since then, unless the first such run is still in flight.
 fn record(client: &mut Client, ids: &[Delegation], since: Time) -> Result<Option<WakeUp>> {
     let [Delegation::Thread(thread)] = ids else {
         return Err(Error::new(Code::Usage, "--since takes exactly one thread"));
@@ -57,8 +57,8 @@ fn record(client: &mut Client, ids: &[Delegation], since: Time) -> Result<Option
     reply!(client.call(&Request::OcRecord { thread: thread.clone(), since })?, Reply::Record)
 }
 
-/// The next wake-up that holds a report. One that only says the service is out of sight is
-/// passed on as a warning, since the run may well go on.
+/// Waits for the next wake-up that holds a report. One that only says that the service is
+/// unreachable is passed on as a warning, since the run may well go on.
 pub fn await_report(
     client: &mut Client,
     request: impl Fn(Option<Period>) -> Request,
@@ -68,7 +68,9 @@ pub fn await_report(
         if wake_up.events.iter().any(Event::is_report) {
             return Ok(wake_up);
         }
-        wake_up.events.iter().for_each(|event| client.ui.warn(&event.summary));
+        for event in &wake_up.events {
+            client.ui.warn(&event.summary);
+        }
         client.acknowledge(&wake_up);
     }
 }

@@ -5,7 +5,7 @@ use thatch_core::Result;
 use thatch_core::base::text::relative;
 use thatch_core::base::time::Period;
 use thatch_core::github::pace;
-use thatch_core::protocol::reply::{WatchDetail, WatchState};
+use thatch_core::protocol::reply::{Schedule, WatchDetail, WatchState};
 use thatch_core::protocol::request::Create;
 
 use crate::client::Client;
@@ -56,24 +56,27 @@ impl Args {
     }
 }
 
-fn describe(WatchDetail { view, next_poll, poll, spec, .. }: &WatchDetail) -> String {
+fn describe(WatchDetail { view, next_poll, poll, description, .. }: &WatchDetail) -> String {
     if view.state == WatchState::Ended {
         return format!("The watch has already ended: {}\n", view.status);
     }
     let now = now();
-    let adaptive =
-        if spec.github_query().is_some() { pace::DESCRIPTION } else { "less often as it ages" };
+    let adaptive = if description.schedule == Schedule::Github {
+        pace::DESCRIPTION
+    } else {
+        "less often as it ages"
+    };
     let cadence = poll.map_or(adaptive.to_owned(), |poll| format!("every {poll}"));
     let first_poll = match *next_poll {
         Some(next) if next > now => relative(next, now),
         _ => "now".to_owned(),
     };
     let expiry = relative(view.deadline, now);
-    let schedule = match (spec.is_pushed(), view.working) {
+    let schedule = match (description.schedule == Schedule::Announced, view.working) {
         (_, true) => "It does not expire while it runs".to_owned(),
         (true, _) => format!("A change is noticed at once; expires {expiry}"),
         _ => format!("First poll {first_poll}, then {cadence}; expires {expiry}"),
     };
-    let remarks: String = spec.remarks().iter().map(|remark| format!("{remark}\n")).collect();
+    let remarks: String = description.notes.iter().map(|remark| format!("{remark}\n")).collect();
     format!("Watching {} ({})\n{remarks}{schedule}.\n", view.target, view.status)
 }

@@ -3,7 +3,7 @@ use thatch_core::Result;
 use thatch_core::base::id::WatchId;
 use thatch_core::base::quote;
 use thatch_core::base::text::{count, relative};
-use thatch_core::protocol::reply::{Reply, WatchDetail, WatchState};
+use thatch_core::protocol::reply::{Reply, Schedule, WatchDetail, WatchState};
 use thatch_core::protocol::request::Request;
 
 use crate::client::{Client, reply};
@@ -28,7 +28,7 @@ impl Args {
 }
 
 fn render(
-    WatchDetail { view, outcome, next_poll, poll, while_pids, pending, spec }: &WatchDetail,
+    WatchDetail { view, outcome, next_poll, poll, while_pids, pending, description, .. }: &WatchDetail,
 ) -> String {
     let now = now();
     let mut lines = vec![
@@ -38,18 +38,19 @@ fn render(
     ];
     lines.extend(outcome.map(|outcome| ("outcome", outcome.to_string())));
     lines.push(("status", view.status.clone()));
-    lines.extend(spec.details());
+    lines.extend(description.details.iter().map(|(label, fact)| (label.as_str(), fact.clone())));
     lines.extend(while_pids.iter().map(|process| ("only while", process.to_string())));
     lines.extend(view.note.as_deref().map(|note| ("note", quote::printable(note))));
     lines.push(("created", relative(view.created, now)));
     lines.extend(poll.map(|poll| ("polled every", poll.to_string())));
-    lines.extend(
-        next_poll.filter(|_| !spec.is_pushed()).map(|next| ("next poll", relative(next, now))),
-    );
-    lines.extend(
-        (view.state != WatchState::Ended && !view.working)
-            .then(|| ("expires", relative(view.deadline, now))),
-    );
-    lines.extend((*pending > 0).then(|| ("unread", count(*pending, "event"))));
+    if description.schedule != Schedule::Announced {
+        lines.extend(next_poll.map(|next| ("next poll", relative(next, now))));
+    }
+    if view.state != WatchState::Ended && !view.working {
+        lines.push(("expires", relative(view.deadline, now)));
+    }
+    if *pending > 0 {
+        lines.push(("unread", count(*pending, "event")));
+    }
     fields(&lines)
 }

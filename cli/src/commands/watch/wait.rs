@@ -5,7 +5,7 @@ use thatch_core::base::id::WatchId;
 use thatch_core::base::time::Period;
 use thatch_core::protocol::request::{Request, Wait};
 
-use crate::client::{Client, watch_is_kept};
+use crate::client::{Client, hint_watch_is_kept};
 use crate::completion;
 use crate::exit::Exit;
 
@@ -32,7 +32,7 @@ impl Args {
         client.set_timeout(timeout);
         client.ui.waiting_for_ids(&ids, "the next wake-up");
         let request = |timeout| Request::Wait(Wait { ids: ids.clone(), all, timeout });
-        let wake_up = client.wait(request).map_err(watch_is_kept)?;
+        let wake_up = client.wait(request).map_err(hint_watch_is_kept)?;
         client.ui.result(&wake_up, || wake_up.text.clone())?;
         client.acknowledge(&wake_up);
         Ok(wake_up.outcome.into())

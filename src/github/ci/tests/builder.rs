@@ -9,7 +9,7 @@ use crate::github::ci::wanted::Wanted;
 use crate::github::clock::Clock;
 use crate::github::names::{CheckId, Link, RunId, Word, WorkflowId};
 use crate::github::pull::{Approval, MergeState, Pull, PullState};
-use crate::github::state::{GitHubState, Past};
+use crate::github::state::{EarlierCommits, GitHubState};
 use crate::github::target::Target;
 
 pub const START: Time = Time::from_unix_millis(1_800_000_000_000);
@@ -42,7 +42,7 @@ pub fn github() -> GitHubState {
         has_conflict: Some(false),
         approval: Approval::Pending,
         approvals: None,
-        is_objection_outdated: false,
+        is_change_request_outdated: false,
         merge_state: MergeState::Clean,
         must_resolve_threads: false,
         description: Default::default(),
@@ -168,6 +168,9 @@ impl GitHubState {
 
     /// Latest first.
     pub(super) fn preceded_by<const N: usize>(self, earlier: [Self; N]) -> Self {
-        Self { past: Past::Read(earlier.map(|github| github.commit.unwrap()).into()), ..self }
+        Self {
+            past: EarlierCommits::Read(earlier.map(|github| github.commit.unwrap()).into()),
+            ..self
+        }
     }
 }

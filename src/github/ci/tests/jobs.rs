@@ -78,7 +78,7 @@ fn a_job_that_waits_for_a_reviewer_needs_action_and_one_that_waits_for_a_timer_i
     let held = |jobs: &[_], pending: &[Deployment]| {
         let (seen, rules) = (github().run("CI push", "waiting", jobs), Rules::default());
         let mut held = seen.clone();
-        held.commit().set_pending(RunId(0), pending, &Criteria::of(&seen, &rules));
+        held.commit().set_pending_deployments(RunId(0), pending, &Criteria::of(&seen, &rules));
         plainly(held)
     };
     let reviewer = Deployment { has_reviewers: true, timer_ends: None };

@@ -10,7 +10,7 @@ use crate::github::ci::check::Origin;
 use crate::github::ci::commit::Commit;
 use crate::github::ci::run::Run;
 use crate::github::names::RunId;
-use crate::github::state::Past;
+use crate::github::state::EarlierCommits;
 use crate::tests::random::{for_each_seed, only_seed};
 
 const HISTORIES: u64 = 4000;
@@ -169,8 +169,7 @@ fn a_run_that_only_skips_and_supplies_no_wanted_or_usual_name_never_turns_anythi
         jobs.retain(|(job, _)| !wanted.contains(&&job.into()));
         let has_same_trigger =
             |run: &Run| run.name.as_str() == workflow && run.event.as_str() == event;
-        let is_usual =
-            matches!(&github.past, Past::Read(all) if all[0].runs.iter().any(has_same_trigger));
+        let is_usual = matches!(&github.past, EarlierCommits::Read(all) if all[0].runs.iter().any(has_same_trigger));
         (!is_usual).then_some(Extra { workflow, event, state: "skipped", jobs })
     });
 }

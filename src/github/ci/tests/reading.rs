@@ -43,7 +43,7 @@ fn a_run_is_asked_for_alone_if_the_list_lacks_it_or_disagrees() {
     let mut three = (0..3).fold(github(), |github, _| github.run("CI push", "success", PASSED));
     let known = three.commit().runs.clone();
     let listed = [known[0].clone(), Run { conclusion: None, ..known[1].clone() }];
-    assert_eq!(three.commit().runs_in_dispute(&listed), [RunId(1), RunId(2)]);
+    assert_eq!(three.commit().runs_unconfirmed_by_list(&listed), [RunId(1), RunId(2)]);
 }
 
 #[test]

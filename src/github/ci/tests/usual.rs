@@ -4,7 +4,7 @@ use super::*;
 use crate::github::ci::check::Origin;
 use crate::github::ci::rules::CallingJob;
 use crate::github::names::{AppId, CheckId, RunId};
-use crate::github::state::Past;
+use crate::github::state::EarlierCommits;
 
 const FINAL: Judgement = Judgement::Final(Green);
 
@@ -56,7 +56,7 @@ fn it_takes_two_commits_with_results_and_a_report_on_each_of_the_last_three() {
     assert_eq!(at_first(ci().preceded_by([cov(), github(), cov()])), settling(220));
     assert_eq!(at_first(ci().preceded_by([cov(), cov(), ci()])), FINAL);
     assert_eq!(at_first(ci().preceded_by([cov(), cov(), cov(), ci()])), settling(220));
-    assert_eq!(at_first(GitHubState { past: Past::Unreadable, ..ci() }), settling(103));
+    assert_eq!(at_first(GitHubState { past: EarlierCommits::Unreadable, ..ci() }), settling(103));
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_skip_for_an_event_that_recurs_is_not_usual_and_answers_for_nothing_that_is(
 #[test]
 fn green_says_so_if_the_past_could_not_be_read() {
     assert_eq!(
-        said(Rules::default(), GitHubState { past: Past::Unreadable, ..ci() }),
+        said(Rules::default(), GitHubState { past: EarlierCommits::Unreadable, ..ci() }),
         "CI passed (1 passed); could not read what usually reports"
     );
 }
@@ -140,9 +140,9 @@ fn the_past_is_read_once_for_a_commit_and_a_failure_is_tried_three_times() {
     let rules = Rules::default();
     let is_needed = |fetches: Vec<GitHubState>, next: GitHubState| {
         let last = (!fetches.is_empty()).then(|| track(&rules, fetches));
-        Tracker::needs_the_past(last.as_ref(), &next, next.commit.as_ref().unwrap(), &rules)
+        Tracker::needs_earlier_commits(last.as_ref(), &next, next.commit.as_ref().unwrap(), &rules)
     };
-    let failure = GitHubState { past: Past::Unreadable, ..ci() };
+    let failure = GitHubState { past: EarlierCommits::Unreadable, ..ci() };
     assert!(is_needed(vec![], ci().status("slow", LIVE)));
     assert!(!is_needed(vec![], github()) && !is_needed(vec![], ci().status("a", "failure")));
     assert!(!is_needed(vec![ci().preceded_by([]), ci()], ci()));

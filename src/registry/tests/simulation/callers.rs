@@ -52,7 +52,7 @@ impl World {
         self.ledger.called(caller);
         self.step(|it| {
             let client = it.connect();
-            it.enter(client, caller, &Request::Inbox);
+            it.begin_request(client, caller, &Request::Inbox);
             client
         })
     }
@@ -62,7 +62,7 @@ impl World {
         self.ledger.resumed(&caller);
         self.step(|it| {
             let client = it.connect();
-            it.enter(client, &caller, &Request::SessionResume);
+            it.begin_request(client, &caller, &Request::SessionResume);
             it.resume(&caller);
         })
     }

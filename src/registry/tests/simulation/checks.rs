@@ -7,7 +7,7 @@ use super::ledger::Kept;
 use super::world::World;
 use crate::base::id::{EnvironmentId, WatchId};
 use crate::registry::FetchTask;
-use crate::registry::timers::Timer;
+use crate::registry::Timer;
 use crate::source::event_type::EventType;
 
 impl World {
@@ -17,12 +17,12 @@ impl World {
     }
 
     /// Promise 3: an active watch expires only after a look, or one that hangs.
-    pub fn check_last_looks(&self) {
+    pub fn check_last_fetches(&self) {
         for id in self.registry.pollers.keys().filter(|id| self.has_expired(id)) {
             let truth = &self.ledger.watches[id];
-            let hangs = self.flight.looks.contains_key(id) || self.flight.posts.contains_key(id);
+            let hangs = self.flight.fetches.contains_key(id) || self.flight.posts.contains_key(id);
             assert!(
-                hangs || self.flight.stops.contains(id) || truth.last_look >= Some(truth.deadline),
+                hangs || self.flight.stops.contains(id) || truth.last_fetch >= Some(truth.deadline),
                 "{id} expired with no last look"
             );
         }
@@ -33,7 +33,7 @@ impl World {
         let soon = self.now + period("5m");
         for id in self.registry.pollers.keys() {
             let poll = self.registry.timers.get(&Timer::Poll(id.clone()));
-            let is_tended = self.flight.looks.contains_key(id)
+            let is_tended = self.flight.fetches.contains_key(id)
                 || self.flight.holds(id)
                 || poll.is_some_and(|poll| poll <= soon);
             assert!(is_tended, "nothing will look at {id}");

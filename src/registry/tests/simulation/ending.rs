@@ -15,7 +15,7 @@ impl World {
         while self.go_on_starting().is_some() || !self.starters.is_empty() {}
         while self.finish_create().or_else(|| self.finish_post()).is_some() {}
         for _ in 0..2000 {
-            while self.finish_look().is_some() {}
+            while self.finish_fetch().is_some() {}
             self.finish_deliveries();
             while self.finish_waiter().is_some() {}
             if self.registry.store.watches().all(|watch| !watch.is_live()) {
@@ -48,7 +48,7 @@ impl World {
     }
 
     fn finish_deliveries(&mut self) {
-        while self.answer_sense().or_else(|| self.finish_push()).is_some() {}
+        while self.answer_check().or_else(|| self.finish_push()).is_some() {}
     }
 
     fn collect_the_rest(&mut self) {
@@ -82,11 +82,11 @@ impl World {
         for _day in 0..2 {
             self.pass("25h");
         }
-        let Registry { store, pollers, waiters, leases, owners, gates, starting, .. } =
+        let Registry { store, pollers, waiters, inbox, owners, gates, starting, .. } =
             &self.registry;
         assert_eq!((store.watches().next(), store.events().next()), (None, None));
         assert_eq!(store.sessions().count() + pollers.len(), 0);
-        assert_eq!(waiters.len() + leases.len() + owners.len() + starting.len(), 0);
+        assert_eq!(waiters.count() + inbox.holders() + owners.len() + starting.len(), 0);
         assert!(gates.keys().eq(self.ledger.routes.keys()));
         assert!(self.journal.watches.is_empty() && self.journal.events.is_empty());
         assert_eq!(self.registry.next_timer(), None);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::callers::SESSIONS;
 use super::world::{World, fault, pick};
-use crate::agent::route::{HostState, Route, Sensed, gone};
+use crate::agent::route::{HostReply, HostState, Route, gone};
 use crate::base::id::{ClientId, EventId, SessionId, WakeId};
 use crate::event::WakeUp;
 use crate::registry::Destination;
@@ -15,7 +15,7 @@ pub struct Host {
     /// It was stopped, and has had no turn since.
     is_stopped: bool,
     /// It can be asked what it is doing, and what it has.
-    is_sensed: bool,
+    can_be_checked: bool,
     is_closed: bool,
     /// The route that its session chose.
     pub route: Option<Route>,
@@ -41,7 +41,7 @@ impl World {
                 _ => None,
             };
             let session: SessionId = name.parse().unwrap();
-            let host = Host { is_sensed: name == "claude:a", route, ..Host::default() };
+            let host = Host { can_be_checked: name == "claude:a", route, ..Host::default() };
             self.hosts.insert(session.clone(), host);
             self.choose_route(&session);
         }
@@ -79,8 +79,8 @@ impl World {
         (host.state, host.is_closed) = (state, false);
         host.is_stopped =
             session.is_agent() && (state == Aborted || (host.is_stopped && state != Busy));
-        if host.is_sensed {
-            return self.step(|it| it.alert(session));
+        if host.can_be_checked {
+            return self.step(|it| it.host_changed(session));
         }
         // It says so again until a broker has taken it.
         let caller = self.caller(session);
@@ -89,10 +89,10 @@ impl World {
 
     /// The host that can be asked is closed, for long enough that it may be taken for dead.
     pub fn stay_closed(&mut self) -> Option<()> {
-        self.hosts.values_mut().for_each(|host| host.is_closed = host.is_sensed);
+        self.hosts.values_mut().for_each(|host| host.is_closed = host.can_be_checked);
         for _ in 0..7 {
             self.pass("30s")?;
-            self.answer_sense();
+            self.answer_check();
         }
         Some(())
     }
@@ -100,7 +100,7 @@ impl World {
     /// Promise 5, and that a route runs in the environment of its choice.
     pub fn hand_over(&mut self, destination: Option<Destination>, wake_up: WakeUp) {
         let (session, host) = (wake_up.session.clone(), &self.hosts[&wake_up.session]);
-        let is_open = match host.is_sensed {
+        let is_open = match host.can_be_checked {
             true => self.flight.just_idle.as_ref() == Some(&session),
             false => host.state == HostState::Idle && !host.is_stopped,
         };
@@ -118,11 +118,11 @@ impl World {
         host.wake_ups.insert(wake_up.id.clone());
         let is_new =
             wake_up.events.iter().filter(|event| !host.events.insert(event.id)).count() == 0;
-        assert!(is_new || !host.is_sensed, "twice to a host that could have been asked");
+        assert!(is_new || !host.can_be_checked, "twice to a host that could have been asked");
     }
 
-    pub fn answer_sense(&mut self) -> Option<()> {
-        let (session, doubt) = self.flight.senses.pop()?;
+    pub fn answer_check(&mut self) -> Option<()> {
+        let (session, doubt) = self.flight.checks.pop()?;
         let (is_failing, host) = (self.one_in(8), &self.hosts[&session]);
         let sensed = match doubt {
             _ if host.is_closed => {
@@ -130,18 +130,18 @@ impl World {
                 Err(gone("closed"))
             }
             _ if is_failing => Err(fault()),
-            Some(id) if host.wake_ups.contains(&id) => Ok(Sensed::Received),
-            _ => Ok(Sensed::Is(host.state)),
+            Some(id) if host.wake_ups.contains(&id) => Ok(HostReply::Received),
+            _ => Ok(HostReply::State(host.state)),
         };
-        if sensed == Ok(Sensed::Received) {
+        if sensed == Ok(HostReply::Received) {
             let unread =
                 self.registry.store.inbox(&session).filter(|it| host.events.contains(&it.id));
             WakeUp::of(unread.cloned().collect(), self.now)
                 .inspect(|it| self.ledger.acknowledged(it));
         }
         self.flight.just_idle =
-            (sensed == Ok(Sensed::Is(HostState::Idle))).then(|| session.clone());
-        self.step(|it| it.sensed(&session, sensed))
+            (sensed == Ok(HostReply::State(HostState::Idle))).then(|| session.clone());
+        self.step(|it| it.host_checked(&session, sensed))
     }
 
     /// It arrives or not, and the route may not learn that it did.

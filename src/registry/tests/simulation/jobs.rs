@@ -5,7 +5,7 @@ use super::ledger::{JobState, Work};
 use super::world::{World, pick};
 use crate::base::id::WatchId;
 use crate::source::Reading;
-use crate::source::job::{End, Ending, Job, JobReading, Stage};
+use crate::source::job::{self, End, Ending, JobReading, Stage};
 
 /// A command that was told to start a job.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,12 +18,12 @@ pub enum Starter {
 }
 
 impl World {
-    pub fn enlist_job(&mut self) -> Option<()> {
-        let job = Job { words: ["x"].into_iter().collect(), ..Job::default() };
+    pub fn register_job(&mut self) -> Option<()> {
+        let job = job::Spec { words: ["x"].into_iter().collect(), ..job::Spec::default() };
         let (client, draft) = self.admit(job.into(), Work::Job(JobState::Unclaimed))?;
         let id = draft.watch.id.clone();
         self.flight.starts.insert(id.clone(), client);
-        match self.transact(|it| it.enlist(client, draft))? {
+        match self.transact(|it| it.register_work(client, draft))? {
             Ok(_) => drop(self.starters.insert(id, Starter::Starting)),
             Err(_) => drop(self.flight.starts.remove(&id)),
         }
@@ -50,7 +50,7 @@ impl World {
             // It may be telling a later broker.
             Starter::Reporting => {
                 self.flight.starts.remove(&id);
-                let first = self.may_fail(&id).map(|()| self.look_at_job(&id));
+                let first = self.may_fail(&id).map(|()| self.fetch_job(&id));
                 let _ = self.step(|it| it.work_started(&id, first))?;
             }
         }
@@ -67,7 +67,7 @@ impl World {
         }
     }
 
-    pub fn look_at_job(&mut self, id: &WatchId) -> Reading {
+    pub fn fetch_job(&mut self, id: &WatchId) -> Reading {
         let (at, truth) = (self.now, self.ledger.truth(id));
         let ended = |how| Stage::Ended(End { how, took: period("1s"), at });
         let stage = match truth.job().unwrap() {

@@ -8,16 +8,25 @@ use crate::Result;
 use crate::agent::caller::Caller;
 use crate::base::id::{ClientId, Delegation, FanId, SessionId, ThreadId, WatchId};
 use crate::base::time::{Period, Time};
+use crate::delegation::control;
+use crate::delegation::fan::{self, ArmedFan, Plan};
+use crate::delegation::run::{self, ArmedRun, RunOptions};
 use crate::opencode::Thread;
-use crate::opencode::model::Choice;
+use crate::opencode::model::ModelChoice;
 use crate::protocol::oc::Fanout;
-use crate::registry::{Lineup, Registry, RunOrder};
+use crate::registry::Registry;
 use crate::source::{Reading, Source};
 
 pub struct Post {
     caller: Caller,
+    armed: Armed,
     /// The watch is saved, so the prompts are on their way.
     pub is_sent: bool,
+}
+
+enum Armed {
+    Run(ArmedRun),
+    Fan(ArmedFan),
 }
 
 impl World {
@@ -43,29 +52,30 @@ impl World {
 
     fn send(&mut self, caller: Caller, thread: ThreadId, private: bool) -> Option<()> {
         let found: Thread = serde_json::from_value(json!({"id": thread, "time": {}})).unwrap();
-        let order = RunOrder { private, note: None };
+        let request = RunOptions { private, note: None };
         self.arm(caller, (&thread).into(), |registry, client, caller| {
-            Ok(registry.arm_run(client, caller, &found, order)?.0)
+            run::arm(registry, client, caller, &found, request).map(Armed::Run)
         })
     }
 
     pub fn fan_out(&mut self) -> Option<()> {
         let model = |n| serde_json::from_value(json!({"id": format!("m{n}"), "providerID": "p"}));
-        let models: Vec<Choice> = (0..self.random.u8(1..4)).map(|n| model(n).unwrap()).collect();
+        let models: Vec<ModelChoice> =
+            (0..self.random.u8(1..4)).map(|n| model(n).unwrap()).collect();
         let judge = self.random.bool().then(|| model(9).unwrap());
         let fanout = Fanout {
             brief: "go".to_owned(),
-            models: models.iter().map(Choice::to_string).collect(),
-            judge: judge.as_ref().map(Choice::to_string),
+            models: models.iter().map(ModelChoice::to_string).collect(),
+            judge: judge.as_ref().map(ModelChoice::to_string),
             ..Fanout::default()
         };
-        let id = self.transact(|it| it.number_fan(&models, FanId::default()))?.ok()?;
+        let id = self.transact(|it| fan::number(it, &models, FanId::default()))?.ok()?;
         assert!(self.watches_on(&Delegation::Fan(id)).is_empty(), "{id} is used twice");
         let members = models.into_iter().map(|model| (model, None)).collect();
-        let (lineup, caller) =
-            (Lineup { id, directory: "/".to_owned(), members, judge }, self.any_caller());
+        let (plan, caller) =
+            (Plan { id, directory: "/".to_owned(), members, judge }, self.any_caller());
         self.arm(caller, Delegation::Fan(id), |registry, client, caller| {
-            Ok(registry.arm_fan(client, caller, &fanout, lineup)?.0)
+            fan::arm(registry, client, caller, &fanout, plan).map(Armed::Fan)
         })
     }
 
@@ -73,21 +83,25 @@ impl World {
         &mut self,
         caller: Caller,
         target: Delegation,
-        input: impl FnOnce(&mut Registry, ClientId, &Caller) -> Result<WatchId>,
+        input: impl FnOnce(&mut Registry, ClientId, &Caller) -> Result<Armed>,
     ) -> Option<()> {
-        let (client, mut armed) = (self.enter(&caller)?, None);
+        let (client, mut watch_id) = (self.enter(&caller)?, None);
         let saved = self.run(true, |registry, ledger, flight| {
-            let id = input(registry, client, &caller)?;
+            let armed = input(registry, client, &caller)?;
+            let id = match &armed {
+                Armed::Run(run) => run.watch().clone(),
+                Armed::Fan(fan) => fan.watch().clone(),
+            };
             let watch = registry.store.watch(&id).unwrap();
             let truth = truth_of(&caller, target, &watch.session, &watch.source, registry.now);
             ledger.watches.insert(id.clone(), truth);
-            flight.posts.insert(id.clone(), Post { caller, is_sent: false });
-            armed = Some(id);
+            flight.posts.insert(id.clone(), Post { caller, armed, is_sent: false });
+            watch_id = Some(id);
             Ok(())
         })?;
         match saved {
-            Ok(()) => self.flight.posts.get_mut(&armed?)?.is_sent = true,
-            Err(_) => drop(self.flight.posts.remove(&armed?)),
+            Ok(()) => self.flight.posts.get_mut(&watch_id?)?.is_sent = true,
+            Err(_) => drop(self.flight.posts.remove(&watch_id?)),
         }
         Some(())
     }
@@ -98,35 +112,38 @@ impl World {
         let states = self.land_prompts(&id, is_fan);
         let is_posted = !is_fan && states[0] != RunState::Missed && !self.one_in(5);
         if is_posted {
-            self.take_last_looks_before(&id)?;
+            self.last_fetches_before(&id)?;
         }
-        self.flight.posts.remove(&id);
-        let is_answered = if is_fan {
-            let start = |state| if state == RunState::Refused { Err(fault()) } else { Ok(()) };
-            let starts: Vec<_> = states.into_iter().map(start).collect();
-            self.step(|it| it.fan_posted(&id, &starts))?.is_ok()
-        } else if is_posted {
-            self.step(|it| it.prompt_posted(&id))?.is_ok()
-        } else if states[0] == RunState::Missed && self.random.bool() {
-            return self.step(|it| it.prompt_refused(&id));
-        } else {
-            self.step(|it| it.prompt_in_doubt(&id))?.is_ok()
+        let is_answered = match self.flight.posts.remove(&id)?.armed {
+            Armed::Fan(fan) => {
+                let start = |state| if state == RunState::Refused { Err(fault()) } else { Ok(()) };
+                let starts: Vec<_> = states.into_iter().map(start).collect();
+                self.step(|it| fan.posted(it, &starts))?.is_ok()
+            }
+            Armed::Run(run) if is_posted => self.step(|it| run.posted(it))?.is_ok(),
+            Armed::Run(run) if states[0] == RunState::Missed && self.random.bool() => {
+                return self.step(|it| run.refused(it));
+            }
+            Armed::Run(run) => self.step(|it| run.maybe_posted(it))?.is_ok(),
         };
         self.ledger.truth(&id).is_promised |= is_answered;
         Some(())
     }
 
     /// A send may replace an earlier watch only if that one's end could not be read.
-    fn take_last_looks_before(&mut self, id: &WatchId) -> Option<()> {
-        for task in self.registry.last_looks_before(id, &self.flight.posts[id].caller) {
+    fn last_fetches_before(&mut self, id: &WatchId) -> Option<()> {
+        let Post { caller, armed: Armed::Run(armed), .. } = &self.flight.posts[id] else {
+            unreachable!()
+        };
+        for task in armed.last_fetches(&self.registry, caller) {
             let Source::Run(run) = &task.source else { unreachable!() };
             let has_ended = self.ledger.watches[&task.watch].runs()[0].state != RunState::Running;
             if !has_ended || self.may_fail(&task.watch).is_err() {
                 self.ledger.truth(&task.watch).may_be_cancelled = true;
                 continue;
             }
-            let look = Reading::Run(self.look_at_run(&task.watch, run));
-            self.step(|it| it.last_looked(&task.watch, look))?;
+            let fetch = Reading::Run(self.fetch_run(&task.watch, run));
+            self.step(|it| it.end_if_finished(&task.watch, fetch))?;
         }
         Some(())
     }
@@ -138,16 +155,16 @@ impl World {
         let asked: Vec<_> =
             watches.iter().map(|id| self.ledger.watches[id].may_be_cancelled).collect();
         self.flight.stops = watches.clone();
-        let begun = self.step(|it| it.begin_stop(&session, &target))?;
+        let begun = self.step(|it| control::begin_stop(it, &session, &target))?;
         watches.iter().for_each(|id| self.ledger.truth(id).may_be_cancelled = true);
-        let is_done =
-            begun.is_ok() && self.transact(|it| Ok(it.stop(&session, &target, false)))?.is_ok();
+        let is_done = begun.is_ok()
+            && self.transact(|it| Ok(control::finish_stop(it, &session, &target, false)))?.is_ok();
         self.flight.stops.clear();
         if !is_done {
             for (id, was_asked) in watches.iter().zip(asked) {
                 self.ledger.truth(id).may_be_cancelled = was_asked;
             }
-            self.step(|it| it.stop_failed(&session, &target))?;
+            self.step(|it| control::abort_stop(it, &session, &target))?;
         }
         Some(())
     }

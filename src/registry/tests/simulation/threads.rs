@@ -58,7 +58,7 @@ impl World {
     }
 
     /// The runs of others come before it and after it, and end otherwise.
-    pub fn look_at_run(&self, id: &WatchId, run: &Run) -> RunReading {
+    pub fn fetch_run(&self, id: &WatchId, run: &Run) -> RunReading {
         let run = self.ledger.watches[id].runs().iter().find(|it| it.thread == run.thread).unwrap();
         let other =
             if run.state == RunState::Ended(Outcome::Failed) { "succeeded" } else { "failed" };
@@ -81,9 +81,9 @@ impl World {
     }
 
     /// As in the broker, this starts a judge that is due, unless its prompt has arrived before.
-    pub fn look_at_fan(&mut self, id: &WatchId, fan: &Fan) -> Result<Progress> {
+    pub fn fetch_fan(&mut self, id: &WatchId, fan: &Fan) -> Result<Progress> {
         if fan.judge_due().is_none() {
-            return Ok(Progress::Looks(fan.working().map(|it| self.look_at_run(id, it)).collect()));
+            return Ok(Progress::Runs(fan.working().map(|it| self.fetch_run(id, it)).collect()));
         }
         let (is_refused, is_in_doubt) = (self.one_in(8), self.one_in(4));
         let (judge, members) = self.ledger.truth(id).runs_mut().split_last_mut().unwrap();
@@ -112,7 +112,7 @@ impl World {
     pub fn note_runs_let_go(&mut self) {
         for (id, truth) in self.ledger.watches.iter_mut().filter(|(_, it)| it.target().is_some()) {
             // One whose last look hangs can expire and be removed in the same step.
-            let hangs = self.now >= truth.deadline && self.flight.looks.contains_key(id);
+            let hangs = self.now >= truth.deadline && self.flight.fetches.contains_key(id);
             let is_over = self.registry.store.watch(id).map_or(hangs, |watch| !watch.is_live());
             truth.is_let_go |= is_over || truth.env.is_lost();
         }

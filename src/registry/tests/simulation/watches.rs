@@ -8,13 +8,13 @@ use crate::base::id::{ClientId, WatchId};
 use crate::base::process::Process;
 use crate::protocol::request::Create;
 use crate::registry::{Draft, FetchTask};
-use crate::source::command::{Attempt, Command};
+use crate::source::command::{self, Attempt};
 use crate::source::event_type::EventType;
-use crate::source::{Reading, Source};
+use crate::source::{Reading, Source, Spec};
 
 impl World {
     /// Somebody asks for a watch, which the ledger has from then on.
-    pub fn admit(&mut self, source: Source, work: Work) -> Option<(ClientId, Draft)> {
+    pub fn admit(&mut self, source: Spec, work: Work) -> Option<(ClientId, Draft)> {
         let caller = self.any_caller();
         let ttl = period(self.random.choice(["0s", "2s", "1m", "12m", "12m"])?);
         let process = Process { id: "7".parse().unwrap(), birth: None, name: None };
@@ -38,9 +38,9 @@ impl World {
 
     pub fn ask_to_create(&mut self) -> Option<()> {
         let words = ["x"].into_iter().collect();
-        let command = Command { words, fail_on: [2].into(), ..Command::default() };
+        let command = command::Spec { words, fail_on: [2].into(), ..command::Spec::default() };
         let (client, draft) = self.admit(command.into(), Work::Command)?;
-        let baseline = self.look(&draft.task);
+        let baseline = self.fetch(&draft.task);
         self.flight.drafts.push((client, draft, baseline));
         Some(())
     }
@@ -53,15 +53,15 @@ impl World {
         Some(())
     }
 
-    pub fn look(&mut self, task: &FetchTask) -> Result<Reading> {
+    pub fn fetch(&mut self, task: &FetchTask) -> Result<Reading> {
         self.check_environment(task);
         let id = &task.watch;
-        self.ledger.truth(id).last_look = Some(self.now);
+        self.ledger.truth(id).last_fetch = Some(self.now);
         self.may_fail(id)?;
         match &task.source {
-            Source::Job(_) => Ok(self.look_at_job(id)),
-            Source::Run(run) => Ok(Reading::Run(self.look_at_run(id, run))),
-            Source::Fan(fan) => self.look_at_fan(id, fan).map(Reading::Fan),
+            Source::Job(_) => Ok(self.fetch_job(id)),
+            Source::Run(run) => Ok(Reading::Run(self.fetch_run(id, run))),
+            Source::Fan(fan) => self.fetch_fan(id, fan).map(Reading::Fan),
             _ => {
                 let exit = self.ledger.watches[id].exit.or(Some(1));
                 Ok(Reading::Command(Attempt { exit, ..Attempt::default() }))
@@ -76,9 +76,9 @@ impl World {
         if fails { Err(fault()) } else { Ok(()) }
     }
 
-    pub fn finish_look(&mut self) -> Option<()> {
-        let id = pick(&mut self.random, &self.flight.looks)?;
-        let (reading, now) = (self.flight.looks.remove(&id)?, self.now);
+    pub fn finish_fetch(&mut self) -> Option<()> {
+        let id = pick(&mut self.random, &self.flight.fetches)?;
+        let (reading, now) = (self.flight.fetches.remove(&id)?, self.now);
         let (saw_target, truth) = (reading.is_ok(), self.ledger.truth(&id));
         truth.was_called_blind &= !saw_target && truth.failing_since.is_some();
         truth.failing_since = reading.is_err().then(|| truth.failing_since.unwrap_or(now).min(now));
@@ -100,10 +100,10 @@ impl World {
 
     pub fn change_a_source(&mut self) -> Option<()> {
         let id = pick(&mut self.random, &self.ledger.watches)?;
-        let (truth, task) = (self.ledger.watches.get_mut(&id)?, self.flight.listening.get(&id));
+        let (truth, task) = (self.ledger.watches.get_mut(&id)?, self.flight.subscriptions.get(&id));
         if let Some(process) = task.and_then(|task| task.while_pids.first()).cloned() {
             truth.has_lost_its_process = true;
-            return self.step(|it| it.orphan(&id, process));
+            return self.step(|it| it.process_ended(&id, process));
         }
         let exit = self.random.choice([0, 2]);
         match truth.work {
@@ -114,8 +114,8 @@ impl World {
             Work::Job(_) => {}
             Work::Runs { .. } => self.advance_runs(&id),
         }
-        self.flight.listening.get(&id)?;
-        self.step(|it| it.nudge(&id))
+        self.flight.subscriptions.get(&id)?;
+        self.step(|it| it.fetch_now(&id))
     }
 
     pub fn cancel(&mut self) -> Option<()> {

@@ -45,9 +45,9 @@ pub struct Flight {
     /// Those that a stop has in hand.
     pub stops: Vec<WatchId>,
     /// Each with what it saw when it began.
-    pub looks: BTreeMap<WatchId, Result<Reading>>,
-    pub listening: BTreeMap<WatchId, FetchTask>,
-    pub senses: Vec<(SessionId, Option<WakeId>)>,
+    pub fetches: BTreeMap<WatchId, Result<Reading>>,
+    pub subscriptions: BTreeMap<WatchId, FetchTask>,
+    pub checks: Vec<(SessionId, Option<WakeId>)>,
     pub pushes: BTreeMap<SessionId, Push>,
     pub waiters: BTreeMap<ClientId, Waiter>,
     /// The host that was seen idle in this very step.
@@ -143,7 +143,7 @@ impl World {
             self.registry.undo();
         }
         self.may_crash()?;
-        self.check_last_looks();
+        self.check_last_fetches();
         self.registry.finish_step().into_iter().for_each(|effect| self.carry_out(effect));
         self.flight.just_idle = None;
         self.check_every_watch_is_tended();
@@ -214,23 +214,23 @@ impl World {
         match effect {
             Effect::Fetch(task) => {
                 assert!(!self.flight.holds(&task.watch), "looked at too early");
-                let reading = self.look(&task);
-                assert!(self.flight.looks.insert(task.watch, reading).is_none(), "looks overlap");
+                let reading = self.fetch(&task);
+                assert!(self.flight.fetches.insert(task.watch, reading).is_none(), "looks overlap");
             }
-            Effect::Listen(task) => {
+            Effect::Subscribe(task) => {
                 self.check_environment(&task);
-                self.flight.listening.insert(task.watch.clone(), task);
+                self.flight.subscriptions.insert(task.watch.clone(), task);
             }
-            Effect::Release(id) => {
-                self.flight.looks.remove(&id);
-                self.flight.listening.remove(&id);
+            Effect::StopFetching(id) => {
+                self.flight.fetches.remove(&id);
+                self.flight.subscriptions.remove(&id);
             }
             Effect::StopWork(task) if task.source.runs().is_empty() => {
                 self.stop_job(&task.watch);
             }
             Effect::StopWork(task) => self.interrupt(&task),
             Effect::Answer(client, answer) => self.answer(client, answer),
-            Effect::Sense(to, doubt) => self.flight.senses.push((to.session, doubt)),
+            Effect::CheckHost(to, doubt) => self.flight.checks.push((to.session, doubt)),
             Effect::Push(to, wake_up) => self.hand_over(Some(to), wake_up),
             Effect::Relay(_, wake_up) => self.hand_over(None, wake_up),
             _ => {}

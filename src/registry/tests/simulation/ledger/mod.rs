@@ -100,7 +100,7 @@ impl Ledger {
         self.pushed_provisionally.forget_unsaved();
         self.environments().for_each(Kept::forget_unsaved);
         for truth in self.watches.values_mut() {
-            (truth.last_look, truth.failing_since) = (None, None);
+            (truth.last_fetch, truth.failing_since) = (None, None);
         }
     }
 
@@ -120,7 +120,7 @@ impl Ledger {
         for truth in self.watches.values_mut().filter(|it| !it.session.is_journalled()) {
             if last_step < truth.deadline {
                 truth.deadline = truth.deadline + ahead;
-                truth.last_look = truth.last_look.map(|began| began + ahead);
+                truth.last_fetch = truth.last_fetch.map(|began| began + ahead);
             }
             truth.deadline = truth.deadline - steady.since(now);
         }

@@ -28,7 +28,7 @@ pub struct Truth {
     /// Its run may go on without it, since it expired, was cancelled or has no password.
     pub is_let_go: bool,
     /// When the latest look began, if this broker has had one.
-    pub last_look: Option<Time>,
+    pub last_fetch: Option<Time>,
     pub failing_since: Option<Time>,
     pub was_called_blind: bool,
     /// A reboot left it dormant, and its session has been shown no notice since.
@@ -125,8 +125,9 @@ impl Truth {
         use EventType::*;
         let (is_command, is_unknown) =
             (matches!(self.work, Work::Command), event.outcome == Some(Outcome::Unknown));
-        let members = event.fan.iter().flat_map(|fan| &fan.runs).map(|member| &member.run);
-        let mut reports = event.run.as_deref().into_iter().chain(members);
+        let members =
+            event.detail.fan().into_iter().flat_map(|fan| &fan.runs).map(|member| &member.run);
+        let mut reports = event.detail.run().into_iter().chain(members);
         if !reports.all(|report| report.outcome == Outcome::Unknown || self.bears_out(report)) {
             return false;
         }
@@ -145,10 +146,10 @@ impl Truth {
             }
             (JobLost, _) => matches!(self.job(), Some(JobState::Lost | JobState::Stopped)),
             (RunSettled, outcome) => event
-                .run
-                .as_ref()
+                .detail
+                .run()
                 .is_some_and(|it| self.bears_out(it) && outcome == Some(it.outcome)),
-            (FanSettled, outcome) => event.fan.as_ref().is_some_and(|it| self.adds_up(it, outcome)),
+            (FanSettled, outcome) => event.detail.fan().is_some_and(|it| self.adds_up(it, outcome)),
             (_, Some(Outcome::Succeeded)) => self.exit == Some(0),
             (_, Some(Outcome::Failed)) => self.exit == Some(2),
             _ => false,

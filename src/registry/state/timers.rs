@@ -5,10 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 use crate::base::id::{ClientId, SessionId, WatchId};
 use crate::base::time::Time;
 
+/// A reason to wake up.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Timer {
-    /// The watch's time is up, or its last look's is.
+pub enum Timer {
+    /// The watch's time is up, or its last fetch's is.
     Deadline(WatchId),
+    /// The watch's next fetch is due.
     Poll(WatchId),
     /// An ended watch has been kept long enough.
     Forget(WatchId),
@@ -18,23 +20,25 @@ pub(super) enum Timer {
     Gate(SessionId),
     /// A session that holds nothing has been remembered long enough.
     Recipient(SessionId),
-    /// A wait's timeout.
+    /// A wait has timed out.
     Waiter(ClientId),
     /// The oldest unread event has become too old.
     Stale,
+    /// The broker has had nothing to do for long enough.
     Idle,
-    /// A commit failed.
+    /// A commit failed, and is to be tried again.
     Save,
 }
 
+/// The time of each timer that is set.
 #[derive(Default)]
-pub(super) struct Timers {
+pub struct Timers {
     queue: BTreeSet<(Time, Timer)>,
     times: HashMap<Timer, Time>,
 }
 
 impl Timers {
-    /// None clears the timer.
+    /// Sets the timer, or clears it if no time is given.
     pub fn set(&mut self, timer: Timer, at: Option<Time>) {
         if let Some(old) = self.times.remove(&timer) {
             self.queue.remove(&(old, timer.clone()));
@@ -55,12 +59,16 @@ impl Timers {
         self.times.get(timer).copied()
     }
 
+    /// Returns the earliest time.
     pub fn next(&self) -> Option<Time> {
         self.queue.first().map(|(at, _)| *at)
     }
 
+    /// Removes and returns the earliest timer, if it is due.
     pub fn pop_due(&mut self, now: Time) -> Option<Timer> {
-        self.next().filter(|&at| at <= now)?;
+        if self.next()? > now {
+            return None;
+        }
         let (_, timer) = self.queue.pop_first()?;
         self.times.remove(&timer);
         Some(timer)
@@ -75,7 +83,8 @@ impl Timers {
         }
     }
 
-    /// After the clock was set back, polls would otherwise wait for it to catch up.
+    /// Makes every poll due. After the clock was set back, they would otherwise wait for it to
+    /// catch up.
     pub fn pull_polls_to(&mut self, now: Time) {
         let polls = self.times.keys().filter(|timer| matches!(timer, Timer::Poll(_)));
         for poll in polls.cloned().collect::<Vec<_>>() {

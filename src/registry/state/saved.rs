@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Recipient, Watch};
+use super::recipient::Recipient;
+use super::watch::Watch;
 use crate::base::environment::Environment;
 use crate::base::id::{EnvironmentId, EventId, FanId, SessionId, WatchId};
 use crate::event::Event;
@@ -14,8 +15,9 @@ pub struct Saved {
     pub events: Vec<Event>,
     pub recipients: Vec<Recipient>,
     pub environments: Vec<SavedEnvironment>,
+    /// The number of the latest fan-out.
     pub last_fan: FanId,
-    /// The clock may be set back, and no id may be used twice.
+    /// The id of the latest event. The clock may be set back, and no id may be used twice.
     pub last_event: EventId,
 }
 
@@ -24,17 +26,21 @@ pub struct Saved {
 pub struct SavedEnvironment {
     pub id: EnvironmentId,
     pub env: Arc<Environment>,
-    /// False if the key was lost, so that only the public part is left.
+    /// It has all its variables. If the journal's key was lost, only the public ones are left.
     pub is_whole: bool,
 }
 
 impl Saved {
-    /// What writes all of it.
+    /// Lists the changes that write all of it to an empty journal.
     pub fn rows(&self) -> Vec<Change<'_>> {
         let watches = self.watches.iter().map(|watch| Change::Watch(&watch.id, Some(watch)));
         let events = self.events.iter().map(|event| Change::Event(event.id, Some(event)));
-        let recipients = self.recipients.iter().map(|it| Change::Recipient(&it.session, Some(it)));
-        let environments = self.environments.iter().map(|it| Change::Environment(it.id, Some(it)));
+        let recipients = self
+            .recipients
+            .iter()
+            .map(|recipient| Change::Recipient(&recipient.session, Some(recipient)));
+        let environments =
+            self.environments.iter().map(|saved| Change::Environment(saved.id, Some(saved)));
         watches
             .chain(events)
             .chain(recipients)
@@ -44,7 +50,7 @@ impl Saved {
     }
 }
 
-/// A row for the journal to write, or with None to delete.
+/// A row for the journal to write, or to delete if it has no value.
 #[derive(Debug)]
 pub enum Change<'a> {
     Watch(&'a WatchId, Option<&'a Watch>),

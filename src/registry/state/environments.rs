@@ -4,17 +4,18 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::SavedEnvironment;
+use super::saved::SavedEnvironment;
 use crate::base::environment::Environment;
 use crate::base::id::EnvironmentId;
 
+/// A table of environments, with a count of each one's users.
 #[derive(Default)]
 pub(super) struct Environments {
     entries: HashMap<EnvironmentId, Entry>,
-    /// Of those that are whole.
+    /// The id of each environment that has all its variables, by its contents.
     ids: HashMap<Arc<Environment>, EnvironmentId>,
     /// Those that may have no user. They stay until the step is final, since it may be undone.
-    doubtful: Vec<EnvironmentId>,
+    maybe_unused: Vec<EnvironmentId>,
 }
 
 struct Entry {
@@ -23,7 +24,8 @@ struct Entry {
 }
 
 impl Environments {
-    /// The id of an equal one, or else `new_id`. It is forgotten unless this step uses it.
+    /// Returns the id of an equal environment, or else adds it as `new_id`. It is forgotten unless
+    /// this step uses it.
     pub fn intern(&mut self, env: Arc<Environment>, new_id: EnvironmentId) -> EnvironmentId {
         if let Some(&id) = self.ids.get(&env) {
             return id;
@@ -36,11 +38,11 @@ impl Environments {
         if saved.is_whole {
             self.ids.insert(Arc::clone(&saved.env), saved.id);
         }
-        self.doubtful.push(saved.id);
+        self.maybe_unused.push(saved.id);
         self.entries.insert(saved.id, Entry { saved, users: 0 });
     }
 
-    /// None unless it is in use.
+    /// Returns the environment, if it is in use.
     pub fn get(&self, id: EnvironmentId) -> Option<&SavedEnvironment> {
         self.entries.get(&id).filter(|entry| entry.users > 0).map(|entry| &entry.saved)
     }
@@ -60,12 +62,15 @@ impl Environments {
         }
         if let Some(entry) = old.and_then(|id| self.entries.get_mut(&id)) {
             entry.users -= 1;
-            self.doubtful.extend((entry.users == 0).then_some(entry.saved.id));
+            if entry.users == 0 {
+                self.maybe_unused.push(entry.saved.id);
+            }
         }
     }
 
+    /// Drops those that have lost their last user.
     pub fn forget_unused(&mut self) {
-        for id in std::mem::take(&mut self.doubtful) {
+        for id in std::mem::take(&mut self.maybe_unused) {
             if self.users(id) == 0
                 && let Some(Entry { saved, .. }) = self.entries.remove(&id)
                 && self.ids.get(&saved.env) == Some(&id)

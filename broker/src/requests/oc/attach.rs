@@ -1,15 +1,17 @@
-//! Reading a thread, and following a run that this session did not send.
+//! Reading a thread, and attaching to a run that this session did not send.
 
 use std::rc::Rc;
 
 use thatch_core::base::id::{Delegation, ThreadId};
 use thatch_core::base::time::Time;
+use thatch_core::delegation::{query, run, wait};
 use thatch_core::event::WakeUp;
 use thatch_core::opencode::locator::Locator;
 use thatch_core::opencode::thread::ThreadView;
 use thatch_core::opencode::{Thread, history};
 use thatch_core::protocol::oc::Attached;
 use thatch_core::report::transcript::{Paging, Transcript};
+use thatch_core::source::Behaviour;
 use thatch_core::source::run::Run;
 use thatch_core::{Code, Error, Result};
 use tokio::task::spawn_local;
@@ -20,6 +22,7 @@ use crate::requests::dispatch::Dispatch;
 use crate::system::pane::Tmux;
 
 impl Dispatch<'_> {
+    /// Reads a page of the thread.
     pub async fn read(&self, id: ThreadId, paging: Paging) -> Result<Transcript> {
         let (root, service) = (Root::of(&self.caller).await?, self.service().await?);
         let rows = service.rows(&id, |rows| paging.is_filled_by(rows));
@@ -27,6 +30,7 @@ impl Dispatch<'_> {
         root.admit(&thread).await.map(|()| Transcript::of(id, &rows, paging))
     }
 
+    /// Watches the thread's run, if one is in flight.
     pub async fn attach(&self, id: &ThreadId, pane: bool) -> Result<Attached> {
         let Self { hub, client, caller } = self;
         let tmux = if pane { Some(Tmux::of(&caller.env).await?) } else { None };
@@ -34,9 +38,9 @@ impl Dispatch<'_> {
         let active = service.active().await?;
         if active.contains(id) {
             let floor = floor(&service, &thread, true).await?.unwrap_or_default();
-            hub.transact(|registry| registry.follow_run(*client, caller, &thread, floor))?;
+            hub.transact(|registry| run::attach(registry, *client, caller, &thread, floor))?;
         }
-        let watched = hub.ask(|registry| registry.is_watching(&caller.session, id));
+        let watched = hub.ask(|registry| query::is_watching(registry, &caller.session, id));
         Ok(Attached {
             thread: ThreadView::of(&thread, &active),
             watched,
@@ -45,11 +49,14 @@ impl Dispatch<'_> {
         })
     }
 
-    /// So that a wait is about a thread's latest run, also one that this session did not prompt.
-    pub async fn follow_unwatched(&self, targets: &[Delegation]) -> Result<()> {
+    /// Watches the latest run of each thread that the session is not watching, so that a wait is
+    /// about that run even if another session prompted it.
+    pub async fn attach_unwatched(&self, targets: &[Delegation]) -> Result<()> {
         let Self { hub, client, caller } = self;
         let mut runs = Vec::new();
-        for (id, collected) in hub.ask(|registry| registry.unwatched(&caller.session, targets)) {
+        for (id, collected) in
+            hub.ask(|registry| wait::unwatched(registry, &caller.session, targets))
+        {
             let (root, service) = (Root::of(caller).await?, self.service().await?);
             let thread = match service.thread(&id).await {
                 // Its last report still stands.
@@ -70,22 +77,24 @@ impl Dispatch<'_> {
         }
         hub.transact(|registry| {
             runs.iter().try_for_each(|(thread, floor)| {
-                registry.follow_run(*client, caller, thread, *floor)
+                run::attach(registry, *client, caller, thread, *floor)
             })
         })
     }
 
-    /// A run that a stopped service holds would otherwise be waited for in vain.
+    /// Starts the service again if it has stopped with runs in flight, which would otherwise be
+    /// waited for in vain.
     pub fn revive_service(&self) {
         let (hub, env) = (Rc::clone(self.hub), self.caller.env.clone());
-        if hub.ask(|registry| registry.has_runs_in_flight(&self.caller.session)) {
+        if hub.ask(|registry| query::has_runs_in_flight(registry, &self.caller.session)) {
             spawn_local(async move {
                 hub.fetchers.opencode.get(&Locator::of(&env)?, &env)?.ensure_running(&env).await
             });
         }
     }
 
-    /// None if there is no report yet, but a run to wait for.
+    /// Reports what has settled since a time. There is no report yet while the first such run is in
+    /// flight.
     pub async fn record(&self, id: &ThreadId, since: Time) -> Result<Option<WakeUp>> {
         let (service, thread) = self.addressed_thread(id).await?;
         // Asked first, so that a run cannot end unseen between the two reads.
@@ -93,9 +102,9 @@ impl Dispatch<'_> {
         let run = Run::new(&self.caller, thread.id, thread.title, None, since)?;
         let rows = service.rows(id, |rows| run.starts_within(rows)).await?;
         match run.record(&rows, is_active, service.own_asks(id).await.ok()) {
-            Some(report) => {
-                Ok(self.hub.step(|registry| registry.on_record(&self.caller.session, &run, report)))
-            }
+            Some(report) => Ok(self
+                .hub
+                .step(|registry| registry.wake_up_for(&self.caller.session, run.target(), report))),
             None if is_active => Ok(None),
             None => Err(Error::new(
                 Code::NothingToWaitFor,
@@ -105,7 +114,7 @@ impl Dispatch<'_> {
     }
 }
 
-/// A time just before the thread's latest run. One that is in flight may have no rows yet.
+/// Finds a time just before the thread's latest run. One that is in flight may have no rows yet.
 async fn floor(service: &Service, thread: &Thread, is_active: bool) -> Result<Option<Time>> {
     let rows = service.rows(&thread.id, history::holds_latest_run).await?;
     Ok(history::floor(&rows).max(is_active.then(|| thread.last_idle())))

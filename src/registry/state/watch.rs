@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::FetchTask;
 use crate::base::digest::Digest;
 use crate::base::environment::Environment;
 use crate::base::id::{EnvironmentId, SessionId, WatchId};
@@ -13,12 +12,13 @@ use crate::base::outcome::Outcome;
 use crate::base::process::Process;
 use crate::base::time::{Period, Time};
 use crate::event::Event;
+use crate::registry::FetchTask;
 use crate::source::Source;
 use crate::source::event_type::EventType;
 use crate::source::namespace::Origin;
 use crate::source::needs::Secret;
-use crate::source::run::Pane;
 
+/// A session's interest in a source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Watch {
     pub id: WatchId,
@@ -27,54 +27,47 @@ pub struct Watch {
     pub note: Option<String>,
     pub created: Time,
     pub deadline: Time,
+    /// How far the deadline moves when work that is still running reaches it.
     pub ttl: Period,
     /// A fixed interval, in place of the source's own.
     pub poll: Option<Period>,
     /// The watch fails if one of these ends first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub while_pids: Vec<Process>,
-    /// What an agent asked for, by which a repeat is known.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub order: Option<Digest>,
-    /// Its creator's, if its source uses one.
+    /// A digest of what an agent asked for, by which a repeat of the request is known.
+    #[serde(rename = "order", default, skip_serializing_if = "Option::is_none")]
+    pub request_digest: Option<Digest>,
+    /// Its creator's environment, if its source uses one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub environment: Option<EnvironmentId>,
-    /// What it takes from the sealed part of that.
+    /// The secrets that it takes from that environment.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub secrets: BTreeSet<Secret>,
-    /// Set while it is dormant and its session has been told, and kept if it ends so.
+    /// It is dormant and its session has been told so, or it ended in that state.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_dormant: bool,
-    /// Where it was asked for, if its source is local, until it ends.
+    /// What its creator saw, if its source is on this machine. It is dropped when the watch ends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Arc<Origin>>,
-    /// Kept after it is acknowledged, so that a late waiter gets the outcome too.
+    /// The event that ended it. It is kept once acknowledged, so that a late waiter gets the
+    /// outcome too.
     pub end: Option<Event>,
 }
 
 impl Watch {
-    pub(super) fn is_live(&self) -> bool {
+    pub(crate) fn is_live(&self) -> bool {
         self.end.is_none()
     }
 
-    pub(super) fn was_cancelled(&self) -> bool {
+    pub(crate) fn was_cancelled(&self) -> bool {
         self.end.as_ref().is_some_and(|end| end.kind == EventType::WatchCancelled)
     }
 
-    pub(super) fn outcome(&self) -> Option<Outcome> {
+    pub(crate) fn outcome(&self) -> Option<Outcome> {
         self.end.as_ref()?.outcome
     }
 
-    /// After an expiry or a detach the run may still work, so its panes stay.
-    pub(super) fn spent_panes(&self) -> &[Pane] {
-        let is_over = |end: &Event| {
-            end.kind == EventType::RunSettled || end.outcome == Some(Outcome::Interrupted)
-        };
-        let run = self.source.as_run().filter(|_| self.end.as_ref().is_some_and(is_over));
-        run.map_or(&[], |run| &run.panes)
-    }
-
-    pub(super) fn task(&self, env: Arc<Environment>) -> FetchTask {
+    pub(crate) fn task(&self, env: Arc<Environment>) -> FetchTask {
         FetchTask {
             watch: self.id.clone(),
             source: self.source.clone(),
@@ -83,20 +76,18 @@ impl Watch {
             origin: self.origin.clone(),
             time_limit: None,
             poll: self.poll,
-            last_look: None,
+            last_fetch: None,
         }
     }
 
-    pub(super) fn poll_interval(&self, now: Time, last_look: Period) -> Period {
+    /// Returns the pause before the next fetch, given how long the last one took.
+    pub(crate) fn poll_interval(&self, now: Time, fetch_time: Period) -> Period {
         let fixed = self.poll.filter(|_| !self.source.is_undecided());
-        fixed.unwrap_or_else(|| self.source.poll_interval(now.since(self.created), last_look))
+        fixed.unwrap_or_else(|| self.source.poll_interval(now.since(self.created), fetch_time))
     }
 
-    pub(super) fn next_look(&self, now: Time, last_look: Period) -> Time {
-        let gap = self.poll_interval(now, last_look);
-        let Some(query) = self.source.github_query() else { return now + gap };
-        // Watches that come due together share a query.
-        let on_the_beat = now.next_multiple_of(gap);
-        query.due().filter(|&due| due > now).map_or(on_the_beat, |due| due.min(on_the_beat))
+    pub(crate) fn next_poll(&self, now: Time, fetch_time: Period) -> Time {
+        let interval = self.poll_interval(now, fetch_time);
+        self.source.on_github().map_or(now + interval, |source| source.next_poll(now, interval))
     }
 }

@@ -7,12 +7,16 @@ use std::mem;
 use std::sync::Arc;
 
 use super::environments::Environments;
-use super::{Change, Recipient, Saved, SavedEnvironment, Watch};
+use super::recipient::Recipient;
+use super::saved::{Change, Saved, SavedEnvironment};
+use super::watch::Watch;
 use crate::base::environment::Environment;
 use crate::base::id::{EnvironmentId, EventId, FanId, SessionId, WatchId};
 use crate::base::time::Time;
 use crate::event::Event;
+use crate::source::Finding;
 
+/// Names a row of the journal.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Key {
     Watch(WatchId),
@@ -23,6 +27,7 @@ enum Key {
     LastEvent,
 }
 
+/// What a change replaced.
 enum Undo {
     Watch(WatchId, Option<Box<Watch>>),
     Event(EventId, Option<Box<Event>>),
@@ -32,44 +37,52 @@ enum Undo {
 
 /// The ids of what one session holds. A session exists for as long as it holds anything.
 #[derive(Default, PartialEq)]
-pub(super) struct SessionIndex {
+pub struct SessionIndex {
     pub live: BTreeSet<WatchId>,
-    /// Runs and fan-outs, live or ended.
-    pub runs: BTreeSet<WatchId>,
+    /// The watches on delegated work, live or ended.
+    pub delegated: BTreeSet<WatchId>,
     pub inbox: BTreeSet<EventId>,
 }
 
-static NOTHING: SessionIndex =
-    SessionIndex { live: BTreeSet::new(), runs: BTreeSet::new(), inbox: BTreeSet::new() };
+static EMPTY: SessionIndex =
+    SessionIndex { live: BTreeSet::new(), delegated: BTreeSet::new(), inbox: BTreeSet::new() };
 
+/// The rows of the journal, with indexes.
 #[derive(Default)]
-pub(super) struct Store {
+pub struct Store {
     watches: HashMap<WatchId, Box<Watch>>,
     events: BTreeMap<EventId, Box<Event>>,
     recipients: BTreeMap<SessionId, Box<Recipient>>,
     environments: Environments,
     sessions: BTreeMap<SessionId, SessionIndex>,
+    /// The events of each watch.
     unread: BTreeSet<(WatchId, EventId)>,
     last_fan: FanId,
     last_event: EventId,
     unsaved: BTreeSet<Key>,
     undo: Vec<Undo>,
     /// Whether this step changed anything that the journal keeps.
-    pub step_needs_saving: bool,
+    step_needs_saving: bool,
+    /// Watches whose timers or subscription may have to change.
     dirty_watches: BTreeSet<WatchId>,
     /// Sessions whose waiters or gate may have something new to act on.
-    pub dirty_sessions: BTreeSet<SessionId>,
+    dirty_sessions: BTreeSet<SessionId>,
 }
 
 impl Store {
     pub fn restore(saved: Saved) -> Self {
         // A journal that was rescued may have lost its counters.
         let ends = saved.watches.iter().filter_map(|watch| watch.end.as_ref());
-        let last_event =
-            saved.events.iter().chain(ends).fold(saved.last_event, |last, it| last.max(it.id));
+        let last_event = saved
+            .events
+            .iter()
+            .chain(ends)
+            .fold(saved.last_event, |last, event| last.max(event.id));
         let mut store = Self { last_fan: saved.last_fan, last_event, ..Self::default() };
-        let environments: Vec<_> = saved.environments.iter().map(|it| it.id).collect();
-        saved.environments.into_iter().for_each(|it| store.environments.insert(it));
+        let environments: Vec<_> = saved.environments.iter().map(|saved| saved.id).collect();
+        for environment in saved.environments {
+            store.environments.insert(environment);
+        }
         for watch in saved.watches {
             store.swap_watch(&watch.id.clone(), Some(Box::new(watch)));
         }
@@ -105,22 +118,24 @@ impl Store {
     }
 
     pub fn session_index(&self, session: &SessionId) -> &SessionIndex {
-        self.sessions.get(session).unwrap_or(&NOTHING)
+        self.sessions.get(session).unwrap_or(&EMPTY)
     }
 
     pub fn event(&self, id: EventId) -> Option<&Event> {
         self.events.get(&id).map(Box::as_ref)
     }
 
-    /// Oldest first, like every list of events.
+    /// Lists every unread event. Like each list of events here, it has the oldest first.
     pub fn events(&self) -> impl Iterator<Item = &Event> {
         self.events.values().map(Box::as_ref)
     }
 
+    /// Lists a session's unread events.
     pub fn inbox(&self, session: &SessionId) -> impl Iterator<Item = &Event> + use<'_> {
         self.session_index(session).inbox.iter().filter_map(|&id| self.event(id))
     }
 
+    /// Lists a watch's unread events.
     pub fn unread<'a>(&'a self, watch: &'a WatchId) -> impl Iterator<Item = &'a Event> {
         let from_first = self.unread.range((watch.clone(), EventId::default())..);
         from_first.take_while(move |(of, _)| of == watch).filter_map(|&(_, id)| self.event(id))
@@ -138,13 +153,21 @@ impl Store {
         self.environments.get(id?)
     }
 
-    /// The id by which a watch or a recipient that is put in this step can refer to `env`.
+    /// Returns the id by which a watch or a recipient that is put in this step can refer to `env`.
     pub fn intern(&mut self, env: Arc<Environment>, random: &mut fastrand::Rng) -> EnvironmentId {
         self.environments.intern(env, EnvironmentId::random(random))
     }
 
     pub fn put_recipient(&mut self, recipient: Recipient) {
         self.change_recipient(recipient.session.clone(), Some(Box::new(recipient)));
+    }
+
+    /// Changes the session's recipient, if it has one.
+    pub fn update_recipient(&mut self, session: &SessionId, change: impl FnOnce(&mut Recipient)) {
+        if let Some(mut recipient) = self.recipient(session).cloned() {
+            change(&mut recipient);
+            self.put_recipient(recipient);
+        }
     }
 
     pub fn remove_recipient(&mut self, session: &SessionId) {
@@ -169,24 +192,68 @@ impl Store {
         self.change_event(id, None);
     }
 
-    /// A step that is taken back leaves a gap in the numbers, which does no harm.
+    /// Removes each unread event of the watch that `is_removed` picks.
+    pub fn remove_unread(&mut self, watch: &WatchId, is_removed: impl Fn(&Event) -> bool) {
+        let removed = self.unread(watch).filter(|event| is_removed(event));
+        for id in removed.map(|event| event.id).collect::<Vec<_>>() {
+            self.remove_event(id);
+        }
+    }
+
+    /// Returns a new number for a fan-out, above `taken`. A step that is taken back leaves a gap in
+    /// the numbers, which does no harm.
     pub fn next_fan(&mut self, taken: FanId) -> FanId {
         self.last_fan = FanId(self.last_fan.max(taken).0.saturating_add(1));
         self.mark_unsaved(Key::LastFan);
         self.last_fan
     }
 
-    pub fn next_event(&mut self, session: &SessionId, now: Time) -> EventId {
+    /// Makes an event with a new id, which belongs to no watch and is in no inbox yet.
+    pub fn new_event(
+        &mut self,
+        session: &SessionId,
+        target: String,
+        finding: Finding,
+        now: Time,
+    ) -> Event {
         self.last_event = self.last_event.next(now);
         if session.is_journalled() {
             self.mark_unsaved(Key::LastEvent);
         }
-        self.last_event
+        let Finding { kind, summary, outcome, ends_watch, url, detail } = finding;
+        Event {
+            id: self.last_event,
+            session: session.clone(),
+            watch: None,
+            kind,
+            target,
+            summary,
+            url,
+            outcome,
+            at: now,
+            ends_watch,
+            note: None,
+            cadence: None,
+            detail,
+        }
     }
 
-    /// Has the watch looked at when the step finishes, though it did not change.
-    pub fn touch(&mut self, id: &WatchId) {
+    /// Has the watch's timers and subscription checked when the step finishes.
+    pub fn mark_watch_dirty(&mut self, id: &WatchId) {
         self.dirty_watches.insert(id.clone());
+    }
+
+    /// Has the session's waiters and gate checked when the step finishes.
+    pub fn mark_session_dirty(&mut self, session: &SessionId) {
+        self.dirty_sessions.insert(session.clone());
+    }
+
+    pub fn take_dirty_sessions(&mut self) -> BTreeSet<SessionId> {
+        mem::take(&mut self.dirty_sessions)
+    }
+
+    pub fn step_needs_saving(&self) -> bool {
+        self.step_needs_saving
     }
 
     pub fn unsaved(&self) -> Vec<Change<'_>> {
@@ -203,8 +270,12 @@ impl Store {
 
     pub fn everything(&self) -> Saved {
         Saved {
-            watches: self.watches().filter(|it| it.session.is_journalled()).cloned().collect(),
-            events: self.events().filter(|it| it.session.is_journalled()).cloned().collect(),
+            watches: self
+                .watches()
+                .filter(|watch| watch.session.is_journalled())
+                .cloned()
+                .collect(),
+            events: self.events().filter(|event| event.session.is_journalled()).cloned().collect(),
             recipients: self.recipients().cloned().collect(),
             environments: self.environments.in_use().cloned().collect(),
             last_fan: self.last_fan,
@@ -216,10 +287,11 @@ impl Store {
         self.unsaved.is_empty()
     }
 
-    /// Whether a crash could no longer take it back.
+    /// Whether a crash could no longer take the event back.
     pub fn has_saved(&self, event: &Event) -> bool {
-        let of_watch = event.watch.clone().filter(|_| event.ends_watch).map(Key::Watch);
-        !of_watch.into_iter().chain([Key::Event(event.id)]).any(|key| self.unsaved.contains(&key))
+        let ended = event.watch.clone().filter(|_| event.ends_watch);
+        !self.unsaved.contains(&Key::Event(event.id))
+            && ended.is_none_or(|watch| !self.unsaved.contains(&Key::Watch(watch)))
     }
 
     pub fn mark_saved(&mut self) {
@@ -242,7 +314,7 @@ impl Store {
         self.undo.clear();
     }
 
-    /// Makes the step final, and returns the watches that it touched.
+    /// Makes the step final, and returns the watches that it marked dirty.
     pub fn finish_step(&mut self) -> BTreeSet<WatchId> {
         self.keep_changes();
         self.environments.forget_unused();
@@ -250,6 +322,7 @@ impl Store {
         mem::take(&mut self.dirty_watches)
     }
 
+    /// Replaces or removes a row, so that it is saved and can be undone.
     fn change_watch(&mut self, id: WatchId, new: Option<Box<Watch>>) {
         let environment = environment_of(new.as_deref());
         let old = self.swap_watch(&id, new);
@@ -293,12 +366,14 @@ impl Store {
         old
     }
 
-    /// An environment is saved with its first user, and deleted with its last.
+    /// Has an environment saved with its first user, and deleted with its last.
     fn mark_environments(&mut self, old: Option<EnvironmentId>, new: Option<EnvironmentId>) {
         if old != new {
             let left = old.filter(|&id| self.environments.users(id) == 0);
             let taken_up = new.filter(|&id| self.environments.users(id) == 1);
-            left.into_iter().chain(taken_up).for_each(|id| self.mark_unsaved(Key::Environment(id)));
+            for id in left.into_iter().chain(taken_up) {
+                self.mark_unsaved(Key::Environment(id));
+            }
         }
     }
 
@@ -309,20 +384,25 @@ impl Store {
         }
     }
 
+    /// Replaces or removes a row and its index entries, and returns the old one.
     fn swap_watch(&mut self, id: &WatchId, new: Option<Box<Watch>>) -> Option<Box<Watch>> {
-        self.touch(id);
+        self.mark_watch_dirty(id);
         let old = self.watches.remove(id);
         self.environments.move_user(environment_of(old.as_deref()), environment_of(new.as_deref()));
         if let Some(old) = &old {
-            self.reindex(&old.session, |session_index| {
-                session_index.live.remove(id);
-                session_index.runs.remove(id);
+            self.reindex(&old.session, |index| {
+                index.live.remove(id);
+                index.delegated.remove(id);
             });
         }
         if let Some(new) = new {
-            self.reindex(&new.session, |session_index| {
-                session_index.live.extend(new.is_live().then(|| id.clone()));
-                session_index.runs.extend(new.source.runs().first().map(|_| id.clone()));
+            self.reindex(&new.session, |index| {
+                if new.is_live() {
+                    index.live.insert(id.clone());
+                }
+                if new.source.as_delegated().is_some() {
+                    index.delegated.insert(id.clone());
+                }
             });
             self.watches.insert(id.clone(), new);
         }
@@ -332,14 +412,14 @@ impl Store {
     fn swap_event(&mut self, id: EventId, new: Option<Box<Event>>) -> Option<Box<Event>> {
         let old = self.events.remove(&id);
         if let Some(old) = &old {
-            self.reindex(&old.session, |session_index| _ = session_index.inbox.remove(&id));
+            self.reindex(&old.session, |index| _ = index.inbox.remove(&id));
             if let Some(watch) = &old.watch {
-                self.touch(watch);
+                self.mark_watch_dirty(watch);
                 self.unread.remove(&(watch.clone(), id));
             }
         }
         if let Some(new) = new {
-            self.reindex(&new.session, |session_index| _ = session_index.inbox.insert(id));
+            self.reindex(&new.session, |index| _ = index.inbox.insert(id));
             self.unread.extend(new.watch.clone().map(|watch| (watch, id)));
             self.events.insert(id, new);
         }
@@ -347,16 +427,16 @@ impl Store {
     }
 
     fn reindex(&mut self, session: &SessionId, change: impl FnOnce(&mut SessionIndex)) {
-        let session_index = self.sessions.entry(session.clone()).or_default();
-        change(session_index);
-        if *session_index == NOTHING {
+        let index = self.sessions.entry(session.clone()).or_default();
+        change(index);
+        if *index == EMPTY {
             self.sessions.remove(session);
         }
         self.dirty_sessions.insert(session.clone());
     }
 }
 
-/// A watch that has ended needs its environment no longer.
+/// Returns the environment that a watch holds. One that has ended holds none.
 fn environment_of(watch: Option<&Watch>) -> Option<EnvironmentId> {
     watch.filter(|watch| watch.is_live())?.environment
 }

@@ -18,19 +18,21 @@ use crate::github::state::GitHubState;
 use crate::source::Finding;
 use crate::source::event_type::EventType;
 
+/// The CI of the current head, and what has been reported of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Feed {
+pub struct CiEvents {
     pub tracker: Option<Tracker>,
     told_results: BTreeSet<Digest>,
     told_verdict: Option<Digest>,
-    /// How things stood at the first look. The receipt has told of that.
+    /// A digest of the results at the first fetch, which the receipt has reported.
     baseline: Option<Digest>,
-    /// The verdict of the first look, until there is another.
+    /// The verdict of the first fetch, until there is another.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     baseline_verdict: Option<Digest>,
 }
 
-impl Feed {
+impl CiEvents {
+    /// Takes in what a fetch read. A new head starts afresh.
     pub(crate) fn advance(
         &mut self,
         github: &GitHubState,
@@ -45,13 +47,14 @@ impl Feed {
         let tracker = Tracker::advance(self.tracker.take(), github, commit, rules, now);
         if is_baseline {
             self.told_results = finished(&tracker).map(identity).collect();
-            self.baseline = Some(substance(&tracker.tally));
-            self.baseline_verdict = tracker.verdict().map(|verdict| told_as(&tracker, verdict));
+            self.baseline = Some(results_digest(&tracker.tally));
+            self.baseline_verdict =
+                tracker.verdict().map(|verdict| verdict_digest(&tracker, verdict));
         }
         self.tracker = Some(tracker);
     }
 
-    /// One event for each result that has finished since the last call.
+    /// Reports each result that has finished since the last call.
     pub(crate) fn results(
         &mut self,
         github: &GitHubState,
@@ -68,7 +71,7 @@ impl Feed {
         new.map(event).collect()
     }
 
-    /// The verdict, unless it has been told. A re-run can change it, or fail anew.
+    /// Reports the verdict, unless that has been done. A re-run can change it, or fail anew.
     pub(crate) fn verdict(
         &mut self,
         github: &GitHubState,
@@ -76,7 +79,7 @@ impl Feed {
     ) -> Option<Finding> {
         let tracker = self.tracker.as_ref()?;
         let verdict = tracker.verdict()?;
-        let told = Some(told_as(tracker, verdict));
+        let told = Some(verdict_digest(tracker, verdict));
         let was_in_receipt = match verdict {
             Verdict::NeverReported => false,
             Verdict::Red | Verdict::NeedsAction => {
@@ -85,15 +88,16 @@ impl Feed {
             _ => self.is_at_baseline(),
         };
         let is_old_news = was_in_receipt && !selection.awaits_only_a_verdict();
-        (!is_old_news && self.told_verdict != told).then(|| {
-            self.baseline_verdict = None;
-            self.told_verdict = told;
-            ci_report::verdict(&github.target, tracker, verdict)
-        })
+        if is_old_news || self.told_verdict == told {
+            return None;
+        }
+        self.baseline_verdict = None;
+        self.told_verdict = told;
+        Some(ci_report::verdict(&github.target, tracker, verdict))
     }
 
-    /// For the receipt.
-    pub(crate) fn remarks(&self, selection: &Selection) -> Vec<String> {
+    /// Says what the receipt should add about CI.
+    pub(crate) fn notes(&self, selection: &Selection) -> Vec<String> {
         let Some(tracker) = self.tracker.as_ref().filter(|_| selection.wants_ci()) else {
             return Vec::new();
         };
@@ -115,7 +119,7 @@ impl Feed {
             return false;
         };
         // A journal of format 1 has the digest of the whole tally.
-        *baseline == substance(tally) || *baseline == Digest::of(tally)
+        *baseline == results_digest(tally) || *baseline == Digest::of(tally)
     }
 }
 
@@ -124,8 +128,8 @@ fn finished(tracker: &Tracker) -> impl Iterator<Item = &Check> {
     results.filter(|result| result.conclusion.is_some() && result.origin != Origin::Hidden)
 }
 
-/// What makes one verdict another: its kind, and which results are to blame.
-fn told_as(tracker: &Tracker, verdict: Verdict) -> Digest {
+/// Digests what makes one verdict differ from another: its kind, and which results are to blame.
+fn verdict_digest(tracker: &Tracker, verdict: Verdict) -> Digest {
     let is_to_blame = |result: &&Check| {
         matches!(
             (verdict, result.class()),
@@ -135,14 +139,14 @@ fn told_as(tracker: &Tracker, verdict: Verdict) -> Digest {
     Digest::of(&(verdict, finished(tracker).filter(is_to_blame).map(identity).collect::<Vec<_>>()))
 }
 
-/// A tally but for its skips, which every label and review can add.
-fn substance(tally: &Tally) -> Digest {
+/// Digests a tally without its skipped results, which every label and review can add.
+fn results_digest(tally: &Tally) -> Digest {
     let mut tally = tally.clone();
     tally.results.retain(|result| result.class() != Class::Skipped);
     Digest::of(&tally)
 }
 
-/// An app may reuse a check for its next try.
+/// Digests a result with its time, since an app may reuse a check for its next try.
 fn identity(result: &Check) -> Digest {
     Digest::of(&(result.origin, &result.name, &result.conclusion, result.ended.or(result.began)))
 }

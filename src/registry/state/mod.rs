@@ -1,0 +1,14 @@
+//! The parts of the registry. None of them sees the registry: each is lent what else it needs.
+//!
+//! `store` has what the journal saves, and the others have what is lost with the broker.
+
+mod environments;
+pub mod gate;
+pub mod inbox;
+pub mod poller;
+pub mod recipient;
+pub mod saved;
+pub mod store;
+pub mod timers;
+pub mod waiters;
+pub mod watch;

@@ -1,0 +1,75 @@
+//! What every source does. Every text that a source returns is safe to show.
+
+use super::Finding;
+use super::needs::Needs;
+use crate::Result;
+use crate::agent::caller::Caller;
+use crate::base::environment::Login;
+use crate::base::settings::Settings;
+use crate::base::time::{Period, Time};
+
+/// The part of a source that all sources share. [`super::work`] and [`super::github`] have what only
+/// one family needs.
+pub trait Behaviour {
+    /// What one fetch returns.
+    type Reading
+    where
+        Self: Sized;
+
+    /// Names what is watched, in one line.
+    fn target(&self) -> String;
+
+    /// Says what the last fetch saw, in a few words.
+    fn status(&self) -> String;
+
+    /// Lists the labelled facts that `watch show` prints.
+    fn details(&self) -> Vec<(&'static str, String)> {
+        vec![("target", self.target())]
+    }
+
+    /// Lists the sentences that the receipt for a new watch adds.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Says what a fetch depends on in the creator's world.
+    fn needs(&self) -> Needs<'_>;
+
+    /// Checks what a client sent, and fills in defaults from the caller's directory and settings.
+    fn prepare(&mut self, _: &Caller, _: &Settings) -> Result<()> {
+        Ok(())
+    }
+
+    /// Removes and returns any password in its spec, so that the rest can be saved in the clear.
+    fn take_login(&mut self) -> Option<Login> {
+        None
+    }
+
+    /// Refuses a watch whose first reading shows that it makes no sense. If the watch
+    /// `is_awaited`, as by `until`, a condition that holds already is no reason to refuse it.
+    fn check_baseline(&self, _: &Self::Reading, _is_awaited: bool) -> Result<()>
+    where
+        Self: Sized,
+    {
+        Ok(())
+    }
+
+    /// Updates the snapshot from a reading, and returns what has happened since the last one.
+    fn diff(&mut self, reading: Self::Reading, now: Time) -> Vec<Finding>
+    where
+        Self: Sized;
+
+    /// Returns the pause before the next fetch, given the watch's age and how long the last took.
+    fn poll_interval(&self, age: Period, fetch_time: Period) -> Period;
+
+    /// Whether the broker is told of its changes, so that polls are only a fallback.
+    fn announces_changes(&self) -> bool {
+        false
+    }
+
+    /// Whether the next fetch may bring a verdict though nothing more happens. The watch does not
+    /// expire before that fetch.
+    fn is_undecided(&self) -> bool {
+        false
+    }
+}
