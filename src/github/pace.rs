@@ -29,7 +29,7 @@ pub enum Plan {
     /// Make a full read at once.
     Read(Priority),
     /// Probe first, and let [`GitHubQuery::after_probes`] decide on a full read.
-    Probe { last_fetch: Time },
+    Probe { previous_fetch: Time },
 }
 
 /// Whether the probes showed a change. A field is `None` if they could not tell.
@@ -41,18 +41,23 @@ pub struct Probed {
 
 impl GitHubQuery<'_> {
     /// Decides how a fetch begins. `poll` is the interval that the user fixed, if any.
-    pub fn plan(&self, poll: Option<Period>, last_fetch: Option<Time>, now: Time) -> Plan {
-        match last_fetch {
+    pub fn plan(&self, poll: Option<Period>, previous_fetch: Option<Time>, now: Time) -> Plan {
+        match previous_fetch {
             _ if poll.is_some() => Plan::Read(Priority::Fixed),
-            Some(last_fetch) if self.due().is_none_or(|due| due > now) => {
-                Plan::Probe { last_fetch }
+            Some(previous_fetch) if self.due().is_none_or(|due| due > now) => {
+                Plan::Probe { previous_fetch }
             }
             _ => Plan::Read(Priority::Urgent),
         }
     }
 
     /// Returns the priority of the full read that is due after the probes, or `None` if none is.
-    pub fn after_probes(&self, probed: Probed, last_fetch: Time, now: Time) -> Option<Priority> {
+    pub fn after_probes(
+        &self,
+        probed: Probed,
+        previous_fetch: Time,
+        now: Time,
+    ) -> Option<Priority> {
         if probed.has_ci_finished == Some(true) || probed.has_activity == Some(true) {
             return Some(Priority::Urgent);
         }
@@ -61,11 +66,11 @@ impl GitHubQuery<'_> {
         if let (Some(ci), Some(rules), None) = (self.ci, &self.rules, probed.has_ci_finished) {
             interval = interval.min(ci.poll_interval(rules).max(SETTLING_INTERVAL));
         }
-        has_interval_elapsed(interval, last_fetch, now).then_some(Priority::Routine)
+        has_interval_elapsed(interval, previous_fetch, now).then_some(Priority::Routine)
     }
 }
 
 /// Returns whether a multiple of `interval` has passed since the previous fetch began.
-fn has_interval_elapsed(interval: Period, last_fetch: Time, now: Time) -> bool {
-    last_fetch.next_multiple_of(interval) != now.next_multiple_of(interval)
+fn has_interval_elapsed(interval: Period, previous_fetch: Time, now: Time) -> bool {
+    previous_fetch.next_multiple_of(interval) != now.next_multiple_of(interval)
 }

@@ -13,8 +13,8 @@ use crate::protocol::reply::Progress;
 use crate::source::Source;
 use crate::source::namespace::Origin;
 
-/// Something for the broker to do. What comes of it goes to the method of [`super::Registry`] that
-/// is named here, in a later step.
+/// Something for the broker to do. The broker reports any result, in a later step, to the method of
+/// [`super::Registry`] that the variant names.
 #[derive(Debug)]
 pub enum Effect {
     /// Fetch the source once, and report to `fetched`.
@@ -24,45 +24,49 @@ pub enum Effect {
     Subscribe(FetchTask),
     /// Drop this watch's fetch and its subscription.
     StopFetching(WatchId),
-    /// Stop work that nobody is waiting for any more.
+    /// Stop a job or an OpenCode run that nobody is waiting for any more.
     StopWork(FetchTask),
-    /// Remove what was set up for work that has ended.
+    /// Close the tmux panes of a run that has ended.
     CleanUp(FetchTask),
     /// Show this client how its wait is getting on.
     Progress(ClientId, Progress),
     /// End this client's wait.
     Answer(ClientId, Result<WakeUp>),
-    /// Ask the host what it is doing and whether it has this wake-up, and report to `host_checked`.
+    /// Ask the host what it is doing, and whether the unconfirmed wake-up arrived if there is one.
+    /// Report to `host_checked`.
     CheckHost(Destination, Option<WakeId>),
     /// Deliver the wake-up, and report to `pushed`.
     Push(Destination, WakeUp),
-    /// Give the wake-up to this relay, whose next call says what became of it.
+    /// Give the wake-up to this relay, whose next call says whether its host accepted it.
     Relay(ClientId, WakeUp),
-    /// Call `host_changed` whenever the host announces something.
+    /// Call `host_changed` whenever the host reports a change to the session.
     SubscribeToHost(Destination),
     UnsubscribeFromHost(SessionId),
-    /// Open streams again: the machine slept, so they may be dead.
+    /// Open OpenCode's event streams again: the machine slept, so they may be dead.
     Reconnect,
     /// Exit: there has been nothing to do for long enough.
     Exit,
 }
 
-/// All that the broker needs to fetch a watch's source.
+/// All that the broker needs to fetch a watch's source, to subscribe to it or to stop its work.
 #[derive(Clone, Debug)]
 pub struct FetchTask {
     pub watch: WatchId,
     pub source: Source,
+    /// The processes whose exit fails the watch (`--while-pid`).
     pub while_pids: Vec<Process>,
     pub env: Arc<Environment>,
-    /// The network and the files that the watch's creator saw. The fetch fails if the broker sees
-    /// others.
+    /// The network and mount namespaces of the watch's creator. The fetch fails if the broker's
+    /// differ.
     pub origin: Option<Arc<Origin>>,
-    /// How long a first fetch may take before the watch's deadline overtakes it.
+    /// The timeout of the baseline, which follows from the watch's deadline. Later fetches have
+    /// none.
     pub time_limit: Option<Period>,
     /// The poll interval, if the user fixed it.
     pub poll: Option<Period>,
-    /// When the previous fetch began, if this one may build on it.
-    pub last_fetch: Option<Time>,
+    /// When the previous fetch began. It is absent if that one failed, or if this one is the
+    /// watch's last, so that all is read afresh.
+    pub previous_fetch: Option<Time>,
 }
 
 /// All that the broker needs to reach a session.

@@ -161,7 +161,7 @@ impl Registry {
     pub(super) fn task(&self, id: &WatchId) -> Option<FetchTask> {
         let (watch, poller) = (self.store.live_watch(id)?, self.pollers.get(id)?);
         Some(FetchTask {
-            last_fetch: poller.previous_fetch(),
+            previous_fetch: poller.previous_fetch(),
             ..watch.task(Arc::clone(&poller.env))
         })
     }

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use thatch_core::base::time::{Period, Time};
 use thatch_core::github::ci::check::{Check, CheckDetails, Origin};
 use thatch_core::github::ci::counting::OWN_EVENTS;
-use thatch_core::github::ci::run::{Attempt, Deployment, Listed, Run};
+use thatch_core::github::ci::run::{Attempt, Deployment, RestFields, Run};
 use thatch_core::github::names::{CheckId, Label, Link, RefName, RunId, Sha, Word, WorkflowId};
 use thatch_core::{Code, Error, Result};
 
@@ -184,7 +184,7 @@ impl WorkflowRun {
             sha: self.head_sha.clone(),
             is_in_rollup: false,
             awaits_reviewer: false,
-            listed: Some(Listed {
+            listed: Some(RestFields {
                 path: self.path.clone(),
                 git_ref: self.head_branch.clone(),
                 is_from_fork: self.head_repository != self.repository,

@@ -20,9 +20,9 @@ use crate::system::http::{read_body, root_cause};
 
 /// The timeout of one request. GitHub itself gives up after 10 s.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(12);
-/// The longest pause that a fetch waits out. A longer one fails the fetch, so that the watch can
-/// say why it gets no data.
-const MAX_SILENT_PAUSE: Period = Period::seconds(5);
+/// The longest backoff, after a failure or a rate limit, that a fetch waits out. A longer one fails
+/// the fetch, so that the watch can say why it gets no data.
+const MAX_BACKOFF_WAIT: Period = Period::seconds(5);
 const MAX_BODY_BYTES: usize = 64 << 20;
 const MAX_REDIRECTS: usize = 5;
 const MAX_QUOTE_CHARS: usize = 300;
@@ -68,30 +68,31 @@ impl Client {
         priority: Priority,
     ) -> Result<Permit<'_>> {
         let mut lock = self.request_lock.lock().await;
-        let mut has_yielded = false;
+        let mut has_released_lock = false;
         loop {
             let pause = self.pause_before(resource, priority)?;
             if pause == Period::ZERO {
                 return Ok(Permit { client: self, resource, _lock: lock });
             }
-            if has_yielded {
-                // The second wait holds the lock, or a watch with `--poll` would take every permit.
+            if has_released_lock {
+                // Keep the lock this time. Otherwise the higher-priority requests of a watch with
+                // `--poll` could starve this one.
                 sleep(pause.into()).await;
             } else {
                 drop(lock);
                 sleep(pause.into()).await;
                 lock = self.request_lock.lock().await;
-                has_yielded = true;
+                has_released_lock = true;
             }
         }
     }
 
-    /// Returns how long the next request has to wait. If requests are paused for longer than
-    /// [`MAX_SILENT_PAUSE`], it returns the reason as an error.
+    /// Returns how long the next request has to wait, for a backoff or to keep within the quota. A
+    /// backoff longer than [`MAX_BACKOFF_WAIT`] is returned as an error, with its reason.
     pub(super) fn pause_before(&self, resource: Resource, priority: Priority) -> Result<Period> {
         let (quota, now) = (self.quota.borrow(), now());
         match quota.paused_until(resource, now) {
-            Some((until, why)) if until.since(now) > MAX_SILENT_PAUSE => Err(why),
+            Some((until, why)) if until.since(now) > MAX_BACKOFF_WAIT => Err(why),
             Some((until, _)) => Ok(until.since(now)),
             None => Ok(quota.ready_at(resource, priority, now).since(now)),
         }
@@ -103,12 +104,13 @@ impl Permit<'_> {
     /// left for the caller to record, since only the caller knows its cost.
     pub async fn send(&self, request: RequestBuilder) -> Result<HttpResponse> {
         let request = request
-            .header(AUTHORIZATION, self.client.access.token.0.clone())
+            .header(AUTHORIZATION, self.client.access.token.header.clone())
             .header(ACCEPT, "application/vnd.github+json")
             .header("X-GitHub-Api-Version", "2022-11-28");
         let raw = request.send().await.map_err(|cause| self.record_failure(root_cause(&cause)))?;
         let (status, headers) = (raw.status(), raw.headers().clone());
         if let Some(date) = headers.get(DATE).and_then(|date| date.to_str().ok()) {
+            // Times in responses are by GitHub's clock, so its offset from ours is tracked.
             let mut clock = self.client.clock.get();
             clock.observe(date, now());
             self.client.clock.set(clock);
@@ -119,18 +121,18 @@ impl Permit<'_> {
         if status.is_success() || status == StatusCode::NOT_MODIFIED {
             return Ok(response);
         }
-        Err(self.record_refusal(&response))
+        Err(self.record_error_status(&response))
     }
 
     /// Parses the body as JSON, and records a failure if that is not possible.
     pub fn parse<T: DeserializeOwned>(&self, response: &HttpResponse) -> Result<T> {
-        // The parser's message is left out, since it could quote a stranger.
+        // The parser's message is left out, since it could contain untrusted text from the body.
         serde_json::from_slice(&response.body).map_err(|cause| {
             self.record_failure(format!("its answer makes no sense at column {}", cause.column()))
         })
     }
 
-    /// Records a response that cost `cost` points.
+    /// Records a response that cost `cost` rate-limit points.
     pub fn record_response(&self, response: &HttpResponse, cost: u64) {
         self.client.quota.borrow_mut().record_response(
             self.resource,
@@ -160,13 +162,13 @@ impl Permit<'_> {
     }
 
     /// Records a response with an error status, and returns the error to report.
-    fn record_refusal(&self, response: &HttpResponse) -> Error {
+    fn record_error_status(&self, response: &HttpResponse) -> Error {
         #[derive(Default, Deserialize)]
-        struct Refusal {
+        struct ErrorBody {
             message: String,
         }
         let status = response.status;
-        let Refusal { message } = serde_json::from_slice(&response.body).unwrap_or_default();
+        let ErrorBody { message } = serde_json::from_slice(&response.body).unwrap_or_default();
         let RateLimitHeaders { remaining, retry_after, .. } = response.rate_limit();
         let is_limit =
             retry_after.is_some() || remaining == Some(0) || mentions_rate_limit(&message);
@@ -176,7 +178,7 @@ impl Permit<'_> {
             StatusCode::FORBIDDEN if self.is_from_a_proxy(response, &message) => {
                 return self.record_proxy_block(response, &message);
             }
-            // Without a message, it is not GitHub that refuses, but something on the way.
+            // Without a message, the response is from a proxy and not from GitHub.
             _ if message.is_empty() && status != StatusCode::UNAUTHORIZED => {
                 return self.record_failure(format!("it answered {status}"));
             }
@@ -188,14 +190,14 @@ impl Permit<'_> {
         self.record_response(response, 1);
         let error =
             Error::new(code, format!("GitHub answered {status}: {}", quote_message(&message)));
+        if status == StatusCode::FORBIDDEN && response.header(SSO_HEADER).is_some() {
+            return error.hint("authorize the token for the organization's single sign-on");
+        }
         match response.header(PERMISSIONS_HEADER).filter(|_| code == Code::Unauthorized) {
-            _ if status == StatusCode::FORBIDDEN && response.header(SSO_HEADER).is_some() => {
-                error.hint("authorize the token for the organization's single sign-on")
-            }
             Some(needed) => {
                 error.hint(format!("give the token the permission {}", quote_message(needed)))
             }
-            // The token was recognized, so another that is merely valid would not help.
+            // The token is valid, so logging in again will not help.
             None if status == StatusCode::FORBIDDEN => error.hint(
                 "check the token's permissions, and the organization's rules for tokens and addresses",
             ),
@@ -203,13 +205,13 @@ impl Permit<'_> {
         }
     }
 
-    /// Returns whether a 403 comes from something on the way to GitHub.
+    /// Returns whether a 403 comes from a proxy.
     fn is_from_a_proxy(&self, response: &HttpResponse, message: &str) -> bool {
         let github_headers = ["x-github-request-id", PERMISSIONS_HEADER, SSO_HEADER];
         let has_github_header = github_headers.iter().any(|name| response.header(name).is_some());
-        // REST explains a lack of access with a 403, while GraphQL does so with a 200.
-        let is_usual = matches!(self.resource, Resource::Rest) && !message.is_empty();
-        !has_github_header && !is_usual
+        // REST denies access with a 403 and a message. GraphQL does so with a 200, so its 403 is suspect.
+        let looks_like_rest_denial = matches!(self.resource, Resource::Rest) && !message.is_empty();
+        !has_github_header && !looks_like_rest_denial
     }
 
     /// Records a proxy's 403, and returns an error that refuses a new watch at once. An existing

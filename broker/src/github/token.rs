@@ -25,7 +25,9 @@ const LOGIN_VARIABLES: [&str; 4] = ["PATH", "HOME", "XDG_CONFIG_HOME", "GH_CONFI
 
 /// A token, as the value of the `Authorization` header.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Token(pub(super) HeaderValue);
+pub struct Token {
+    pub(super) header: HeaderValue,
+}
 
 /// How old a cached token from gh may be.
 #[derive(Clone, Copy)]
@@ -98,7 +100,7 @@ impl Token {
         }
         let mut header = HeaderValue::try_from(format!("Bearer {text}")).ok()?;
         header.set_sensitive(true);
-        Some(Self(header))
+        Some(Self { header })
     }
 }
 

@@ -118,7 +118,7 @@ fn result_of(job: &Check, run: &Run, criteria: &Criteria) -> Check {
     // does not come while it holds the calling job or waits for a reviewer.
     let is_carried_over =
         !job.class().is_bad() && (criteria.rules.has_calling_job(run) || run.awaits_reviewer);
-    if run.is_rerunning(job) && !is_carried_over {
+    if run.has_superseded(job) && !is_carried_over {
         job.clone().into_live(run.id)
     } else if job.details.is_waiting && run.awaits_reviewer {
         needing_action(job.clone(), run)

@@ -10,9 +10,9 @@ use crate::github::names::{Label, Link, Login, RunId, Sha, Word, WorkflowId};
 pub struct Run {
     pub id: RunId,
     pub workflow: WorkflowId,
-    /// The name of its workflow.
+    /// The name of its workflow. A `Label` is any name that others choose, and is shown quoted.
     pub name: Label,
-    /// The event that triggered it, such as `push`.
+    /// The event that triggered it, such as `push`. A `Word` is any of GitHub's keywords.
     pub event: Word,
     pub status: Word,
     /// GitHub's conclusion, or `None` while the run has not finished.
@@ -21,16 +21,16 @@ pub struct Run {
     pub sha: Sha,
     /// Whether the commit's rollup shows a job of this run.
     pub is_in_rollup: bool,
-    /// Whether it has pending deployments, each of which waits for a person and not for a timer.
+    /// Whether it has pending deployments, and all of them wait for a reviewer and not for a timer.
     pub awaits_reviewer: bool,
     /// The fields that the rollup lacks, or `None` if only the rollup has been read.
-    pub listed: Option<Listed>,
+    pub listed: Option<RestFields>,
 }
 
 /// The fields of a run that only a list of runs gives. The times are by GitHub's clock, in whole
 /// seconds.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Listed {
+pub struct RestFields {
     /// The workflow's file.
     pub path: String,
     /// The branch or tag that it ran for.
@@ -58,7 +58,7 @@ pub struct Attempt {
     pub actor: Option<Login>,
 }
 
-/// A deployment that an environment holds back.
+/// A deployment that the protection rules of a GitHub environment hold back.
 #[derive(Clone, Copy, Debug)]
 pub struct Deployment {
     pub has_reviewers: bool,
@@ -67,6 +67,7 @@ pub struct Deployment {
 }
 
 impl Run {
+    /// Says whether it failed, awaits action, is unfinished, passed or was skipped.
     pub fn class(&self) -> Class {
         Class::of(self.conclusion.as_ref())
     }
@@ -80,7 +81,7 @@ impl Run {
         self.conclusion.as_ref().is_some_and(|conclusion| conclusion.as_str() == "cancelled")
     }
 
-    /// Returns whether both runs are of the same workflow and event, so that one can replace the
+    /// Returns whether both runs are of the same workflow and event, so that a newer one can supersede the
     /// other.
     pub(super) fn has_same_trigger(&self, other: &Self) -> bool {
         self.workflow == other.workflow && self.event == other.event
@@ -112,17 +113,19 @@ impl Run {
     }
 
     /// Returns whether the run is in a new attempt, and `job` is left from an earlier one.
-    pub(super) fn is_rerunning(&self, job: &Check) -> bool {
-        let Some(Listed { attempt, latest: Attempt { began: Some(began), .. }, .. }) = self.listed
+    pub(super) fn has_superseded(&self, job: &Check) -> bool {
+        let Some(RestFields { attempt, latest: Attempt { began: Some(began), .. }, .. }) =
+            self.listed
         else {
             return false;
         };
-        // Times are in whole seconds, and the attempt's number can lag.
+        // Times are in whole seconds, so a tie counts only for a run that is known to be a re-run.
+        // An earlier end counts whatever the attempt's number says, since GitHub may update that late.
         let is_earlier = |ended| ended < began || (ended == began && attempt > 1);
         self.is_live() && job.ended.is_some_and(is_earlier)
     }
 
-    /// Returns the whole run as one result.
+    /// Returns the whole run as a single [`Check`], to be judged beside its jobs.
     pub(super) fn as_check(&self) -> Check {
         Check {
             workflow: None,

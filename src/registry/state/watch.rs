@@ -76,7 +76,7 @@ impl Watch {
             origin: self.origin.clone(),
             time_limit: None,
             poll: self.poll,
-            last_fetch: None,
+            previous_fetch: None,
         }
     }
 

@@ -84,11 +84,11 @@ async fn fetch_with(
     query: &GitHubQuery<'_>,
     task: &FetchTask,
 ) -> Result<GitHubReading> {
-    let priority = match query.plan(task.poll, task.last_fetch, now()) {
+    let priority = match query.plan(task.poll, task.previous_fetch, now()) {
         Plan::Read(priority) => priority,
-        Plan::Probe { last_fetch } => {
+        Plan::Probe { previous_fetch } => {
             let probed = probe::probe(client, query).await?;
-            let Some(priority) = query.after_probes(probed, last_fetch, now()) else {
+            let Some(priority) = query.after_probes(probed, previous_fetch, now()) else {
                 return Ok(GitHubReading::Unchanged);
             };
             priority

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use thatch_core::base::time::Time;
 use thatch_core::github::ci::check::{Check, CheckDetails, Creator, Origin};
 use thatch_core::github::ci::commit::{Commit, HiddenChecks};
-use thatch_core::github::ci::run::{Attempt, Listed, Run};
+use thatch_core::github::ci::run::{Attempt, RestFields, Run};
 use thatch_core::github::names::{AppId, CheckId, Label, Link, RunId, Sha, Word, WorkflowId};
 
 use super::pull::PullRequest;
@@ -266,13 +266,13 @@ impl ListedSuite {
         let page = &self.suite.workflow_run.as_ref()?.workflow.resource_path;
         let actor = self.creator.as_ref().map(|creator| creator.login.clone());
         let ended = run.conclusion.as_ref().map(|_| self.updated_at);
-        let listed = Listed {
+        let listed = RestFields {
             path: format!(".github/workflows/{}", page.rsplit('/').next().unwrap_or_default()),
             git_ref: self.branch.as_ref().map(|branch| branch.name.clone()),
             created: Some(self.created_at),
             latest: Attempt { began: Some(self.created_at), ended, actor: actor.clone() },
             actor,
-            ..Listed::default()
+            ..RestFields::default()
         };
         Some(Run { listed: Some(listed), ..run })
     }

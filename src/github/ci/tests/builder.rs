@@ -4,7 +4,7 @@ use crate::base::time::{Period, Time};
 use crate::github::ci::check::{Check, CheckDetails, Origin};
 use crate::github::ci::commit::Commit;
 use crate::github::ci::counting::OWN_EVENTS;
-use crate::github::ci::run::{Attempt, Listed, Run};
+use crate::github::ci::run::{Attempt, RestFields, Run};
 use crate::github::ci::wanted::Wanted;
 use crate::github::clock::Clock;
 use crate::github::names::{CheckId, Link, RunId, Word, WorkflowId};
@@ -106,14 +106,14 @@ impl GitHubState {
         let (name, event) = workflow.rsplit_once(' ').unwrap();
         let id = RunId(self.commit().runs.len() as u64);
         let ended = conclusion(state).map(|_| START);
-        let listed = Listed {
+        let listed = RestFields {
             path: format!(".github/workflows/{}.yml", name.to_lowercase()),
             git_ref: Some(BRANCH.to_owned()),
             created: Some(START),
             actor: Some("dev".into()),
             attempt: 1,
             latest: Attempt { began: Some(START), ended, actor: Some("dev".into()) },
-            ..Listed::default()
+            ..RestFields::default()
         };
         let run = Run {
             id,
@@ -144,7 +144,7 @@ impl GitHubState {
         self
     }
 
-    pub(super) fn with_listed(self, change: impl FnOnce(&mut Listed)) -> Self {
+    pub(super) fn with_listed(self, change: impl FnOnce(&mut RestFields)) -> Self {
         self.with_run(|run| change(run.listed.as_mut().unwrap()))
     }
 
