@@ -105,9 +105,9 @@ impl Ignored {
     /// Returns whether `author` is ignored. `None` stands for a deleted account.
     pub(crate) fn covers(&self, author: Option<&Author>) -> bool {
         // GitHub shows every deleted account as ghost.
-        let login = author.map_or("ghost", |author| &author.login);
-        (self.bots && author.is_some_and(|author| author.is_bot))
-            || self.authors.iter().any(|ignored| Login::from(ignored) == Login::from(login))
+        let ghost = Author { login: "ghost".to_owned(), is_bot: false };
+        let author = author.unwrap_or(&ghost);
+        (self.bots && author.is_bot) || self.authors.iter().any(|ignored| author.is(ignored))
     }
 }
 

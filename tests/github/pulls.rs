@@ -106,11 +106,20 @@ fn ignored_authors_and_marked_replies_wake_nobody(world: &mut World, github: &Ac
         {"do": "review", "author": "bob", "state": "changes_requested"},
         {"do": "comment", "author": "dev", "body": "Done. <!-- thatch -->"},
         {"do": "inline", "author": "dev", "body": "<!-- thatch -->"},
+        {"do": "comment", "author": "ci"},
         {"do": "comment", "author": "dev"},
         {"do": "comment", "body": "<!-- thatch -->"},
     ]));
     for id in [id, by_name] {
-        expect(world, &id, &["pr_comment: dev commented", "pr_comment: alice commented"]);
+        expect(
+            world,
+            &id,
+            &[
+                "pr_comment: ci commented",
+                "pr_comment: dev commented",
+                "pr_comment: alice commented",
+            ],
+        );
     }
 }
 

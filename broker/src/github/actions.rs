@@ -14,9 +14,8 @@ use thatch_core::{Code, Error, Result};
 use super::rest::{MAX_LIST_ITEMS, Rest, empty_if_unavailable};
 use super::wire::{Account, State};
 
-/// How many earlier attempts of a run are read. GitHub allows 50 re-runs, and each attempt takes a
-/// request.
-const MAX_EARLIER_ATTEMPTS: usize = 10;
+/// How many earlier attempts of a run are read: all that GitHub allows.
+const MAX_EARLIER_ATTEMPTS: usize = 50;
 
 #[derive(Clone, Deserialize)]
 struct WorkflowRun {
