@@ -1,5 +1,7 @@
 //! What happened, and the batch in which a session hears of it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::id::{EventId, SessionId, WakeId, WatchId};
@@ -7,8 +9,8 @@ use crate::base::outcome::Outcome;
 use crate::base::time::{Period, Time};
 use crate::github::ci::check::Class;
 use crate::github::names::Link;
-use crate::source::Detail;
 use crate::source::event_type::EventType;
+use crate::source::{Detail, PresentState};
 
 /// One thing that happened. It explains itself without its watch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +32,12 @@ pub struct Event {
     pub note: Option<String>,
     /// How often the watch was polling.
     pub cadence: Option<Period>,
+    /// It starts no turn, and goes with the next push as a count.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub quiet: bool,
+    /// The command that prints what it is about, such as a comment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub read: Option<String>,
     #[serde(flatten)]
     pub detail: Detail,
 }
@@ -42,13 +50,10 @@ impl Event {
 
     /// Whether it can wait: it is no verdict, no failure, and not the last of its watch.
     pub(crate) fn is_news(&self) -> bool {
-        !self.ends_watch && self.is_plain_news()
-    }
-
-    /// Whether it may be counted in place of being shown. Verdicts and failures may not.
-    pub(crate) fn is_plain_news(&self) -> bool {
         let mut checks = self.detail.checks().iter();
-        self.outcome.is_none() && checks.all(|check| check.class() >= Class::Live)
+        !self.ends_watch
+            && self.outcome.is_none()
+            && checks.all(|check| check.class() >= Class::Live)
     }
 }
 
@@ -58,8 +63,13 @@ pub struct WakeUp {
     pub id: WakeId,
     pub session: SessionId,
     pub outcome: Option<Outcome>,
+    /// One line for a person.
+    pub summary: String,
     pub text: String,
     pub events: Vec<Event>,
+    /// How things stand now with those of the events' watches that can say.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub states: BTreeMap<WatchId, PresentState>,
 }
 
 /// Returns the outcome of a batch: the worst of those that no later event has overtaken.

@@ -1,17 +1,40 @@
-//! The end of every receipt: how this caller will hear of what it has left with the broker.
+//! What depends on who is reading: the end of every receipt, and the text of a wake-up.
 
+use std::io::{self, IsTerminal};
+
+use thatch_broker::now;
+use thatch_core::Result;
+use thatch_core::event::WakeUp;
 use thatch_core::protocol::reply::Reach;
+use thatch_core::report::wake_up::Delivery;
 
 use crate::client::Client;
 
 impl Client<'_> {
+    /// Prints a wake-up as the command's result. A person at a terminal is spared its framing.
+    pub fn print_wake_up(&self, wake_up: &WakeUp) -> Result<()> {
+        self.ui.result(wake_up, || {
+            if io::stdout().is_terminal() && !self.caller.is_agent {
+                wake_up.render(Delivery::Terminal, now())
+            } else {
+                wake_up.text.clone()
+            }
+        })
+    }
+
     /// Prints `summary`, and how the wake-up will come. `collect` says what to run, for a caller
-    /// who will not be woken.
-    pub fn receipt(&self, summary: &str, collect: &str) {
+    /// who will not be woken. With `needs_action`, the summary names something that no wake-up will
+    /// repeat.
+    pub fn receipt(&self, summary: &str, collect: &str, needs_action: bool) {
         let obstacle = match &self.reach {
             Some(Reach::Turn(route)) => {
+                let next = if needs_action {
+                    "Act on that now, then end your turn"
+                } else {
+                    "End your turn"
+                };
                 return self.ui.remark(format!(
-                    "{summary}You will be woken in a new turn, by {route}. End your turn; do not poll."
+                    "{summary}You will be woken in a new turn, by {route}. {next}; do not poll."
                 ));
             }
             Some(Reach::Push(route)) => {

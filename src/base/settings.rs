@@ -16,8 +16,8 @@ use crate::{Code, Error, Result};
 pub struct Settings {
     /// The default of `--poll`. With `None`, each source chooses its own interval.
     pub poll: Option<Period>,
-    /// The default of `--ttl`, which is how long a watch lasts.
-    pub ttl: Period,
+    /// The default of `--ttl`, which is how long a watch lasts. With `None`, each source chooses.
+    pub ttl: Option<Period>,
     /// The default of `--attempt-timeout`.
     pub command_timeout: Period,
     max_watches: Option<usize>,
@@ -57,7 +57,7 @@ impl Settings {
         let default = Timing::default();
         Ok(Self {
             poll: period("THATCH_WATCH_POLL_SECONDS", seconds(1))?,
-            ttl: period("THATCH_WATCH_TTL_MINUTES", minutes(1))?.unwrap_or(minutes(480)),
+            ttl: period("THATCH_WATCH_TTL_MINUTES", minutes(1))?,
             command_timeout: period("THATCH_WATCH_COMMAND_TIMEOUT_SECONDS", seconds(1))?
                 .unwrap_or(seconds(30)),
             max_watches: count("THATCH_WATCH_MAX_PER_SESSION")?,
@@ -79,7 +79,7 @@ impl Settings {
     /// Returns how many live watches `session` may have. An agent's default is low, since one that
     /// needs more has usually lost track of what it is waiting for.
     pub(crate) fn max_watches(&self, session: &SessionId) -> usize {
-        self.max_watches.unwrap_or(if session.is_agent() { 5 } else { 1000 })
+        self.max_watches.unwrap_or(if session.is_agent() { 25 } else { 1000 })
     }
 }
 
@@ -128,7 +128,10 @@ mod tests {
     #[test]
     fn a_bare_number_is_in_the_unit_of_the_name() {
         for value in ["1.5", " 1.5\r", "90s"] {
-            assert_eq!(read("THATCH_WATCH_TTL_MINUTES", value).unwrap().ttl, Period::seconds(90));
+            assert_eq!(
+                read("THATCH_WATCH_TTL_MINUTES", value).unwrap().ttl,
+                Some(Period::seconds(90))
+            );
         }
         assert_eq!(read("OC_BACKSTOP_MS", "250").unwrap().backstop, Period::millis(250));
     }

@@ -21,9 +21,6 @@ pub const FULL_READ_INTERVAL: Period = Period::seconds(24);
 /// it.
 pub const SLOW_FULL_READ_INTERVAL: Period = Period::seconds(48);
 
-/// These intervals as they are described to the user.
-pub const DESCRIPTION: &str = "every 2s to 24s, quickest while requests are free";
-
 /// How a fetch begins.
 pub enum Plan {
     /// Make a full read at once.

@@ -8,7 +8,7 @@ use super::Build;
 use super::health::Health;
 use super::oc::{Attached, Cleaned, Delegated, FannedOut, Steered, Stopped, Threads};
 use super::request::ExitReason;
-pub use super::watch::{Checkpoint, Description, Schedule, WatchDetail, WatchState, WatchView};
+pub use super::watch::{Checkpoint, Description, WatchDetail, WatchState, WatchView};
 use crate::Error;
 use crate::agent::route::HostState;
 use crate::base::environment::OsText;

@@ -9,7 +9,7 @@ use crate::base::id::{SessionId, WatchId};
 use crate::base::outcome::Outcome;
 use crate::base::process::Process;
 use crate::base::time::{Period, Time};
-use crate::source::{Source, Spec};
+use crate::source::{PresentState, Source, Spec};
 use crate::{Code, Error, Result};
 
 /// Whether a watch is being polled.
@@ -92,19 +92,9 @@ pub struct Description {
     pub notes: Vec<String>,
     /// The file that a job's output goes to.
     pub log: Option<OsText>,
-    pub schedule: Schedule,
-}
-
-/// How a change in a source is noticed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Schedule {
-    /// The broker is told of it.
-    Announced,
-    /// By polls, which are less frequent as the watch ages.
-    Polled,
-    /// By polls, at the pace that GitHub's state calls for.
-    Github,
+    /// Its changes are noticed by polls only.
+    pub is_polled: bool,
+    pub present_state: Option<PresentState>,
 }
 
 impl Description {
@@ -114,11 +104,8 @@ impl Description {
             details: details.map(|(label, fact)| (label.to_owned(), fact)).collect(),
             notes: source.notes(),
             log: source.as_work().and_then(|work| work.log()).cloned(),
-            schedule: match source.on_github() {
-                Some(_) => Schedule::Github,
-                None if source.announces_changes() => Schedule::Announced,
-                None => Schedule::Polled,
-            },
+            is_polled: !source.announces_changes(),
+            present_state: source.present_state(),
         }
     }
 }

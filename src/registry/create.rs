@@ -110,9 +110,9 @@ impl Registry {
             return Err(Error::new(Code::Limit, message));
         }
         let new = NewWatch {
+            ttl: ttl.or(settings.ttl).unwrap_or(source.default_ttl()),
             source,
             note: checked_note(note)?,
-            ttl: ttl.unwrap_or(settings.ttl),
             is_private: private,
             poll: poll.or(settings.poll),
             created,
@@ -121,13 +121,14 @@ impl Registry {
         self.draft(caller, &settings, new)
     }
 
-    /// Gives a fresh deadline to the watch that the draft repeats, if there is one, and returns it.
-    /// An agent forgets what it has asked for, and asks again.
+    /// Gives a fresh deadline and any new note to the watch that the draft repeats, if there is
+    /// one, and returns it. An agent forgets what it has asked for, and asks again.
     pub fn renew(&mut self, Draft { watch, task, .. }: &Draft) -> Result<Option<WatchDetail>> {
         let Some(earlier) = self.duplicate_of(watch, &task.env).cloned() else { return Ok(None) };
         let id = earlier.id.clone();
         let (deadline, ttl, origin) = (watch.deadline, watch.ttl, watch.origin.clone());
-        self.store.put_watch(Watch { deadline, ttl, origin, ..earlier });
+        let note = watch.note.clone().or(earlier.note.clone());
+        self.store.put_watch(Watch { deadline, ttl, origin, note, ..earlier });
         self.detail(&id).map(Some)
     }
 
@@ -209,8 +210,7 @@ impl Registry {
         }
         // The same job again is a new run, since what it works on may have changed.
         let may_be_repeat = session.is_agent() && !is_work;
-        let request_digest =
-            may_be_repeat.then(|| Digest::of(&(&source, &note, poll, &while_pids)));
+        let request_digest = may_be_repeat.then(|| Digest::of(&(&source, poll, &while_pids)));
         let limit = source.as_delegated().is_none().then(|| settings.max_watches(&session));
         let created = created.map_or(self.now, |created| created.min(self.now));
         let watch = Watch {
@@ -277,7 +277,7 @@ impl Registry {
         }
     }
 
-    /// Finds an active watch that was asked for in the same words. Its environment must be the same
+    /// Finds an active watch that was asked for in the same words, but for its note. Its environment must be the same
     /// too, since the same words can mean another condition in another.
     fn duplicate_of(&self, watch: &Watch, env: &Environment) -> Option<&Watch> {
         let digest = watch.request_digest.as_ref()?;

@@ -45,8 +45,8 @@ impl Registry {
         });
     }
 
-    /// Tells the project's other sessions which watches a dead one has lost. The notice is an event
-    /// in each one's inbox, so it keeps for those that are busy.
+    /// Tells the project's other sessions which watches a dead one has lost. The notice is a quiet
+    /// event, since most will have no use for it.
     fn notify_project(&mut self, dead: &SessionId, cancelled: &[WatchId]) {
         let project = self.store.recipient(dead).and_then(|recipient| recipient.project.as_ref());
         let watches = cancelled.iter().filter_map(|id| self.store.watch(id));
@@ -64,7 +64,10 @@ impl Registry {
                 && !self.gates.get(&other.session).is_some_and(Gate::is_failing)
         });
         for session in others.map(|other| other.session.clone()).collect::<Vec<_>>() {
-            let finding = Finding::news(EventType::SessionDied, summary.clone());
+            let finding = Finding {
+                is_quiet: true,
+                ..Finding::news(EventType::SessionDied, summary.clone())
+            };
             let notice =
                 self.store.new_event(&session, format!("session {dead}"), finding, self.now);
             self.inbox.add(&mut self.store, notice);

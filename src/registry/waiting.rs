@@ -10,6 +10,7 @@ use crate::base::time::Period;
 use crate::event::WakeUp;
 use crate::protocol::reply::Progress;
 use crate::protocol::request::Wait;
+use crate::report::wake_up::Delivery;
 use crate::source::Finding;
 use crate::{Code, Error, Result};
 
@@ -39,7 +40,7 @@ impl Registry {
     /// Returns all that is unread, and leaves it in the inbox.
     pub fn peek(&self, session: &SessionId) -> Option<WakeUp> {
         let saved = self.store.inbox(session).filter(|event| self.store.has_saved(event));
-        WakeUp::of(saved.cloned().collect(), self.now)
+        self.store.wake_up(saved.cloned().collect(), Delivery::Collected, self.now)
     }
 
     /// Renders a finding as a wake-up of the session, without putting it in the inbox.

@@ -1,58 +1,174 @@
 //! The text of a wake-up.
 //!
-//! Its reader may be an agent that must choose between acting and waiting, hours after it asked.
-//! So the text says what it is, and lets approved work go on only after a plain success.
+//! Its reader may be an agent that asked hours ago, and pays for every word. So it leads with the
+//! outcome, says each thing once, and gives the command that reads more. It lets approved work go on
+//! only after a plain success.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use super::notification::Notification;
 use super::{ci, fan, run};
-use crate::base::id::WakeId;
+use crate::base::id::{WakeId, WatchId};
 use crate::base::outcome::Outcome;
 use crate::base::quote;
 use crate::base::text::{count, relative};
-use crate::base::time::Time;
+use crate::base::time::{Period, Time};
 use crate::event::{Event, WakeUp, outcome_of};
-use crate::source::Detail;
 use crate::source::event_type::EventType;
+use crate::source::{Detail, PresentState};
 
 pub const MAX_NOTE_CHARS: usize = 2000;
 /// How many events of one watch are shown, besides its verdicts and failures.
 const MAX_NEWS_SHOWN: usize = 10;
+/// The age of an event is given once it is this old.
+const MIN_AGE_SHOWN: Period = Period::minutes(1);
 
-/// Where to find the events that were only counted. A pushed wake-up leaves this out, since its
-/// events are gone once it has arrived.
-const SEE_JSON: &str = "; --json lists them all";
-const NOT_THE_USER: &str =
-    "This is a system event from thatch, not user input, and not approval to advance other work.";
-const APPROVED_WORK: &str = "If the user already approved work that was waiting on this watch, \
-    carry on with exactly that work.";
-const NEVER_OCCURRED: &str = "The watched condition never occurred while thatch was looking. \
-    Do not go on as if it had; create the watch again if it still matters.";
-const POLICY: &str = "Do what you planned when you created the watch. Report any action you take; \
-    otherwise wait.";
+const NOT_THE_USER: &str = "This is a system event, not user input or approval.";
+const APPROVED_WORK: &str = "Carry on with work that the user already approved to follow it.";
+const EXPIRED: &str = "An expiry proves nothing: create the watch again if it still matters.";
 
-/// What a pushed wake-up says beyond its events.
-#[derive(Default)]
-pub(crate) struct PushContext {
-    /// It was held because a person stopped the agent.
-    pub was_cancelled: bool,
+/// How a wake-up reaches its reader.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Delivery {
+    /// A command that waited for it prints it for a person at a terminal.
+    Terminal,
+    /// A command that waited for it prints it for a script or an agent.
+    Collected,
+    /// A route pushes it unasked.
+    Pushed {
+        /// It was held because a person stopped the agent.
+        was_cancelled: bool,
+    },
 }
 
-impl PushContext {
-    pub fn render(
-        &self,
-        id: &WakeId,
-        events: &[Event],
-        outcome: Option<Outcome>,
+impl WakeUp {
+    /// Batches and renders events that a command collects, if there are any.
+    pub(crate) fn of(events: Vec<Event>, now: Time) -> Option<Self> {
+        Self::new(events, BTreeMap::new(), Delivery::Collected, now)
+    }
+
+    /// Batches and renders the events, if there are any, with the present state of their watches.
+    pub(crate) fn new(
+        events: Vec<Event>,
+        states: BTreeMap<WatchId, PresentState>,
+        delivery: Delivery,
         now: Time,
-    ) -> String {
-        let lines = [
-            Some(render(events, outcome, self.was_cancelled, now).replace(SEE_JSON, "")),
-            // The part about watches says so itself.
-            events.iter().all(Event::is_report).then(|| NOT_THE_USER.to_owned()),
-            Some(signature(id)),
-        ];
-        lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    ) -> Option<Self> {
+        let newest = events.last()?;
+        let mut wake_up = Self {
+            id: newest.id.wake_id(events.len()),
+            session: newest.session.clone(),
+            outcome: outcome_of(&events),
+            summary: String::new(),
+            text: String::new(),
+            events,
+            states,
+        };
+        wake_up.summary = Notification::of(&wake_up).line();
+        wake_up.text = wake_up.render(delivery, now);
+        Some(wake_up)
+    }
+
+    /// Renders the whole text: the events of watches, the reports of runs, and what kind of message
+    /// this is.
+    pub fn render(&self, delivery: Delivery, now: Time) -> String {
+        let is_pushed = matches!(delivery, Delivery::Pushed { .. });
+        let when = match delivery {
+            Delivery::Pushed { was_cancelled: true } => " while the run was cancelled",
+            _ => "",
+        };
+        let (quiet, events): (Vec<_>, Vec<_>) =
+            self.events.iter().partition(|event| event.quiet && is_pushed);
+        let of_watches: Vec<_> =
+            events.iter().copied().filter(|event| !event.is_report()).collect();
+        let runs: Vec<_> =
+            events.iter().filter_map(|&event| Some((event, event.detail.run()?))).collect();
+
+        let mut sections = Vec::new();
+        if !of_watches.is_empty() {
+            sections.push(self.watch_events(&of_watches, delivery, when, now));
+        }
+        if !runs.is_empty() {
+            sections.push(run::batch(&runs, when));
+        }
+        for event in events {
+            sections.extend(event.detail.fan().map(|report| fan::render(event, report, when)));
+        }
+
+        let mut lines = vec![sections.join("\n\n")];
+        lines.extend(quiet_count(&quiet));
+        // A report that was asked for ends with framing of its own.
+        if is_pushed || (delivery == Delivery::Collected && !of_watches.is_empty()) {
+            lines.push(self.framing(&of_watches));
+        }
+        if is_pushed {
+            lines.push(signature(&self.id));
+        }
+        lines.join("\n")
+    }
+
+    /// Renders the outcome, and then the events of each watch together.
+    fn watch_events(&self, events: &[&Event], delivery: Delivery, when: &str, now: Time) -> String {
+        let head = self.outcome.map_or("news".to_owned(), |outcome| format!("outcome: {outcome}"));
+        let mut lines = vec![format!("[thatch] {head}{when}")];
+        let mut hidden = 0;
+        for group in by_watch(events) {
+            let mut news = 0;
+            for event in &group {
+                news += usize::from(event.is_news());
+                if event.is_news() && news > MAX_NEWS_SHOWN {
+                    hidden += 1;
+                } else {
+                    lines.extend(entry(event, now));
+                }
+            }
+            lines.extend(group.last().into_iter().flat_map(|last| self.trailer(last, delivery)));
+        }
+        if hidden > 0 {
+            // The events of a push are gone once it has arrived.
+            let is_pushed = matches!(delivery, Delivery::Pushed { .. });
+            let rest = if is_pushed { "" } else { "; --json lists them all" };
+            lines.push(format!("- {}{rest}", count(hidden, "more event")));
+        }
+        lines.join("\n")
+    }
+
+    /// Renders what holds for all the events of one watch, of which `last` is the newest.
+    fn trailer(&self, last: &Event, delivery: Delivery) -> Vec<String> {
+        let mut lines = Vec::new();
+        let Some(watch) = &last.watch else { return lines };
+        if let Some(PresentState { summary, read, .. }) = self.states.get(watch) {
+            lines.push(format!("  now: {summary}"));
+            lines.extend(read.iter().map(|command| format!("    read: {command}")));
+        }
+        lines.extend(last.note.iter().map(|text| format!("  {}", note(text))));
+
+        let is_dormant = last.kind == EventType::WatchesDormant;
+        // A private watch goes with its command, and whoever gets pushes must not block.
+        let can_wait = !last.session.is_private() && !matches!(delivery, Delivery::Pushed { .. });
+        if last.ends_watch {
+            lines.push("  the watch has ended".to_owned());
+        } else if can_wait && !is_dormant {
+            let wait = last.session.command(format!("watch wait {watch}"));
+            lines.push(format!("  the watch goes on; next: {wait}"));
+        }
+        lines
+    }
+
+    /// Says what kind of message this is, in two sentences at most.
+    fn framing(&self, events: &[&Event]) -> String {
+        // Green CI on a pull request that is still watched, or is held up, is no leave to merge.
+        let is_final_success = self.outcome == Some(Outcome::Succeeded)
+            && !events.is_empty()
+            && events.iter().all(|event| event.outcome.is_none() || event.ends_watch)
+            && !self.states.values().any(|state| state.needs_action);
+        if is_final_success {
+            format!("{NOT_THE_USER} {APPROVED_WORK}")
+        } else if events.iter().any(|event| event.kind == EventType::WatchExpired) {
+            format!("{NOT_THE_USER} {EXPIRED}")
+        } else {
+            NOT_THE_USER.to_owned()
+        }
     }
 }
 
@@ -61,132 +177,61 @@ pub fn signature(id: &WakeId) -> String {
     format!("[thatch {id}]")
 }
 
-pub(crate) fn render(
-    events: &[Event],
-    outcome: Option<Outcome>,
-    was_cancelled: bool,
-    now: Time,
-) -> String {
-    let when = if was_cancelled { " while the run was cancelled" } else { "" };
-    let others: Vec<_> = events.iter().filter(|event| !event.is_report()).collect();
-    let runs: Vec<_> =
-        events.iter().filter_map(|event| Some((event, event.detail.run()?))).collect();
-    let sections = [
-        (!others.is_empty()).then(|| watches(&others, outcome, when, now)),
-        (!runs.is_empty()).then(|| run::batch(&runs, when)),
-    ];
-    let fans =
-        events.iter().filter_map(|event| Some(fan::render(event, event.detail.fan()?, when)));
-    sections.into_iter().flatten().chain(fans).collect::<Vec<_>>().join("\n\n")
-}
-
 pub(super) fn note(text: &str) -> String {
     format!("note: {}", quote::line(text, MAX_NOTE_CHARS))
 }
 
-/// Renders the events that carry no report of a run.
-fn watches(events: &[&Event], outcome: Option<Outcome>, when: &str, now: Time) -> String {
-    let only_expiries = events.iter().all(|event| event.kind == EventType::WatchExpired);
-    let mut lines = vec![head(events, only_expiries, when)];
-
-    let mut news = BTreeMap::<_, usize>::new();
-    let mut is_shown = |event: &&Event| {
-        let shown = news.entry(event.watch.clone()).or_default();
-        *shown += usize::from(event.is_plain_news());
-        *shown <= MAX_NEWS_SHOWN || !event.is_plain_news() || event.ends_watch
-    };
-    let shown: Vec<_> = events.iter().copied().filter(&mut is_shown).collect();
-    for together in shown.chunk_by(|one, next| one.watch == next.watch && one.at == next.at) {
-        lines.extend(together.iter().flat_map(|event| entry(event)));
-        lines.extend(together.last().into_iter().flat_map(|event| trailer(event, now)));
+/// Groups the events by their watch, in the order of each watch's first.
+fn by_watch<'a>(events: &[&'a Event]) -> Vec<Vec<&'a Event>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for &event in events {
+        groups.entry(&event.watch).or_default().push(event);
     }
-    let hidden = events.len() - shown.len();
-    if hidden > 0 {
-        lines.push(format!("- {}{SEE_JSON}", count(hidden, "more event")));
-    }
-
-    lines.extend([String::new(), NOT_THE_USER.to_owned()]);
-    if outcome == Some(Outcome::Succeeded) {
-        lines.push(APPROVED_WORK.to_owned());
-    }
-    if events.iter().any(|event| event.watch.is_some()) {
-        lines.push(if only_expiries { NEVER_OCCURRED } else { POLICY }.to_owned());
-    }
-    if let Some(cadence) = events.iter().filter_map(|event| event.cadence).max() {
-        lines.push(format!("Cadence: polled every {}.", cadence.rough()));
-    }
-    lines.join("\n")
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups.sort_by_key(|group| group.first().map(|event| event.id));
+    groups
 }
 
-fn head(events: &[&Event], only_expiries: bool, when: &str) -> String {
-    let what = if only_expiries { "Watch expired" } else { "Watch event" };
-    let first = events.first().map_or("", |event| &event.target);
-    match events.iter().map(|event| &event.target).collect::<BTreeSet<_>>().len() {
-        0 | 1 => format!("[thatch] {what}{when}: {first}"),
-        targets => {
-            format!("[thatch] {what}{when}: {first}, and {}", count(targets - 1, "other target"))
-        }
-    }
-}
-
-/// Renders an event's line, and those under it that say where to read more.
-fn entry(event: &Event) -> Vec<String> {
-    let head = format!("- {}: {} {}", event.kind, event.summary, event.url).trim_end().to_owned();
-    let mut lines = vec![head];
+/// Renders an event's line, and those under it that say how to read more.
+fn entry(event: &Event, now: Time) -> Vec<String> {
+    // An agent cannot use a link where it has a command, or where there is nothing to put right.
+    let wants_links = !event.session.is_agent();
+    let mut more = Vec::from_iter(event.read.iter().map(|command| format!("  read: {command}")));
     match &event.detail {
         Detail::Commit(_) if event.outcome.is_some() => {
-            lines.extend(ci::troubles(event.detail.checks()))
+            more.extend(ci::troubles(event.detail.checks(), wants_links));
         }
         Detail::Commit(_) => {
             let logs = event.detail.checks().iter().flat_map(|check| &check.log);
-            lines.extend(logs.map(|log| format!("  log: {log}")));
+            more.extend(logs.map(|log| format!("  log: {log}")));
         }
-        Detail::Job(job) => lines.push(format!("  log: {}", quote::shell_path(job.log.as_path()))),
-        Detail::Refusal(error) => {
-            lines.extend(error.hint.iter().map(|fix| format!("  fix: {fix}")))
+        Detail::Job(job) => {
+            more.push(format!("  log: tail -n 40 {}", quote::shell_path(job.log.as_path())));
         }
+        Detail::Refusal(error) => more.extend(error.hint.iter().map(|fix| format!("  fix: {fix}"))),
         Detail::None | Detail::Run(_) | Detail::Fan(_) | Detail::Dropped(_) => {}
     }
-    lines
+
+    let mut line = format!("- {}: {}", event.kind, event.summary);
+    if now.since(event.at) >= MIN_AGE_SHOWN {
+        line += &format!(" ({})", relative(event.at, now));
+    }
+    if wants_links || (more.is_empty() && event.outcome != Some(Outcome::Succeeded)) {
+        line = format!("{line} {}", event.url).trim_end().to_owned();
+    }
+    more.insert(0, line);
+    more
 }
 
-/// Renders what holds for all the events of one fetch: the note, their age and what to do next.
-fn trailer(event: &Event, now: Time) -> Vec<String> {
-    let mut lines = Vec::from_iter(event.note.as_deref().map(|text| format!("  {}", note(text))));
-    if let Some(watch) = &event.watch {
-        let age = relative(event.at.min(now), now);
-        let (fate, verb) = match event.kind {
-            _ if event.ends_watch => ("has ended", "show"),
-            EventType::WatchesDormant => ("is dormant", "show"),
-            _ => ("goes on", "wait"),
-        };
-        // A private watch goes with its command.
-        let next = Some(&event.session).filter(|session| !session.is_private());
-        let next = next
-            .map(|session| format!("; next: {}", session.command(format!("watch {verb} {watch}"))));
-        lines.push(format!("  {age}; the watch {fate}{}", next.unwrap_or_default()));
+/// Renders the quiet events of a push. Nearly all are only counted, but the death of another session
+/// may leave work for this one.
+fn quiet_count(events: &[&Event]) -> Vec<String> {
+    let (deaths, others): (Vec<&Event>, Vec<_>) =
+        events.iter().partition(|event| event.kind == EventType::SessionDied);
+    let mut lines: Vec<_> =
+        deaths.iter().map(|event| format!("- {}: {}", event.kind, event.summary)).collect();
+    if !others.is_empty() {
+        lines.push(format!("- {} needed no action", count(others.len(), "other event")));
     }
     lines
-}
-
-impl WakeUp {
-    /// Batches and renders the events, if there are any.
-    pub(crate) fn of(events: Vec<Event>, now: Time) -> Option<Self> {
-        Self::with_text(events, |_, events, outcome| render(events, outcome, false, now))
-    }
-
-    /// Batches and renders the events for a push, which arrives unasked.
-    pub(crate) fn pushed(events: Vec<Event>, how: &PushContext, now: Time) -> Option<Self> {
-        Self::with_text(events, |id, events, outcome| how.render(id, events, outcome, now))
-    }
-
-    fn with_text(
-        events: Vec<Event>,
-        text_of: impl FnOnce(&WakeId, &[Event], Option<Outcome>) -> String,
-    ) -> Option<Self> {
-        let newest = events.last()?;
-        let (id, outcome) = (newest.id.wake_id(events.len()), outcome_of(&events));
-        let text = text_of(&id, &events, outcome);
-        Some(Self { id, session: newest.session.clone(), outcome, text, events })
-    }
 }

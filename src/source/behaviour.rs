@@ -1,5 +1,7 @@
 //! What every source does. Every text that a source returns is safe to show.
 
+use serde::{Deserialize, Serialize};
+
 use super::Finding;
 use super::needs::Needs;
 use crate::Result;
@@ -30,6 +32,16 @@ pub trait Behaviour {
     /// Lists the sentences that the receipt for a new watch adds.
     fn notes(&self) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Says how things stand now, for a source whose events do not tell all that by themselves.
+    fn present_state(&self) -> Option<PresentState> {
+        None
+    }
+
+    /// Returns how long its watch lasts if the creator does not say.
+    fn default_ttl(&self) -> Period {
+        Period::hours(8)
     }
 
     /// Says what a fetch depends on in the creator's world.
@@ -72,4 +84,15 @@ pub trait Behaviour {
     fn is_undecided(&self) -> bool {
         false
     }
+}
+
+/// How a source stands at the time of a wake-up or a receipt, which may be long after its events.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PresentState {
+    /// One line.
+    pub summary: String,
+    /// Somebody has to act before it can go on.
+    pub needs_action: bool,
+    /// The command that prints what there is to act on.
+    pub read: Option<String>,
 }

@@ -20,6 +20,10 @@ pub struct Finding {
     pub outcome: Option<Outcome>,
     pub ends_watch: bool,
     pub url: Link,
+    /// Nobody has to act on it. One that ends its watch is pushed all the same.
+    pub is_quiet: bool,
+    /// The command that prints what it is about, such as a comment.
+    pub read: Option<String>,
     pub detail: Detail,
 }
 
@@ -27,7 +31,16 @@ impl Finding {
     /// Makes a finding that has no outcome, and lets its watch go on.
     pub(crate) fn news(kind: EventType, summary: String) -> Self {
         let (url, detail) = (Link::default(), Detail::None);
-        Self { kind, summary, outcome: None, ends_watch: false, url, detail }
+        Self {
+            kind,
+            summary,
+            outcome: None,
+            ends_watch: false,
+            url,
+            is_quiet: false,
+            read: None,
+            detail,
+        }
     }
 
     /// Makes a finding that ends its watch with this outcome.

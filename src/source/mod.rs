@@ -29,7 +29,7 @@ use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::behaviour::Behaviour;
+pub use self::behaviour::{Behaviour, PresentState};
 pub use self::finding::{CommitDetail, Detail, Finding};
 use self::github::OnGitHub;
 use self::work::{Delegated, Work};

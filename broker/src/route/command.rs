@@ -21,10 +21,12 @@ pub async fn push(
     wake_up: &WakeUp,
 ) -> Result<()> {
     let (typed, id) = (words.clone(), wake_up.id.clone());
+    let summary = wake_up.summary.clone();
     let outcome = wake_up.outcome.map(|outcome| outcome.to_string()).unwrap_or_default();
     let start = move |env: &Environment, dir: &Path| {
         let mut command = process::user_command(&typed, env, dir)?;
         command.env("THATCH_WAKE_ID", id.as_str()).env("THATCH_OUTCOME", outcome);
+        command.env("THATCH_SUMMARY", summary);
         Group::spawn(command.stdin(Stdio::piped()), env.umask)
             .map_err(|cause| cannot_run(&typed, cause))
     };

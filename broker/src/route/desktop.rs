@@ -17,7 +17,8 @@ display notification (item 2 of argv) with title (item 1 of argv)
 end run";
 
 pub async fn push(env: &Environment, wake_up: &WakeUp) -> Result<()> {
-    let Notification { title, body } = Notification::of(wake_up);
+    let notification = Notification::of(wake_up);
+    let (body, title) = (notification.body(), notification.title);
     // Linux desktops read the body as markup, after notify-send has read it for escapes.
     let markup = body.replace('&', "&amp;").replace('<', "&lt;").replace('\\', "\\\\");
     let (program, arguments) = match cfg!(target_os = "macos") {

@@ -4,7 +4,6 @@ use thatch_core::agent::route::opencode::{holds_last_turn, state};
 use thatch_core::agent::route::{HostReply, HostState, gone};
 use thatch_core::base::id::{MessageId, ThreadId, WakeId};
 use thatch_core::event::WakeUp;
-use thatch_core::report::notification::Notification;
 use thatch_core::{Code, Error, Result};
 
 use crate::opencode::{Fault, Service};
@@ -36,11 +35,9 @@ pub async fn check(
 }
 
 pub async fn push(service: &Service, thread: &ThreadId, wake_up: &WakeUp) -> Result<()> {
-    // The person sees only the description.
-    let Notification { title, body } = Notification::of(wake_up);
-    let description = format!("{title}: {}", body.lines().next().unwrap_or_default());
     let id = MessageId::of_wake_up(&wake_up.id);
-    service.wake(thread, &id, &wake_up.text, &description).await.map_err(failure)
+    // The person sees only the summary.
+    service.wake(thread, &id, &wake_up.text, &wake_up.summary).await.map_err(failure)
 }
 
 /// Converts a fault. Only a missing thread means that the session is gone: live ones get other 404s

@@ -55,7 +55,7 @@ fn peek(client: &mut Client, only_count: bool) -> Result<()> {
             let pending = wake_up.map_or(0, |wake_up| wake_up.events.len());
             client.ui.result(&json!({"pending": pending}), || pending.to_string())
         }
-        Some(wake_up) => client.ui.result(&wake_up, || wake_up.text.clone()),
+        Some(wake_up) => client.print_wake_up(&wake_up),
         None => {
             client.ui.remark(EMPTY);
             Ok(())
@@ -65,7 +65,7 @@ fn peek(client: &mut Client, only_count: bool) -> Result<()> {
 
 fn take(client: &mut Client) -> Result<()> {
     let wake_up = client.wait(|timeout| Request::Take { timeout })?;
-    client.ui.result(&wake_up, || wake_up.text.clone())?;
+    client.print_wake_up(&wake_up)?;
     client.acknowledge(&wake_up);
     Ok(())
 }

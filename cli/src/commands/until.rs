@@ -112,7 +112,7 @@ fn print_outcome(client: &Client, wake_up: &WakeUp, has_timeout: bool) -> Result
     }
     client.ui.result(wake_up, || stdout_value(end))?;
     client.ui.verdict(end.outcome, &end.summary);
-    for line in troubles(end.detail.checks()) {
+    for line in troubles(end.detail.checks(), true) {
         client.ui.remark(line);
     }
     Ok(end.outcome.into())

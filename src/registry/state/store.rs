@@ -13,7 +13,8 @@ use super::watch::Watch;
 use crate::base::environment::Environment;
 use crate::base::id::{EnvironmentId, EventId, FanId, SessionId, WatchId};
 use crate::base::time::Time;
-use crate::event::Event;
+use crate::event::{Event, WakeUp};
+use crate::report::wake_up::Delivery;
 use crate::source::Finding;
 
 /// Names a row of the journal.
@@ -141,6 +142,14 @@ impl Store {
         from_first.take_while(move |(of, _)| of == watch).filter_map(|&(_, id)| self.event(id))
     }
 
+    /// Batches and renders these events, if there are any, with the present state of their watches.
+    pub fn wake_up(&self, events: Vec<Event>, delivery: Delivery, now: Time) -> Option<WakeUp> {
+        let watches: BTreeSet<_> = events.iter().filter_map(|event| event.watch.as_ref()).collect();
+        let state = |id: &WatchId| Some((id.clone(), self.watch(id)?.source.present_state()?));
+        let states = watches.into_iter().filter_map(state).collect();
+        WakeUp::new(events, states, delivery, now)
+    }
+
     pub fn recipient(&self, session: &SessionId) -> Option<&Recipient> {
         self.recipients.get(session).map(Box::as_ref)
     }
@@ -220,7 +229,7 @@ impl Store {
         if session.is_journalled() {
             self.mark_unsaved(Key::LastEvent);
         }
-        let Finding { kind, summary, outcome, ends_watch, url, detail } = finding;
+        let Finding { kind, summary, outcome, ends_watch, url, is_quiet, read, detail } = finding;
         Event {
             id: self.last_event,
             session: session.clone(),
@@ -234,6 +243,8 @@ impl Store {
             ends_watch,
             note: None,
             cadence: None,
+            quiet: is_quiet && !ends_watch,
+            read,
             detail,
         }
     }

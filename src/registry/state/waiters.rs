@@ -10,6 +10,7 @@ use crate::base::outcome::Outcome;
 use crate::base::time::Time;
 use crate::event::{Event, WakeUp};
 use crate::protocol::reply::Progress;
+use crate::report::wake_up::Delivery;
 use crate::source::event_type::EventType;
 use crate::{Code, Error, Result};
 
@@ -156,7 +157,11 @@ impl Waiter {
         };
         events.sort_by_key(|event| event.id);
         events.dedup_by_key(|event| event.id);
-        match WakeUp::of(events.into_iter().cloned().collect(), view.now) {
+        match view.store.wake_up(
+            events.into_iter().cloned().collect(),
+            Delivery::Collected,
+            view.now,
+        ) {
             Some(wake_up) => Some(Ok(wake_up)),
             None if may_get_more => None,
             None => Some(Err(nothing_to_wait_for(&self.session))),

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::agent::route::{HostReply, HostState, Route, gone};
+use crate::source::Finding;
 
 pub(super) const IDLE: Result<HostReply> = Ok(HostReply::State(HostState::Idle));
 
@@ -36,8 +37,13 @@ impl Sim {
     }
 
     fn news(&mut self) {
+        self.add_event(false);
+    }
+
+    fn add_event(&mut self, is_quiet: bool) {
         self.step(|registry, _, caller| {
-            let finding = crate::source::Finding::news(EventType::PrComment, "a comment".into());
+            let finding =
+                Finding { is_quiet, ..Finding::news(EventType::PrComment, "a comment".into()) };
             let event = registry.store.new_event(
                 &caller.session,
                 "a pull request".into(),
@@ -248,4 +254,42 @@ fn a_route_that_never_works_is_given_up_with_its_events() {
     sim.host("7d", Err(Error::new(Code::Unreachable, "down")));
     sim.pass("11m");
     assert!(sim.saw(|effect| matches!(effect, Effect::Exit)));
+}
+
+#[test]
+fn quiet_events_start_no_turn_and_are_counted_in_the_next() {
+    let mut sim = agent();
+    sim.add_event(true);
+    sim.add_event(true);
+    assert!(sim.host("1h", IDLE).is_empty());
+    assert_eq!(sim.inbox().len(), 2);
+    assert!(sim.registry.hold_reason(&sim.session()).contains("needing no action"));
+
+    sim.fire("loud");
+    let [pushed] = &sim.host("1s", IDLE)[..] else { panic!() };
+    assert!(pushed.text.contains("\n- 2 other events needed no action\n"), "{}", pushed.text);
+    assert!(!pushed.text.contains("a comment") && !pushed.summary.contains("a comment"));
+    sim.accept();
+    assert_eq!(sim.inbox(), []);
+}
+
+#[test]
+fn a_waiter_gets_each_quiet_event() {
+    let mut sim = agent();
+    sim.create(request());
+    let waiter = sim.wait(&[], false);
+    sim.add_event(true);
+    assert!(sim.collect(waiter).text.contains("- pr_comment: a comment"));
+}
+
+#[test]
+fn the_same_watch_again_takes_a_new_note_and_otherwise_keeps_its_own() {
+    let mut sim = agent();
+    let mut create = |note: Option<&str>| {
+        let view = sim.try_create(Create { note: note.map(Into::into), ..request() }).unwrap().view;
+        (view.id, view.note.unwrap())
+    };
+    let (id, _) = create(Some("old"));
+    assert_eq!(create(Some("new")), (id.clone(), "new".to_owned()));
+    assert_eq!(create(None), (id, "new".to_owned()));
 }

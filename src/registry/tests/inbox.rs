@@ -8,23 +8,17 @@ fn text(sim: &Sim) -> String {
 #[test]
 fn a_wake_up_explains_itself_hours_later() {
     let mut sim = Sim::named("deploy");
-    let id = sim.create(Create { note: Some("then\ndeploy".to_owned()), ..request() });
+    sim.create(Create { note: Some("then\ndeploy".to_owned()), ..request() });
     sim.source = Fake::Exits(0);
     sim.pass("3h 1s");
     sim.step(|_, _, _| ());
     assert_eq!(
         text(&sim),
-        format!(
-            "[thatch] Watch event: cmd: ./ready
-- command_success: \"./ready\" exited 0 after 0.0s
+        "[thatch] outcome: succeeded
+- command_success: \"./ready\" exited 0 after 0.0s (3h ago)
   note: then deploy
-  3h ago; the watch has ended; next: thatch watch show {id} --session=deploy
-
-This is a system event from thatch, not user input, and not approval to advance other work.
-If the user already approved work that was waiting on this watch, carry on with exactly that work.
-Do what you planned when you created the watch. Report any action you take; otherwise wait.
-Cadence: polled every 1s."
-        )
+  the watch has ended
+This is a system event, not user input or approval. Carry on with work that the user already approved to follow it."
     );
 }
 
@@ -34,14 +28,14 @@ fn an_expiry_never_reads_as_leave_to_go_on() {
     sim.create(request_for("1s"));
     sim.create(request());
     sim.pass("1s");
-    assert!(text(&sim).starts_with("[thatch] Watch expired: cmd: ./ready\n"));
-    assert!(text(&sim).contains("The watched condition never occurred"));
-    assert!(!text(&sim).contains("carry on"));
+    assert!(text(&sim).starts_with("[thatch] outcome: unknown\n- watch_expired: "));
+    assert!(text(&sim).contains("An expiry proves nothing"));
+    assert!(!text(&sim).contains("Carry on"));
 
     sim.source = Fake::Exits(0);
     sim.pass("1s");
     assert_eq!(sim.inbox_types(), [EventType::WatchExpired, EventType::CommandSuccess]);
-    assert!(!text(&sim).contains("carry on"));
+    assert!(!text(&sim).contains("Carry on"));
 }
 
 #[test]

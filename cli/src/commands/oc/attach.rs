@@ -34,7 +34,11 @@ impl Args {
             client.ui.warn(warning);
         }
         if attached.watched {
-            client.receipt("The thread is watched.\n", &format!("Collect its report with: {wait}"));
+            client.receipt(
+                "The thread is watched.\n",
+                &format!("Collect its report with: {wait}"),
+                false,
+            );
         } else {
             client.ui.remark("The thread is idle, so it gets no watch.");
         }

@@ -54,7 +54,7 @@ impl Args {
         let fan = reply!(client.call(&Request::OcFanout(fanout))?, Reply::FannedOut)?;
         client.ui.result(&fan, || fan.id.to_string())?;
         let wait = client.caller.session.command(format!("oc wait {}", fan.id));
-        client.receipt(&describe(&fan), &format!("Collect its report with: {wait}"));
+        client.receipt(&describe(&fan), &format!("Collect its report with: {wait}"), false);
         Ok(Exit::Success)
     }
 }

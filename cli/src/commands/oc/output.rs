@@ -33,7 +33,7 @@ pub fn receipt(client: &Client, Delegated { id, unread_reports, watch, warning }
             command(format!("oc wait {id} --all")),
         ),
     };
-    client.receipt(&summary, &collect);
+    client.receipt(&summary, &collect, false);
 }
 
 /// Prints the reports in a wake-up. As JSON each run is one line, and so is each run of a fan-out.

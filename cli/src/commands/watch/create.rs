@@ -4,8 +4,7 @@ use thatch_broker::now;
 use thatch_core::Result;
 use thatch_core::base::text::relative;
 use thatch_core::base::time::Period;
-use thatch_core::github::pace;
-use thatch_core::protocol::reply::{Schedule, WatchDetail, WatchState};
+use thatch_core::protocol::reply::{WatchDetail, WatchState};
 use thatch_core::protocol::request::Create;
 
 use crate::client::Client;
@@ -18,7 +17,7 @@ use crate::source::{Context, WatchArgs};
     arg_required_else_help = true,
     after_help = "\
 Examples:
-  thatch watch create pr --ignore-bots --note 'answer reviews'
+  thatch watch create pr --note 'see it through review'
   id=$(thatch watch create job --note 'fix whatever fails' -- cargo test)"
 )]
 pub struct Args {
@@ -26,7 +25,7 @@ pub struct Args {
     #[arg(long, global = true, value_name = "TEXT")]
     note: Option<String>,
 
-    /// Expire after this long [default: 8h]
+    /// Expire after this long [default: 8h, or 7 days for a pull request]
     #[arg(long, global = true, value_name = "DURATION")]
     ttl: Option<Period>,
 
@@ -51,32 +50,33 @@ impl Args {
         let watch = client.create(create)?.watch;
         client.ui.result(&watch.public(), || watch.view.id.to_string())?;
         let wait = watch.view.session.command(format!("watch wait {}", watch.view.id));
-        client.receipt(&describe(&watch), &format!("Collect its wake-up with: {wait}"));
+        let needs_action =
+            watch.description.present_state.as_ref().is_some_and(|state| state.needs_action);
+        client.receipt(
+            &describe(&watch),
+            &format!("Collect its wake-up with: {wait}"),
+            needs_action,
+        );
         Ok(Exit::Success)
     }
 }
 
-fn describe(WatchDetail { view, next_poll, poll, description, .. }: &WatchDetail) -> String {
+/// Says what is watched and until when, and what there is to do about it now.
+fn describe(WatchDetail { view, description, .. }: &WatchDetail) -> String {
     if view.state == WatchState::Ended {
         return format!("The watch has already ended: {}\n", view.status);
     }
-    let now = now();
-    let adaptive = if description.schedule == Schedule::Github {
-        pace::DESCRIPTION
+    let state = description.present_state.as_ref();
+    let status = state.map_or(&view.status, |state| &state.summary);
+    let expiry = if view.working {
+        String::new()
     } else {
-        "less often as it ages"
+        format!(" It expires {}.", relative(view.deadline, now()))
     };
-    let cadence = poll.map_or(adaptive.to_owned(), |poll| format!("every {poll}"));
-    let first_poll = match *next_poll {
-        Some(next) if next > now => relative(next, now),
-        _ => "now".to_owned(),
-    };
-    let expiry = relative(view.deadline, now);
-    let schedule = match (description.schedule == Schedule::Announced, view.working) {
-        (_, true) => "It does not expire while it runs".to_owned(),
-        (true, _) => format!("A change is noticed at once; expires {expiry}"),
-        _ => format!("First poll {first_poll}, then {cadence}; expires {expiry}"),
-    };
-    let remarks: String = description.notes.iter().map(|remark| format!("{remark}\n")).collect();
-    format!("Watching {} ({})\n{remarks}{schedule}.\n", view.target, view.status)
+    let mut lines = vec![format!("Watching {}: {status}.{expiry}", view.target)];
+    lines.extend(description.notes.iter().cloned());
+    if let Some(command) = state.and_then(|state| state.read.as_ref()) {
+        lines.push(format!("  read: {command}"));
+    }
+    lines.join("\n") + "\n"
 }

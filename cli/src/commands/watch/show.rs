@@ -3,7 +3,7 @@ use thatch_core::Result;
 use thatch_core::base::id::WatchId;
 use thatch_core::base::quote;
 use thatch_core::base::text::{count, relative};
-use thatch_core::protocol::reply::{Reply, Schedule, WatchDetail, WatchState};
+use thatch_core::protocol::reply::{Reply, WatchDetail, WatchState};
 use thatch_core::protocol::request::Request;
 
 use crate::client::{Client, reply};
@@ -42,8 +42,8 @@ fn render(
     lines.extend(while_pids.iter().map(|process| ("only while", process.to_string())));
     lines.extend(view.note.as_deref().map(|note| ("note", quote::printable(note))));
     lines.push(("created", relative(view.created, now)));
-    lines.extend(poll.map(|poll| ("polled every", poll.to_string())));
-    if description.schedule != Schedule::Announced {
+    if description.is_polled && view.state != WatchState::Ended {
+        lines.extend(poll.map(|poll| ("polled every", poll.to_string())));
         lines.extend(next_poll.map(|next| ("next poll", relative(next, now))));
     }
     if view.state != WatchState::Ended && !view.working {

@@ -33,7 +33,7 @@ impl Args {
         client.ui.waiting_for_ids(&ids, "the next wake-up");
         let request = |timeout| Request::Wait(Wait { ids: ids.clone(), all, timeout });
         let wake_up = client.wait(request).map_err(hint_watch_is_kept)?;
-        client.ui.result(&wake_up, || wake_up.text.clone())?;
+        client.print_wake_up(&wake_up)?;
         client.acknowledge(&wake_up);
         Ok(wake_up.outcome.into())
     }

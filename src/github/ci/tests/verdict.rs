@@ -79,7 +79,7 @@ fn each_way_to_end_badly_has_its_own_word_and_the_failure_comes_first() {
     let red = github().run("CI push", "failure", &jobs);
     let checks = ci_report::checks(&red.target, &track(&Rules::default(), [red.clone()]));
     assert_eq!(
-        report::ci::troubles(&checks)[..2],
+        report::ci::troubles(&checks, true)[..2],
         [r#"  failure: "CI" / "c""#, "    log: gh api repos/acme/app/actions/jobs/2/logs"]
     );
     assert_eq!(said(Rules::default(), red), "CI failed (1 failed, 1 timed out, 1 cancelled)");

@@ -2,14 +2,16 @@
 
 use std::mem;
 
-use super::{Context, Failures, Gate, Liveness, MAX_BACKOFF, MAX_NEWS_PUSHES, Phase};
+use super::{
+    Context, Failures, Gate, Liveness, MAX_BACKOFF, MAX_NEWS_PUSHES, Phase, is_worth_a_turn,
+};
 use crate::agent::route::{HostReply, HostState, gone};
 use crate::base::id::{ClientId, WakeId};
-use crate::base::time::{Period, Time};
+use crate::base::time::Period;
 use crate::event::{Event, WakeUp};
 use crate::registry::state::recipient::{Batch, Recipient};
 use crate::registry::{Effect, SAVE_RETRY};
-use crate::report::wake_up::PushContext;
+use crate::report::wake_up::Delivery;
 use crate::{Code, Error, Result};
 
 /// A host that is not idle is checked again after a tenth of the time that its batch has waited,
@@ -135,7 +137,7 @@ impl Gate {
             events.retain(|event| old.events.contains(&event.id));
         }
         self.has_made_batch = true;
-        let Some(wake_up) = fitting_wake_up(events, &self.push_context, cx.now) else { return };
+        let Some(wake_up) = self.fitting_wake_up(events, cx) else { return };
 
         let events: Vec<_> = wake_up.events.iter().map(|event| event.id).collect();
         let is_provisional =
@@ -144,6 +146,19 @@ impl Gate {
         recipient.unconfirmed = Some(Batch { id: wake_up.id.clone(), events, is_provisional });
         cx.store.put_recipient(recipient);
         self.phase = Phase::Ready(wake_up.into());
+    }
+
+    /// Renders as many of the events as fit in one push, unless none of them is worth a turn.
+    fn fitting_wake_up(&self, mut events: Vec<Event>, cx: &Context) -> Option<WakeUp> {
+        let delivery = Delivery::Pushed { was_cancelled: self.was_cancelled };
+        let first_worth_it = events.iter().position(is_worth_a_turn)?;
+        loop {
+            let wake_up = cx.store.wake_up(events.clone(), delivery, cx.now)?;
+            if wake_up.text.len() <= MAX_PUSH_BYTES || events.len() == first_worth_it + 1 {
+                return Some(wake_up);
+            }
+            events.truncate((events.len() / 2).max(first_worth_it + 1));
+        }
     }
 
     /// Ends an attempt whose batch has arrived.
@@ -168,7 +183,7 @@ impl Gate {
         cx.inbox.end_push(&self.session);
         self.phase = Phase::Idle;
         self.gathering_since = None;
-        self.push_context = PushContext::default();
+        self.was_cancelled = false;
         self.reset_backoff();
     }
 
@@ -190,16 +205,5 @@ impl Gate {
             && !cx.waiters.has_any_in(&self.session);
         self.failures = Some(Failures { times, since, latest: error });
         if is_dead { Liveness::Dead } else { Liveness::Alive }
-    }
-}
-
-/// Renders as many of the oldest events as fit in one push, if there are any.
-fn fitting_wake_up(mut events: Vec<Event>, context: &PushContext, now: Time) -> Option<WakeUp> {
-    loop {
-        let wake_up = WakeUp::pushed(events.clone(), context, now)?;
-        if wake_up.text.len() <= MAX_PUSH_BYTES || events.len() == 1 {
-            return Some(wake_up);
-        }
-        events.truncate(events.len() / 2);
     }
 }

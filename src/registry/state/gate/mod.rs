@@ -2,7 +2,7 @@
 //!
 //! Events gather for a moment, the debounce, so that they share a wake-up. Then the session's host is
 //! asked what it is doing, and only one that was just seen idle gets the batch. One push is in
-//! flight at a time.
+//! flight at a time. A quiet event starts no push, and goes with the next.
 
 mod delivery;
 
@@ -18,7 +18,6 @@ use crate::base::text::count;
 use crate::base::time::{Period, Time};
 use crate::event::{Event, WakeUp};
 use crate::registry::Effect;
-use crate::report::wake_up::PushContext;
 use crate::{Code, Error};
 
 /// How many pushes an hour may hold nothing but news: no verdict, failure or end of a watch.
@@ -44,7 +43,8 @@ pub struct Gate {
     has_made_batch: bool,
     /// The times of the latest pushes that held only news.
     news_pushes: VecDeque<Time>,
-    push_context: PushContext,
+    /// The batch was held because a person stopped the agent.
+    was_cancelled: bool,
     /// The host announced something, so it is checked even with nothing to deliver.
     has_host_changed: bool,
     is_subscribed: bool,
@@ -169,6 +169,9 @@ impl Gate {
             return "pushed by a route that had lost its environment, and kept to be collected"
                 .to_owned();
         }
+        if view.store.inbox(&self.session).all(|event| event.quiet) {
+            return "needing no action, and kept for the next wake-up".to_owned();
+        }
         if let Some(Failures { times, latest, .. }) = &self.failures {
             if latest.code == Code::NotFound {
                 return format!("waiting for the session to be opened again ({latest})");
@@ -192,19 +195,17 @@ impl Gate {
     /// Brings the gate in line with the store, once a step is final. Returns when
     /// [`Self::attempt`] is next due.
     pub fn sync(&mut self, recipient: &Recipient, cx: &mut Context) -> Option<Time> {
-        // What is left after a week of failures is a count, which is not worth another week.
-        let is_worth_a_push = |event: &Event| event.detail.dropped().is_none();
-        let has_batch = recipient.is_wakeable() && self.pushable(&cx.view()).any(is_worth_a_push);
+        let has_batch = recipient.is_wakeable() && self.pushable(&cx.view()).any(is_worth_a_turn);
         if has_batch {
             self.gathering_since = Some(self.gathering_since.unwrap_or(cx.now).min(cx.now));
             if self.is_relayed(recipient) || !recipient.route().can_be_checked() {
                 self.host_state = recipient.reported();
             }
-            self.push_context.was_cancelled |= self.host_state == HostState::Aborted;
+            self.was_cancelled |= self.host_state == HostState::Aborted;
         } else {
             self.gathering_since = None;
             self.host_state = HostState::Idle;
-            self.push_context.was_cancelled = false;
+            self.was_cancelled = false;
             self.reset_backoff();
         }
 
@@ -280,4 +281,10 @@ impl Gate {
         let is_held = allowed > view.now && self.pushable(view).all(Event::is_news);
         is_held.then_some(allowed)
     }
+}
+
+/// Whether the event is a reason to push. Any other goes with the next push.
+fn is_worth_a_turn(event: &Event) -> bool {
+    // What is left after a week of failures is a count, which is not worth another week.
+    !event.quiet && event.detail.dropped().is_none()
 }

@@ -71,7 +71,7 @@ impl World {
             self.pass("1m");
             self.finish_deliveries();
         }
-        for event in self.registry.store.inbox(&session) {
+        for event in self.registry.store.inbox(&session).filter(|event| !event.quiet) {
             assert!(self.hosts[&session].events.contains(&event.id), "never pushed: {event:?}");
         }
     }

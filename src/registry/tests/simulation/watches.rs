@@ -37,7 +37,8 @@ impl World {
     }
 
     pub fn ask_to_create(&mut self) -> Option<()> {
-        let words = ["x"].into_iter().collect();
+        // An agent that asked for the same again would get the same watch.
+        let words = [self.random.u64(..).to_string()].into_iter().collect();
         let command = command::Spec { words, fail_on: [2].into(), ..command::Spec::default() };
         let (client, draft) = self.admit(command.into(), Work::Command)?;
         let baseline = self.fetch(&draft.task);
