@@ -40,9 +40,9 @@ fn a_watch_is_created_listed_shown_and_collected() {
     let create = ["watch", "create", "command", "--note", "then deploy", "--", "./healthy.sh"];
     let created = world.run(&create).success().stdout(matches("^watch_[0-9a-z]{8}\n$"));
     let id = created.line();
-    created.stderr(starts_with("Watching cmd: ./healthy.sh (last exit 1)\nFirst poll ").and(
-        contains(format!("expires in 8h.\nCollect its wake-up with: thatch watch wait {id}\n")),
-    ));
+    created.stderr(starts_with("Watching cmd: ./healthy.sh (last exit 1). It ").and(contains(
+        format!("expires in 8h.\nCollect its wake-up with: thatch watch wait {id}\n"),
+    )));
     world.run(&["watch", "list"]).success().stderr("").stdout(format!(
         "ID              STATE   EXPIRES  TARGET             STATUS       NOTE\n\
          {id}  active  in 8h    cmd: ./healthy.sh  last exit 1  then deploy\n"
@@ -88,7 +88,7 @@ fn json_has_the_fields_that_scripts_rely_on() {
 fn an_expiry_is_unknown() {
     let world = World::new();
     let id = world.watch(&["--ttl", "50ms", "--", "false"]);
-    let text = starts_with("[thatch] Watch expired: cmd: false\n").and(contains("never occurred"));
+    let text = starts_with("[thatch] outcome: unknown\n").and(contains("proves nothing"));
     world.run(&["watch", "wait", &id]).code(5).stdout(text);
 }
 

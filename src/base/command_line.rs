@@ -30,6 +30,17 @@ impl CommandLine {
         }
     }
 
+    /// Returns the name of the command that a script begins with, if it begins with a plain name.
+    pub fn first_command(&self) -> Option<String> {
+        let [script] = &self.0[..] else { return None };
+        let script = script.to_string();
+        let mut words = script.split_whitespace();
+        let is_plain = |c: char| c.is_alphanumeric() || "_./+-".contains(c);
+        let first = words.next().filter(|word| word.chars().all(is_plain))?;
+        let defines_function = words.next().is_some_and(|word| word.starts_with('('));
+        (!defines_function).then(|| first.to_owned())
+    }
+
     /// Refuses an empty command. `bash -c ""` exits 0, so an unset variable would pass for a
     /// success.
     pub(crate) fn check(&self) -> Result<()> {

@@ -36,6 +36,7 @@ pub enum Reply {
     /// Not a reply: it comes before the reply to a request that leaves a watch, if the session
     /// has a route or is an agent's.
     Reach(Reach),
+    RouteTested(Reach),
     Resumed(Resumed),
     Error(Error),
     Done {},
@@ -150,6 +151,9 @@ pub struct SessionView {
     pub pending: usize,
     /// How it is woken.
     pub route: Option<String>,
+    /// Why its route fails, unless that is only because the session is closed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route_error: Option<String>,
     /// The state that it last reported, if its route goes by that.
     pub state: Option<HostState>,
 }

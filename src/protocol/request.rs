@@ -95,6 +95,8 @@ pub enum Request {
         /// The route to choose. With none, it goes back to the agent's own.
         route: Option<Route>,
     },
+    /// Sends a test wake-up by the session's route.
+    SessionRouteTest,
     SessionState {
         state: HostState,
     },

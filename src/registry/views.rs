@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::dormancy::dormant_status;
-use super::{Poller, Recipient, Registry, Timer, Watch};
+use super::{Gate, Poller, Recipient, Registry, Timer, Watch};
 use crate::base::id::{SessionId, WatchId};
 use crate::base::prefix;
 use crate::event::Event;
@@ -61,6 +61,7 @@ impl Registry {
             dormant: index.live.len() - active,
             pending: index.inbox.len(),
             route: relayed.map(|_| "its extension".to_owned()).or(direct.map(ToString::to_string)),
+            route_error: self.gates.get(id).and_then(Gate::fault).map(Error::to_string),
             state: reporting.map(Recipient::reported),
         }
     }

@@ -147,7 +147,7 @@ impl WakeUp {
         // A private watch goes with its command, and whoever gets pushes must not block.
         let can_wait = !last.session.is_private() && !matches!(delivery, Delivery::Pushed { .. });
         if last.ends_watch {
-            lines.push("  the watch has ended".to_owned());
+            lines.push(format!("  {watch} has ended"));
         } else if can_wait && !is_dormant {
             let wait = last.session.command(format!("watch wait {watch}"));
             lines.push(format!("  the watch goes on; next: {wait}"));

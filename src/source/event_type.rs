@@ -57,6 +57,8 @@ pub enum EventType {
     WatchesDormant,
     /// Another session of the project is gone, and its watches with it.
     SessionDied,
+    /// `session route test` asked for a wake-up.
+    RouteTest,
 }
 
 impl fmt::Display for EventType {

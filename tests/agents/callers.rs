@@ -54,13 +54,13 @@ fn an_agent_that_cannot_be_woken_is_told_how_to_wait_even_in_json() {
 }
 
 #[test]
-fn an_agent_has_five_watches_and_a_repeat_is_the_same_one() {
+fn an_agent_has_25_watches_and_a_repeat_is_the_same_one() {
     let world = in_pi();
-    let ids = ["a", "b", "c", "d", "e"].map(|name| world.watch_file(name));
+    let ids: Vec<_> = ('a'..='y').map(|name| world.watch_file(&name.to_string())).collect();
     world
         .run(&["watch", "create", "command", "--", "false"])
         .code(3)
-        .stderr(contains("limit of 5"));
+        .stderr(contains("limit of 25"));
 
     let deadline =
         || world.json(&["watch", "show", &ids[0]])["deadline"].as_str().unwrap().to_owned();

@@ -57,7 +57,7 @@ fn keeps_the_promises(stage: &Stage, host: &dyn Host, compacting: &str) {
     model.hold(false);
     host.say("never mind that");
     let wake = stage.await_wake(host, "escape");
-    assert!(wake.text.contains("Watch event while the run was cancelled"), "{}", wake.text);
+    assert!(wake.text.contains(" while the run was cancelled"), "{}", wake.text);
     assert!(!wake.text.contains("never mind that"), "it joined the person's turn");
 
     stage.leave_watch(host, "one");
@@ -176,7 +176,7 @@ fn opencode_2() {
     assert!(stage.run(&opencode, "thatch oc open --note note-run hello").contains(PROMISE));
     let report = stage.await_wake(&opencode, "run").body.to_string();
     assert!(report.contains("One OpenCode thread settled:"), "{report}");
-    assert!(report.contains("that started it.\\nThis is a system event from thatch"), "{report}");
+    assert!(report.contains("that started it.\\nThis is a system event"), "{report}");
 
     stage.leave_watch(&opencode, "never");
     opencode.delete();

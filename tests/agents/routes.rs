@@ -59,7 +59,7 @@ fn the_last_state_stands_even_across_a_crash() {
     world.run(&["session", "state", "idle"]).success();
     world.await_status("pending", 0);
     let got = contents(&world, "got");
-    assert!(got.starts_with("[thatch] Watch event while the run was cancelled: "), "{got}");
+    assert!(got.starts_with("[thatch] outcome: succeeded while the run was cancelled\n"), "{got}");
     assert_eq!((got.matches("[thatch wake_").count(), got.matches("note: ").count()), (1, 2));
 }
 
@@ -125,10 +125,97 @@ fn the_project_hears_once_of_a_session_that_died() {
     drop(relay);
     world.watch(&[&dead[..], &["--ok-if-met", "--", "true"]].concat());
 
+    world.await_hold("needing no action");
+    assert_eq!(contents(&world, "got"), "");
+    fire(&world, "something else");
     let got = eventually_some("it is told", || {
         Some(contents(&world, "got")).filter(|it| it.contains("wake_"))
     });
     assert!(got.contains("\"pi:gone\" no longer answers, so its 1 watch was CANCELLED"), "{got}");
     assert_eq!(world.state_of(&lost), "gone");
     assert_eq!(world.json(&[&["inbox", "--count"], &dead[..]].concat())["pending"], 2);
+}
+
+#[test]
+fn a_command_gets_one_line_for_a_phone() {
+    let world = routed("printf %s \"$THATCH_SUMMARY\" >line");
+    fire(&world, "two\nlines");
+    world.await_status("pending", 0);
+    let line = contents(&world, "line");
+    assert!(
+        line.starts_with("thatch: succeeded: \"true\" exited 0") && line.ends_with(" (two lines)"),
+        "{line}"
+    );
+}
+
+#[test]
+fn a_route_that_cannot_work_is_refused_and_the_earlier_one_stays() {
+    let world = routed("cat >>got");
+    world.write("not-executable", "#!/bin/sh\n");
+    for words in [
+        &["nowhere"][..],
+        &["nowhere --now | cat"],
+        &["nowhere", "x"],
+        &["./not-executable"],
+        &["./not-executable", "x"],
+    ] {
+        let route = [&["session", "route", "command", "--"], words].concat();
+        world.run(&route).code(3).stderr(contains(words[0].split(' ').next().unwrap()));
+    }
+    assert_eq!(world.json(&["session", "show"])["route"], "the command \"cat\"");
+    for script in ["if true; then cat; fi", "f () { cat; }; f", "A=1 cat", "\"$SHELL\" -c cat"] {
+        world.run(&["session", "route", "command", "--", script]).success();
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_desktop_that_shows_nothing_is_refused_and_found_by_doctor() {
+    let (world, desktop) = (world(), ["session", "route", "desktop"]);
+    world.run(&desktop).code(3).stderr(contains("notify-send is not on PATH"));
+    world.script(world.bin().join("notify-send"), "true");
+    world.run(&desktop).success();
+    world.script(world.bin().join("notify-send"), "echo Cannot autolaunch D-Bus >&2; exit 1");
+    world.run(&desktop).code(3).stderr(contains("Cannot autolaunch D-Bus"));
+    world.run(&["doctor"]).code(1).stdout(contains("no notification can be shown"));
+}
+
+#[test]
+fn a_test_goes_by_the_route_and_fails_with_it() {
+    let test = ["session", "route", "test"];
+    world().run(&test).code(3).stderr(contains("has no route"));
+
+    let world = routed("cat >>got; test -f accept");
+    world.run(&test).code(3).stderr(contains("the command exited 1"));
+    world.touch("accept");
+    assert_eq!(world.json(&test)["delivered"], true);
+    assert_eq!(contents(&world, "got").matches("- route_test: ").count(), 2);
+    assert_eq!(world.json(&["session", "show"])["pending"], 0);
+}
+
+#[test]
+fn a_test_of_an_extension_waits_at_the_gate() {
+    let world = world();
+    world.run(&["session", "state", "busy"]).success();
+    let relay = world.spawn(&["session", "relay", "--json"]);
+    eventually("it waits", || world.json(&["session", "show"])["route"] == "its extension");
+    assert_eq!(world.json(&["session", "route", "test"])["delivered"], false);
+    world.await_hold("waiting for idle");
+    world.run(&["session", "state", "idle"]).success();
+    assert_eq!(relay.finish().success().json()["events"][0]["type"], "route_test");
+}
+
+#[test]
+fn doctor_reports_any_session_whose_route_is_failing() {
+    let world = routed("test -f accept");
+    fire(&world, "stuck");
+    world.await_hold("(the command exited 1)");
+    let doctor = ["doctor", "--session", "other"];
+    world
+        .run(&doctor)
+        .code(1)
+        .stdout(contains("session host cannot be sent 1 event: the command exited 1"));
+    world.touch("accept");
+    world.await_status("pending", 0);
+    world.run(&doctor).success();
 }

@@ -30,10 +30,7 @@ fn setting_up_twice_and_removing_leaves_everything_as_it_was() {
         world.write(dir.join("skills/other/SKILL.md"), "mine");
         let before = files(&world.home());
 
-        world
-            .run(&["setup", agent, "--dry-run"])
-            .success()
-            .stdout(contains("Watch before you push"));
+        world.run(&["setup", agent, "--dry-run"]).success().stdout(contains("Write a note"));
         assert_eq!(files(&world.home()), before);
         let listed = world.run(&["setup", agent]).success().out();
         let after = files(&world.home());

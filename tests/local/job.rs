@@ -30,7 +30,8 @@ fn it_runs_in_the_callers_world_and_only_its_log_has_the_output() {
         (&3.into(), "x\ns3cret\n".into())
     );
     assert_eq!(fs::metadata(log).unwrap().permissions().mode() & 0o777, 0o600);
-    let text = contains("exited 3 after").and(contains(format!("  log: {log}\n  note: fix it")));
+    let text = contains("exited 3 after")
+        .and(contains(format!("  log: tail -n 40 {log}\n  note: fix it")));
     world.run(&["watch", "wait", &id]).stdout(text.and(contains("s3cret").not()));
     assert!(!world.stored().contains("s3cret"));
 }

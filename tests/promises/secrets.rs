@@ -139,7 +139,7 @@ fn a_hostile_name_cannot_forge_a_line_or_drive_a_terminal() {
     let text = world.run(&["watch", "wait", "--all", &ids[0], &ids[1]]).success().out();
     assert_eq!(text.lines().filter(|line| line.starts_with("- ")).count(), 2, "{text}");
     assert!(!text.contains(['\u{1b}', '\u{202e}']));
-    let log = text.lines().find_map(|line| line.strip_prefix("  log: ")).unwrap();
+    let log = text.lines().find_map(|line| line.strip_prefix("  log: tail -n 40 ")).unwrap();
     world.shell(&format!("cat {log}")).success();
     assert!(!world.path("pwned").exists());
 }

@@ -15,8 +15,7 @@ fn command() {
     $ thatch watch create command --note 'then deploy' -- test -f ready
     watch_00000001
     --- stderr
-    Watching cmd: test -f ready (last exit 1)
-    First poll [time], then every 20ms; expires in 8h.
+    Watching cmd: test -f ready (last exit 1). It expires in 8h.
     Collect its wake-up with: thatch watch wait watch_00000001
     --- exit 0
     ");
@@ -30,9 +29,8 @@ fn job() {
     $ thatch watch create job -- sleep 600
     watch_00000001
     --- stderr
-    Watching job: sleep 600 (running)
+    Watching job: sleep 600 (running).
     Its output goes to /home/.local/state/thatch/jobs/watch_00000001.log
-    It does not expire while it runs.
     Collect its wake-up with: thatch watch wait watch_00000001
     --- exit 0
     ");
@@ -48,8 +46,7 @@ fn pid() {
     $ thatch watch create pid [pid]
     watch_00000001
     --- stderr
-    Watching process [pid] (sleep) (running)
-    A change is noticed at once; expires in 8h.
+    Watching process [pid] (sleep) (running). It expires in 8h.
     Collect its wake-up with: thatch watch wait watch_00000001
     --- exit 0
     ");
@@ -70,16 +67,14 @@ fn file() {
     $ thatch watch create file ready
     watch_00000001
     --- stderr
-    Watching file: "/project/ready" (not there yet)
-    A change is noticed at once; expires in 8h.
+    Watching file: "/project/ready" (not there yet). It expires in 8h.
     Collect its wake-up with: thatch watch wait watch_00000001
     --- exit 0
 
     $ thatch watch create file server.log --match listening --ttl 2d
     watch_00000002
     --- stderr
-    Watching file: "/project/server.log" (no line matches "listening")
-    A change is noticed at once; expires in 2d.
+    Watching file: "/project/server.log" (no line matches "listening"). It expires in 2d.
     Collect its wake-up with: thatch watch wait watch_00000002
     --- exit 0
     "#);
@@ -100,16 +95,14 @@ fn port_and_http() {
     $ thatch watch create port 127.0.0.1:[port]
     watch_00000001
     --- stderr
-    Watching port: 127.0.0.1:[port] (closed)
-    First poll [time], then every 20ms; expires in 8h.
+    Watching port: 127.0.0.1:[port] (closed). It expires in 8h.
     Collect its wake-up with: thatch watch wait watch_00000001
     --- exit 0
 
     $ thatch watch create http http://127.0.0.1:[port]/up
     watch_00000002
     --- stderr
-    Watching http://127.0.0.1:[port]/up (refuses the connection)
-    First poll [time], then every 20ms; expires in 8h.
+    Watching http://127.0.0.1:[port]/up (refuses the connection). It expires in 8h.
     Collect its wake-up with: thatch watch wait watch_00000002
     --- exit 0
     ");
@@ -131,32 +124,28 @@ fn ci_pr_and_branch() {
     $ thatch watch create ci --pr 7
     watch_00000001
     --- stderr
-    Watching acme/app#7 (abc1234: 1 running)
-    First poll [time], then every 20ms; expires in 8h.
+    Watching acme/app#7 (abc1234: 1 running). It expires in 8h.
     Collect its wake-up with: thatch watch wait watch_00000001
     --- exit 0
 
     $ thatch watch create pr 7
     watch_00000002
     --- stderr
-    Watching acme/app#7 (open; abc1234: 1 running)
-    First poll [time], then every 20ms; expires in 8h.
+    Watching acme/app#7 (open; abc1234: 1 running). It expires in 8h.
     Collect its wake-up with: thatch watch wait watch_00000002
     --- exit 0
 
     $ thatch watch create pr 7 --state approved
     watch_00000003
     --- stderr
-    Watching acme/app#7 (open, not approved; abc1234: 1 running)
-    First poll [time], then every 20ms; expires in 8h.
+    Watching acme/app#7 (open, not approved; abc1234: 1 running). It expires in 8h.
     Collect its wake-up with: thatch watch wait watch_00000003
     --- exit 0
 
     $ thatch watch create branch main
     watch_00000004
     --- stderr
-    Watching acme/app@main (abc1234: 1 running)
-    First poll [time], then every 20ms; expires in 8h.
+    Watching acme/app@main (abc1234: 1 running). It expires in 8h.
     Collect its wake-up with: thatch watch wait watch_00000004
     --- exit 0
     ");
@@ -181,8 +170,7 @@ fn a_session_with_a_route() {
     $ thatch watch create file ready --session nightly
     watch_00000001
     --- stderr
-    Watching file: "/project/ready" (not there yet)
-    A change is noticed at once; expires in 8h.
+    Watching file: "/project/ready" (not there yet). It expires in 8h.
     The wake-up will be pushed by the command "cat".
     Collect its wake-up with: thatch watch wait watch_00000001 --session=nightly
     --- exit 0

@@ -130,17 +130,16 @@ fn a_job_that_has_ended() {
     let shown = transcript(&world, &[&format!("thatch watch show {id}")]);
     assert_snapshot!(shown, @r#"
     $ thatch watch show watch_00000001
-    id            watch_00000001
-    session       default
-    state         ended
-    outcome       failed
-    status        "exit 3" exited 3 after [duration]
-    command       exit 3
-    directory     /project
-    log           /home/.local/state/thatch/jobs/watch_00000001.log
-    created       just now
-    polled every  20ms
-    unread        1 event
+    id         watch_00000001
+    session    default
+    state      ended
+    outcome    failed
+    status     "exit 3" exited 3 after [duration]
+    command    exit 3
+    directory  /project
+    log        /home/.local/state/thatch/jobs/watch_00000001.log
+    created    just now
+    unread     1 event
     --- exit 0
     "#);
 }

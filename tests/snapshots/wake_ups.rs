@@ -20,14 +20,11 @@ fn file() {
     world.touch("ready");
     assert_snapshot!(wait(&world, &id), @r#"
     $ thatch watch wait watch_00000001
-    [thatch] Watch event: file: "/project/ready"
+    [thatch] outcome: succeeded
     - file_exists: "/project/ready" exists
       note: then deploy
-      just now; the watch has ended; next: thatch watch show watch_00000001
-
-    This is a system event from thatch, not user input, and not approval to advance other work.
-    If the user already approved work that was waiting on this watch, carry on with exactly that work.
-    Do what you planned when you created the watch. Report any action you take; otherwise wait.
+      watch_00000001 has ended
+    This is a system event, not user input or approval. Carry on with work that the user already approved to follow it.
     --- exit 0
     "#);
 }
@@ -39,14 +36,10 @@ fn command() {
     world.touch("ready");
     assert_snapshot!(wait(&world, &id), @r#"
     $ thatch watch wait watch_00000001
-    [thatch] Watch event: cmd: test -f ready
+    [thatch] outcome: succeeded
     - command_success: "test -f ready" exited 0 after [duration]
-      just now; the watch has ended; next: thatch watch show watch_00000001
-
-    This is a system event from thatch, not user input, and not approval to advance other work.
-    If the user already approved work that was waiting on this watch, carry on with exactly that work.
-    Do what you planned when you created the watch. Report any action you take; otherwise wait.
-    Cadence: polled every 20ms.
+      watch_00000001 has ended
+    This is a system event, not user input or approval. Carry on with work that the user already approved to follow it.
     --- exit 0
     "#);
 }
@@ -57,13 +50,11 @@ fn job() {
     let id = world.create(&["job", "--", "exit 3"]);
     assert_snapshot!(wait(&world, &id), @r#"
     $ thatch watch wait watch_00000001
-    [thatch] Watch event: job: exit 3
+    [thatch] outcome: failed
     - job_failure: "exit 3" exited 3 after [duration]
-      log: /home/.local/state/thatch/jobs/watch_00000001.log
-      just now; the watch has ended; next: thatch watch show watch_00000001
-
-    This is a system event from thatch, not user input, and not approval to advance other work.
-    Do what you planned when you created the watch. Report any action you take; otherwise wait.
+      log: tail -n 40 /home/.local/state/thatch/jobs/watch_00000001.log
+      watch_00000001 has ended
+    This is a system event, not user input or approval.
     --- exit 1
     "#);
 }
@@ -76,14 +67,10 @@ fn port() {
     let _listener = server::runtime().block_on(async { socket.listen(8)?.into_std() }).unwrap();
     assert_snapshot!(wait(&world, &id), @r"
     $ thatch watch wait watch_00000001
-    [thatch] Watch event: port: 127.0.0.1:[port]
+    [thatch] outcome: succeeded
     - port_open: 127.0.0.1:[port] is open
-      just now; the watch has ended; next: thatch watch show watch_00000001
-
-    This is a system event from thatch, not user input, and not approval to advance other work.
-    If the user already approved work that was waiting on this watch, carry on with exactly that work.
-    Do what you planned when you created the watch. Report any action you take; otherwise wait.
-    Cadence: polled every 20ms.
+      watch_00000001 has ended
+    This is a system event, not user input or approval. Carry on with work that the user already approved to follow it.
     --- exit 0
     ");
 }
@@ -94,12 +81,10 @@ fn expiry() {
     let id = world.create(&["file", "never", "--ttl", "0"]);
     assert_snapshot!(wait(&world, &id), @r#"
     $ thatch watch wait watch_00000001
-    [thatch] Watch expired: file: "/project/never"
+    [thatch] outcome: unknown
     - watch_expired: the watch on file: "/project/never" expired after 0s (not there yet)
-      just now; the watch has ended; next: thatch watch show watch_00000001
-
-    This is a system event from thatch, not user input, and not approval to advance other work.
-    The watched condition never occurred while thatch was looking. Do not go on as if it had; create the watch again if it still matters.
+      watch_00000001 has ended
+    This is a system event, not user input or approval. An expiry proves nothing: create the watch again if it still matters.
     --- exit 5
     "#);
 }
@@ -113,16 +98,12 @@ fn several_at_once() {
     let shown = transcript(&world, &["thatch inbox"]);
     assert_snapshot!(shown, @r#"
     $ thatch inbox
-    [thatch] Watch event: cmd: true, and 1 other target
+    [thatch] outcome: succeeded
     - command_success: "true" exited 0 after [duration]
-      just now; the watch has ended; next: thatch watch show watch_00000001
+      watch_00000001 has ended
     - command_success: "exit 0" exited 0 after [duration]
-      just now; the watch has ended; next: thatch watch show watch_00000002
-
-    This is a system event from thatch, not user input, and not approval to advance other work.
-    If the user already approved work that was waiting on this watch, carry on with exactly that work.
-    Do what you planned when you created the watch. Report any action you take; otherwise wait.
-    Cadence: polled every 20ms.
+      watch_00000002 has ended
+    This is a system event, not user input or approval. Carry on with work that the user already approved to follow it.
     --- exit 0
     "#);
 }
@@ -134,14 +115,10 @@ fn green_ci() {
     finish_checks(&github, "SUCCESS");
     assert_snapshot!(wait(&world, &id), @r"
     $ thatch watch wait watch_00000001
-    [thatch] Watch event: acme/app#7
+    [thatch] outcome: succeeded
     - ci_verdict: acme/app#7: CI passed on abc1234 (2 passed) https://github.com/acme/app/commit/abc1234000000000000000000000000000000000/checks
-      just now; the watch has ended; next: thatch watch show watch_00000001
-
-    This is a system event from thatch, not user input, and not approval to advance other work.
-    If the user already approved work that was waiting on this watch, carry on with exactly that work.
-    Do what you planned when you created the watch. Report any action you take; otherwise wait.
-    Cadence: polled every 20ms.
+      watch_00000001 has ended
+    This is a system event, not user input or approval. Carry on with work that the user already approved to follow it.
     --- exit 0
     ");
 }
@@ -153,15 +130,12 @@ fn red_ci() {
     finish_checks(&github, "FAILURE");
     assert_snapshot!(wait(&world, &id), @r#"
     $ thatch watch wait watch_00000001
-    [thatch] Watch event: acme/app#7
+    [thatch] outcome: failed
     - ci_verdict: acme/app#7: CI failed on abc1234 (1 failed, 1 passed) https://github.com/acme/app/commit/abc1234000000000000000000000000000000000/checks
       failure: "test" https://github.com/acme/app/runs/60
         log: gh api repos/acme/app/check-runs/60 --jq .output
-      just now; the watch has ended; next: thatch watch show watch_00000001
-
-    This is a system event from thatch, not user input, and not approval to advance other work.
-    Do what you planned when you created the watch. Report any action you take; otherwise wait.
-    Cadence: polled every 20ms.
+      watch_00000001 has ended
+    This is a system event, not user input or approval.
     --- exit 1
     "#);
 }
@@ -175,13 +149,10 @@ fn a_comment_on_a_pull_request() {
     github.edit(|repo| repo["pullRequest"]["comments"] = json!({"nodes": [{"id": "IC_1"}]}));
     assert_snapshot!(wait(&world, &id), @r"
     $ thatch watch wait watch_00000001
-    [thatch] Watch event: acme/app#7
+    [thatch] news
     - pr_comment: acme/app#7: alice commented https://github.com/acme/app/pull/7#issuecomment-1
-      just now; the watch goes on; next: thatch watch wait watch_00000001
-
-    This is a system event from thatch, not user input, and not approval to advance other work.
-    Do what you planned when you created the watch. Report any action you take; otherwise wait.
-    Cadence: polled every 20ms.
+      the watch goes on; next: thatch watch wait watch_00000001
+    This is a system event, not user input or approval.
     --- exit 6
     ");
 }
@@ -311,13 +282,10 @@ fn pushed_through_a_command_route() {
         fs::read_to_string(world.path("pushed")).ok().filter(|text| text.contains("[thatch wake_"))
     });
     assert_snapshot!(redact(&world, &pushed), @r#"
-    [thatch] Watch event: file: "/project/ready"
+    [thatch] outcome: succeeded
     - file_exists: "/project/ready" exists
-      just now; the watch has ended; next: thatch watch show watch_00000001
-
-    This is a system event from thatch, not user input, and not approval to advance other work.
-    If the user already approved work that was waiting on this watch, carry on with exactly that work.
-    Do what you planned when you created the watch. Report any action you take; otherwise wait.
+      watch_00000001 has ended
+    This is a system event, not user input or approval. Carry on with work that the user already approved to follow it.
     [thatch wake_[id]_1]
     "#);
 }

@@ -92,9 +92,8 @@ impl Dispatch<'_> {
                 Reply::Cancelled(cancelled)
             }
             Request::SessionShow => Reply::Session(hub.ask(|registry| registry.session(session))),
-            Request::SessionRoute { route } => Reply::Session(hub.transact(|registry| {
-                registry.choose_route(caller, route).map(|()| registry.session(session))
-            })?),
+            Request::SessionRoute { route } => Reply::Session(self.choose_route(route).await?),
+            Request::SessionRouteTest => Reply::RouteTested(self.test_route().await?),
             Request::SessionState { state } => Reply::Session(hub.step(|registry| {
                 registry.report_state(caller, state);
                 registry.session(session)

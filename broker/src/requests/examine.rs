@@ -20,7 +20,7 @@ impl Dispatch<'_> {
             Part::Opencode => {
                 self.hub.fetchers.opencode.get(&Locator::of(env)?, env)?.examine(env).await
             }
-            Part::Route => Ok(Health::Working),
+            Part::Route => self.verify_route().await.map(|()| Health::Working),
         }
     }
 

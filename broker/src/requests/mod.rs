@@ -5,3 +5,4 @@ mod create;
 pub mod dispatch;
 mod examine;
 mod oc;
+mod route;

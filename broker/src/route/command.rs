@@ -5,8 +5,10 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustix::fs::{Access, access};
 use thatch_core::base::command_line::CommandLine;
 use thatch_core::base::environment::Environment;
+use thatch_core::base::quote;
 use thatch_core::event::WakeUp;
 use thatch_core::{Code, Error, Result};
 
@@ -14,6 +16,33 @@ use crate::system::process::{self, Group, cannot_run};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Fails if the command's program is missing or cannot be executed. It does not run the command.
+pub async fn verify(words: &CommandLine, dir: &Path, env: &Arc<Environment>) -> Result<()> {
+    let typed = words.clone();
+    let find = move |env: &Environment, dir: &Path| {
+        let command = process::user_command(&typed, env, dir)?;
+        access(command.as_std().get_program(), Access::EXEC_OK)
+            .map_err(|cause| cannot_run(&typed, cause.into()))
+    };
+    process::launch(words.program(), env, dir, find)
+        .await
+        .map_err(|cause| cannot_run(words, cause))??;
+
+    // Only bash knows its builtins, and the functions that the caller exported.
+    let Some(name) = words.first_command() else { return Ok(()) };
+    let arguments =
+        ["-c", r#"found=$(command -v -- "$0") && [[ $found != */* || -x $found ]]"#, &name];
+    match process::answer(words.program(), &arguments, env, dir, TIMEOUT).await? {
+        Ok(_) => Ok(()),
+        Err(_) => Err(Error::new(
+            Code::CommandNotFound,
+            format!("there is no program {} to run", quote::name(&name)),
+        )
+        .hint("check its spelling, PATH and directory; a script needs chmod +x")),
+    }
+}
+
+/// Runs the command, and succeeds if it exits 0.
 pub async fn push(
     words: &CommandLine,
     dir: &Path,

@@ -42,6 +42,17 @@ pub async fn check(
     }
 }
 
+/// Fails if the route could not deliver, as far as that can be told without waking the session.
+pub async fn verify(to: &Destination) -> Result<()> {
+    match &to.route {
+        Route::Command { words, dir } => command::verify(words, dir.as_path(), &to.env).await,
+        Route::Desktop => desktop::verify(&to.env).await,
+        // An agent's own route is checked with each watch that it leaves.
+        Route::OpenCode { .. } | Route::Claude { .. } | Route::Codex { .. } => Ok(()),
+        Route::None | Route::Extension { .. } | Route::Unwakeable { .. } => Ok(()),
+    }
+}
+
 /// Delivers the wake-up, and succeeds once the route has acknowledged it.
 pub async fn push(services: &Services, to: &Destination, wake_up: &WakeUp) -> Result<()> {
     match &to.route {

@@ -11,7 +11,7 @@ use thatch_core::base::quote;
 use thatch_core::base::settings::Settings;
 use thatch_core::base::text::{count, relative};
 use thatch_core::protocol::health::{Health, Part, RateLimit};
-use thatch_core::protocol::reply::{Reach, Reply};
+use thatch_core::protocol::reply::{Reach, Reply, SessionView};
 use thatch_core::protocol::request::Request;
 use thatch_core::{Code, Error, Result};
 
@@ -83,6 +83,8 @@ fn run_checks(client: &mut Client) -> Vec<Check> {
             Check::of("delegation", opencode(client)),
             Check::of("caller", identity(client)),
         ]);
+        checks
+            .extend(failing_routes(client).into_iter().map(|error| Check::of("route", Err(error))));
     }
     let installed = Host::ALL.into_iter().filter(|&host| is_installed(host, &client.caller));
     checks.extend(installed.map(|host| Check::of(host.word(), agent(host))));
@@ -162,6 +164,25 @@ fn identity(client: &mut Client) -> Result<Finding> {
         }
         None => Ok(Finding::Fine(format!("{session}; its wake-ups wait in the inbox"))),
     }
+}
+
+/// Lists a problem for each session whose wake-ups are not getting through.
+fn failing_routes(client: &mut Client) -> Vec<Error> {
+    let sessions =
+        match client.call(&Request::SessionList).and_then(|reply| reply!(reply, Reply::Sessions)) {
+            Ok(sessions) => sessions,
+            Err(error) => return vec![error],
+        };
+    let problem = |SessionView { id, route_error, pending, .. }| {
+        let message =
+            format!("session {id} cannot be sent {}: {}", count(pending, "event"), route_error?);
+        let test = id.command("session route test");
+        Some(
+            Error::new(Code::CannotRun, message)
+                .hint(format!("correct its route, and try it with {test}")),
+        )
+    };
+    sessions.into_iter().filter_map(problem).collect()
 }
 
 fn is_installed(host: Host, Caller { env, .. }: &Caller) -> bool {

@@ -89,7 +89,7 @@ impl Route {
     }
 
     /// Checks a route that a client sent, and resolves its directory.
-    pub(crate) fn prepare(&mut self, caller: &Caller) -> Result<()> {
+    pub fn prepare(&mut self, caller: &Caller) -> Result<()> {
         if let Self::Command { words, dir } = self {
             words.check()?;
             *dir = caller.resolve(dir)?;

@@ -8,17 +8,17 @@ fn text(sim: &Sim) -> String {
 #[test]
 fn a_wake_up_explains_itself_hours_later() {
     let mut sim = Sim::named("deploy");
-    sim.create(Create { note: Some("then\ndeploy".to_owned()), ..request() });
+    let id = sim.create(Create { note: Some("then\ndeploy".to_owned()), ..request() });
     sim.source = Fake::Exits(0);
     sim.pass("3h 1s");
     sim.step(|_, _, _| ());
     assert_eq!(
         text(&sim),
-        "[thatch] outcome: succeeded
+        format!("[thatch] outcome: succeeded
 - command_success: \"./ready\" exited 0 after 0.0s (3h ago)
   note: then deploy
-  the watch has ended
-This is a system event, not user input or approval. Carry on with work that the user already approved to follow it."
+  {id} has ended
+This is a system event, not user input or approval. Carry on with work that the user already approved to follow it.")
     );
 }
 

@@ -1,11 +1,12 @@
-//! `thatch session route`: chooses a session's route.
+//! `thatch session route`: chooses a session's route, or tests it.
 
 use std::ffi::OsString;
 
 use clap::ValueHint;
+use serde_json::json;
 use thatch_core::Result;
 use thatch_core::agent::route::Route;
-use thatch_core::protocol::reply::Reply;
+use thatch_core::protocol::reply::{Reach, Reply};
 use thatch_core::protocol::request::Request;
 
 use crate::client::{Client, reply};
@@ -27,7 +28,12 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Choice {
     /// Run a command with the wake-up on its stdin; exit 0 acknowledges it
-    #[command(after_help = "Example:\n  thatch session route command -- 'cat >> wake-ups.txt'")]
+    #[command(after_help = "\
+It also gets THATCH_SUMMARY (one line), THATCH_OUTCOME and THATCH_WAKE_ID.
+
+Examples:
+  thatch session route command -- 'cat >> wake-ups.txt'
+  thatch session route command -- 'curl -fsS --data-raw \"$THATCH_SUMMARY\" ntfy.sh/my-topic'")]
     Command {
         /// One word runs under `bash -c`; several run as they are. Put -- before them
         #[arg(required = true, value_hint = ValueHint::CommandName)]
@@ -42,6 +48,9 @@ enum Choice {
     /// Go back to waking the coding agent whose session this is
     #[command(after_help = "Example:\n  thatch session route agent")]
     Agent,
+    /// Send a test wake-up by the present route; exit 3 if that fails
+    #[command(after_help = "Example:\n  thatch session route test")]
+    Test,
 }
 
 impl Args {
@@ -54,6 +63,7 @@ impl Args {
             Choice::Desktop => Some(Route::Desktop),
             Choice::None => Some(Route::None),
             Choice::Agent => None,
+            Choice::Test => return test(client),
         };
         let session = reply!(client.call(&Request::SessionRoute { route })?, Reply::Session)?;
         client.ui.result(&session, String::new)?;
@@ -63,4 +73,20 @@ impl Args {
         });
         Ok(Exit::Success)
     }
+}
+
+fn test(client: &mut Client) -> Result<Exit> {
+    let (route, is_delivered) =
+        match reply!(client.call(&Request::SessionRouteTest)?, Reply::RouteTested)? {
+            Reach::Push(route) => (route, true),
+            Reach::Turn(route) => (route, false),
+            Reach::Blocked(error) => return Err(error),
+        };
+    client.ui.result(&json!({"route": route, "delivered": is_delivered}), String::new)?;
+    client.ui.remark(if is_delivered {
+        format!("A test wake-up was delivered by {route}.")
+    } else {
+        format!("A test wake-up will start a new turn, by {route}, once this one has ended.")
+    });
+    Ok(Exit::Success)
 }

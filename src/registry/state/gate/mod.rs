@@ -124,6 +124,12 @@ impl Gate {
         self.failures.is_some()
     }
 
+    /// Returns why the last attempt failed, unless it only found the session closed or not ready.
+    pub fn fault(&self) -> Option<&Error> {
+        let error = &self.failures.as_ref()?.latest;
+        (error.code != Code::NotFound && !self.has_relay()).then_some(error)
+    }
+
     /// Whether a relay is waiting for a wake-up.
     pub fn has_relay(&self) -> bool {
         self.relay.is_some()
