@@ -17,6 +17,7 @@ mod system;
 pub use self::daemon::serve::{Options, serve};
 pub use self::daemon::standby::{Standby, stand_by};
 pub use self::job::{JobFiles, Keeper, keep_job, keep_log};
+pub use self::route::codex_workspace;
 use self::system::blocking::{run_blocking, run_on_path};
 pub use self::system::clock::now;
 pub use self::system::detach::Startup;
@@ -27,4 +28,4 @@ pub use self::system::namespace::{anchor_of, own_namespaces, shares_namespaces_w
 pub use self::system::process::list::ancestors;
 pub use self::system::process::other::identify;
 pub use self::system::process::{find as find_program, umask};
-pub use self::system::worktree::project_of;
+pub use self::system::worktree::{checkout_of, project_of};

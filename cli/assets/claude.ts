@@ -2,6 +2,7 @@
 
 import type { EngineInterface, On } from "claude-code";
 
+import { allowPlainCalls } from "./thatch/permissions.ts";
 import { openRelay, type Relay, type State } from "./thatch/relay.ts";
 
 const host: { isInteractive: boolean; state: State; relay?: Relay } = {
@@ -74,6 +75,7 @@ async function tell($: EngineInterface, state: State): Promise<void> {
 }
 
 export const register = (on: On): void => {
+  allowPlainCalls(on);
   on("session.start", async ($, event, next) => {
     const started = await next(event);
     host.isInteractive = event.isInteractive;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::LazyLock;
 
 use thatch_core::Result;
@@ -13,6 +13,7 @@ use thatch_core::github::names::Sha;
 use thatch_core::github::repo::{Host, Repo};
 
 use crate::jj::Workspace;
+use crate::programs;
 
 static JJ: LazyLock<Option<Workspace>> = LazyLock::new(Workspace::find);
 
@@ -83,20 +84,24 @@ fn on_github(address: &str, hosts: &Hosts) -> Option<Repo> {
 fn behind_ssh_alias(address: &str) -> Option<Repo> {
     let (alias, path) = split_ssh_address(address)?;
     // This prints ssh's settings, and connects to nothing.
-    let settings = output("ssh", &["-G", alias])?;
+    let settings = output(programs::command("ssh").args(["-G", alias]))?;
     let host = Host::parse(settings.lines().find_map(|line| line.strip_prefix("hostname "))?)?;
     Repo::parse(&format!("https://{host}/{path}"), &host).ok()
 }
 
 fn git(arguments: &[&str]) -> Option<String> {
     static HIDDEN_DIR: LazyLock<Option<String>> = LazyLock::new(|| JJ.as_ref()?.hidden_git_dir());
-    match &*HIDDEN_DIR {
-        Some(dir) => output("git", &[&["--git-dir", dir], arguments].concat()),
-        None => output("git", arguments),
+    let mut git = programs::command("git");
+    // An agent may have written the repository's configuration, which names programs to run: a
+    // monitor when the index is read, and a transport when an object is missing.
+    git.args(["-c", "core.fsmonitor="]).env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
+    if let Some(dir) = &*HIDDEN_DIR {
+        git.args(["--git-dir", dir]);
     }
+    output(git.args(arguments))
 }
 
-fn output(program: &str, arguments: &[&str]) -> Option<String> {
-    let output = Command::new(program).args(arguments).stdin(Stdio::null()).output().ok()?;
+fn output(command: &mut Command) -> Option<String> {
+    let output = command.output().ok()?;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -1,15 +1,22 @@
 //! Asking jj about the caller's workspace. It is run only in one, and changes nothing there.
 
-use std::process::{Command, Stdio};
-
 use thatch_core::Result;
 use thatch_core::base::quote;
 use thatch_core::github::checkout::Position;
 use thatch_core::github::jj::{self, REVISIONS, TEMPLATE};
 use thatch_core::github::names::Sha;
 
+use crate::programs;
+
 /// Without these flags jj would snapshot the working copy, and merge concurrent operations.
 const READ_ONLY: [&str; 2] = ["--ignore-working-copy", "--at-operation=@"];
+/// An agent may have written the workspace's configuration, where an alias can make any template
+/// check a signature, with a program that it names.
+const NO_PROGRAMS: [&str; 3] = [
+    "--config=signing.backends.gpg.program=/dev/null",
+    "--config=signing.backends.gpgsm.program=/dev/null",
+    "--config=signing.backends.ssh.program=/dev/null",
+];
 
 /// The jj workspace that the current directory is in.
 pub struct Workspace {
@@ -57,9 +64,9 @@ fn log(revisions: &str, template: &str) -> Result<String> {
 }
 
 fn output(arguments: &[&str]) -> Result<String> {
-    let mut command = Command::new("jj");
-    command.args(arguments).args(READ_ONLY).args(["--color=never", "--no-pager"]);
-    let output = command.stdin(Stdio::null()).output();
+    let mut command = programs::command("jj");
+    command.args(arguments).args(READ_ONLY).args(NO_PROGRAMS).args(["--color=never", "--no-pager"]);
+    let output = command.output();
     let output = output.map_err(|cause| jj::unknown(&format!("jj cannot be run: {cause}")))?;
     if !output.status.success() {
         let stderr = String::from_utf8_lossy(&output.stderr);

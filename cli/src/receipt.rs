@@ -16,26 +16,34 @@ impl Client<'_> {
         self.ui.result(wake_up, || {
             if io::stdout().is_terminal() && !self.caller.is_agent {
                 wake_up.render(Delivery::Terminal, now())
+            } else if self.is_loop() {
+                wake_up.render(Delivery::Pushed { was_cancelled: false }, now())
             } else {
                 wake_up.text.clone()
             }
         })
     }
 
+    /// Whether the caller is the script that resumes a headless agent with what this prints.
+    pub fn is_loop(&self) -> bool {
+        self.caller.is_in_loop() && !self.caller.is_agent
+    }
+
     /// Prints `summary`, and how the wake-up will come. `collect` says what to run, for a caller
     /// who will not be woken. With `needs_action`, the summary names something that no wake-up will
     /// repeat.
     pub fn receipt(&self, summary: &str, collect: &str, needs_action: bool) {
+        let promise = |waker: &str| {
+            let next =
+                if needs_action { "Act on that now, then end your turn" } else { "End your turn" };
+            self.ui.remark(format!(
+                "{summary}You will be woken in a new turn, by {waker}. {next}; do not poll."
+            ));
+        };
         let obstacle = match &self.reach {
-            Some(Reach::Turn(route)) => {
-                let next = if needs_action {
-                    "Act on that now, then end your turn"
-                } else {
-                    "End your turn"
-                };
-                return self.ui.remark(format!(
-                    "{summary}You will be woken in a new turn, by {route}. {next}; do not poll."
-                ));
+            Some(Reach::Turn(route)) => return promise(route),
+            _ if self.caller.is_agent && self.caller.is_in_loop() => {
+                return promise("the script that runs you");
             }
             Some(Reach::Push(route)) => {
                 return self

@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Agent;
 use super::route::Route;
+use super::{Agent, allowed};
 use crate::base::environment::{Environment, OsText, Umask};
 use crate::base::id::SessionId;
 use crate::{Code, Error, Result, agent};
 
 const SESSION_VARIABLE: &str = "THATCH_SESSION";
-/// Set in Codex's sandbox. It stays set when a rule lets the call out of the sandbox.
-const CODEX_SANDBOX: &str = "CODEX_SANDBOX_NETWORK_DISABLED";
+/// Set by a script that waits for a session's wake-ups, and resumes a headless agent with each.
+const LOOP_VARIABLE: &str = "THATCH_LOOP";
 
 /// The session, directory and environment that a request comes from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,6 +28,9 @@ pub struct Caller {
     /// Whether an agent is calling, even for another session than its own.
     #[serde(skip)]
     pub is_agent: bool,
+    /// Whether the call is one that its agent's host lets through with no prompt.
+    #[serde(skip)]
+    pub is_unasked: bool,
     /// The repository that it works on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<OsText>,
@@ -37,16 +40,6 @@ impl Caller {
     /// Works out who is calling. The session is the flag's, else the variable's, else the agent's,
     /// else `default`.
     pub fn of(flag: Option<SessionId>, agent: Option<Agent>, env: Environment) -> Result<Self> {
-        let is_own =
-            |session: &SessionId| agent.as_ref().is_some_and(|agent| agent.session == *session);
-        // A note left in another session could give orders to an agent outside the sandbox.
-        if env.get(CODEX_SANDBOX).is_some() && flag.as_ref().is_some_and(|named| !is_own(named)) {
-            return Err(Error::new(
-                Code::Sandboxed,
-                "a sandboxed agent cannot act for another session",
-            )
-            .hint("leave out --session"));
-        }
         let session = match (flag, env.text(SESSION_VARIABLE)) {
             (Some(session), _) => session,
             (None, Some(name)) => name
@@ -64,6 +57,22 @@ impl Caller {
         let is_agent = agent.is_some();
         let route = agent.filter(|agent| agent.session == session).map(|agent| agent.route);
         Ok(Self { session, env, route, is_agent, ..Self::default() })
+    }
+
+    /// Works out who is making an [`allowed`] call, which cannot choose its session.
+    pub fn unasked(flag: Option<SessionId>, agent: Agent, env: Environment) -> Result<Self> {
+        let caller = Self::of(None, Some(agent), env)?;
+        // It could take another session's wake-ups, or give orders to its agent in a note.
+        match flag.filter(|named| *named != caller.session) {
+            Some(other) => Err(allowed::refusal("act for another session", &other)),
+            None => Ok(Self { is_unasked: true, ..caller }),
+        }
+    }
+
+    /// Whether a script waits for this session's wake-ups, and resumes its agent with each.
+    pub fn is_in_loop(&self) -> bool {
+        self.env.text(LOOP_VARIABLE).is_some_and(|value| value == "1")
+            && self.env.text(SESSION_VARIABLE) == Some(self.session.to_string())
     }
 
     /// Makes its environment one that a watch's commands may inherit: with its umask, and without

@@ -3,6 +3,7 @@
 //! Only the caller's own variables name agents. One agent can run inside another and inherit its
 //! variables, so the processes above the call pick among those that are named.
 
+pub mod allowed;
 pub mod caller;
 pub mod route;
 
@@ -56,7 +57,7 @@ pub struct Program {
 pub struct Agent {
     pub session: SessionId,
     pub route: Route,
-    host: Host,
+    pub host: Host,
     pid: Option<u32>,
 }
 

@@ -1,5 +1,6 @@
 //! What crosses the socket: one JSON value per line. `docs/protocol.md` is the manual.
 
+mod allowed;
 pub mod health;
 pub mod oc;
 pub mod reply;

@@ -85,11 +85,3 @@ fn no_turn_is_promised_by_another_session_or_a_chosen_route() {
     world.run(&["session", "route", "command", "--", "AUTH='Bearer hunter2' true"]).success();
     world.run(&create).stderr(contains("pushed by a command.\nCollect its wake-up with"));
 }
-
-#[test]
-fn a_sandboxed_agent_cannot_reach_another_session() {
-    let world =
-        World::new().with("CODEX_THREAD_ID", "c1").with("CODEX_SANDBOX_NETWORK_DISABLED", "1");
-    world.run(&["inbox", "--session", "codex:c1"]).success();
-    world.run(&["inbox", "--session", "pi:p1"]).code(3).stderr(contains("another session"));
-}

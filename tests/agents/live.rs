@@ -12,11 +12,11 @@ use crate::harness::agents::{Host, OpenCode1, OpenCode2, Stage};
 use crate::harness::github::Fake;
 use crate::harness::{NOBODY, Printed, World, binary, eventually, install_for_anyone};
 
-const PROMISE: &str = "You will be woken in a new turn";
+pub const PROMISE: &str = "You will be woken in a new turn";
 const BUSY: &str = "waiting for idle";
 
 /// The route counts every Codex window on the machine.
-static ONE_CODEX: Mutex<()> = Mutex::new(());
+pub static ONE_CODEX: Mutex<()> = Mutex::new(());
 
 /// What must hold for every host. `compacting` is how its compaction shows in `watch list`.
 fn keeps_the_promises(stage: &Stage, host: &dyn Host, compacting: &str) {

@@ -1,6 +1,9 @@
 //! Pushed wake-ups: who is calling, the routes that need no agent, and then the real agents.
 
+mod allowed;
 mod callers;
+mod headless;
 mod live;
+mod permissions;
 mod routes;
 mod setup;

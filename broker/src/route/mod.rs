@@ -13,6 +13,7 @@ use thatch_core::event::WakeUp;
 use thatch_core::registry::Destination;
 use thatch_core::{Code, Error, Result};
 
+pub use self::codex::workspace as codex_workspace;
 use self::records::read_records;
 use crate::opencode::Services;
 

@@ -15,6 +15,8 @@ use thatch_core::protocol::request::{Call, Request};
 use thatch_core::protocol::{self, MAX_REQUEST};
 use thatch_core::{Code, Error, Result};
 
+use super::sandbox;
+
 /// How long a broker gets to take a request, or to answer one that needs no work, such as the
 /// hello.
 pub const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
@@ -131,7 +133,7 @@ fn connect(home: &Home) -> Result<Option<Stream>> {
     match connect() {
         Ok(stream) => Ok(Some(stream)),
         Err(cause) if is_absent(&cause) => Ok(None),
-        Err(cause) if Errno::from_io_error(&cause) == Some(Errno::PERM) => Err(sandboxed()),
+        Err(cause) if Errno::from_io_error(&cause) == Some(Errno::PERM) => Err(sandbox::refusal()),
         Err(cause) => {
             let message =
                 format!("cannot reach the broker in {}: {cause}", quote::path(home.dir()));
@@ -139,14 +141,4 @@ fn connect(home: &Home) -> Result<Option<Stream>> {
                 .hint("check THATCH_HOME, and the permissions of what it names"))
         }
     }
-}
-
-fn sandboxed() -> Error {
-    let message = "a sandbox refuses the broker's socket. The broker is outside it, so a command \
-        watch or a run would escape it";
-    Error::new(Code::Sandboxed, message).hint(
-        "in Codex, thatch setup codex (run outside) allows GitHub watches, watch list, watch wait \
-         and inbox, when thatch is called on its own with no pipe or &&; anything else needs the \
-         user's approval to run outside the sandbox",
-    )
 }

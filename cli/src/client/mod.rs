@@ -5,6 +5,7 @@ pub mod connection;
 mod create;
 pub mod job;
 pub mod launcher;
+mod sandbox;
 
 use std::time::{Duration, Instant};
 
@@ -120,6 +121,7 @@ impl<'a> Client<'a> {
     /// Sends a request once. Returns `None` if the broker was lost and the request can be sent
     /// again.
     pub fn try_call(&mut self, request: &Request) -> Result<Option<Reply>> {
+        self.caller.check_allowed(request)?;
         let reduced = self.caller.reduced_for(request);
         let line = RequestLine::of(reduced.as_ref().or(Some(&self.caller)), request)?;
         let (mut connection, connected) = match self.connection.take() {

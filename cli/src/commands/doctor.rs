@@ -196,7 +196,8 @@ fn agent(host: Host) -> Result<Finding> {
             .hint(format!("thatch setup {}", host.word()))
     };
     match setup::state(host)? {
-        SetupState::Current => Ok(Finding::Fine(format!("{host} is set up"))),
+        SetupState::Current => setup::sandbox::check(host, &std::env::vars_os().collect())
+            .map(|()| Finding::Fine(format!("{host} is set up"))),
         SetupState::Missing => Ok(Finding::Off(to_fix("is not set up"))),
         SetupState::Outdated => Err(to_fix("has files of another version of thatch")),
     }

@@ -36,7 +36,7 @@ pub enum Route {
     OpenCode { service: Locator, thread: ThreadId },
     /// The inbox socket of the Claude Code whose settings are in `dir`.
     Claude { dir: OsText, conversation: Conversation },
-    /// `codex queue`, for the Codex whose settings are in `dir`.
+    /// The queue of the Codex whose settings are in `dir`.
     Codex { dir: OsText, conversation: Conversation },
     /// A host that can only be woken by thatch's extension, which runs `session relay`.
     Extension { host: Host },
@@ -139,7 +139,7 @@ impl fmt::Display for Route {
             Self::Desktop => f.write_str("a desktop notification"),
             Self::OpenCode { .. } => f.write_str("OpenCode's service"),
             Self::Claude { .. } => f.write_str("Claude Code's inbox"),
-            Self::Codex { .. } => f.write_str("codex queue"),
+            Self::Codex { .. } => f.write_str("Codex's queue"),
             Self::Extension { host } => write!(f, "{host}'s extension"),
         }
     }

@@ -11,7 +11,7 @@ use rustix::fs::Mode;
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use thatch_core::base::environment::Umask;
 use tokio::io::AsyncWriteExt;
-use tokio::process::{Child, Command};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -67,6 +67,11 @@ impl Group {
         }
         let child = command.spawn()?;
         Ok(Self { _entry: child.id().and_then(Entry::of), child })
+    }
+
+    /// Takes the child's stdin and stdout, if both were piped.
+    pub fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout)> {
+        self.child.stdin.take().zip(self.child.stdout.take())
     }
 
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {

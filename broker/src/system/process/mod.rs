@@ -151,6 +151,23 @@ pub async fn answer(
     }
 }
 
+/// Starts a helper with pipes for its stdin and stdout. It runs until the result is dropped.
+pub async fn converse(
+    program: &'static str,
+    arguments: &'static [&'static str],
+    env: Environment,
+    dir: &Path,
+) -> Result<Group> {
+    let start = move |env: &Environment, dir: &Path| {
+        let found = find(program.as_ref(), env, dir).ok_or(io::ErrorKind::NotFound)?;
+        let mut command = command(&found, env, dir);
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
+        Group::spawn(&mut command, env.umask)
+    };
+    let started = launch(program.as_ref(), &Arc::new(env), dir, start).await;
+    started.and_then(|group| group).map_err(|cause| spawn_error(program, cause))
+}
+
 /// Returns this process's umask, which can be read only by setting it.
 pub fn umask() -> Umask {
     let mask = rustix::process::umask(Mode::RWXG | Mode::RWXO);

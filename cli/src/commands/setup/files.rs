@@ -69,13 +69,15 @@ fn contents(host: Host) -> (&'static [(&'static str, &'static str)], &'static st
                 ("skills/thatch/hooks/hooks.json", asset!("claude-hooks.json")),
                 ("skills/thatch/hooks/claude.ts", asset!("claude.ts")),
                 ("skills/thatch/hooks/thatch/relay.ts", RELAY),
+                ("skills/thatch/hooks/thatch/permissions.ts", asset!("thatch/permissions.ts")),
             ],
-            "Claude Code loads them in its next session.",
+            "Claude Code loads them in its next session. Calls of thatch that run nothing then \
+                need no prompt.",
         ),
         Host::Codex => (
             &[SKILL, ("rules/thatch.rules", asset!("codex.rules"))],
-            "Restart Codex to load them. The rules let GitHub watches, watch list, \
-                watch wait and inbox out of its sandbox, and nothing that runs a command.",
+            "Restart Codex to load them. The rules let the calls of thatch that run nothing out of \
+                its sandbox.",
         ),
     }
 }

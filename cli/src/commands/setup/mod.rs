@@ -2,6 +2,7 @@
 //! file that thatch did not write.
 
 mod files;
+pub mod sandbox;
 mod service;
 
 use std::borrow::Cow;
@@ -85,15 +86,10 @@ struct Step {
 impl Args {
     pub fn run(self, ui: &Ui) -> Result<Exit> {
         let env = std::env::vars_os().collect();
-        let of_agent = |host: Host| {
-            files::for_agent(host, &env).map(|setup_files| (host.to_string(), setup_files))
-        };
-        let (name, setup_files) = match self.subject {
-            Subject::OpenCode => of_agent(Host::OpenCode)?,
-            Subject::Pi => of_agent(Host::Pi)?,
-            Subject::Claude => of_agent(Host::Claude)?,
-            Subject::Codex => of_agent(Host::Codex)?,
-            Subject::Service => ("The service".to_owned(), service::setup_files(&env)?),
+        let host = self.subject.host();
+        let (name, setup_files) = match host {
+            Some(host) => (host.to_string(), files::for_agent(host, &env)?),
+            None => ("The service".to_owned(), service::setup_files(&env)?),
         };
         let steps = plan(&setup_files, self.remove)?;
         let listing = || steps.iter().map(|step| step.render(self.dry_run)).collect();
@@ -110,7 +106,24 @@ impl Args {
             (false, true) => format!("{name} is already set up."),
             (false, false) => setup_files.after_install,
         });
+        if let Some(Err(Error { message, hint, .. })) =
+            host.filter(|_| !self.remove).map(|host| sandbox::check(host, &env))
+        {
+            ui.warn(format!("{message}; {}", hint.unwrap_or_default()));
+        }
         Ok(Exit::Success)
+    }
+}
+
+impl Subject {
+    fn host(&self) -> Option<Host> {
+        match self {
+            Self::OpenCode => Some(Host::OpenCode),
+            Self::Pi => Some(Host::Pi),
+            Self::Claude => Some(Host::Claude),
+            Self::Codex => Some(Host::Codex),
+            Self::Service => None,
+        }
     }
 }
 

@@ -32,7 +32,14 @@ impl Args {
         client.set_timeout(timeout);
         client.ui.waiting_for_ids(&ids, "the next wake-up");
         let request = |timeout| Request::Wait(Wait { ids: ids.clone(), all, timeout });
-        let wake_up = client.wait(request).map_err(hint_watch_is_kept)?;
+        let mut wake_up = client.wait(request).map_err(hint_watch_is_kept)?;
+        // Quiet events are worth no turn of a headless agent. They ride along with the next.
+        while client.is_loop() && wake_up.events.iter().all(|event| event.quiet) {
+            client.acknowledge(&wake_up);
+            let quiet = wake_up.events;
+            wake_up = client.wait(request).map_err(hint_watch_is_kept)?;
+            wake_up.events.splice(..0, quiet);
+        }
         client.print_wake_up(&wake_up)?;
         client.acknowledge(&wake_up);
         Ok(wake_up.outcome.into())

@@ -21,7 +21,7 @@ const MAX_RECHECK: Period = Period::seconds(2);
 const FIRST_RETRY: Period = Period::millis(500);
 const RELAY_TIMEOUT: Period = Period::seconds(60);
 const FAILURES_BEFORE_DEATH: u32 = 5;
-/// Codex takes a wake-up as one argument, and Linux allows that 128 KiB.
+/// The most that one push holds. The rest goes with the next.
 const MAX_PUSH_BYTES: usize = 100_000;
 
 impl Gate {

@@ -1,10 +1,15 @@
-//! Codex, through `codex queue`, whose exit 0 is the acknowledgement.
+//! Codex, through the thread's queue. The app server's answer is the acknowledgement.
 //!
 //! It would as gladly run a thread that nobody is looking at, so that is ruled out first.
 
+mod server;
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde_json::{Value, json};
 use thatch_core::agent::route::{HostReply, codex, gone};
 use thatch_core::base::environment::Environment;
 use thatch_core::base::id::{Conversation, WakeId};
@@ -12,8 +17,10 @@ use thatch_core::base::time::Time;
 use thatch_core::event::WakeUp;
 use thatch_core::report::wake_up::signature;
 use thatch_core::{Code, Error, Result};
+use tokio::time::timeout;
 
-use super::records::{entries, tail};
+use self::server::{Server, failure};
+use super::records::{entries, read_records, tail};
 use crate::now;
 use crate::system::home::is_locked;
 use crate::system::process::{self, list};
@@ -46,10 +53,46 @@ pub async fn push(
     env: &Environment,
     wake_up: &WakeUp,
 ) -> Result<()> {
-    let env = env.with("CODEX_HOME", dir);
-    let (thread, message) = (format!("--thread={thread}"), format!("--message={}", wake_up.text));
-    let arguments = ["queue", &thread, &message];
-    process::output(PROGRAM.as_ref(), &arguments, &env, dir, QUEUE_TIMEOUT).await.map(drop)
+    let queued = timeout(QUEUE_TIMEOUT, enqueue(dir, thread, env, wake_up)).await;
+    queued.map_err(|_| failure("it timed out"))?
+}
+
+/// Returns the directory that the thread was started in, which its sandbox lets it write.
+pub fn workspace(dir: &Path, thread: &Conversation) -> Option<PathBuf> {
+    let rollout = BufReader::new(File::open(find_rollout(dir, thread)?).ok()?);
+    let first: Value = serde_json::from_str(&rollout.lines().next()?.ok()?).ok()?;
+    first["payload"]["cwd"].as_str().map(PathBuf::from)
+}
+
+/// Adds the wake-up to the thread's queue, unless an earlier push has. Codex would run it twice.
+async fn enqueue(
+    dir: &Path,
+    thread: &Conversation,
+    env: &Environment,
+    wake_up: &WakeUp,
+) -> Result<()> {
+    let mut server = Server::connect(dir, env).await?;
+    let queue = server.call("thread/queue/list", json!({"threadId": thread})).await?;
+    let mut entries = queue["data"].as_array().into_iter().flatten();
+    // The rollout is read second, since that is where a message goes from the queue.
+    if entries.any(|entry| entry["clientUserMessageId"] == wake_up.id.as_str())
+        || has_begun(dir, thread, &wake_up.id).await?
+    {
+        return Ok(());
+    }
+    let input = json!([{"type": "text", "text": wake_up.text}]);
+    let message = json!({"threadId": thread, "clientUserMessageId": wake_up.id, "input": input});
+    server.call("thread/queue/add", message).await.map(drop)
+}
+
+/// Whether the thread has had a turn with this wake-up.
+async fn has_begun(dir: &Path, thread: &Conversation, id: &WakeId) -> Result<bool> {
+    let (thread, signature) = (thread.clone(), signature(id));
+    read_records(dir, move |dir| match find_rollout(dir, &thread) {
+        Some(rollout) => Ok(tail(&rollout)?.contains(&signature)),
+        None => Ok(false),
+    })
+    .await
 }
 
 /// Finds the thread's log, which Codex calls a rollout and files by year, month and day.
