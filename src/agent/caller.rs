@@ -10,6 +10,7 @@ use crate::base::environment::{Environment, OsText, Umask};
 use crate::base::id::SessionId;
 use crate::{Code, Error, Result, agent};
 
+const CERTIFICATES: &str = "SSL_CERT_FILE";
 const SESSION_VARIABLE: &str = "THATCH_SESSION";
 /// Set in Codex's sandbox. It stays set when a rule lets the call out of the sandbox.
 const CODEX_SANDBOX: &str = "CODEX_SANDBOX_NETWORK_DISABLED";
@@ -74,6 +75,14 @@ impl Caller {
         }
         self.env.umask = self.umask;
         self
+    }
+
+    /// Makes a relative `SSL_CERT_FILE` absolute, since the broker reads it from another directory.
+    pub(crate) fn resolve_certificates(&mut self) -> Result<()> {
+        if let Some(path) = self.env.get(CERTIFICATES) {
+            self.env = self.env.with(CERTIFICATES, self.resolve(&path.into())?.as_os_str());
+        }
+        Ok(())
     }
 
     /// Makes a path absolute, as the caller means it. An empty one is the caller's directory.

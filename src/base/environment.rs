@@ -13,6 +13,8 @@ use serde::de::value::SeqAccessDeserializer;
 use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::header::Header;
+
 /// Text from the operating system. In JSON, a string, or an array of bytes if it is not UTF-8.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct OsText(OsString);
@@ -113,11 +115,21 @@ struct Span {
     value: Range<u32>,
 }
 
-/// The user and password of a URL, as they are written in it.
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// What a watch sends to its URL's own server and to nobody else.
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Login {
+    /// The URL's user and password, as they are written in it.
     pub user: String,
     pub password: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<Header>,
+}
+
+impl Login {
+    /// Whether the URL had a user or a password.
+    pub fn is_in_url(&self) -> bool {
+        !self.user.is_empty() || self.password.is_some()
+    }
 }
 
 /// The permissions that new files do not get.

@@ -17,7 +17,8 @@ pub fn is_loopback(url: &Url) -> bool {
 /// Returns the variable that names the proxy for `url`, and its value. A loopback address has no
 /// proxy, and `NO_PROXY` may still exempt any other.
 pub fn proxy_for(url: &Url, env: &Environment) -> Option<(&'static str, String)> {
-    if is_loopback(url) {
+    // Servers print these as their address, and a connection to either stays on this machine.
+    if is_loopback(url) || matches!(url.host_str(), Some("0.0.0.0" | "[::]")) {
         return None;
     }
     let variable = if url.scheme() == "https" { "HTTPS_PROXY" } else { "HTTP_PROXY" };

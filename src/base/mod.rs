@@ -5,6 +5,7 @@ pub mod command_line;
 pub mod digest;
 pub mod environment;
 pub mod error;
+pub mod header;
 pub mod host;
 pub mod id;
 pub mod loopback;

@@ -93,7 +93,7 @@ impl Unstarted {
 
 impl Registry {
     /// Checks a `create` request, and drafts its watch.
-    pub fn admit(&mut self, caller: Caller, create: Create) -> Result<Draft> {
+    pub fn admit(&mut self, mut caller: Caller, create: Create) -> Result<Draft> {
         let Create { source, checkpoint, note, ttl, poll, private, created, while_pids, .. } =
             create;
         let mut source = match checkpoint {
@@ -102,6 +102,9 @@ impl Registry {
         };
         let settings = Settings::read(&caller.env)?;
         source.prepare(&caller, &settings)?;
+        if source.needs().uses_environment() && !source.needs().runs_program() {
+            caller.resolve_certificates()?;
+        }
         if poll == Some(Period::ZERO) {
             return Err(Error::new(Code::Usage, "the poll interval must be more than zero"));
         }

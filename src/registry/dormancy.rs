@@ -174,8 +174,8 @@ fn missing_secrets(watch: &Watch, env: &Environment) -> impl Iterator<Item = Sec
 /// Says what the session has to do about these watches.
 fn remedy(session: &SessionId, watches: &[&Watch]) -> String {
     let needs = |secret, watch: &Watch| needed_secrets(watch).any(|needed| needed == secret);
-    if watches.iter().all(|watch| needs(Secret::UrlLogin, watch)) {
-        return "watch the URL again, with its password".to_owned();
+    if watches.iter().all(|watch| needs(Secret::UrlLogin, watch) || needs(Secret::Headers, watch)) {
+        return "watch the URL again, with its password or headers".to_owned();
     }
     // An agent's sandbox may allow no other call.
     let is_any_call_enough =

@@ -24,6 +24,7 @@ pub enum EventType {
     PortOpen,
     PortClosed,
     HttpReady,
+    HttpGone,
     PrComment,
     PrReview,
     PrReviewComment,

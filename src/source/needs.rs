@@ -50,6 +50,7 @@ pub enum Secret {
     /// Its address may hold a password.
     Proxy,
     UrlLogin,
+    Headers,
 }
 
 impl fmt::Display for Secret {
@@ -60,6 +61,7 @@ impl fmt::Display for Secret {
             Self::OpencodePassword => write!(f, "${PASSWORD_VARIABLE}"),
             Self::Proxy => f.write_str("its proxy"),
             Self::UrlLogin => f.write_str("its URL's password"),
+            Self::Headers => f.write_str("its headers"),
         }
     }
 }
@@ -117,7 +119,11 @@ impl<'a> Needs<'a> {
             Variables::None => Vec::new(),
             Variables::All(_) => vec![Some(Secret::Environment)],
             Variables::Http(url) => vec![
-                env.login.as_ref().map(|_| Secret::UrlLogin),
+                env.login.as_ref().filter(|login| login.is_in_url()).map(|_| Secret::UrlLogin),
+                env.login
+                    .as_ref()
+                    .filter(|login| !login.headers.is_empty())
+                    .map(|_| Secret::Headers),
                 proxy_for(url, env).map(|_| Secret::Proxy),
             ],
             Variables::GitHub(target) => github_secrets(target, env),

@@ -20,8 +20,8 @@ use crate::github::names::{Link, RefName};
 use crate::github::repo::{Host, Repo, parse_pull};
 use crate::protocol::request::{Call, Request};
 use crate::registry::Registry;
-use crate::source::http::WebUrl;
-use crate::source::port::Address;
+use crate::source::http::{Field, WebUrl};
+use crate::source::port::Endpoint;
 
 const SAMPLES: &[&str] = &[
     "1h30m",
@@ -41,6 +41,8 @@ const SAMPLES: &[&str] = &[
     "refs/heads/feature/x",
     "github.com:\n  user: me\nghe.example.com:\r\n",
     "2,000k",
+    "$.checks[0].status=UP",
+    "socket:/run/app.sock",
     r#"["\ud83d\ude00 \ud83d", {"a": [[1]]}]"#,
     r#"{"type":"user","promptSource":"typed","message":{"content":[{"text":"[Request interrupted"}]}}"#,
     r#"{"timestamp":"2027-01-02T03:04:05Z","payload":{"type":"turn_aborted"}}"#,
@@ -132,7 +134,8 @@ fn what_a_user_types() {
         check_parsed::<Time>(&text);
         check_parsed::<SessionId>(&text);
         check_parsed::<Delegation>(&text);
-        check_parsed::<Address>(&text);
+        check_parsed::<Endpoint>(&text);
+        check_parsed::<Field>(&text);
         check_parsed::<WebUrl>(&text);
         check(text.parse::<RefName>().ok(), |name| quote::word(name.as_str()));
         check(Host::parse(&text), Host::to_string);

@@ -3,8 +3,9 @@
 
 mod command;
 mod file;
+mod http;
 mod job;
-mod network;
+mod port;
 mod process;
 
 use serde_json::Value;

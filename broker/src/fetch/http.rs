@@ -2,21 +2,22 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::error::Error as _;
+use std::error::Error as StdError;
 use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use reqwest::header::LOCATION;
-use reqwest::{Client, Response, redirect};
-use thatch_core::Result;
+use reqwest::{Client, ClientBuilder, Response, redirect};
 use thatch_core::base::environment::Environment;
-use thatch_core::base::pattern::{LinePosition, Pattern};
-use thatch_core::source::http::{Http, HttpReading, MAX_BODY_BYTES, Status};
+use thatch_core::base::pattern::LinePosition;
+use thatch_core::source::http::{Http, HttpReading, MAX_BODY_BYTES, Spec, Status};
+use thatch_core::{Code, Error, Result};
 
+use super::port::socket_exists;
 use crate::system::http::{LazyClient, Network, root_cause};
 
-const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 10;
 const MAX_CLIENTS: usize = 16;
 
@@ -28,28 +29,52 @@ pub struct Clients(RefCell<HashMap<Network, Rc<LazyClient>>>);
 impl Clients {
     /// Gets the URL. Redirects are followed by hand, since each hop may need another proxy, or
     /// certificates.
-    pub async fn fetch(&self, http: &Http, env: &Environment) -> Result<HttpReading> {
-        let (mut page, began) = (http.spec.url.with_login(env.login.as_deref()), Instant::now());
+    pub async fn fetch(&self, Http { spec, .. }: &Http, env: &Environment) -> Result<HttpReading> {
+        if let Some(socket) = &spec.unix_socket {
+            let unusable =
+                |cause| Error::new(Code::CannotRun, format!("cannot try the socket: {cause}"));
+            if !socket_exists(socket.as_path()).await.map_err(unusable)? {
+                return Ok(HttpReading::Refused);
+            }
+        }
+        let login = env.login.as_deref();
+        let headers = login.map_or(&spec.headers, |login| &login.headers);
+        let (mut page, began) = (spec.url.with_login(login), Instant::now());
         for _ in 0..=MAX_REDIRECTS {
-            let client = self.client(Network::to(page.url(), env));
-            let request = client.get().await?.get(page.url().clone());
-            let response =
-                match request.timeout(TIMEOUT.saturating_sub(began.elapsed())).send().await {
-                    Ok(response) => response,
-                    Err(fault) => return Ok(no_answer(&fault)),
-                };
+            let is_own_origin = page.has_origin_of(&spec.url);
+            let mut network = Network::to(page.url(), env);
+            network.is_insecure = spec.insecure;
+            network.unix_socket = spec
+                .unix_socket
+                .as_ref()
+                .filter(|_| is_own_origin)
+                .map(|path| path.as_path().into());
+            let client = self.client(network);
+            let mut request = client.get().await?.get(page.url().clone());
+            if is_own_origin {
+                // These replace any of the same name, such as the one for the URL's password.
+                request = request.headers(
+                    headers
+                        .iter()
+                        .map(|header| (header.name.clone(), header.value.clone()))
+                        .collect(),
+                );
+            }
+            let time_left = Duration::from(spec.timeout()).saturating_sub(began.elapsed());
+            let response = match request.timeout(time_left).send().await {
+                Ok(response) => response,
+                Err(fault) => return Ok(no_answer(&fault)),
+            };
             let status = Status(response.status().as_u16());
+            if spec.wants(status) {
+                return Ok(check_body(response, spec, status)
+                    .await
+                    .unwrap_or_else(|fault| no_answer(&fault)));
+            }
             let location = response.headers().get(LOCATION).filter(|_| status.0 / 100 == 3);
-            let next =
-                location.and_then(|to| page.redirected(&String::from_utf8_lossy(to.as_bytes())));
-            match (http.wants(status), &http.spec.pattern, next) {
-                (true, None, _) => return Ok(HttpReading::Right(status)),
-                (true, Some(pattern), _) => {
-                    let answer = search(response, pattern, status).await;
-                    return Ok(answer.unwrap_or_else(|fault| no_answer(&fault)));
-                }
-                (false, _, None) => return Ok(HttpReading::WrongStatus(status)),
-                (false, _, Some(next)) => page = next,
+            match location.and_then(|to| page.redirected(&String::from_utf8_lossy(to.as_bytes()))) {
+                Some(next) => page = next,
+                None => return Ok(HttpReading::WrongStatus(status)),
             }
         }
         Ok(HttpReading::None("it redirects in circles".to_owned()))
@@ -60,43 +85,75 @@ impl Clients {
         if clients.len() == MAX_CLIENTS && !clients.contains_key(&network) {
             clients.clear();
         }
-        // A server that is shutting down may still answer on an old connection.
-        let fresh = || {
-            Client::builder().no_gzip().pool_max_idle_per_host(0).redirect(redirect::Policy::none())
-        };
-        let new = |network: &Network| Rc::new(LazyClient::new(network.clone(), fresh));
+        let new = |network: &Network| Rc::new(LazyClient::new(network.clone(), builder));
         Rc::clone(clients.entry(network).or_insert_with_key(new))
     }
 }
 
-async fn search(
-    mut body: Response,
-    pattern: &Pattern,
+fn builder() -> ClientBuilder {
+    // Servers bind either, whatever /etc/hosts says. The last failure is the one that is reported,
+    // and IPv6 may be off.
+    let localhost: [SocketAddr; 2] =
+        [(Ipv6Addr::LOCALHOST, 0).into(), (Ipv4Addr::LOCALHOST, 0).into()];
+    Client::builder()
+        .no_gzip()
+        .redirect(redirect::Policy::none())
+        .resolve_to_addrs("localhost", &localhost)
+        // A server that is shutting down may still answer on an old connection.
+        .pool_max_idle_per_host(0)
+}
+
+/// Reads the body until the pattern has matched, or whole if it has to be parsed for its fields.
+async fn check_body(
+    mut response: Response,
+    spec: &Spec,
     status: Status,
 ) -> reqwest::Result<HttpReading> {
-    let (mut scanner, mut size) = (pattern.scanner(LinePosition::LineStart), 0);
-    while let Some(chunk) = body.chunk().await? {
+    let mut search = spec.pattern.as_ref().map(|pattern| pattern.scanner(LinePosition::LineStart));
+    let has_fields = !spec.fields.is_empty();
+    let (mut body, mut size) = (Vec::new(), 0);
+    while (search.is_some() || has_fields)
+        && let Some(chunk) = response.chunk().await?
+    {
         size += chunk.len();
-        if scanner.feed(&chunk) || scanner.unfinished_line_must_match() {
-            return Ok(HttpReading::Right(status));
-        }
-        if size > MAX_BODY_BYTES {
+        search.take_if(|scanner| scanner.feed(&chunk) || scanner.unfinished_line_must_match());
+        if size > MAX_BODY_BYTES && (search.is_some() || has_fields) {
             return Ok(HttpReading::NoMatchWithinLimit(status));
         }
+        if has_fields {
+            body.extend_from_slice(&chunk);
+        }
     }
-    Ok(if scanner.unfinished_line_matches() {
-        HttpReading::Right(status)
-    } else {
-        HttpReading::NoMatch(status)
+    Ok(match search {
+        Some(scanner) if !scanner.unfinished_line_matches() => HttpReading::NoMatch(status),
+        _ if has_fields => spec.check_fields(status, &body),
+        _ => HttpReading::Right(status),
     })
 }
 
 fn no_answer(fault: &reqwest::Error) -> HttpReading {
-    let causes = std::iter::successors(fault.source(), |&cause| cause.source());
-    let mut kinds = causes.filter_map(|cause| Some(cause.downcast_ref::<io::Error>()?.kind()));
-    match kinds.any(|kind| kind == io::ErrorKind::ConnectionRefused) {
-        true => HttpReading::Refused,
-        false if fault.is_timeout() => HttpReading::None("it timed out".to_owned()),
-        false => HttpReading::None(root_cause(fault)),
+    // The `source` of an I/O error skips the error that it wraps.
+    let causes =
+        std::iter::successors(fault.source(), |&cause| match cause.downcast_ref::<io::Error>() {
+            Some(error) => error.get_ref().map(|inner| inner as &(dyn StdError + 'static)),
+            None => cause.source(),
+        });
+    for cause in causes {
+        if cause
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::ConnectionRefused)
+        {
+            return HttpReading::Refused;
+        }
+        match cause.downcast_ref() {
+            Some(rustls::Error::InvalidCertificate(_)) => return HttpReading::UntrustedCertificate,
+            Some(rustls::Error::InvalidMessage(_)) => return HttpReading::NotTls,
+            _ => {}
+        }
     }
+    HttpReading::None(if fault.is_timeout() {
+        "it timed out".to_owned()
+    } else {
+        root_cause(fault)
+    })
 }

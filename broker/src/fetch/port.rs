@@ -1,21 +1,54 @@
-//! Connects to a port, and hangs up.
+//! Connects to a port or a socket, and hangs up.
 
 use std::io;
 use std::net::SocketAddr;
+use std::path::Path;
 use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use rustix::io::Errno;
-use thatch_core::source::port::{Address, PortReading};
+use thatch_core::source::port::{Address, Endpoint, PortReading};
 use thatch_core::{Code, Error, Result};
-use tokio::net::{TcpStream, lookup_host};
+use tokio::net::{TcpStream, UnixStream, lookup_host};
 use tokio::time::timeout;
+
+use crate::run_on_path;
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 
+/// Finds out whether the endpoint accepts a connection.
+pub async fn fetch(endpoint: &Endpoint) -> Result<PortReading> {
+    let reading = match endpoint {
+        Endpoint::Tcp(address) => try_host(address).await,
+        Endpoint::Unix(path) => try_socket(path.as_path()).await,
+    };
+    reading.map_err(|cause| Error::new(Code::CannotRun, format!("cannot try {endpoint}: {cause}")))
+}
+
+/// Whether there is anything at a socket's path. Asking this first, off the broker's thread, keeps a
+/// connection from waiting on a dead mount.
+pub async fn socket_exists(path: &Path) -> io::Result<bool> {
+    run_on_path(path, Path::try_exists).await?
+}
+
+async fn try_socket(path: &Path) -> io::Result<PortReading> {
+    if !socket_exists(path).await? {
+        return Ok(PortReading::Refused);
+    }
+    match UnixStream::connect(path).await {
+        Ok(_) => Ok(PortReading::Open),
+        Err(cause) => match cause.kind() {
+            io::ErrorKind::ConnectionRefused | io::ErrorKind::NotFound => Ok(PortReading::Refused),
+            // Its queue of connections is full.
+            io::ErrorKind::WouldBlock => Ok(PortReading::Silent),
+            _ => Err(cause),
+        },
+    }
+}
+
 /// Tries each of the host's addresses at once, until one accepts.
-pub async fn fetch(address: &Address) -> Result<PortReading> {
+async fn try_host(address: &Address) -> io::Result<PortReading> {
     let sockets: Vec<SocketAddr> = match address.ip_addresses() {
         Some(ip_addresses) => {
             ip_addresses.into_iter().map(|ip| (ip, address.port.get()).into()).collect()
@@ -27,8 +60,7 @@ pub async fn fetch(address: &Address) -> Result<PortReading> {
     while best != PortReading::Open
         && let Some(answer) = answers.next().await
     {
-        let failure = |cause| Error::new(Code::CannotRun, format!("cannot try {address}: {cause}"));
-        best = best.min(answer.map_err(failure)?);
+        best = best.min(answer?);
     }
     Ok(best)
 }

@@ -20,6 +20,10 @@ pub struct Network {
     no_proxy: Option<String>,
     is_secure: bool,
     certificates: Option<PathBuf>,
+    /// Any certificate is accepted.
+    pub is_insecure: bool,
+    /// The socket to connect to, in place of the host.
+    pub unix_socket: Option<PathBuf>,
 }
 
 impl Network {
@@ -29,14 +33,21 @@ impl Network {
         Self {
             proxy: proxy_for(url, env),
             no_proxy: proxy_setting("NO_PROXY", env),
-            is_secure,
             certificates: env.get("SSL_CERT_FILE").filter(|_| is_secure).map(Into::into),
+            ..Self::direct(is_secure)
         }
     }
 
     /// Returns settings with no proxy and no certificates of the caller's.
     pub fn direct(is_secure: bool) -> Self {
-        Self { proxy: None, no_proxy: None, is_secure, certificates: None }
+        Self {
+            proxy: None,
+            no_proxy: None,
+            is_secure,
+            certificates: None,
+            is_insecure: false,
+            unix_socket: None,
+        }
     }
 
     /// Builds a client with these settings. This blocks while it reads the certificates.
@@ -52,7 +63,12 @@ impl Network {
             client = client
                 .proxy(proxy.no_proxy(self.no_proxy.as_deref().and_then(NoProxy::from_string)));
         }
-        if let Some(path) = &self.certificates {
+        if let Some(socket) = &self.unix_socket {
+            client = client.unix_socket(socket.as_path());
+        }
+        if self.is_insecure {
+            client = client.tls_danger_accept_invalid_certs(true);
+        } else if let Some(path) = &self.certificates {
             let unusable = |cause| unusable("SSL_CERT_FILE", cause);
             let bundle = std::fs::read(path).map_err(|cause| unusable(cause.to_string()))?;
             let roots = Certificate::from_pem_bundle(&bundle)

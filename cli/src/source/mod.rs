@@ -49,7 +49,7 @@ enum SourceArgs {
     Pid(pid::Args),
     /// A file that appears, changes, goes, or gets a matching line
     File(file::Args),
-    /// A TCP port that opens or closes
+    /// A TCP port or a Unix socket that opens or closes
     Port(port::Args),
     /// A URL that answers with the right status and text
     Http(http::Args),

@@ -9,11 +9,12 @@ use super::Context;
 #[command(after_help = "\
 Examples:
   npm start & thatch until port 3000 --while-pid $! --timeout 1m && npm run e2e
-  thatch until port db.internal:5432 --gone")]
+  thatch until port db.internal:5432 --gone
+  thatch until port /var/run/docker.sock")]
 pub struct Args {
-    /// With no host it is localhost, over IPv4 or IPv6
+    /// With no host it is localhost, over IPv4 or IPv6; a path with a / is a Unix socket
     // Parsed later, since clap would quote a password back.
-    #[arg(value_name = "[HOST:]PORT")]
+    #[arg(value_name = "[HOST:]PORT | SOCKET")]
     address: String,
 
     /// Wait for it to refuse connections
