@@ -7,6 +7,7 @@ mod completion;
 mod exit;
 mod git;
 mod jj;
+mod job_log;
 mod receipt;
 mod source;
 mod ui;

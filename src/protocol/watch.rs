@@ -61,6 +61,9 @@ pub struct WatchDetail {
     pub while_pids: Vec<Process>,
     /// How many of its events are unread.
     pub pending: usize,
+    /// The file that a job's output goes to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<OsText>,
     /// The source with its defaults filled in, unless it is a run or a fan-out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spec: Option<Spec>,
@@ -90,8 +93,6 @@ pub struct Description {
     pub details: Vec<(String, String)>,
     /// Sentences for the receipt.
     pub notes: Vec<String>,
-    /// The file that a job's output goes to.
-    pub log: Option<OsText>,
     /// Its changes are noticed by polls only.
     pub is_polled: bool,
     pub present_state: Option<PresentState>,
@@ -103,7 +104,6 @@ impl Description {
         Self {
             details: details.map(|(label, fact)| (label.to_owned(), fact)).collect(),
             notes: source.notes(),
-            log: source.as_work().and_then(|work| work.log()).cloned(),
             is_polled: !source.announces_changes(),
             present_state: source.present_state(),
         }

@@ -155,6 +155,7 @@ impl Registry {
             poll: watch.poll,
             while_pids: watch.while_pids.clone(),
             pending: self.store.unread(id).count(),
+            log: watch.source.as_work().and_then(|work| work.log()).cloned(),
             spec: watch.source.spec(),
             description: Description::of(&watch.source),
             checkpoint: (!watch.session.is_journalled()).then(|| Checkpoint::of(&watch.source)),

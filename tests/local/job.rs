@@ -43,7 +43,7 @@ fn until_prints_the_log_and_a_signal_is_a_failure() {
     world.run(&["until", "job", "--", "kill -9 $$"]).code(1).stderr(contains("signal 9 (SIGKILL)"));
     // Its watch is gone, so no command could show it.
     let text = world.json(&["until", "job", "--", "true"])["text"].to_string();
-    assert!(text.contains("the watch has ended") && !text.contains("next:"), "{text}");
+    assert!(text.contains(" has ended") && !text.contains("next:"), "{text}");
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod command;
 mod file;
 mod http;
 mod job;
+mod job_output;
 mod port;
 mod process;
 

@@ -11,6 +11,7 @@ use std::process::{Child, Stdio};
 use rustix::process::{Signal, kill_process};
 use thatch_core::base::environment::Environment;
 use thatch_core::base::id::WatchId;
+use thatch_core::base::process::Process;
 use thatch_core::source::job;
 use thatch_core::{Code, Error, Result};
 
@@ -67,6 +68,22 @@ impl JobFiles {
         drop(socket);
         let _ = process.wait();
         Err(error)
+    }
+
+    /// Returns the job's keeper, a process that lasts just as long as the job. It goes by the job's id.
+    pub fn keeper(&self) -> Result<Process> {
+        let keeper = record::keeper(&self.record).ok().flatten().ok_or_else(|| {
+            Error::new(Code::NotFound, format!("there is no job {}", self.id))
+                .hint("give a process id, or the whole id that thatch watch create job printed")
+        })?;
+        Ok(Process { name: Some(self.id.to_string()), ..keeper })
+    }
+
+    /// Blocks until the job has ended, and its output is in its log.
+    pub fn wait_for_end(&self) -> Result<()> {
+        record::wait_for_unlock(&self.record).map_err(|cause| {
+            Error::new(Code::Other, format!("cannot wait for the job of {}: {cause}", self.id))
+        })
     }
 
     /// Ends the job with all that it started, and returns once it has ended.

@@ -79,6 +79,11 @@ pub fn inspect(path: &Path) -> io::Result<State> {
     })
 }
 
+/// Returns the keeper that claimed the record, whether or not it is still running.
+pub fn keeper(path: &Path) -> io::Result<Option<Process>> {
+    Ok(Slots::read(&File::open(path)?)?.get(KEEPER_SLOT))
+}
+
 /// Blocks until no keeper holds the record.
 pub fn wait_for_unlock(path: &Path) -> io::Result<()> {
     File::open(path)?.lock_shared()

@@ -1,3 +1,4 @@
+use std::io::{self, IsTerminal};
 use std::time::Instant;
 
 use thatch_broker::now;
@@ -13,6 +14,7 @@ use thatch_core::{Code, Error, Result};
 use crate::client::job::StartedJob;
 use crate::client::{Client, Created, reply, unexpected_reply};
 use crate::exit::Exit;
+use crate::job_log::{Format, JobLog};
 use crate::source::{Context, WatchArgs};
 
 #[derive(clap::Args)]
@@ -37,6 +39,9 @@ pub struct Args {
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
         let Self { timeout, watch_args } = self;
+        let is_on_screen =
+            io::stderr().is_terminal() && !client.ui.is_json() && !client.caller.is_agent;
+        let shows_output = watch_args.follows_job() || is_on_screen;
         let context = Context { env: &client.caller.env, is_until: true, events: &[], once: true };
         let mut create =
             Create { ttl: timeout, private: true, ..watch_args.into_create(&context)? };
@@ -46,20 +51,25 @@ impl Args {
         let began = Instant::now();
         loop {
             let Created { watch, job } = client.create(create.clone())?;
-            if create.created.is_none() {
-                for note in &watch.description.notes {
-                    client.ui.remark(note);
+            let output = watch.log.as_ref().filter(|_| shows_output);
+            let format = Format::of(&io::stderr(), client.ui.is_json());
+            let end = match output.and_then(|log| JobLog::open(log.as_path(), None, format).ok()) {
+                Some(log) => {
+                    client.shows_progress = false;
+                    client.ui.stop_waiting();
+                    // The outcome matters more than output that nobody can read.
+                    log.follow(io::stderr(), drop, || await_end_and_stop(client, &watch, job))
                 }
-            }
-            if let Some(job) = &job {
-                job.pass_on_signals();
-            }
-            let end = await_end(client, &watch);
-            // Whatever comes next, such as a second try, must not find the job still running.
-            if let Some(Err(error)) = job.map(StartedJob::stop) {
-                client.ui.warn(error);
-            }
-            if let (Err(_), Some(log)) = (&end, &watch.description.log) {
+                None => {
+                    if create.created.is_none() {
+                        for note in &watch.description.notes {
+                            client.ui.remark(note);
+                        }
+                    }
+                    await_end_and_stop(client, &watch, job)
+                }
+            };
+            if let (Err(_), Some(log)) = (&end, &watch.log) {
                 let _ = client.ui.results(None::<()>, || log.to_string());
             }
             if let Some(wake_up) = end? {
@@ -71,6 +81,23 @@ impl Args {
             create = Create { checkpoint: watch.checkpoint, created, ..create };
         }
     }
+}
+
+/// Waits as [`await_end`] does, and then makes sure that the watch's job has ended too.
+fn await_end_and_stop(
+    client: &mut Client,
+    watch: &WatchDetail,
+    job: Option<StartedJob>,
+) -> Result<Option<WakeUp>> {
+    if let Some(job) = &job {
+        job.pass_on_signals();
+    }
+    let end = await_end(client, watch);
+    // Whatever comes next, such as a second try, must not find the job still running.
+    if let Some(Err(error)) = job.map(StartedJob::stop) {
+        client.ui.warn(error);
+    }
+    end
 }
 
 /// Waits for the wake-up that ends the watch. There is none if the watch was lost with its broker.

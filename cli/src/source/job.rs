@@ -4,15 +4,15 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use thatch_core::Result;
 use thatch_core::source::job::Spec;
+use thatch_core::{Code, Error, Result};
 
 use super::Context;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 It runs in your directory and environment, with your limits, and reads your stdin unless that is a \
-terminal. Its output goes to a private log, whose path `until` prints. It outlives the broker. \
+terminal. Its output goes to a private log, which `watch logs` prints; `until` prints its path. It outlives the broker. \
 Cancelling its watch, or ending `until`, ends it, with all that it started.
 
 Examples:
@@ -23,14 +23,24 @@ pub struct Args {
     #[arg(long, value_name = "DIR", value_hint = ValueHint::Other)]
     cd: Option<PathBuf>,
 
+    /// With `until`, print its output on stderr as it comes [default on a terminal]
+    #[arg(long)]
+    pub(super) follow: bool,
+
     /// One word runs under `bash -c`; several run as they are. Put -- before them
     #[arg(required = true, value_hint = ValueHint::CommandName)]
     command: Vec<OsString>,
 }
 
 impl Args {
-    pub fn into_spec(self, _: &Context) -> Result<Spec> {
-        let Self { cd, command } = self;
+    pub fn into_spec(self, context: &Context) -> Result<Spec> {
+        let Self { cd, follow, command } = self;
+        if follow && !context.is_until {
+            return Err(Error::new(Code::Usage, "watch create does not wait for the job's output")
+                .hint(
+                    "use thatch until job --follow, or thatch watch logs ID --follow afterwards",
+                ));
+        }
         let words = command.into_iter().collect();
         Ok(Spec { words, dir: cd.unwrap_or_default().into() })
     }

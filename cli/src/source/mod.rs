@@ -3,6 +3,7 @@
 mod branch;
 mod ci;
 mod command;
+mod dependency;
 mod file;
 mod http;
 mod job;
@@ -11,13 +12,13 @@ pub mod place;
 mod port;
 mod pr;
 
-use thatch_broker::identify;
 use thatch_core::base::environment::Environment;
-use thatch_core::base::process::ProcessId;
 use thatch_core::base::time::Period;
 use thatch_core::protocol::request::Create;
 use thatch_core::source::Spec;
 use thatch_core::{Code, Error, Result};
+
+use self::dependency::Dependency;
 
 // What `watch create` and `until` have in common.
 #[derive(clap::Args)]
@@ -26,9 +27,9 @@ pub struct WatchArgs {
     #[arg(long, global = true, value_name = "DURATION")]
     poll: Option<Period>,
 
-    /// Fail if this process ends first; repeatable
+    /// Fail if this process, or the job with this id, ends first; repeatable
     #[arg(long, global = true, value_name = "PID")]
-    while_pid: Vec<ProcessId>,
+    while_pid: Vec<Dependency>,
 
     #[command(subcommand)]
     source: SourceArgs,
@@ -52,7 +53,7 @@ enum SourceArgs {
     /// A TCP port or a Unix socket that opens or closes
     Port(port::Args),
     /// A URL that answers with the right status and text
-    Http(http::Args),
+    Http(Box<http::Args>),
     /// A check that is run again and again until it exits 0
     Command(command::Args),
 }
@@ -66,9 +67,15 @@ pub struct Context<'a> {
 }
 
 impl WatchArgs {
+    /// Whether a job's output was asked for.
+    pub fn follows_job(&self) -> bool {
+        matches!(&self.source, SourceArgs::Job(job) if job.follow)
+    }
+
     /// Makes the request, with the defaults of the broker for all that the command does not set.
     pub fn into_create(self, context: &Context) -> Result<Create> {
-        let while_pids = self.while_pid.into_iter().map(identify).collect();
+        let while_pids =
+            self.while_pid.into_iter().map(Dependency::process).collect::<Result<_>>()?;
         Ok(Create { poll: self.poll, while_pids, ..Create::of(self.source.into_spec(context)?) })
     }
 }

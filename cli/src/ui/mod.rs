@@ -34,6 +34,15 @@ impl Ui {
         Self { json, ..Self::default() }
     }
 
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// Removes any spinner, before output that does not go through here.
+    pub fn stop_waiting(&self) {
+        self.spinner.stop();
+    }
+
     /// Prints `value` with `--json`, and otherwise `text`, which may be empty.
     pub fn result(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         self.results([value], text)

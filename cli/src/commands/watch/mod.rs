@@ -3,6 +3,7 @@
 mod cancel;
 mod create;
 mod list;
+mod logs;
 mod show;
 mod wait;
 
@@ -21,6 +22,8 @@ pub enum Command {
     List(list::Args),
     /// Show one watch in full
     Show(show::Args),
+    /// Print a job's output
+    Logs(logs::Args),
     /// End watches
     Cancel(cancel::Args),
     /// Block until the next wake-up, and exit with its outcome
@@ -33,6 +36,7 @@ impl Command {
             Self::Create(args) => args.run(client),
             Self::List(args) => args.run(client),
             Self::Show(args) => args.run(client),
+            Self::Logs(args) => args.run(client),
             Self::Cancel(args) => args.run(client),
             Self::Wait(args) => args.run(client),
         }
