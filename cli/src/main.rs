@@ -8,6 +8,7 @@ mod exit;
 mod git;
 mod jj;
 mod programs;
+mod job_log;
 mod receipt;
 mod source;
 mod ui;

@@ -172,7 +172,7 @@ fn a_wait_that_would_be_in_vain_is_unknown_at_once() {
         let waiter = sim.wait(ids, all);
         let wake_up = sim.collect(waiter);
         assert_eq!(wake_up.outcome, Some(Outcome::Unknown));
-        assert!(wake_up.text.contains("thatch session resume --session=script"), "{wake_up:?}");
+        assert!(wake_up.text.contains("thatch --session=script session resume"), "{wake_up:?}");
     }
 
     let for_any = sim.wait(&[], false);
