@@ -48,6 +48,11 @@ impl Event {
         self.detail.run().is_some() || self.detail.fan().is_some()
     }
 
+    /// Whether only a route is given it, so that it ends no wait and changes no exit code.
+    pub(crate) fn is_for_routes(&self) -> bool {
+        self.kind == EventType::JobRunning
+    }
+
     /// Whether it can wait: it is no verdict, no failure, and not the last of its watch.
     pub(crate) fn is_news(&self) -> bool {
         let mut checks = self.detail.checks().iter();

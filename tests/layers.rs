@@ -12,7 +12,7 @@ use crate::harness::checkout;
 const LAYERS: [(&str, &str); 3] = [
     ("src", "base github opencode agent source event report protocol registry delegation"),
     ("broker/src", "system github opencode job journal fetch route hub requests daemon"),
-    ("cli/src", "exit usage caller jj git ui client receipt source completion commands"),
+    ("cli/src", "exit usage caller jj git ui client receipt completion source commands"),
 ];
 
 #[test]

@@ -47,6 +47,13 @@ impl Pattern {
     pub fn scanner(&self, place: LinePosition) -> Scanner {
         Scanner { pattern: self.clone(), line: Vec::new(), place }
     }
+
+    /// Returns its text if that is only words and alternatives, which mean the same to `grep -E`.
+    pub(crate) fn for_grep(&self) -> Option<&str> {
+        let is_literal = |c: char| c.is_ascii_alphanumeric() || " _-:=,/".contains(c);
+        let is_word = |word: &str| !word.is_empty() && word.chars().all(is_literal);
+        Some(self.0.as_str()).filter(|text| text.split('|').all(is_word))
+    }
 }
 
 impl LinePosition {
@@ -64,27 +71,24 @@ impl Scanner {
     /// Scans the next piece of the text, and returns whether a line that ends in it matches. A lone
     /// carriage return also ends a line.
     pub fn feed(&mut self, mut piece: &[u8]) -> bool {
+        let mut has_match = false;
         while let Some(end) = memchr::memchr2(b'\n', b'\r', piece) {
             self.line.extend_from_slice(&piece[..end]);
             let is_end_of_crlf = self.place == LinePosition::AfterReturn
                 && self.line.is_empty()
                 && piece[end] == b'\n';
-            if !is_end_of_crlf && self.matches("") {
-                return true;
-            }
+            has_match = has_match || (!is_end_of_crlf && self.matches(""));
             self.line.clear();
             self.place = LinePosition::after(&piece[..=end]);
             piece = &piece[end + 1..];
         }
         self.line.extend_from_slice(piece);
         if self.line.len() > MAX_LINE_BYTES {
-            if self.unfinished_line_must_match() {
-                return true;
-            }
+            has_match = has_match || self.unfinished_line_must_match();
             self.line.drain(..self.line.len() - OVERLAP);
             self.place = LinePosition::MidLine;
         }
-        false
+        has_match
     }
 
     /// Returns whether the unfinished line would match if it ended here.

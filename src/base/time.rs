@@ -111,7 +111,8 @@ const UNITS: [(&str, Period); 5] = [
 
 impl Period {
     pub const ZERO: Self = Self(0);
-    const MAX: Self = Self::days(3650);
+    /// The longest period that can be typed or saved.
+    pub(crate) const MAX: Self = Self::days(3650);
 
     pub const fn millis(count: u64) -> Self {
         Self(count)

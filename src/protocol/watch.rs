@@ -8,6 +8,7 @@ use crate::base::environment::OsText;
 use crate::base::id::{SessionId, WatchId};
 use crate::base::outcome::Outcome;
 use crate::base::process::Process;
+use crate::base::text::relative;
 use crate::base::time::{Period, Time};
 use crate::source::{PresentState, Source, Spec};
 use crate::{Code, Error, Result};
@@ -42,10 +43,26 @@ pub struct WatchView {
     pub status: String,
     pub note: Option<String>,
     pub created: Time,
-    pub deadline: Time,
+    /// When it expires, if it ever does.
+    pub deadline: Option<Time>,
+    /// When it will fire, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub due: Option<Time>,
     /// Its job or run is at work, and for so long the deadline moves on.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub working: bool,
+}
+
+impl WatchView {
+    /// Returns when it expires, unless it has no expiry or is at work.
+    pub fn expiry(&self) -> Option<Time> {
+        self.deadline.filter(|_| !self.working)
+    }
+
+    /// Returns its status, or how long it has to go if that is known.
+    pub fn status_at(&self, now: Time) -> String {
+        self.due.map_or_else(|| self.status.clone(), |due| format!("due {}", relative(due, now)))
+    }
 }
 
 /// A watch, as `watch create` and `watch show` get it.

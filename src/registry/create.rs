@@ -102,6 +102,9 @@ impl Registry {
         };
         let settings = Settings::read(&caller.env)?;
         source.prepare(&caller, &settings)?;
+        if let Some(group) = source.as_group_mut() {
+            self.check_members(&caller.session, group)?;
+        }
         if poll == Some(Period::ZERO) {
             return Err(Error::new(Code::Usage, "the poll interval must be more than zero"));
         }
@@ -109,8 +112,13 @@ impl Registry {
             let message = format!("a watch can depend on {MAX_WHILE_PIDS} processes at most");
             return Err(Error::new(Code::Limit, message));
         }
+        let default_ttl = if source.expires_by_default() {
+            settings.ttl.unwrap_or(source.default_ttl())
+        } else {
+            Period::MAX
+        };
         let new = NewWatch {
-            ttl: ttl.or(settings.ttl).unwrap_or(source.default_ttl()),
+            ttl: ttl.unwrap_or(default_ttl),
             source,
             note: checked_note(note)?,
             is_private: private,

@@ -43,6 +43,7 @@ impl Registry {
             recipient.has_had_relay = false;
             recipient.environment = None;
         });
+        self.withdraw_unpushable(session);
     }
 
     /// Tells the project's other sessions which watches a dead one has lost. The notice is a quiet

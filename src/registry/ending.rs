@@ -3,12 +3,13 @@
 //! A watch that reaches its deadline, or loses one of its `while_pids`, is fetched once more first,
 //! since its condition may have been met just then.
 
-use super::{Effect, Registry, Timer, Watch};
+use super::{Effect, Recipient, Registry, Timer, Watch};
 use crate::base::id::WatchId;
 use crate::base::outcome::Outcome;
 use crate::base::process::Process;
 use crate::base::text::count;
 use crate::base::time::{Period, Time};
+use crate::event::Event;
 use crate::source::event_type::EventType;
 
 /// How long past its deadline a watch may take over its last fetch.
@@ -30,6 +31,12 @@ impl Registry {
     /// Ends a watch at its owner's wish. Waiters are told that it "was `how`", but nothing enters
     /// the inbox.
     pub(crate) fn end_early(&mut self, id: &WatchId, how: &str, outcome: Outcome) {
+        self.end_unannounced(id, how, outcome);
+        self.tell_groups(id);
+    }
+
+    /// As [`Self::end_early`], but leaves it to the caller to tell the watch's groups.
+    pub(super) fn end_unannounced(&mut self, id: &WatchId, how: &str, outcome: Outcome) {
         let Some(mut watch) = self.store.live_watch(id).cloned() else { return };
         let summary = format!("the watch on {} was {how}", watch.source.target());
         let end = watch.source.cut_short(EventType::WatchCancelled, summary, outcome);
@@ -48,6 +55,7 @@ impl Registry {
     pub(super) fn remove_watch(&mut self, id: &WatchId) {
         self.store.remove_unread(id, |_| true);
         self.store.remove_watch(id);
+        self.tell_groups(id);
     }
 
     /// Stores a watch that may have ended.
@@ -55,6 +63,7 @@ impl Registry {
         if watch.is_live() {
             return self.store.put_watch(watch);
         }
+        self.store.remove_unread(&watch.id, Event::is_for_routes);
         // Only a fetch needs this.
         watch.origin = None;
         let (session, was_dormant) = (watch.session.clone(), watch.is_dormant);
@@ -102,7 +111,11 @@ impl Registry {
         } else if goes_on {
             watch.deadline = watch.deadline.max(self.now + watch.ttl.max(MIN_EXTENSION));
             poller.is_overdue = false;
-            self.store.put_watch(watch);
+            let has_route =
+                self.store.recipient(&watch.session).is_some_and(Recipient::is_wakeable);
+            let age = self.now.since(watch.created);
+            let news = (has_succeeded && has_route).then(|| watch.source.say_still_running(age));
+            self.record(watch, Vec::from_iter(news.flatten()));
             self.store.mark_watch_dirty(id);
         } else {
             self.expire(watch);

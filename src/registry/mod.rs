@@ -21,6 +21,7 @@ mod death;
 mod dormancy;
 mod effect;
 mod ending;
+mod groups;
 mod polling;
 mod restore;
 mod route_test;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::groups::review_members;
 use super::{Effect, FetchTask, Poller, Registry, Timer, Watch};
 use crate::Result;
 use crate::base::environment::Environment;
@@ -34,7 +35,8 @@ impl Registry {
         let diff = reading.and_then(|reading| watch.source.diff(reading, self.now));
         let has_succeeded = diff.is_ok();
         let findings = match diff {
-            Ok(findings) => {
+            Ok(mut findings) => {
+                findings.extend(review_members(&mut watch, &self.store));
                 poller.succeed(started, self.now);
                 findings
             }
@@ -109,13 +111,40 @@ impl Registry {
     pub(super) fn record(&mut self, mut watch: Watch, findings: Vec<Finding>) {
         self.withdraw_outdated(&watch, &findings);
         for finding in findings {
+            let finding = self.merge_with_unread(&watch, finding);
             let event = self.event_of(&watch, finding);
             if event.ends_watch {
                 watch.end = Some(event.clone());
             }
+            if !watch.session.is_private() {
+                self.remove_repeated_ends(&event.detail);
+            }
+            if let Some(poller) = self.pollers.get_mut(&watch.id) {
+                poller.last_event = Some(event.id);
+            }
             self.inbox.add(&mut self.store, event);
         }
+        let ended = (!watch.is_live()).then(|| watch.id.clone());
         self.put_back(watch);
+        if let Some(id) = ended {
+            self.tell_groups(&id);
+        }
+    }
+
+    /// Takes the watch's latest event out of the inbox and into `finding`, if its source can merge
+    /// them. An event that may have reached somebody, as one of an earlier broker may, is left alone.
+    fn merge_with_unread(&mut self, watch: &Watch, finding: Finding) -> Finding {
+        let latest = self.pollers.get(&watch.id).and_then(|poller| poller.last_event);
+        let recipient = self.store.recipient(&watch.session);
+        if let Some(earlier) = latest.and_then(|id| self.store.event(id))
+            && self.inbox.is_free(earlier)
+            && !recipient.is_some_and(|recipient| recipient.may_have(earlier.id))
+            && let Some(merged) = watch.source.merge(&earlier.detail, &finding.detail)
+        {
+            self.store.remove_event(earlier.id);
+            return merged;
+        }
+        finding
     }
 
     /// Removes the unread events that `new` makes untrue, such as an ask that has been answered.

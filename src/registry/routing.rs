@@ -11,6 +11,7 @@ use crate::base::environment::Environment;
 use crate::base::id::{ClientId, SessionId, WakeId};
 use crate::base::settings::Settings;
 use crate::base::time::Period;
+use crate::event::Event;
 use crate::protocol::reply::Reach;
 use crate::protocol::request::Request;
 
@@ -32,8 +33,18 @@ impl Registry {
         recipient.timing = Settings::read(&caller.env)?.timing;
         self.give_environment(&mut recipient, &caller.env);
         self.store.put_recipient(recipient);
+        self.withdraw_unpushable(&caller.session);
         self.with_gate(&caller.session, |gate, _| gate.note_new_route());
         Ok(())
+    }
+
+    /// Removes the events that only a route is given, if the session has none any more.
+    pub(super) fn withdraw_unpushable(&mut self, session: &SessionId) {
+        if !self.store.recipient(session).is_some_and(Recipient::is_wakeable) {
+            for id in self.store.session_index(session).live.clone() {
+                self.store.remove_unread(&id, Event::is_for_routes);
+            }
+        }
     }
 
     /// Notes what the session says that it is doing.

@@ -38,7 +38,11 @@ impl Registry {
         let (cancelled, already_ended): (Vec<_>, _) =
             ids.into_iter().partition(|id| self.store.live_watch(id).is_some());
         for id in &cancelled {
-            self.end_early(id, "cancelled", Outcome::Unknown);
+            self.end_unannounced(id, "cancelled", Outcome::Unknown);
+        }
+        // Only now, so that a group which is cancelled with its members wakes nobody.
+        for id in &cancelled {
+            self.tell_groups(id);
         }
         Ok(Cancelled {
             cancelled,

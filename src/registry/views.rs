@@ -7,6 +7,7 @@ use super::dormancy::dormant_status;
 use super::{Gate, Poller, Recipient, Registry, Timer, Watch};
 use crate::base::id::{SessionId, WatchId};
 use crate::base::prefix;
+use crate::base::time::Period;
 use crate::event::Event;
 use crate::protocol::reply::{
     Checkpoint, Description, Listing, Pending, SessionView, Status, WatchDetail, WatchState,
@@ -79,12 +80,17 @@ impl Registry {
         let unread = indexes.iter().flat_map(|index| &index.inbox);
         let mut by_target = BTreeMap::<_, usize>::new();
         for event in unread.filter_map(|&id| self.store.event(id)) {
-            *by_target.entry((&event.session, &event.target)).or_default() += 1;
+            let is_held = self.store.is_held(event);
+            *by_target.entry((&event.session, &event.target, is_held)).or_default() += 1;
         }
-        let pending = |((session, target), events): ((_, &String), _)| Pending {
+        let pending = |((session, target, is_held), events): ((_, &String, bool), _)| Pending {
             target: target.clone(),
             events,
-            reason: self.hold_reason(session),
+            reason: if is_held {
+                "held until a group ends".to_owned()
+            } else {
+                self.hold_reason(session)
+            },
         };
         Listing {
             watches: watches.into_iter().map(|watch| self.view(watch)).collect(),
@@ -178,7 +184,8 @@ impl Registry {
             status,
             note: watch.note.clone(),
             created: watch.created,
-            deadline: watch.deadline,
+            deadline: (watch.ttl < Period::MAX).then_some(watch.deadline),
+            due: watch.source.due().filter(|_| watch.is_live()),
             working: poller.is_some() && watch.is_live() && watch.source.is_running(),
         }
     }

@@ -37,9 +37,9 @@ impl Registry {
         self.add_waiter(client, caller, BTreeSet::new(), WaitMode::Inbox, timeout);
     }
 
-    /// Returns all that is unread, and leaves it in the inbox.
+    /// Returns all that can be collected, and leaves it in the inbox.
     pub fn peek(&self, session: &SessionId) -> Option<WakeUp> {
-        let saved = self.store.inbox(session).filter(|event| self.store.has_saved(event));
+        let saved = self.store.collectable(session).filter(|event| self.store.has_saved(event));
         self.store.wake_up(saved.cloned().collect(), Delivery::Collected, self.now)
     }
 
@@ -55,6 +55,12 @@ impl Registry {
 
     /// Removes events that the session has received.
     pub fn acknowledge(&mut self, session: &SessionId, events: &[EventId]) {
+        // The group of an `until` is in no journal, so its members' ends have stayed until now.
+        let received = events.iter().filter_map(|&id| self.store.event(id));
+        let own = received.filter(|event| session.is_private() && event.session == *session);
+        for detail in own.map(|event| event.detail.clone()).collect::<Vec<_>>() {
+            self.remove_repeated_ends(&detail);
+        }
         self.inbox.acknowledge(&mut self.store, session, events);
     }
 
@@ -89,8 +95,9 @@ impl Registry {
         if mode == WaitMode::Next && watches.iter().any(|id| self.is_owed(id)) {
             watches.retain(|id| self.is_owed(id));
         }
-        let notices = watches.iter().filter_map(|id| self.dormancy_event(id)).collect();
-        for id in &watches {
+        let with_members = self.store.with_awaited_members(&watches);
+        let notices = with_members.iter().filter_map(|id| self.dormancy_event(id)).collect();
+        for id in &with_members {
             self.recheck_block(id);
         }
         self.timers.set(Timer::Waiter(client), timeout.map(|timeout| self.now + timeout));
@@ -117,7 +124,11 @@ impl Registry {
         if sessions.is_empty() {
             return;
         }
-        for client in self.waiters.clients_in(sessions) {
+        // The `until` of a group waits in a session of its own, for what happens in another.
+        let of_groups =
+            self.store.groups().map(|group| &group.session).filter(|it| it.is_private());
+        let sessions = sessions.iter().chain(of_groups).cloned().collect();
+        for client in self.waiters.clients_in(&sessions) {
             let Self { store, inbox, dormant, now, .. } = &*self;
             match self.waiters.answer(client, &View { store, inbox, dormant, now: *now }) {
                 // Nobody is told of what a crash could still take back.

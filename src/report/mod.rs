@@ -2,6 +2,7 @@
 
 pub mod ci;
 pub mod fan;
+pub mod group;
 pub mod notification;
 pub mod run;
 pub mod transcript;

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::notification::Notification;
-use super::{ci, fan, run};
+use super::{ci, fan, group, run};
 use crate::base::id::{WakeId, WatchId};
 use crate::base::outcome::Outcome;
 use crate::base::quote;
@@ -193,7 +193,7 @@ fn by_watch<'a>(events: &[&'a Event]) -> Vec<Vec<&'a Event>> {
 }
 
 /// Renders an event's line, and those under it that say how to read more.
-fn entry(event: &Event, now: Time) -> Vec<String> {
+pub(super) fn entry(event: &Event, now: Time) -> Vec<String> {
     // An agent cannot use a link where it has a command, or where there is nothing to put right.
     let wants_links = !event.session.is_agent();
     let mut more = Vec::from_iter(event.read.iter().map(|command| format!("  read: {command}")));
@@ -209,6 +209,8 @@ fn entry(event: &Event, now: Time) -> Vec<String> {
             more.push(format!("  log: tail -n 40 {}", quote::shell_path(job.log.as_path())));
         }
         Detail::Refusal(error) => more.extend(error.hint.iter().map(|fix| format!("  fix: {fix}"))),
+        Detail::Group(_) => more.extend(group::members(event)),
+        Detail::Lines(_) => {}
         Detail::None | Detail::Run(_) | Detail::Fan(_) | Detail::Dropped(_) => {}
     }
 

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
 use super::needs::Needs;
+use super::{Detail, Finding};
 use crate::Result;
 use crate::agent::caller::Caller;
 use crate::base::environment::Login;
@@ -44,6 +44,27 @@ pub trait Behaviour {
         Period::hours(8)
     }
 
+    /// Whether its watch expires if the creator gives no `ttl`. One that is sure to end does not.
+    fn expires_by_default(&self) -> bool {
+        true
+    }
+
+    /// Whether its watch can end in a success, and so can be a member of a group.
+    fn can_succeed(&self) -> bool {
+        true
+    }
+
+    /// Returns the news that it still runs, for when its `ttl` has passed. It does so only once.
+    fn say_still_running(&mut self, _age: Period) -> Option<Finding> {
+        None
+    }
+
+    /// Returns one finding that stands for an `earlier` one, which nobody has been given yet, and a
+    /// `later` one, if it can.
+    fn merge(&self, _earlier: &Detail, _later: &Detail) -> Option<Finding> {
+        None
+    }
+
     /// Says what a fetch depends on in the creator's world.
     fn needs(&self) -> Needs<'_>;
 
@@ -73,6 +94,11 @@ pub trait Behaviour {
 
     /// Returns the pause before the next fetch, given the watch's age and how long the last took.
     fn poll_interval(&self, age: Period, fetch_time: Period) -> Period;
+
+    /// Returns when it will fire, if that is known. It is fetched then, whatever its interval.
+    fn due(&self) -> Option<Time> {
+        None
+    }
 
     /// Whether the broker is told of its changes, so that polls are only a fallback.
     fn announces_changes(&self) -> bool {

@@ -125,6 +125,10 @@ impl Behaviour for Branch {
         self.snapshot.ci.tracker.as_ref().map(ci_report::status).unwrap_or_default()
     }
 
+    fn can_succeed(&self) -> bool {
+        self.spec.selection.once
+    }
+
     fn needs(&self) -> Needs<'_> {
         Needs::github(&self.spec.target)
     }

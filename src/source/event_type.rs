@@ -16,6 +16,8 @@ pub enum EventType {
     JobFailure,
     /// A job's outcome is not known.
     JobLost,
+    /// A job has run for its `ttl`, and goes on. Only routes are told.
+    JobRunning,
     ProcessEnded,
     FileExists,
     FileChanged,
@@ -24,6 +26,10 @@ pub enum EventType {
     PortOpen,
     PortClosed,
     HttpReady,
+    TimeReached,
+    GroupSuccess,
+    /// A member of a group has ended with any outcome but a success.
+    GroupFailure,
     PrComment,
     PrReview,
     PrReviewComment,

@@ -4,8 +4,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
+use super::lines::{Matches, Tally};
 use super::needs::Needs;
-use super::{Behaviour, Finding, MAX_POLL_INTERVAL};
+use super::{Behaviour, Detail, Finding, MAX_POLL_INTERVAL};
 use crate::agent::caller::Caller;
 use crate::base::digest::Digest;
 use crate::base::environment::OsText;
@@ -50,6 +51,9 @@ pub enum FileCondition {
         /// What the file holds at the first fetch does not count.
         #[serde(default)]
         new: bool,
+        /// Each matching line is news, and none ends the watch.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        every: bool,
     },
 }
 
@@ -63,6 +67,12 @@ pub struct FileReading {
     /// The last line is unfinished and matches, so the next fetch may find a match though nothing
     /// more is written.
     pub is_undecided: bool,
+    /// How far `--every` has come in files that were rotated away, to which a writer may still add.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rotated: Vec<Cursor>,
+    /// The new lines that `--every` found, for each file. They become events, and are not saved.
+    #[serde(skip)]
+    pub matches: Vec<Matches>,
 }
 
 /// The metadata that tells one file, and one version of it, from another.
@@ -86,6 +96,9 @@ pub struct Cursor {
     /// A digest of the first and the last bytes before the offset. If they change, the file was
     /// rewritten.
     pub sample: Digest,
+    /// The lines before the offset, which only `--every` counts.
+    #[serde(default, skip_serializing_if = "Tally::is_zero")]
+    pub tally: Tally,
 }
 
 impl Stamp {
@@ -117,10 +130,18 @@ impl File {
     pub fn skips_old_lines(&self) -> bool {
         self.snapshot.is_none() && matches!(self.spec.goal, FileCondition::Match { new: true, .. })
     }
+
+    /// Returns the pattern whose every match is news, if this is such a watch.
+    fn counted_pattern(&self) -> Option<&Pattern> {
+        match &self.spec.goal {
+            FileCondition::Match { pattern, every, .. } => every.then_some(pattern),
+            FileCondition::Exists | FileCondition::Changed | FileCondition::Gone => None,
+        }
+    }
 }
 
 impl Behaviour for File {
-    type Reading = FileReading;
+    type Reading = Box<FileReading>;
 
     fn target(&self) -> String {
         format!("file: {}", quote::path(self.spec.path.as_path()))
@@ -132,9 +153,25 @@ impl Behaviour for File {
             _ if !exists => "not there yet".to_owned(),
             FileCondition::Exists | FileCondition::Gone => "still there".to_owned(),
             FileCondition::Changed => "unchanged".to_owned(),
-            FileCondition::Match { pattern, new: false } => format!("no line matches {pattern}"),
-            FileCondition::Match { pattern, new: true } => format!("no new line matches {pattern}"),
+            FileCondition::Match { pattern, every: true, .. } => {
+                format!("counting the lines that match {pattern}")
+            }
+            FileCondition::Match { pattern, new: false, .. } => {
+                format!("no line matches {pattern}")
+            }
+            FileCondition::Match { pattern, new: true, .. } => {
+                format!("no new line matches {pattern}")
+            }
         }
+    }
+
+    fn can_succeed(&self) -> bool {
+        self.counted_pattern().is_none()
+    }
+
+    fn merge(&self, earlier: &Detail, later: &Detail) -> Option<Finding> {
+        let (Detail::Lines(earlier), Detail::Lines(later)) = (earlier, later) else { return None };
+        Some(earlier.followed_by(later)?.into_finding(self.counted_pattern()?))
     }
 
     fn needs(&self) -> Needs<'_> {
@@ -160,9 +197,13 @@ impl Behaviour for File {
         Ok(())
     }
 
-    fn diff(&mut self, reading: FileReading, _: Time) -> Vec<Finding> {
+    fn diff(&mut self, mut reading: Box<FileReading>, _: Time) -> Vec<Finding> {
+        let matches = std::mem::take(&mut reading.matches);
         let (stamp, has_match) = (reading.stamp, reading.has_match);
-        let last = self.snapshot.replace(reading).map(|last| last.stamp);
+        let last = self.snapshot.replace(*reading).map(|last| last.stamp);
+        if let Some(pattern) = self.counted_pattern() {
+            return matches.into_iter().map(|lines| lines.into_finding(pattern)).collect();
+        }
         let (kind, what) = match (&self.spec.goal, last, stamp) {
             (FileCondition::Exists, _, Some(_)) => (EventType::FileExists, "exists".to_owned()),
             (FileCondition::Gone, _, None) => (EventType::FileGone, "is gone".to_owned()),

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
 use super::github::ci_report::CheckReport;
+use super::group::MemberEnd;
 use super::job::JobReport;
+use super::lines::Matches;
 use super::run_report::{FanReport, RunReport};
 use crate::Error;
 use crate::base::outcome::Outcome;
@@ -63,6 +65,9 @@ pub enum Detail {
     Fan(Arc<FanReport>),
     Job(Box<JobReport>),
     Commit(CommitDetail),
+    /// How the members of a group have ended so far.
+    Group(Vec<MemberEnd>),
+    Lines(Box<Matches>),
     /// How many unread events this one stands in for.
     Dropped(usize),
     /// Why the target cannot be fetched, when trying again will not help.
@@ -104,6 +109,11 @@ impl Detail {
         }
     }
 
+    /// Lists the ends of members that the event repeats, if it ends a group.
+    pub fn members(&self) -> &[MemberEnd] {
+        if let Self::Group(ends) = self { ends } else { &[] }
+    }
+
     pub fn dropped(&self) -> Option<usize> {
         if let Self::Dropped(count) = self { Some(*count) } else { None }
     }
@@ -126,6 +136,10 @@ struct DetailFields {
     checks: Option<Vec<CheckReport>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     refusal: Option<Box<Error>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    members: Option<Vec<MemberEnd>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lines: Option<Box<Matches>>,
 }
 
 impl From<Detail> for DetailFields {
@@ -137,6 +151,8 @@ impl From<Detail> for DetailFields {
             Detail::Fan(fan) => Self { fan: Some(fan), ..none },
             Detail::Job(job) => Self { job: Some(job), ..none },
             Detail::Commit(CommitDetail { sha, checks }) => Self { sha, checks, ..none },
+            Detail::Group(ends) => Self { members: Some(ends), ..none },
+            Detail::Lines(lines) => Self { lines: Some(lines), ..none },
             Detail::Dropped(count) => Self { dropped: Some(count), ..none },
             Detail::Refusal(error) => Self { refusal: Some(error), ..none },
         }
@@ -144,13 +160,16 @@ impl From<Detail> for DetailFields {
 }
 
 impl From<DetailFields> for Detail {
-    fn from(DetailFields { run, fan, job, dropped, sha, checks, refusal }: DetailFields) -> Self {
+    fn from(fields: DetailFields) -> Self {
+        let DetailFields { run, fan, job, dropped, sha, checks, refusal, members, lines } = fields;
         if sha.is_some() || checks.is_some() {
             return Self::Commit(CommitDetail { sha, checks });
         }
         run.map(Self::Run)
             .or(fan.map(Self::Fan))
             .or(job.map(Self::Job))
+            .or(members.map(Self::Group))
+            .or(lines.map(Self::Lines))
             .or(dropped.map(Self::Dropped))
             .or(refusal.map(Self::Refusal))
             .unwrap_or_default()

@@ -44,6 +44,8 @@ pub struct Snapshot {
     /// The path of its log, once it has been started.
     log: Option<OsText>,
     has_ended: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    has_said_still_running: bool,
 }
 
 /// What the job's files showed.
@@ -103,6 +105,13 @@ impl Job {
     fn shown_log(&self) -> Option<String> {
         self.snapshot.log.as_ref().map(|log| quote::shell_path(log.as_path()))
     }
+
+    /// Adds the log's path to a finding that comes before the job's end.
+    fn with_log(&self, finding: Finding) -> Finding {
+        let Some(log) = self.snapshot.log.clone() else { return finding };
+        let report = JobReport { log, exit_code: None, signal: None, duration_ms: None };
+        finding.with_detail(Detail::Job(report.into()))
+    }
 }
 
 impl Behaviour for Job {
@@ -114,6 +123,18 @@ impl Behaviour for Job {
 
     fn status(&self) -> String {
         "running".to_owned()
+    }
+
+    fn default_ttl(&self) -> Period {
+        Period::hours(1)
+    }
+
+    fn say_still_running(&mut self, age: Period) -> Option<Finding> {
+        if std::mem::replace(&mut self.snapshot.has_said_still_running, true) {
+            return None;
+        }
+        let summary = format!("{} still runs after {}", self.spec.words.label(), age.rough());
+        Some(self.with_log(Finding::news(EventType::JobRunning, summary)))
     }
 
     fn needs(&self) -> Needs<'_> {
@@ -196,9 +217,7 @@ impl Work for Job {
     }
 
     fn cut_short(&self, end: Finding, _: Outcome) -> Finding {
-        let Some(log) = self.snapshot.log.clone() else { return end };
-        let report = JobReport { log, exit_code: None, signal: None, duration_ms: None };
-        end.with_detail(Detail::Job(report.into()))
+        self.with_log(end)
     }
 
     fn was_never_started(&self, reading: &Reading) -> bool {

@@ -4,6 +4,7 @@
 //! the broker and its journal hold. The broker fetches a [`Reading`], and the source compares that
 //! with its snapshot to make [`Finding`]s.
 
+pub mod all;
 mod behaviour;
 pub mod branch;
 pub mod ci;
@@ -13,9 +14,11 @@ pub mod fan;
 pub mod file;
 mod finding;
 pub mod github;
+pub mod group;
 pub mod http;
 pub mod job;
 mod judge;
+pub mod lines;
 pub mod namespace;
 pub mod needs;
 pub mod pid;
@@ -23,6 +26,7 @@ pub mod port;
 pub mod pr;
 pub mod run;
 pub mod run_report;
+pub mod time;
 pub mod work;
 
 use std::ops::{Deref, DerefMut};
@@ -32,6 +36,7 @@ use serde::{Deserialize, Serialize};
 pub use self::behaviour::{Behaviour, PresentState};
 pub use self::finding::{CommitDetail, Detail, Finding};
 use self::github::OnGitHub;
+use self::group::Group;
 use self::work::{Delegated, Work};
 use crate::base::time::{Period, Time};
 use crate::{Code, Error, Result};
@@ -161,6 +166,8 @@ sources! {
         pr::Pr,
         branch::Branch,
         ci::Ci,
+        all::All,
+        time::Time,
     ],
     started_by_oc: [run::Run, fan::Fan],
 }
@@ -171,6 +178,7 @@ enum Family<'a> {
     Work(&'a dyn Work),
     Delegated(&'a dyn Delegated),
     GitHub(&'a dyn OnGitHub),
+    Group(&'a dyn Group),
 }
 
 impl Source {
@@ -179,6 +187,8 @@ impl Source {
             Self::Command(_) | Self::Pid(_) | Self::File(_) | Self::Port(_) | Self::Http(_) => {
                 Family::Plain
             }
+            Self::Time(_) => Family::Plain,
+            Self::All(all) => Family::Group(all.as_ref()),
             Self::Job(job) => Family::Work(job.as_ref()),
             Self::Run(run) => Family::Delegated(run.as_ref()),
             Self::Fan(fan) => Family::Delegated(fan.as_ref()),
@@ -193,7 +203,7 @@ impl Source {
         match self.family() {
             Family::Work(work) => Some(work),
             Family::Delegated(work) => Some(work),
-            Family::Plain | Family::GitHub(_) => None,
+            Family::Plain | Family::GitHub(_) | Family::Group(_) => None,
         }
     }
 
@@ -208,7 +218,17 @@ impl Source {
             Self::Fan(fan) => Some(fan.as_mut()),
             Self::Command(_) | Self::Job(_) | Self::Pid(_) | Self::File(_) => None,
             Self::Port(_) | Self::Http(_) | Self::Pr(_) | Self::Branch(_) | Self::Ci(_) => None,
+            Self::All(_) | Self::Time(_) => None,
         }
+    }
+
+    /// Returns it as a group of other watches, if it is that.
+    pub fn as_group(&self) -> Option<&dyn Group> {
+        if let Family::Group(group) = self.family() { Some(group) } else { None }
+    }
+
+    pub(crate) fn as_group_mut(&mut self) -> Option<&mut dyn Group> {
+        if let Self::All(all) = self { Some(all.as_mut()) } else { None }
     }
 
     /// Returns it as something on GitHub, if it is that.

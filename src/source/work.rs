@@ -87,9 +87,10 @@ impl Source {
     /// Makes the finding that ends a watch with no verdict from its source, as an expiry does.
     pub(crate) fn cut_short(&self, kind: EventType, summary: String, outcome: Outcome) -> Finding {
         let end = Finding::end(kind, summary, outcome);
-        match self.as_work() {
-            Some(work) => work.cut_short(end, outcome),
-            None => end,
+        match (self.as_work(), self.as_group()) {
+            (Some(work), _) => work.cut_short(end, outcome),
+            (None, Some(group)) => end.with_detail(group.detail()),
+            (None, None) => end,
         }
     }
 }

@@ -12,18 +12,18 @@ use super::unpolled;
 use crate::harness::{World, eventually};
 
 impl World {
-    fn append(&self, name: &str, text: impl AsRef<[u8]>) {
+    pub(super) fn append(&self, name: &str, text: impl AsRef<[u8]>) {
         let log = File::options().append(true).create(true).open(self.path(name));
         log.unwrap().write_all(text.as_ref()).unwrap();
     }
 
-    fn rename(&self, from: &str, to: &str) {
+    pub(super) fn rename(&self, from: &str, to: &str) {
         fs::rename(self.path(from), self.path(to)).unwrap();
     }
 
     /// Waits until the watch has seen the file at this size, and found no match.
     #[track_caller]
-    fn await_size(&self, id: &str, size: u64) {
+    pub(super) fn await_size(&self, id: &str, size: u64) {
         let mut socket = self.socket();
         let journal = rusqlite::Connection::open(self.state().join("journal.db")).unwrap();
         eventually("the file has been read", || {

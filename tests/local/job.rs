@@ -368,6 +368,22 @@ fn it_does_not_expire_while_it_runs() {
 }
 
 #[test]
+fn it_tells_its_route_once_that_it_still_runs_and_no_waiter() {
+    let world = super::routed();
+    let id = world.create(&["job", "--ttl", "1ms", "--", GATED]);
+    let waiter = world.spawn(&["watch", "wait", &id]);
+    world.pushed_up_to("still runs");
+    world.crash_broker();
+    let deadline = || world.json(&["watch", "show", &id])["deadline"].take();
+    let first = deadline();
+    eventually("the deadline has passed again", || deadline() != first);
+    world.await_status("waiters", 1);
+    world.write("go", "0");
+    assert!(!waiter.finish().success().out().contains("still runs"));
+    assert_eq!(world.pushed_up_to("still runs").matches("still runs").count(), 1);
+}
+
+#[test]
 fn a_log_goes_a_day_after_its_job_unless_that_is_still_to_be_reported() {
     let world = unpolled();
     let [old, fresh] = [(); 2].map(|()| world.run(&["until", "job", "--", "true"]).line());

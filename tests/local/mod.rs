@@ -1,21 +1,40 @@
 //! The sources on this machine. Those that the kernel announces are polled only once a day here,
 //! so that no poll can stand in for it.
 
+mod all;
 mod command;
+mod every;
 mod file;
 mod job;
 mod network;
 mod process;
+mod time;
 
 use serde_json::Value;
 
-use crate::harness::{Printed, World};
+use crate::harness::{Printed, World, eventually};
 
 fn unpolled() -> World {
     World::new().with("THATCH_WATCH_POLL_SECONDS", "1d")
 }
 
+/// A world whose session has a route that appends each wake-up to a file.
+fn routed() -> World {
+    let world = unpolled().with("THATCH_SESSION", "host").with("OC_DEBOUNCE_MS", "0");
+    world.run(&["session", "route", "command", "--", "cat >>pushed"]).success();
+    world
+}
+
 impl World {
+    /// All that was pushed to a [`routed`] session, once that includes `text` and nothing is unread.
+    #[track_caller]
+    fn pushed_up_to(&self, text: &str) -> String {
+        let pushed = || std::fs::read_to_string(self.path("pushed")).unwrap_or_default();
+        eventually(text, || pushed().contains(text));
+        self.await_status("pending", 0);
+        pushed()
+    }
+
     /// The event that ends the watch, whose waiter must exit with `code`.
     #[track_caller]
     fn end_of(&self, id: &str, code: i32) -> Value {

@@ -7,6 +7,7 @@ mod journal;
 mod receipts;
 mod redact;
 mod services;
+mod sources;
 mod tables;
 mod wake_ups;
 mod wire;

@@ -77,6 +77,7 @@ impl Fetchers {
             }
             Source::Command(_) | Source::Port(_) | Source::Http(_) => {}
             Source::Pr(_) | Source::Branch(_) | Source::Ci(_) => {}
+            Source::All(_) | Source::Time(_) => {}
         }
     }
 
@@ -93,6 +94,7 @@ impl Fetchers {
             }
             Source::Command(_) | Source::Pid(_) | Source::File(_) | Source::Port(_) => {}
             Source::Http(_) | Source::Pr(_) | Source::Branch(_) | Source::Ci(_) => {}
+            Source::All(_) | Source::Time(_) => {}
         }
     }
 
@@ -118,7 +120,9 @@ impl Fetchers {
             Source::Command(command) => Reading::Command(command::fetch(command, task).await?),
             Source::Job(_) => Reading::Job(self.jobs.fetch(&task.watch)?),
             Source::Pid(pid) => Reading::Pid(pid::is_running(&pid.spec.process)?),
-            Source::File(file) => Reading::File(file::fetch(file).await?),
+            Source::File(file) => Reading::File(file::fetch(file).await?.into()),
+            Source::All(_) => Reading::All(()),
+            Source::Time(_) => Reading::Time(crate::now()),
             Source::Port(port) => Reading::Port(port::fetch(&port.spec.address).await?),
             Source::Http(http) => Reading::Http(Box::pin(self.http.fetch(http, &task.env)).await?),
             Source::Run(run) => {

@@ -6,6 +6,7 @@ use thatch_core::event::{Event, WakeUp};
 use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::{Create, Request, Wait};
 use thatch_core::report::ci::troubles;
+use thatch_core::report::group;
 use thatch_core::source::event_type::EventType;
 use thatch_core::source::{CommitDetail, Detail};
 use thatch_core::{Code, Error, Result};
@@ -43,8 +44,10 @@ impl Args {
         client.set_timeout(timeout);
         client.shows_progress = true;
         client.ui.waiting(create.source.target());
-        let began = Instant::now();
+        let (began, session) = (Instant::now(), client.caller.session.clone());
         loop {
+            // A group's members are in the caller's own session, and not in that of an earlier watch.
+            client.caller.session = session.clone();
             let Created { watch, job } = client.create(create.clone())?;
             if create.created.is_none() {
                 for note in &watch.description.notes {
@@ -87,7 +90,10 @@ fn await_end(client: &mut Client, watch: &WatchDetail) -> Result<Option<WakeUp>>
             let Some(reply) = client.try_call(&wait(None))? else { return Ok(None) };
             reply!(reply, Reply::WakeUp)?
         };
-        if wake_up.events.iter().any(|event| event.ends_watch) {
+        // An event of another watch says that a member of the group is blocked or dormant.
+        let is_last =
+            |event: &Event| event.ends_watch || event.watch.as_ref() != Some(&watch.view.id);
+        if wake_up.events.iter().any(is_last) {
             return Ok(Some(wake_up));
         }
         for event in &wake_up.events {
@@ -105,15 +111,20 @@ fn await_end(client: &mut Client, watch: &WatchDetail) -> Result<Option<WakeUp>>
     }
 }
 
-fn print_outcome(client: &Client, wake_up: &WakeUp, has_timeout: bool) -> Result<Exit> {
-    let end = wake_up.events.iter().find(|event| event.ends_watch).ok_or_else(unexpected_reply)?;
+fn print_outcome(client: &mut Client, wake_up: &WakeUp, has_timeout: bool) -> Result<Exit> {
+    let end =
+        wake_up.events.iter().max_by_key(|event| event.ends_watch).ok_or_else(unexpected_reply)?;
     if has_timeout && end.kind == EventType::WatchExpired {
         return Err(Error::new(Code::Timeout, format!("timed out: {}", end.summary)));
     }
     client.ui.result(wake_up, || stdout_value(end))?;
     client.ui.verdict(end.outcome, &end.summary);
-    for line in troubles(end.detail.checks(), true) {
+    for line in troubles(end.detail.checks(), true).into_iter().chain(group::members(end)) {
         client.ui.remark(line);
+    }
+    // This is what takes the members' own ends out of their session's inbox.
+    if !end.detail.members().is_empty() {
+        client.acknowledge(wake_up);
     }
     Ok(end.outcome.into())
 }
@@ -128,6 +139,8 @@ fn stdout_value(end: &Event) -> String {
         Detail::None
         | Detail::Run(_)
         | Detail::Fan(_)
+        | Detail::Group(_)
+        | Detail::Lines(_)
         | Detail::Dropped(_)
         | Detail::Refusal(_) => String::new(),
     }

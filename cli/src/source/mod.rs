@@ -1,5 +1,6 @@
 //! The sources that `watch create` and `until` take, as they are typed.
 
+mod all;
 mod branch;
 mod ci;
 mod command;
@@ -10,6 +11,7 @@ mod pid;
 pub mod place;
 mod port;
 mod pr;
+mod time;
 
 use thatch_broker::identify;
 use thatch_core::base::environment::Environment;
@@ -55,6 +57,10 @@ enum SourceArgs {
     Http(http::Args),
     /// A check that is run again and again until it exits 0
     Command(command::Args),
+    /// A time that comes: in 20m, or at 09:00
+    Time(time::Args),
+    /// Several watches, with one outcome and one wake-up
+    All(all::Args),
 }
 
 /// What the command around a source adds to it.
@@ -91,6 +97,8 @@ impl SourceArgs {
             Self::Port(args) => args.into_spec(context)?.into(),
             Self::Http(args) => args.into_spec(context)?.into(),
             Self::Command(args) => args.into_spec(context)?.into(),
+            Self::Time(args) => args.into_spec(context)?.into(),
+            Self::All(args) => args.into_spec(context)?.into(),
         })
     }
 }

@@ -4,6 +4,7 @@
 
 mod environments;
 pub mod gate;
+mod held;
 pub mod inbox;
 pub mod poller;
 pub mod recipient;

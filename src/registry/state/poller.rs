@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::watch::Watch;
 use crate::base::environment::Environment;
+use crate::base::id::EventId;
 use crate::base::outcome::Outcome;
 use crate::base::process::Process;
 use crate::base::time::{Period, Time};
@@ -24,6 +25,8 @@ pub struct Poller {
     pub is_abandoned: bool,
     /// It is due to end, and has only its last fetch to go.
     pub is_overdue: bool,
+    /// The latest event that this broker has made for the watch.
+    pub last_event: Option<EventId>,
     /// When the fetch in flight began. A watch that is suspended counts as being fetched.
     fetching_since: Option<Time>,
     /// Another fetch is to follow the one in flight at once.

@@ -92,6 +92,12 @@ impl Recipient {
         self.route().uses_environment() && saved.is_none_or(|saved| !saved.is_whole)
     }
 
+    /// Whether a push of the event may have arrived, though the event is still in the inbox.
+    pub(crate) fn may_have(&self, event: EventId) -> bool {
+        self.pushed_provisionally.contains(&event)
+            || self.unconfirmed.as_ref().is_some_and(|batch| batch.events.contains(&event))
+    }
+
     /// Whether a push is worth trying.
     pub(crate) fn is_wakeable(&self) -> bool {
         self.route().is_direct() || (self.has_had_relay && self.chosen.is_none())

@@ -58,6 +58,8 @@ pub struct Store {
     sessions: BTreeMap<SessionId, SessionIndex>,
     /// The events of each watch.
     unread: BTreeSet<(WatchId, EventId)>,
+    /// Each member of a group, live or ended, with that group.
+    memberships: BTreeMap<WatchId, BTreeSet<WatchId>>,
     last_fan: FanId,
     last_event: EventId,
     unsaved: BTreeSet<Key>,
@@ -142,9 +144,21 @@ impl Store {
         from_first.take_while(move |(of, _)| of == watch).filter_map(|&(_, id)| self.event(id))
     }
 
+    /// Lists every group, live or ended, once for each of its members.
+    pub fn groups(&self) -> impl Iterator<Item = &Watch> {
+        self.memberships.values().flatten().filter_map(|id| self.watch(id))
+    }
+
+    /// Lists the groups, live or ended, that a watch is a member of.
+    pub fn groups_of(&self, member: &WatchId) -> impl Iterator<Item = &Watch> + use<'_> {
+        self.memberships.get(member).into_iter().flatten().filter_map(|id| self.watch(id))
+    }
+
     /// Batches and renders these events, if there are any, with the present state of their watches.
     pub fn wake_up(&self, events: Vec<Event>, delivery: Delivery, now: Time) -> Option<WakeUp> {
-        let watches: BTreeSet<_> = events.iter().filter_map(|event| event.watch.as_ref()).collect();
+        let members = events.iter().flat_map(|event| event.detail.members()).map(|end| &end.watch);
+        let watches: BTreeSet<_> =
+            events.iter().filter_map(|event| event.watch.as_ref()).chain(members).collect();
         let state = |id: &WatchId| Some((id.clone(), self.watch(id)?.source.present_state()?));
         let states = watches.into_iter().filter_map(state).collect();
         WakeUp::new(events, states, delivery, now)
@@ -405,6 +419,9 @@ impl Store {
                 index.live.remove(id);
                 index.delegated.remove(id);
             });
+            for member in old.source.members() {
+                self.reindex_groups(member, |groups| _ = groups.remove(id));
+            }
         }
         if let Some(new) = new {
             self.reindex(&new.session, |index| {
@@ -415,6 +432,9 @@ impl Store {
                     index.delegated.insert(id.clone());
                 }
             });
+            for member in new.source.members() {
+                self.reindex_groups(member, |groups| _ = groups.insert(id.clone()));
+            }
             self.watches.insert(id.clone(), new);
         }
         old
@@ -435,6 +455,16 @@ impl Store {
             self.events.insert(id, new);
         }
         old
+    }
+
+    fn reindex_groups(&mut self, member: &WatchId, change: impl FnOnce(&mut BTreeSet<WatchId>)) {
+        let groups = self.memberships.entry(member.clone()).or_default();
+        change(groups);
+        if groups.is_empty() {
+            self.memberships.remove(member);
+        }
+        // The group of an `until` is in another session than the events that it holds.
+        self.dirty_sessions.extend(self.watches.get(member).map(|member| member.session.clone()));
     }
 
     fn reindex(&mut self, session: &SessionId, change: impl FnOnce(&mut SessionIndex)) {

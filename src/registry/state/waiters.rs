@@ -134,13 +134,16 @@ impl Waiter {
             WaitMode::Session => {
                 let mut events = self.free_events(view);
                 let has_news = events.iter().any(|event| event.kind != EventType::WatchesDormant);
-                if !has_news && index.live.is_subset(view.dormant) {
+                let is_group =
+                    |id| view.store.watch(id).is_some_and(|it| it.source.as_group().is_some());
+                if !has_news && index.live.difference(view.dormant).all(is_group) {
                     events.extend(self.dormancy_notices(view));
                 }
                 (events, true)
             }
             WaitMode::Next => {
                 let mut events = self.events_of_watches(view);
+                events.extend(self.blocks_of_members(view));
                 if events.is_empty() {
                     events.extend(self.dormancy_notices(view));
                 }
@@ -148,6 +151,7 @@ impl Waiter {
             }
             WaitMode::AllGood | WaitMode::Every => {
                 let mut events = self.dormancy_notices(view);
+                events.extend(self.blocks_of_members(view));
                 if events.is_empty() && !self.has_all_results(view) {
                     return None;
                 }
@@ -175,14 +179,33 @@ impl Waiter {
     }
 
     fn free_events<'a>(&self, view: &View<'a>) -> Vec<&'a Event> {
-        view.store.inbox(&self.session).filter(|event| view.inbox.is_free(event)).collect()
+        view.store.collectable(&self.session).filter(|event| view.inbox.is_free(event)).collect()
     }
 
     /// Lists each watch's unread events and its end, whoever else holds or has acknowledged them.
     fn events_of_watches<'a>(&'a self, view: &View<'a>) -> Vec<&'a Event> {
         self.watches(view)
             .flat_map(|watch| view.store.unread(&watch.id).chain(&watch.end))
+            .filter(|event| !event.is_for_routes())
+            .chain(self.reports_of_members(view))
             .collect()
+    }
+
+    /// Lists the unread reports that belong with the end of one of its groups.
+    fn reports_of_members<'a>(&'a self, view: &View<'a>) -> impl Iterator<Item = &'a Event> {
+        let ends = self.watches(view).flat_map(|watch| &watch.end);
+        let members = ends.flat_map(|end| end.detail.members());
+        let unread = members.flat_map(|member| view.store.unread(&member.watch));
+        unread.filter(|event| event.is_report() && event.session == self.session)
+    }
+
+    /// Lists the unread events that say that a member of one of its groups is blocked. The group
+    /// would not end before somebody acts.
+    fn blocks_of_members<'a>(&self, view: &View<'a>) -> Vec<&'a Event> {
+        let all = view.store.with_awaited_members(&self.watches);
+        let members = all.difference(&self.watches).filter_map(|id| view.store.live_watch(id));
+        let unread = members.flat_map(|member| view.store.unread(&member.id));
+        unread.filter(|event| event.outcome == Some(Outcome::Blocked)).collect()
     }
 
     /// Lists the notices whose watches are still dormant.

@@ -27,7 +27,8 @@ pub struct Watch {
     pub note: Option<String>,
     pub created: Time,
     pub deadline: Time,
-    /// How far the deadline moves when work that is still running reaches it.
+    /// How far the deadline moves when work that is still running reaches it. A watch with no
+    /// expiry has the longest that there is.
     pub ttl: Period,
     /// A fixed interval, in place of the source's own.
     pub poll: Option<Period>,
@@ -82,12 +83,17 @@ impl Watch {
 
     /// Returns the pause before the next fetch, given how long the last one took.
     pub(crate) fn poll_interval(&self, now: Time, fetch_time: Period) -> Period {
-        let fixed = self.poll.filter(|_| !self.source.is_undecided());
+        let fixed =
+            self.poll.filter(|_| !self.source.is_undecided() && self.source.due().is_none());
         fixed.unwrap_or_else(|| self.source.poll_interval(now.since(self.created), fetch_time))
     }
 
     pub(crate) fn next_poll(&self, now: Time, fetch_time: Period) -> Time {
         let interval = self.poll_interval(now, fetch_time);
-        self.source.on_github().map_or(now + interval, |source| source.next_poll(now, interval))
+        let next = self
+            .source
+            .on_github()
+            .map_or(now + interval, |source| source.next_poll(now, interval));
+        self.source.due().map_or(next, |due| due.min(next))
     }
 }

@@ -1,8 +1,8 @@
 //! A job's watch, which is saved before anybody starts the job.
 
-use super::gate::agent;
+use super::gate::{IDLE, agent};
 use super::*;
-use crate::agent::route::gone;
+use crate::agent::route::{HostReply, HostState, Route, gone};
 use crate::source::job::{End, Ending, Stage};
 
 impl Sim {
@@ -70,4 +70,45 @@ fn a_dead_sessions_job_runs_to_its_end() {
     sim.source = Fake::Job(Stage::Ended(end));
     sim.pass("1m");
     assert_eq!(sim.inbox_types(), [EventType::CommandSuccess, EventType::JobSuccess]);
+}
+
+#[test]
+fn a_job_says_once_that_it_still_runs_and_only_to_its_route() {
+    let mut sim = agent();
+    let job = sim.start_job();
+    let waiters = [sim.wait(&[&job], false), sim.wait(&[], false), sim.wait(&[&job], true)];
+    assert_eq!(sim.host("59m", IDLE), []);
+    let pushed = sim.host("2m", IDLE);
+    assert!(pushed[0].text.contains("still runs after 1h\n  log: tail -n 40 log"), "{pushed:?}");
+    assert_eq!(waiters.map(|waiter| sim.answer(waiter)), [None, None, None]);
+    assert_eq!(sim.inbox(), []);
+
+    sim.step(|registry, _, caller| registry.pushed(&caller.session, Ok(())));
+    sim.restart("1m");
+    assert_eq!(sim.host("5h", IDLE), []);
+}
+
+#[test]
+fn that_a_job_still_runs_is_kept_only_while_it_is_true_and_can_be_pushed() {
+    let causes: [fn(&mut Sim); 2] = [
+        |sim| {
+            sim.source = Fake::Job(Stage::Lost);
+            sim.restart("0s");
+        },
+        |sim| sim.step(|it, _, caller| it.choose_route(caller, Some(Route::None))).unwrap(),
+    ];
+    let has_notice = |sim: &Sim| sim.registry.store.events().any(Event::is_for_routes);
+    for cause in causes {
+        let mut sim = agent();
+        sim.start_job();
+        sim.host("61m", Ok(HostReply::State(HostState::Busy)));
+        assert!(has_notice(&sim));
+        cause(&mut sim);
+        assert!(!has_notice(&sim));
+    }
+
+    let mut without_route = Sim::new();
+    without_route.start_job();
+    without_route.pass("3h");
+    assert!(!has_notice(&without_route));
 }

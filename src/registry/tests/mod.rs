@@ -4,13 +4,16 @@
 mod deadlines;
 mod dormancy;
 mod gate;
+mod groups;
 mod inbox;
 mod jobs;
 mod journal;
+mod lines;
 mod restarts;
 mod runs;
 mod senders;
 mod simulation;
+mod timers;
 mod waiting;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -26,7 +29,7 @@ use crate::protocol::request::{Create, Request, Wait};
 use crate::source::command::{self, Attempt};
 use crate::source::event_type::EventType;
 use crate::source::namespace::Namespaces;
-use crate::source::{Reading, Spec, job};
+use crate::source::{Reading, Source, Spec, job};
 use crate::{Code, Error, Result};
 
 /// What a source does when it is looked at.
@@ -148,9 +151,9 @@ impl Sim {
         let mut effects = VecDeque::from(self.commit());
         while let Some(effect) = effects.pop_front() {
             match effect {
-                Effect::Fetch(super::FetchTask { watch, .. }) => {
+                Effect::Fetch(super::FetchTask { watch, source, .. }) => {
                     self.fetches.push(self.now);
-                    if let Some(reading) = self.reading() {
+                    if let Some(reading) = self.reading_of(&source) {
                         self.registry.fetched(&watch, reading);
                         effects.extend(self.commit());
                     }
@@ -164,6 +167,15 @@ impl Sim {
     fn commit(&mut self) -> Vec<Effect> {
         self.journal.commit(&mut self.registry);
         self.registry.finish_step()
+    }
+
+    /// The test has no say in what a group or a timer reads.
+    fn reading_of(&self, source: &Source) -> Option<Result<Reading>> {
+        match (source.as_group(), source.due()) {
+            (Some(_), _) => Some(Ok(Reading::All(()))),
+            (_, Some(_)) => Some(Ok(Reading::Time(self.now))),
+            (None, None) => self.reading(),
+        }
     }
 
     fn reading(&self) -> Option<Result<Reading>> {
@@ -228,7 +240,8 @@ impl Sim {
 
     fn try_create(&mut self, create: Create) -> Result<WatchDetail> {
         let draft = self.step(|registry, _, caller| registry.admit(caller.clone(), create))?;
-        let baseline = self.reading().unwrap_or(Ok(Reading::Command(Attempt::default())));
+        let baseline =
+            self.reading_of(&draft.task.source).unwrap_or(Ok(Reading::Command(Attempt::default())));
         self.transact(|registry, client, _| registry.create(client, draft, baseline))
     }
 

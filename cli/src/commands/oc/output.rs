@@ -23,7 +23,7 @@ pub fn receipt(client: &Client, Delegated { id, unread_reports, watch, warning }
     let summary = format!(
         "Sent to {}\nThe watch expires {}, unless the run is still working.\n",
         watch.view.target,
-        relative(watch.view.deadline, now())
+        watch.view.deadline.map_or("never".to_owned(), |at| relative(at, now()))
     );
     let collect = match unread_reports {
         0 => format!("Collect its report with: {}", command(format!("oc wait {id}"))),

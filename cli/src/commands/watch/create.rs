@@ -25,7 +25,8 @@ pub struct Args {
     #[arg(long, global = true, value_name = "TEXT")]
     note: Option<String>,
 
-    /// Expire after this long [default: 8h, or 7 days for a pull request]
+    /// Expire after this long; a job only says that it still runs [default: 8h; 1h for a job, 7 days
+    /// for a pull request, never for time and all]
     #[arg(long, global = true, value_name = "DURATION")]
     ttl: Option<Period>,
 
@@ -67,12 +68,9 @@ fn describe(WatchDetail { view, description, .. }: &WatchDetail) -> String {
         return format!("The watch has already ended: {}\n", view.status);
     }
     let state = description.present_state.as_ref();
-    let status = state.map_or(&view.status, |state| &state.summary);
-    let expiry = if view.working {
-        String::new()
-    } else {
-        format!(" It expires {}.", relative(view.deadline, now()))
-    };
+    let status = state.map_or_else(|| view.status_at(now()), |state| state.summary.clone());
+    let expiry =
+        view.expiry().map(|at| format!(" It expires {}.", relative(at, now()))).unwrap_or_default();
     let mut lines = vec![format!("Watching {} ({status}).{expiry}", view.target)];
     lines.extend(description.notes.iter().cloned());
     if let Some(command) = state.and_then(|state| state.read.as_ref()) {

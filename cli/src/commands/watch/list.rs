@@ -53,9 +53,9 @@ fn render(listing: &Listing, with_sessions: bool) -> String {
             watch.id.to_string(),
             if with_sessions { watch.session.to_string() } else { String::new() },
             state.to_string(),
-            if watch.working { "-".to_owned() } else { relative(watch.deadline, now) },
+            watch.expiry().map_or("-".to_owned(), |at| relative(at, now)),
             watch.target.clone(),
-            quote::line(&watch.status, MAX_CELL_LENGTH),
+            quote::line(&watch.status_at(now), MAX_CELL_LENGTH),
             quote::line(watch.note.as_deref().unwrap_or_default(), MAX_CELL_LENGTH),
         ]
     };

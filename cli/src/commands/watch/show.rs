@@ -37,7 +37,7 @@ fn render(
         ("state", view.state.to_string()),
     ];
     lines.extend(outcome.map(|outcome| ("outcome", outcome.to_string())));
-    lines.push(("status", view.status.clone()));
+    lines.push(("status", view.status_at(now)));
     lines.extend(description.details.iter().map(|(label, fact)| (label.as_str(), fact.clone())));
     lines.extend(while_pids.iter().map(|process| ("only while", process.to_string())));
     lines.extend(view.note.as_deref().map(|note| ("note", quote::printable(note))));
@@ -46,8 +46,8 @@ fn render(
         lines.extend(poll.map(|poll| ("polled every", poll.to_string())));
         lines.extend(next_poll.map(|next| ("next poll", relative(next, now))));
     }
-    if view.state != WatchState::Ended && !view.working {
-        lines.push(("expires", relative(view.deadline, now)));
+    if view.state != WatchState::Ended {
+        lines.extend(view.expiry().map(|at| ("expires", relative(at, now))));
     }
     if *pending > 0 {
         lines.push(("unread", count(*pending, "event")));

@@ -245,7 +245,7 @@ impl Gate {
         }
     }
 
-    /// Lists the events that no waiter holds or waits for, and that were not pushed before.
+    /// Lists the events that no waiter or group holds or waits for, and that were not pushed before.
     fn pushable<'a>(&self, view: &View<'a>) -> impl Iterator<Item = &'a Event> + use<'a> {
         let &View { store, inbox, waiters, .. } = view;
         let awaited = waiters.watches_in(&self.session);
@@ -253,7 +253,10 @@ impl Gate {
         let pushed = recipient.map_or(&[][..], |recipient| &recipient.pushed_provisionally);
         store.inbox(&self.session).filter(move |event| {
             let is_awaited = event.watch.as_ref().is_some_and(|watch| awaited.contains(&watch));
-            !is_awaited && !inbox.is_leased(event) && !pushed.contains(&event.id)
+            (!is_awaited || event.is_for_routes())
+                && !inbox.is_leased(event)
+                && !store.is_held(event)
+                && !pushed.contains(&event.id)
         })
     }
 

@@ -6,7 +6,7 @@ use crate::registry::Registry;
 
 impl World {
     pub fn act(&mut self) {
-        match self.random.u32(..250) {
+        match self.random.u32(..258) {
             0..14 => self.ask_to_create(),
             14..30 => self.finish_create(),
             30..37 => self.register_job(),
@@ -33,6 +33,7 @@ impl World {
             214..218 => self.jump(),
             218..220 => self.crash(),
             220 => self.reboot(),
+            221..229 => self.ask_for_group(),
             _ => self.pass_time(),
         };
     }

@@ -6,8 +6,7 @@ use super::super::period;
 use super::ledger::Kept;
 use super::world::World;
 use crate::base::id::{EnvironmentId, WatchId};
-use crate::registry::FetchTask;
-use crate::registry::Timer;
+use crate::registry::{FetchTask, Timer, Watch};
 use crate::source::event_type::EventType;
 
 impl World {
@@ -35,9 +34,20 @@ impl World {
             let poll = self.registry.timers.get(&Timer::Poll(id.clone()));
             let is_tended = self.flight.fetches.contains_key(id)
                 || self.flight.holds(id)
+                || self
+                    .registry
+                    .store
+                    .watch(id)
+                    .is_some_and(|it| self.awaits_only_live_members(it))
                 || poll.is_some_and(|poll| poll <= soon);
             assert!(is_tended, "nothing will look at {id}");
         }
+    }
+
+    /// A group needs no look, since it hears of a member's end in the same step.
+    fn awaits_only_live_members(&self, watch: &Watch) -> bool {
+        let is_live = |id| self.registry.store.live_watch(id).is_some();
+        watch.source.as_group().is_some_and(|group| group.awaited().into_iter().all(is_live))
     }
 
     /// Just those are dormant that need a lost secret. They still expire, and their sessions have a

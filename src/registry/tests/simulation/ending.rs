@@ -52,6 +52,12 @@ impl World {
     }
 
     fn collect_the_rest(&mut self) {
+        // The group of an `until` holds its members' ends for as long as that command is there.
+        let groups = self.registry.store.groups();
+        let owners = groups.filter_map(|group| self.registry.owners.get(&group.session).copied());
+        for owner in owners.collect::<Vec<_>>() {
+            self.step(|it| it.disconnect(owner));
+        }
         self.check_the_command_route_gets_everything();
         for session in SESSIONS {
             let caller = self.caller(&session.parse().unwrap());

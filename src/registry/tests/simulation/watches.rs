@@ -10,7 +10,7 @@ use crate::protocol::request::Create;
 use crate::registry::{Draft, FetchTask};
 use crate::source::command::{self, Attempt};
 use crate::source::event_type::EventType;
-use crate::source::{Reading, Source, Spec};
+use crate::source::{Reading, Source, Spec, all};
 
 impl World {
     /// Somebody asks for a watch, which the ledger has from then on.
@@ -46,6 +46,24 @@ impl World {
         Some(())
     }
 
+    /// The group is refused unless its caller happens to own the members.
+    pub fn ask_for_group(&mut self) -> Option<()> {
+        let first = pick(&mut self.random, &self.ledger.watches)?;
+        let session = &self.ledger.watches[&first].session;
+        let others = self.ledger.watches.iter().filter(|(_, truth)| truth.session == *session);
+        let mut members: Vec<_> = others.map(|(id, _)| id.clone()).collect();
+        members.retain(|id| *id == first || self.random.bool());
+        // An agent that asked for the same again would renew the first.
+        let is_same =
+            |truth: &Truth| matches!(&truth.work, Work::Group(other) if *other == members);
+        (!self.ledger.watches.values().any(is_same)).then_some(())?;
+        let group = all::Spec { members: members.clone() };
+        let (client, draft) = self.admit(group.into(), Work::Group(members))?;
+        let baseline = self.fetch(&FetchTask { env: Default::default(), ..draft.task.clone() });
+        self.flight.drafts.push((client, draft, baseline));
+        Some(())
+    }
+
     pub fn finish_create(&mut self) -> Option<()> {
         let (client, draft, baseline) = self.flight.drafts.pop()?;
         if let Ok(created) = self.transact(|it| it.create(client, draft, baseline))? {
@@ -60,6 +78,7 @@ impl World {
         self.ledger.truth(id).last_fetch = Some(self.now);
         self.may_fail(id)?;
         match &task.source {
+            Source::All(_) => Ok(Reading::All(())),
             Source::Job(_) => Ok(self.fetch_job(id)),
             Source::Run(run) => Ok(Reading::Run(self.fetch_run(id, run))),
             Source::Fan(fan) => self.fetch_fan(id, fan).map(Reading::Fan),
@@ -112,7 +131,7 @@ impl World {
             Work::Job(JobState::Running) => {
                 (truth.exit, truth.work) = (exit, Work::Job(JobState::Exited));
             }
-            Work::Job(_) => {}
+            Work::Job(_) | Work::Group(_) => {}
             Work::Runs { .. } => self.advance_runs(&id),
         }
         self.flight.subscriptions.get(&id)?;

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use self::environments::Kept;
 pub use self::truth::{JobState, Run, RunState, Truth, Work};
 use crate::base::id::{EventId, SessionId, WatchId};
+use crate::base::outcome::Outcome;
 use crate::base::time::Time;
 use crate::event::{Event, WakeUp};
 use crate::source::event_type::EventType;
@@ -24,6 +25,8 @@ pub struct Ledger {
     /// By a command that had lost its environment, which acknowledges nothing.
     pushed_provisionally: Receipts,
     dormancy_notices: BTreeSet<EventId>,
+    /// The watches whose ends were acknowledged as part of a group's.
+    told_by_group: BTreeSet<WatchId>,
 }
 
 /// Events that were taken, in this broker or saved by an earlier one.
@@ -43,6 +46,11 @@ impl Ledger {
     pub fn shown(&mut self, wake_up: &WakeUp) {
         for event in &wake_up.events {
             assert_eq!(event.session, wake_up.session);
+            for end in event.detail.members().iter().filter(|it| it.outcome == Outcome::Succeeded) {
+                let Truth { work, exit, .. } = &self.watches[&end.watch];
+                let has_exit = matches!(work, Work::Command | Work::Job(_));
+                assert!(!has_exit || *exit == Some(0), "a member's false success: {event:?}");
+            }
             let Some(truth) = event.watch.as_ref().and_then(|id| self.watches.get_mut(id)) else {
                 self.shown_notice(event);
                 continue;
@@ -83,6 +91,8 @@ impl Ledger {
 
     pub fn acknowledged(&mut self, wake_up: &WakeUp) {
         self.acknowledged.add(wake_up);
+        let members = wake_up.events.iter().flat_map(|event| event.detail.members());
+        self.told_by_group.extend(members.map(|end| end.watch.clone()));
     }
 
     pub fn taken_provisionally(&mut self, wake_up: &WakeUp) {
@@ -130,7 +140,8 @@ impl Ledger {
     pub fn check_everything_was_told(&self) {
         for (id, truth) in &self.watches {
             let is_owed = truth.is_promised && !truth.session.is_private();
-            let is_told = truth.end.is_some_and(|end| self.acknowledged.all.contains(&end));
+            let is_told = truth.end.is_some_and(|end| self.acknowledged.all.contains(&end))
+                || self.told_by_group.contains(id);
             assert!(!is_owed || is_told || truth.may_be_cancelled, "{id} was lost");
             assert!(!truth.is_job_running(), "the job of {id} was abandoned");
             assert!(!truth.is_private_run_going() || truth.is_let_go, "{id} was abandoned");

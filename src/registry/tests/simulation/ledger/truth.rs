@@ -2,7 +2,7 @@
 
 use super::Kept;
 use crate::base::environment::Environment;
-use crate::base::id::{Delegation, EventId, MessageId, SessionId, ThreadId};
+use crate::base::id::{Delegation, EventId, MessageId, SessionId, ThreadId, WatchId};
 use crate::base::outcome::Outcome;
 use crate::base::time::Time;
 use crate::event::Event;
@@ -41,6 +41,7 @@ pub enum Work {
     #[default]
     Command,
     Job(JobState),
+    Group(Vec<WatchId>),
     /// One run, or a fan-out's members and then its judge.
     Runs {
         target: Delegation,
@@ -123,8 +124,10 @@ impl Truth {
 
     pub(super) fn has_cause_for(&self, event: &Event, may_be_dead: bool) -> bool {
         use EventType::*;
-        let (is_command, is_unknown) =
-            (matches!(self.work, Work::Command), event.outcome == Some(Outcome::Unknown));
+        let (is_command, is_unknown) = (
+            matches!(self.work, Work::Command | Work::Group(_)),
+            event.outcome == Some(Outcome::Unknown),
+        );
         let members =
             event.detail.fan().into_iter().flat_map(|fan| &fan.runs).map(|member| &member.run);
         let mut reports = event.detail.run().into_iter().chain(members);
@@ -143,6 +146,17 @@ impl Truth {
                 self.has_passed_deadline
                     && self.job().is_none()
                     && outcome != Some(Outcome::Succeeded)
+            }
+            (JobRunning, outcome) => self.has_passed_deadline && outcome.is_none(),
+            (GroupSuccess, _) => {
+                let succeeded = event.detail.members().iter();
+                let succeeded = succeeded.filter(|end| end.outcome == Outcome::Succeeded);
+                let succeeded: Vec<_> = succeeded.map(|end| &end.watch).collect();
+                matches!(&self.work, Work::Group(ids) if ids.iter().all(|id| succeeded.contains(&id)))
+            }
+            (GroupFailure, outcome) => {
+                outcome != Some(Outcome::Succeeded)
+                    && event.detail.members().iter().any(|end| Some(end.outcome) == outcome)
             }
             (JobLost, _) => matches!(self.job(), Some(JobState::Lost | JobState::Stopped)),
             (RunSettled, outcome) => event

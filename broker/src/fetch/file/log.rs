@@ -1,0 +1,152 @@
+//! Reads on in a file that others append to, rewrite and rotate.
+
+use std::fs::{self, File as Handle, Metadata};
+use std::io;
+use std::os::unix::fs::{DirEntryExt, FileExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use rustix::fs::OFlags;
+use thatch_core::base::digest::Digest;
+use thatch_core::base::pattern::LinePosition;
+use thatch_core::source::file::{Cursor, Stamp};
+use tokio_util::sync::CancellationToken;
+
+use crate::now;
+
+const CHUNK_BYTES: usize = 64 << 10;
+const SAMPLE_BYTES: u64 = 2 << 10;
+
+/// A regular file that is open.
+pub struct Log {
+    pub path: PathBuf,
+    pub stamp: Stamp,
+    handle: Handle,
+    /// Its time of access is no older than its content, as after `touch`.
+    was_touched: bool,
+}
+
+impl Log {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        // Opening a pipe would wait for its writer, or take its data.
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let handle =
+            Handle::options().read(true).custom_flags(OFlags::NONBLOCK.bits() as i32).open(path)?;
+        // Its time of access tells a `touch` from a rewrite, also to other watches. Only its owner can
+        // ask for that to be left alone.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::fs::fcntl_setfl(&handle, OFlags::NOATIME);
+        let found = handle.metadata()?;
+        let stamp = stamp(&found);
+        let was_touched = (found.atime(), found.atime_nsec()) >= stamp.modified;
+        Ok(Self { path: path.to_owned(), stamp, handle, was_touched })
+    }
+
+    /// Finds the file of the cursor, if it was renamed within the directory of `path`, as by a
+    /// rotation.
+    pub fn open_renamed(path: &Path, cursor: &Cursor) -> Option<Self> {
+        let real = path.parent()?.join(path.read_link().unwrap_or_else(|_| path.to_owned()));
+        let mut siblings = fs::read_dir(real.parent()?).ok()?.flatten();
+        let log =
+            Self::open(&siblings.find(|entry| entry.ino() == cursor.stamp.inode)?.path()).ok()?;
+        // With nothing read yet, any file would fit.
+        let is_known = cursor.stamp.born.is_some() || cursor.offset > 0;
+        (is_known && log.is_file_of(cursor) && log.fits(cursor).ok()?).then_some(log)
+    }
+
+    /// Whether the cursor was made in this file, whatever the file holds now.
+    pub fn is_file_of(&self, cursor: &Cursor) -> bool {
+        cursor.stamp.is_of_same_file(&self.stamp)
+    }
+
+    /// Returns the cursor to go on from, unless it is of another file or this one was rewritten.
+    pub fn resume<'a>(&mut self, cursor: Option<&'a Cursor>) -> io::Result<Option<&'a Cursor>> {
+        let same = cursor.filter(|cursor| self.is_file_of(cursor));
+        let is_sampled = same.map_or(Ok(false), |cursor| self.fits(cursor))?;
+        self.stamp = stamp_between_writes(&self.handle)?;
+        Ok(same.filter(|cursor| is_sampled && cursor.holds_for(self.stamp, self.was_touched)))
+    }
+
+    /// Passes the text from `offset` on to `take`, until that returns true, and returns where it
+    /// stopped. It stops at the size in the stamp, however quickly the file grows.
+    pub fn read(
+        &self,
+        mut offset: u64,
+        abandoned: &CancellationToken,
+        mut take: impl FnMut(&[u8]) -> bool,
+    ) -> io::Result<u64> {
+        let mut chunk = vec![0; CHUNK_BYTES];
+        // Those in /proc claim to be empty.
+        while (offset < self.stamp.size || offset == 0) && !abandoned.is_cancelled() {
+            let read @ 1.. = self.handle.read_at(&mut chunk, offset)? else { break };
+            offset += read as u64;
+            if take(&chunk[..read]) {
+                break;
+            }
+        }
+        Ok(offset)
+    }
+
+    /// Whether the file ends at `offset`, and nobody is in the middle of writing to it.
+    pub fn is_whole_at(&self, offset: u64) -> bool {
+        offset == self.stamp.size && self.stamp.is_at_rest(now())
+    }
+
+    /// Makes the cursor for a search that has read up to `end`. The next one reads the `unfinished`
+    /// line again.
+    pub fn cursor(&self, end: u64, unfinished: (usize, LinePosition)) -> io::Result<Cursor> {
+        let (offset, place) = (end - unfinished.0 as u64, unfinished.1);
+        let sample = Digest::of_bytes(&self.sample(offset)?);
+        Ok(Cursor { stamp: self.stamp, offset, place, sample, tally: Default::default() })
+    }
+
+    /// Makes the cursor for a search that skips all before `end`.
+    pub fn cursor_after(&self, end: u64) -> io::Result<Cursor> {
+        self.cursor(end, (0, LinePosition::after(&self.sample(end)?)))
+    }
+
+    /// Whether the file still has the bytes that the cursor sampled.
+    fn fits(&self, cursor: &Cursor) -> io::Result<bool> {
+        Ok(Digest::of_bytes(&self.sample(cursor.offset)?) == cursor.sample)
+    }
+
+    /// Reads the first bytes of the file, and the last before `end`.
+    fn sample(&self, end: u64) -> io::Result<Vec<u8>> {
+        let part = |start: u64| {
+            let mut bytes = vec![0; end.min(SAMPLE_BYTES) as usize];
+            let read = self.handle.read_at(&mut bytes, start)?;
+            bytes.truncate(read);
+            io::Result::Ok(bytes)
+        };
+        Ok([part(0)?, part(end.saturating_sub(SAMPLE_BYTES))?].concat())
+    }
+}
+
+/// Takes a path that does not exist for no file. Any other failure does not show that it has gone.
+pub fn present<T>(found: io::Result<T>) -> io::Result<Option<T>> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    match found {
+        Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => Ok(None),
+        found => found.map(Some),
+    }
+}
+
+/// Picks the metadata that tells one file, and one version of it, from another.
+pub fn stamp(found: &Metadata) -> Stamp {
+    let born = found.created().ok().and_then(|born| born.duration_since(UNIX_EPOCH).ok());
+    Stamp {
+        inode: found.ino(),
+        born,
+        size: found.len(),
+        modified: (found.mtime(), found.mtime_nsec()),
+    }
+}
+
+/// Reads the metadata once any write under way has ended. An append changes the time before the
+/// size, and in between would pass for a rewrite. The seek takes the lock that the writer holds.
+fn stamp_between_writes(handle: &Handle) -> io::Result<Stamp> {
+    let _ = rustix::fs::seek(handle, rustix::fs::SeekFrom::Data(0));
+    handle.metadata().map(|found| stamp(&found))
+}
