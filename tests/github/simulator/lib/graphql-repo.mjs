@@ -101,7 +101,7 @@ export function query(world, { cost, nodeCount }) {
     world.nodes.has(id) ? view(world.nodes.get(id)) : typedError('NOT_FOUND', `Could not resolve to a node with the global id of '${id}'`);
   let repositories = 0;
   return {
-    viewer: actor(VIEWER),
+    viewer: () => (world.faults.noViewer ? typedError('FORBIDDEN', 'Resource not accessible by integration') : actor(VIEWER)),
     node: ({ id }) => node(id),
     nodes: ({ ids }) => ids.map(node),
     repository: ({ owner, name, followRenames }) => {

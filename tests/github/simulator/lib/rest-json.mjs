@@ -68,6 +68,29 @@ export function pull(item) {
   };
 }
 
+/** @param {Item} item an entry of the repository's activity */
+export const activity = (item) => ({
+  id: item.id, node_id: item.nodeId, before: item.before?.sha ?? '0'.repeat(40), after: item.after.sha, ref: `refs/heads/${item.branch}`,
+  timestamp: item.createdAt, activity_type: item.type, actor: user(item.actor),
+});
+
+/** @param {Item} item @param {string} anchor */
+const writing = (item, anchor) => ({ ...basics(item), html_url: pullUrl(item.pull, `#${anchor}${item.id}`), user: user(item.author), body: item.body });
+
+/** @param {Item} item */
+export const issueComment = (item) => writing(item, 'issuecomment-');
+
+/** @param {Item} item */
+export const review = (item) => ({
+  ...writing(item, 'pullrequestreview-'), state: item.state.toUpperCase(), commit_id: item.commit.sha, submitted_at: item.submittedAt ?? undefined,
+});
+
+/** @param {Item} item */
+export const reviewComment = (item) => ({
+  ...writing(item, 'discussion_r'), path: item.thread.path, line: item.thread.line,
+  pull_request_review_id: item.review.id, in_reply_to_id: item.replyTo?.id,
+});
+
 /** @param {Item} item */
 const app = (item) => ({ ...basics(item), slug: item.slug, name: item.name });
 

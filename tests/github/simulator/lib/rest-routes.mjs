@@ -1,5 +1,5 @@
 // What each path under /repos/OWNER/NAME answers. The first match wins.
-import { combine, latestChecks, latestStatuses, newestFirst, pendingDeployments, resolveRef, rulesets } from './derive.mjs';
+import { combine, isVisible, latestChecks, latestStatuses, newestFirst, pendingDeployments, resolveRef, rulesets, visibleInline } from './derive.mjs';
 import { NO_ACCESS } from './faults.mjs';
 import { logUrl } from './job-logs.mjs';
 import * as json from './rest-json.mjs';
@@ -41,6 +41,7 @@ function withChecks(repo) {
 
 const is = (wanted, ...actual) => wanted === undefined || actual.map(String).includes(wanted);
 const byId = (items, id) => found(items.find((item) => is(id, item.id)));
+const pullOf = (repo, { number }) => found(repo.pulls.find((pull) => is(number, pull.number)));
 const commitOf = (repo, { ref }) => found(resolveRef(repo, ref), 422, `No commit found for SHA: ${ref}`);
 
 /** @param {Item[]} suites @param {Params} params */
@@ -90,7 +91,14 @@ export const routes = {
     return new Page(statuses, json.status, 'statuses', { state: combine(statuses), sha: commit.sha, repository: json.repository(repo) });
   },
   '/git/commits/:sha': (repo, { sha }) => json.gitCommit(found(/^[0-9a-f]{40}$/i.test(sha) && resolveRef(repo, sha))),
-  '/pulls/:number': (repo, { number }) => json.pull(found(repo.pulls.find((pull) => is(number, pull.number)))),
+  '/activity': (repo, { ref }) => {
+    if (repo.world.faults.noActivity) throw new Refusal(403, NO_ACCESS, { 'x-accepted-github-permissions': 'contents=read' });
+    return new Page(repo.activity.filter(({ branch }) => is(ref, branch, `refs/heads/${branch}`)).reverse(), json.activity);
+  },
+  '/issues/comments/:id': (repo, { id }) => json.issueComment(byId(repo.pulls.flatMap((pull) => pull.comments), id)),
+  '/pulls/comments/:id': (repo, { id }) => json.reviewComment(byId(repo.pulls.flatMap((pull) => visibleInline(pull.inline)), id)),
+  '/pulls/:number': (repo, params) => json.pull(pullOf(repo, params)),
+  '/pulls/:number/reviews/:id': (repo, params) => json.review(byId(pullOf(repo, params).reviews.filter(isVisible), params.id)),
   '/actions/workflows/:id': (repo, params) => {
     const { id, name, path } = byId(repo.workflows, params.id);
     return { id, name, path, state: 'active' };

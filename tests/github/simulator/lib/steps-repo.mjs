@@ -1,6 +1,7 @@
 // Steps that shape a repository: its name, branches and commits.
 import { createHash } from 'node:crypto';
 import { listedCommits, shownTestMerge } from './derive.mjs';
+import { VIEWER } from './world.mjs';
 
 /** @typedef {import('./world.mjs').Item} Item */
 
@@ -28,6 +29,14 @@ export function addCommit(repo, branch, parents, label = `${repo.fullName} ${rep
   return repo.commits.at(-1);
 }
 
+/**
+ * Enters a branch's move in the repository's activity.
+ * @param {Item} repo @param {{branch: string, before?: Item, after: Item, actor: string | null}} move without `before`, its creation
+ */
+export function recordMove(repo, move) {
+  repo.activity.push(repo.world.create('Activity', { ...move, type: move.before ? 'push' : 'branch_creation' }));
+}
+
 /** Each new head gets a test merge commit, which is on no branch. @param {Item} pull @param {Item} head */
 export function setHead(pull, head) {
   const { repo } = pull;
@@ -43,7 +52,7 @@ export const repoSteps = {
     const repo = world.create('Repository', {
       world, fullName: name, formerNames: [], defaultBranch, admin, branches: new Map(), tags: new Map(), protections: new Map(),
       parent: parent && must(world.findRepo(parent).repo, 'parent'), rulesets: [], commits: [], pulls: [], workflows: [], runs: [],
-      testMerges: [], stars: 0,
+      testMerges: [], activity: [], stars: 0,
     });
     repo.branches.set(defaultBranch, addCommit(repo, defaultBranch, [], commit));
     world.repos.push(repo);
@@ -56,7 +65,10 @@ export const repoSteps = {
   },
 
   // With `update` it is the merge of the base that "Update branch" makes.
-  push(on, { branch = on.repo.pulls.length ? on.pull.branch : on.repo.defaultBranch, commit: label, stale_rollup = 0, stale_merge = 0, update = false }) {
+  push(on, {
+    branch = on.repo.pulls.length ? on.pull.branch : on.repo.defaultBranch, commit: label, stale_rollup = 0, stale_merge = 0, update = false,
+    actor = VIEWER,
+  }) {
     const { repo, world } = on;
     const pulls = repo.pulls.filter((pull) => pull.branch === branch && pull.state === 'open');
     const parents = [pulls[0]?.head ?? repo.branches.get(branch) ?? repo.branches.get(repo.defaultBranch)];
@@ -66,7 +78,10 @@ export const repoSteps = {
       if (base !== pull.baseCommit) parents.push((pull.baseCommit = base));
     }
     const commit = addCommit(repo, branch, parents, label);
-    if (!pulls[0]?.fork) repo.branches.set(branch, commit);
+    const fork = pulls[0]?.fork;
+    const holder = fork ? world.findRepo(`${fork}/${repo.fullName.split('/')[1]}`).repo : repo;
+    if (holder) recordMove(holder, { branch, before: pulls[0]?.head ?? repo.branches.get(branch), after: commit, actor });
+    if (!fork) repo.branches.set(branch, commit);
     for (const pull of pulls) {
       pull.stale = { commits: listedCommits(pull), until: world.clock + stale_rollup * 1000 };
       pull.staleMerge = { commit: shownTestMerge(pull), until: world.clock + stale_merge * 1000 };
