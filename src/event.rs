@@ -72,8 +72,9 @@ pub struct WakeUp {
     pub states: BTreeMap<WatchId, PresentState>,
 }
 
-/// Returns the outcome of a batch: the worst of those that no later event has overtaken.
-pub(crate) fn outcome_of(events: &[Event]) -> Option<Outcome> {
+/// Returns the outcome of a batch: the worst of those that no later event has overtaken. A batch
+/// that `is_pushed` only counts its quiet events, so they have no say.
+pub(crate) fn outcome_of(events: &[Event], is_pushed: bool) -> Option<Outcome> {
     let is_overtaken = |event: &Event| {
         let mut later =
             events.iter().filter(|other| other.watch == event.watch && other.id > event.id);
@@ -92,5 +93,6 @@ pub(crate) fn outcome_of(events: &[Event]) -> Option<Outcome> {
             _ => false,
         }
     };
-    events.iter().filter(|event| !is_overtaken(event)).filter_map(|event| event.outcome).min()
+    let shown = events.iter().filter(|event| !(is_pushed && event.quiet));
+    shown.filter(|event| !is_overtaken(event)).filter_map(|event| event.outcome).min()
 }

@@ -51,6 +51,7 @@ pub enum CommentKind {
 /// A submitted review.
 #[derive(Clone, Debug, Default)]
 pub struct Review {
+    pub id: NodeId,
     /// GitHub's state of the review, such as `approved` or `commented`.
     pub state: Word,
     pub has_body: bool,
@@ -118,12 +119,17 @@ impl Discussion {
         self.posts.iter().filter(|post| !seen.contains(post)).cloned().collect()
     }
 
-    /// Merges in the discussion as it is `now`. Returns "resolved" or "reopened" for each thread
-    /// that has changed.
-    pub(crate) fn advance(&mut self, now: &Self) -> Vec<&'static str> {
-        let resolved = now.resolved_threads.difference(&self.resolved_threads).map(|_| "resolved");
-        let reopened = now.open_threads.intersection(&self.resolved_threads).map(|_| "reopened");
-        let changes = resolved.chain(reopened).collect();
+    /// Returns the threads that are resolved, and that `seen` does not have as such.
+    pub(crate) fn resolved_since(&self, seen: &Self) -> Vec<NodeId> {
+        self.resolved_threads.difference(&seen.resolved_threads).cloned().collect()
+    }
+
+    /// Merges in the discussion as it is `now`. Returns each thread that has changed, with
+    /// "resolved" or "reopened".
+    pub(crate) fn advance(&mut self, now: &Self) -> Vec<(NodeId, &'static str)> {
+        let resolved = now.resolved_since(self).into_iter().map(|thread| (thread, "resolved"));
+        let reopened = now.open_threads.intersection(&self.resolved_threads);
+        let changes = resolved.chain(reopened.map(|thread| (thread.clone(), "reopened"))).collect();
         // Nothing is forgotten, so that a read which misses a post does not make it new again.
         self.posts.extend(now.posts_since(self));
         self.resolved_threads.retain(|thread| !now.open_threads.contains(thread));

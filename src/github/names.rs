@@ -64,7 +64,7 @@ plain_id! {
 }
 
 /// GraphQL's id of a comment, review, thread or timeline event.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct NodeId(pub String);
 
 /// The name of an account, normalised for comparison. It is in lower case, and without `[bot]`,

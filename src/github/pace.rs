@@ -41,6 +41,7 @@ impl GitHubQuery<'_> {
     pub fn plan(&self, poll: Option<Period>, previous_fetch: Option<Time>, now: Time) -> Plan {
         match previous_fetch {
             _ if poll.is_some() => Plan::Read(Priority::Fixed),
+            Some(_) if self.target.awaited().is_some() => Plan::Read(Priority::Routine),
             Some(previous_fetch) if self.due().is_none_or(|due| due > now) => {
                 Plan::Probe { previous_fetch }
             }

@@ -6,6 +6,8 @@
 
 use std::collections::BTreeSet;
 
+use super::actors::{Actors, ActorsQuery};
+use super::arrival::EndedPulls;
 use super::ci::commit::Commit;
 use super::ci::rules::Rules;
 use super::ci::run::Run;
@@ -30,6 +32,8 @@ pub struct GitHubQuery<'a> {
     pub branch_runs: Option<BranchRuns>,
     /// Set if any activity on the pull request calls for a full read.
     pub activity: Option<Activity>,
+    /// Set if it matters who changed the pull request.
+    pub changes: Option<Changes<'a>>,
     /// The maximum time between two full reads, while probes show no change.
     pub full_read_interval: Period,
 }
@@ -48,7 +52,27 @@ pub struct Activity {
     pub read_up_to: Option<Time>,
 }
 
+/// What a pull request's changes are measured from.
+#[derive(Clone, Copy)]
+pub struct Changes<'a> {
+    /// The pull request at the previous read, or `None` if it has been opened since.
+    pub pull: Option<&'a Pull>,
+    pub discussion: &'a Discussion,
+}
+
 impl GitHubQuery<'_> {
+    /// Says which actors have to be read, if `github` shows a change that may be the owner's.
+    pub fn actors(&self, github: &GitHubState) -> Option<ActorsQuery> {
+        let (changes, pull) = (self.changes?, github.pull.as_ref()?);
+        let needs_pushes = changes.pull.is_none_or(|last| last.head != pull.head);
+        let is_edited = changes.pull.is_some_and(|last| {
+            last.description != pull.description || last.is_draft != pull.is_draft
+        });
+        let threads = github.discussion.resolved_since(changes.discussion);
+        (needs_pushes || is_edited || !threads.is_empty())
+            .then_some(ActorsQuery { needs_pushes, threads })
+    }
+
     /// Returns when a CI verdict will come if nothing changes on GitHub.
     pub fn due(&self) -> Option<Time> {
         self.ci?.due(self.rules.as_ref()?)
@@ -59,7 +83,7 @@ impl GitHubQuery<'_> {
 #[derive(Clone, Copy)]
 pub enum Reviews<'a> {
     None,
-    /// Whether the pull request is approved.
+    /// Whether the pull request is approved, and its review threads.
     Decision,
     /// The review decision, the review threads, and whether GitHub would allow a merge.
     Readiness,
@@ -73,6 +97,8 @@ pub enum Reviews<'a> {
 pub enum GitHubReading {
     /// No full read was needed, and finding that out cost no quota.
     Unchanged,
+    /// GitHub does not have the target yet, and the watch may wait for it.
+    Absent(EndedPulls),
     /// The result of a full read.
     Seen(Box<GitHubState>),
 }
@@ -95,6 +121,7 @@ pub struct GitHubState {
     pub discussion: Discussion,
     /// The comments and reviews of `discussion` that are new.
     pub comments: Vec<Comment>,
+    pub actors: Actors,
     /// The branch's latest runs, on any commit.
     pub branch_runs: Vec<Run>,
     /// Whether few enough pull requests are watched for this one to be probed for activity.
@@ -125,6 +152,7 @@ impl GitHubState {
             required: BTreeSet::new(),
             discussion: Discussion::default(),
             comments: Vec::new(),
+            actors: Actors::default(),
             branch_runs: Vec::new(),
             can_probe_activity: false,
         }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::arrival::{Arrival, EndedPulls};
 use super::endpoint::Api;
 use super::names::{PullNumber, RefName, RunId, Sha};
 use super::pull::PullState;
@@ -31,6 +32,9 @@ pub struct Target {
     pub pushed_to: Option<RefName>,
     /// The part of the target that the first fetch has yet to resolve.
     pub lookup: Option<Lookup>,
+    /// Set if the watch waits for a target that GitHub does not have, until a fetch finds it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arrival: Option<Arrival>,
 }
 
 /// A part of the target that only GitHub can fill in.
@@ -81,9 +85,56 @@ pub struct Candidate {
     pub merge_commit: Option<Sha>,
 }
 
+/// What the search for the pull request of a [`Head`] has found. Each list has the newest first.
+#[derive(Default)]
+pub struct Search {
+    pub of_branch: Vec<Candidate>,
+    pub of_commit: Vec<Candidate>,
+    /// Whether the branch has the name of the default branch.
+    pub is_default_branch: bool,
+    /// Whether the commit is the tip of the default branch.
+    pub is_default_tip: bool,
+}
+
 impl Candidate {
     pub fn is_open(&self) -> bool {
         self.state == PullState::Open
+    }
+
+    fn key(&self) -> (Repo, PullNumber) {
+        (self.repo.clone(), self.number)
+    }
+}
+
+impl Search {
+    /// Chooses the pull request that is meant. A watch that may wait for its `arrival` takes one
+    /// that has ended only if the commit heads it, or if it has come during the wait.
+    pub fn choose(&self, head: &Head, arrival: Option<&Arrival>) -> Option<Candidate> {
+        // Whoever is at the tip of main has no pull request, whichever ones it heads.
+        let of_commit = if self.is_default_tip { &[] } else { &self.of_commit[..] };
+        let Some(arrival) = arrival else {
+            return head.choose(&self.of_branch, of_commit).cloned();
+        };
+        let keep = |pulls: &[Candidate], may_have_ended: bool| -> Vec<_> {
+            let is_new = |pull: &Candidate| !arrival.ended_pulls.contains(&pull.key());
+            let is_kept = |pull: &&Candidate| pull.is_open() || (may_have_ended && is_new(pull));
+            pulls.iter().filter(is_kept).cloned().collect()
+        };
+        head.choose(&keep(&self.of_branch, arrival.since.is_some()), &keep(of_commit, true))
+            .cloned()
+    }
+
+    /// Returns whether a pull request can be expected. None is opened for the default branch.
+    pub fn allows_waiting(&self, head: &Head, arrival: &Arrival) -> bool {
+        let is_default =
+            if head.branch.is_some() { self.is_default_branch } else { self.is_default_tip };
+        arrival.since.is_some() || !is_default
+    }
+
+    /// Lists the pull requests that were found and are no longer open.
+    pub fn ended_pulls(&self) -> EndedPulls {
+        let found = self.of_branch.iter().chain(&self.of_commit);
+        found.filter(|pull| !pull.is_open()).map(Candidate::key).collect()
     }
 }
 
@@ -150,7 +201,13 @@ impl Target {
             run: None,
             pushed_to: None,
             lookup: None,
+            arrival: None,
         }
+    }
+
+    /// Returns the wait for the target, if a fetch has found it absent and none has found it since.
+    pub fn awaited(&self) -> Option<&Arrival> {
+        self.arrival.as_ref().filter(|arrival| arrival.since.is_some())
     }
 
     /// Returns the API that was saved when the watch was created, or else the one that `env`
@@ -248,6 +305,23 @@ mod tests {
         assert_eq!(chosen(true, &[theirs()], &[theirs()]), None);
         assert_eq!(chosen(false, &[], &[theirs(), pull(1, "other", Open)]), None);
         assert_eq!(chosen(false, &[], &[theirs(), pull(1, "me", Merged)]), Some(1));
+    }
+
+    #[test]
+    fn a_wait_passes_over_the_pull_requests_that_had_ended_before_it() {
+        let head = Head { branch: "fix".parse().ok(), owners: vec!["me".into()], commit: None };
+        let chosen = |of_branch, arrival: Option<&Arrival>| {
+            let search = Search { of_branch, ..Search::default() };
+            search.choose(&head, arrival).map(|pull| pull.number.0.get())
+        };
+        let (old, mut arrival) = (|| pull(1, "me", Closed), Arrival::default());
+        assert_eq!(chosen(vec![old()], None), Some(1));
+        assert_eq!(chosen(vec![old()], Some(&arrival)), None);
+
+        arrival.note_absence(vec![old().key()], Default::default());
+        assert_eq!(chosen(vec![old()], Some(&arrival)), None);
+        assert_eq!(chosen(vec![pull(2, "me", Merged), old()], Some(&arrival)), Some(2));
+        assert_eq!(chosen(vec![pull(1, "me", Open)], Some(&arrival)), Some(1));
     }
 
     #[test]

@@ -139,6 +139,10 @@ impl Registry {
         mut draft: Draft,
         baseline: Result<Reading>,
     ) -> Result<WatchDetail> {
+        if let Some(digest) = baseline.as_ref().ok().and_then(|it| self.reworded(&draft.watch, it))
+        {
+            draft.watch.request_digest = Some(digest);
+        }
         // The same request may have been carried out while the baseline ran.
         if let Some(renewed) = self.renew(&draft)? {
             return Ok(renewed);
@@ -288,6 +292,15 @@ impl Registry {
             other.request_digest.as_ref() == Some(digest)
                 && self.pollers.get(&other.id).is_some_and(|poller| is_same(&poller.env))
         })
+    }
+
+    /// Returns the request digest of a watch that `watch` repeats, where only its baseline shows that.
+    fn reworded(&self, watch: &Watch, baseline: &Reading) -> Option<Digest> {
+        let is_same = |other: &&Watch| {
+            (other.poll, &other.while_pids) == (watch.poll, &watch.while_pids)
+                && other.source.is_repeated_by(&watch.source, baseline)
+        };
+        self.live_watches(&watch.session).find(is_same)?.request_digest
     }
 
     fn check_room(&self, session: &SessionId, limit: Option<usize>) -> Result<()> {

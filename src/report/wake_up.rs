@@ -58,7 +58,7 @@ impl WakeUp {
         let mut wake_up = Self {
             id: newest.id.wake_id(events.len()),
             session: newest.session.clone(),
-            outcome: outcome_of(&events),
+            outcome: outcome_of(&events, matches!(delivery, Delivery::Pushed { .. })),
             summary: String::new(),
             text: String::new(),
             events,

@@ -10,6 +10,9 @@ use crate::base::environment::Login;
 use crate::base::settings::Settings;
 use crate::base::time::{Period, Time};
 
+/// How long most watches last.
+pub(super) const DEFAULT_TTL: Period = Period::hours(8);
+
 /// The part of a source that all sources share. [`super::work`] and [`super::github`] have what only
 /// one family needs.
 pub trait Behaviour {
@@ -41,7 +44,7 @@ pub trait Behaviour {
 
     /// Returns how long its watch lasts if the creator does not say.
     fn default_ttl(&self) -> Period {
-        Period::hours(8)
+        DEFAULT_TTL
     }
 
     /// Says what a fetch depends on in the creator's world.

@@ -9,7 +9,7 @@ use super::github::ci_events::CiEvents;
 use super::github::ci_report::CheckReport;
 use super::github::selection::Selection;
 use super::github::workflows::Workflows;
-use super::github::{self, OnGitHub, ci_report};
+use super::github::{self, OnGitHub, absence, ci_report};
 use super::needs::Needs;
 use super::{Behaviour, Detail, Finding};
 use crate::agent::caller::Caller;
@@ -28,6 +28,8 @@ use crate::{Code, Error, Result};
 
 /// The events that `--events` can choose from.
 pub const EVENTS: [EventType; 5] = [BranchCommit, BranchCi, BranchWorkflow, CiFailed, CiVerdict];
+/// How long before a fetch ends the branch that it has not found may have been pushed.
+const MAX_FETCH_TIME: Period = Period::seconds(30);
 
 /// The branch to watch, and which of its events to report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,6 +63,7 @@ pub struct Snapshot {
 impl Branch {
     /// Updates the snapshot from what GitHub shows, and returns what has happened.
     fn advance(&mut self, github: &GitHubState, now: Time) -> Vec<Finding> {
+        let absent_since = self.spec.target.awaited().and_then(|arrival| arrival.since);
         self.spec.target = github.target.clone();
         let Some(commit) = &github.commit else {
             let summary = "the branch was deleted".to_owned();
@@ -72,19 +75,23 @@ impl Branch {
         let reports_pushes = !awaits_workflow || self.spec.selection.names(BranchCommit);
 
         let mut findings = Vec::new();
-        if reports_pushes && last_head.as_ref().is_some_and(|last| *last != commit.sha) {
+        let has_moved = match &last_head {
+            Some(last) => *last != commit.sha,
+            None => absent_since.is_some() && self.spec.selection.names(BranchCommit),
+        };
+        if reports_pushes && has_moved {
             findings.push(ci_report::pushed(BranchCommit, &self.spec.target, &commit.sha));
         }
-        ci.advance(
-            github,
-            commit,
-            &self.spec.selection.rules(&self.spec.rules).unwrap_or_default(),
-            now,
-        );
+        let rules = self.spec.selection.rules(&self.spec.rules).unwrap_or_default();
+        ci.advance(github, commit, &rules, absent_since.is_some(), now);
         findings.extend(ci.results(github, BranchCi, &self.spec.selection));
         let is_news = |run: &Run| {
             let is_own = run.listed.as_ref().is_some_and(|listed| !listed.is_from_fork);
-            last_head.is_some() && is_own && self.spec.rules.counts(run)
+            // A branch that was deleted leaves its runs to the next one of its name.
+            let is_since_arrival = absent_since.is_some_and(|since| {
+                run.created().is_none_or(|at| github.clock.here(at) + MAX_FETCH_TIME >= since)
+            });
+            (last_head.is_some() || is_since_arrival) && is_own && self.spec.rules.counts(run)
         };
         if ci.tracker.as_ref().is_some_and(|tracker| tracker.tally.has(Class::Live)) {
             *running_on = Some(commit.sha.clone());
@@ -100,7 +107,7 @@ impl Branch {
                 let detail = Detail::ci(Some(&run.sha), Vec::new());
                 Finding { kind: CiVerdict, outcome, detail, ..finding }
             } else {
-                finding
+                Finding { is_quiet: !calls_for_a_look(run, &self.spec.rules), ..finding }
             });
         }
         findings.extend(ci.verdict(github, &self.spec.selection));
@@ -114,6 +121,12 @@ impl Branch {
     }
 }
 
+/// Whether a run has failed, waits for somebody, or has ended and is one that `--workflow` picks.
+fn calls_for_a_look(run: &Run, rules: &Rules) -> bool {
+    let is_picked = run.conclusion.is_some() && !rules.workflows.is_empty();
+    run.class().is_bad() || run.status.as_str() == "waiting" || is_picked
+}
+
 impl Behaviour for Branch {
     type Reading = GitHubReading;
 
@@ -122,7 +135,8 @@ impl Behaviour for Branch {
     }
 
     fn status(&self) -> String {
-        self.snapshot.ci.tracker.as_ref().map(ci_report::status).unwrap_or_default()
+        let of_ci = self.snapshot.ci.tracker.as_ref().map(ci_report::status);
+        of_ci.or_else(|| absence::status(&self.spec.target)).unwrap_or_default()
     }
 
     fn needs(&self) -> Needs<'_> {
@@ -153,17 +167,23 @@ impl Behaviour for Branch {
     }
 
     fn diff(&mut self, reading: GitHubReading, now: Time) -> Vec<Finding> {
-        github::diff_named(reading, |github| self.advance(github, now))
+        github::diff_named(self, reading, now, Self::advance)
     }
 
     fn poll_interval(&self, _: Period, _: Period) -> Period {
+        if let Some(arrival) = self.spec.target.awaited() {
+            return arrival.poll_interval();
+        }
         let judged =
             self.snapshot.ci.tracker.as_ref().zip(self.spec.selection.rules(&self.spec.rules));
         judged.map_or(pace::FULL_READ_INTERVAL, |(tracker, rules)| tracker.poll_interval(&rules))
     }
 
     fn notes(&self) -> Vec<String> {
-        self.snapshot.ci.notes(&self.spec.selection)
+        if let Some(note) = absence::note(&self.spec.target) {
+            return vec![note];
+        }
+        self.snapshot.ci.notes(&self.spec.target, &self.spec.selection)
     }
 }
 
@@ -176,9 +196,14 @@ impl OnGitHub for Branch {
             rules: self.spec.selection.rules(&self.spec.rules),
             reviews: Reviews::None,
             activity: None,
+            changes: None,
             branch_runs: (self.spec.selection.wants(BranchWorkflow) || self.awaits_workflow())
                 .then(|| BranchRuns { oldest: self.snapshot.workflows.oldest_needed() }),
         }
+    }
+
+    fn target_mut(&mut self) -> &mut Target {
+        &mut self.spec.target
     }
 
     fn checks(&self) -> Vec<CheckReport> {

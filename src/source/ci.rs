@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
 use super::github::ci_report::CheckReport;
-use super::github::{self, OnGitHub, ci_report};
+use super::github::{self, OnGitHub, absence, ci_report};
 use super::needs::Needs;
 use super::{Behaviour, Detail, Finding};
 use crate::agent::caller::Caller;
@@ -106,7 +106,9 @@ impl Behaviour for Ci {
     }
 
     fn status(&self) -> String {
-        let Some(tracker) = &self.snapshot.tracker else { return String::new() };
+        let Some(tracker) = &self.snapshot.tracker else {
+            return absence::status(&self.spec.target).unwrap_or_default();
+        };
         let settling = ci_report::settling(tracker).map(|why| format!("; {why}"));
         ci_report::status(tracker) + &settling.unwrap_or_default()
     }
@@ -157,10 +159,13 @@ impl Behaviour for Ci {
     }
 
     fn diff(&mut self, reading: GitHubReading, now: Time) -> Vec<Finding> {
-        github::diff_named(reading, |github| self.advance(github, now))
+        github::diff_named(self, reading, now, Self::advance)
     }
 
     fn poll_interval(&self, _: Period, _: Period) -> Period {
+        if let Some(arrival) = self.spec.target.awaited() {
+            return arrival.poll_interval();
+        }
         match &self.snapshot.tracker {
             Some(tracker) if self.snapshot.was_head => tracker.poll_interval(&self.spec.rules),
             _ => pace::PROBE_INTERVAL,
@@ -168,6 +173,9 @@ impl Behaviour for Ci {
     }
 
     fn notes(&self) -> Vec<String> {
+        if let Some(note) = absence::note(&self.spec.target) {
+            return vec![note];
+        }
         self.snapshot.tracker.iter().filter_map(ci_report::caveat).collect()
     }
 }
@@ -181,12 +189,17 @@ impl OnGitHub for Ci {
             reviews: Reviews::None,
             branch_runs: None,
             activity: None,
+            changes: None,
             full_read_interval: match (self.snapshot.was_head, self.spec.is_on_screen) {
                 (false, _) => pace::SETTLING_INTERVAL,
                 (true, true) => pace::FULL_READ_INTERVAL,
                 (true, false) => pace::SLOW_FULL_READ_INTERVAL,
             },
         }
+    }
+
+    fn target_mut(&mut self) -> &mut Target {
+        &mut self.spec.target
     }
 
     fn checks(&self) -> Vec<CheckReport> {

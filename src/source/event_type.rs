@@ -42,6 +42,8 @@ pub enum EventType {
     /// A red result, for a watch that asked for those by name.
     CiFailed,
     CiVerdict,
+    /// A branch, commit or pull request that a watch waits for is still not on GitHub.
+    TargetMissing,
     RunSettled,
     RunBlocked,
     FanSettled,

@@ -211,6 +211,12 @@ impl Source {
         }
     }
 
+    /// Whether a `new` source is this one in other words, as its `baseline` shows.
+    pub(crate) fn is_repeated_by(&self, new: &Self, baseline: &Reading) -> bool {
+        matches!((self, new, baseline), (Self::Pr(old), Self::Pr(new), Reading::Pr(baseline))
+            if old.is_repeated_by(new, baseline))
+    }
+
     /// Returns it as something on GitHub, if it is that.
     pub fn on_github(&self) -> Option<&dyn OnGitHub> {
         if let Family::GitHub(source) = self.family() { Some(source) } else { None }

@@ -20,12 +20,15 @@ macro_rules! live {
 }
 
 mod access;
+mod arrivals;
 mod branches;
 mod goals;
 mod pulls;
+mod quiet;
 mod quota;
 mod sources;
 mod targets;
+mod wake_ups;
 
 /// Every scenario starts with `acme/app` and its pull request 1, whose head is the commit `A`.
 fn play(scenario: fn(&mut World, &Account)) {

@@ -51,7 +51,7 @@ fn the_current_branch_finds_its_own_pull_request_among_forks(world: &mut World, 
     world.check_out("fix", &[("origin", "https://github.com/me/app")]);
     let finds = |number: u32, args: &[&str]| {
         let create = world.run(&[&["watch", "create", "pr"], args].concat());
-        create.success().stderr(contains(format!("Watching acme/app#{number} ")));
+        create.success().stderr(contains(format!("Watching acme/app#{number}: ")));
     };
     finds(2, &[]);
     world.shell("git remote add upstream https://github.com/acme/app").success();
@@ -63,7 +63,7 @@ fn the_current_branch_finds_its_own_pull_request_among_forks(world: &mut World, 
 
 #[track_caller]
 fn assert_finds(world: &World, number: u32) {
-    let watching = format!("Watching acme/app#{number} ");
+    let watching = format!("Watching acme/app#{number}: ");
     world.run(&["watch", "create", "pr"]).success().stderr(contains(watching));
 }
 

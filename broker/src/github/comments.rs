@@ -22,6 +22,9 @@ const MORE_INLINE: &str = "query($id: ID!, $cursor: String) { node(id: $id) { ..
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Post {
+    /// Its id, which is not read of a comment on the code.
+    #[serde(default)]
+    id: NodeId,
     url: Link,
     body: String,
     viewer_did_author: bool,
@@ -91,6 +94,7 @@ impl Post {
     fn review(&self) -> Option<Review> {
         let pull_author = self.pull_request.as_ref().and_then(|pull| pull.author.as_ref());
         Some(Review {
+            id: self.id.clone(),
             state: self.state.clone()?,
             has_body: !self.body.trim().is_empty(),
             opens_thread: self.comments.iter().any(|inline| inline.reply_to.is_none()),

@@ -3,11 +3,12 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use thatch_core::github::arrival::EndedPulls;
 use thatch_core::github::names::{PullNumber, RefName, Sha};
 use thatch_core::github::pull::PullState;
 use thatch_core::github::quota::Priority;
 use thatch_core::github::repo::Repo;
-use thatch_core::github::target::{Candidate, Head, Lookup, Target};
+use thatch_core::github::target::{Candidate, Head, Lookup, Search, Target};
 use thatch_core::{Code, Error, Result};
 
 use super::Client;
@@ -31,6 +32,14 @@ const COMMIT: &str = "query($owner: String!, $name: String!, $revision: String!)
 const DEFAULT_BRANCH: &str = "query($owner: String!, $name: String!) {
     repository(owner: $owner, name: $name) { defaultBranchRef { name } } }";
 
+/// The result of a lookup.
+pub enum Located {
+    /// The target, with nothing left to look up.
+    Found(Target),
+    /// There is no pull request yet, and the watch may wait for one.
+    NotYet(EndedPulls),
+}
+
 /// A repository with the pull requests of a branch or of a commit, newest first.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,7 +47,7 @@ struct Pulls {
     name_with_owner: String,
     pull_requests: Option<Nodes<Pull>>,
     object: Option<Commit>,
-    default_branch_ref: Option<Object>,
+    default_branch_ref: Option<Branch>,
     /// The repository that this one is a fork of. A fork's pull requests are usually there.
     parent: Option<Box<Pulls>>,
 }
@@ -70,6 +79,12 @@ struct Repository {
 #[derive(Deserialize)]
 struct Owner {
     login: String,
+}
+
+#[derive(Deserialize)]
+struct Branch {
+    name: Option<String>,
+    target: Option<Oid>,
 }
 
 #[derive(Deserialize)]
@@ -124,13 +139,14 @@ impl Pulls {
 }
 
 impl Client {
-    /// Returns the target with its lookup resolved.
-    pub async fn locate(&self, asked: &Target) -> Result<Target> {
-        let mut target = Target { lookup: None, ..asked.clone() };
+    /// Resolves the target's lookup, with queries of this priority.
+    pub async fn locate(&self, asked: &Target, priority: Priority) -> Result<Located> {
+        let mut target = Target { lookup: None, arrival: None, ..asked.clone() };
         match &asked.lookup {
             None => {}
             Some(Lookup::OpenPull(head)) => {
-                match self.find_pull(asked, head).await?.filter(Candidate::is_open) {
+                let search = self.search(asked, head, priority).await?;
+                match search.choose(head, None).filter(Candidate::is_open) {
                     Some(pull) => {
                         target.repo = pull.repo;
                         target.pr = Some(pull.number);
@@ -139,7 +155,13 @@ impl Client {
                 }
             }
             Some(Lookup::Pull(head)) => {
-                let pull = self.find_pull(asked, head).await?.ok_or_else(|| {
+                let search = self.search(asked, head, priority).await?;
+                let arrival = asked.arrival.as_ref().filter(|it| search.allows_waiting(head, it));
+                let pull = search.choose(head, arrival);
+                if pull.is_none() && arrival.is_some() {
+                    return Ok(Located::NotYet(search.ended_pulls()));
+                }
+                let pull = pull.ok_or_else(|| {
                     let cause = format!("{} has no pull request for {head}", asked.repo);
                     Error::new(Code::NotFound, cause)
                         .hint("open one with gh pr create, or give its number or URL")
@@ -148,43 +170,52 @@ impl Client {
                 target.pr = Some(pull.number);
             }
             Some(Lookup::Commit(name)) => {
-                let object: Option<Object> =
-                    self.query_repo(asked, COMMIT, json!({"revision": name}), "/object").await?;
+                let object: Option<Object> = self
+                    .query_repo(asked, COMMIT, json!({"revision": name}), "/object", priority)
+                    .await?;
                 let found =
                     object.and_then(|object| object.oid.or(object.target.map(|tagged| tagged.oid)));
                 target.commit = Some(found.or(target.commit).ok_or_else(|| asked.absent())?);
             }
             Some(Lookup::DefaultBranch) => {
                 let name: Option<RefName> = self
-                    .query_repo(asked, DEFAULT_BRANCH, json!({}), "/defaultBranchRef/name")
+                    .query_repo(
+                        asked,
+                        DEFAULT_BRANCH,
+                        json!({}),
+                        "/defaultBranchRef/name",
+                        priority,
+                    )
                     .await?;
                 target.branch = Some(name.ok_or_else(|| asked.absent())?);
             }
         }
-        Ok(target)
+        Ok(Located::Found(target))
     }
 
-    /// Finds the pull request of `head` by its branch, and by its commit if the branch has no open
-    /// one.
-    async fn find_pull(&self, target: &Target, head: &Head) -> Result<Option<Candidate>> {
-        let (mut of_branch, mut of_commit) = (Vec::new(), Vec::new());
+    /// Searches for the pull request of `head` by its branch, and by its commit if the branch has
+    /// no open one.
+    async fn search(&self, target: &Target, head: &Head, priority: Priority) -> Result<Search> {
+        let mut search = Search::default();
         if let Some(branch) = &head.branch {
+            let variables = json!({"branch": branch});
             let pulls: Pulls =
-                self.query_repo(target, PULLS_OF_BRANCH, json!({"branch": branch}), "").await?;
-            of_branch = pulls.candidates(&target.repo)?;
+                self.query_repo(target, PULLS_OF_BRANCH, variables, "", priority).await?;
+            search.of_branch = pulls.candidates(&target.repo)?;
+            let default = pulls.default_branch_ref.and_then(|branch| branch.name);
+            search.is_default_branch = default.as_deref() == Some(branch.as_str());
         }
-        let is_found = head.choose(&of_branch, &[]).is_some_and(Candidate::is_open);
+        let is_found = head.choose(&search.of_branch, &[]).is_some_and(Candidate::is_open);
         if !is_found && let Some(commit) = &head.commit {
-            let pulls: Pulls = self
-                .query_repo(target, PULLS_OF_COMMIT, json!({"revision": commit.sha}), "")
-                .await?;
-            // Whoever is at the tip of main has no pull request, whichever ones it heads. A fork's
-            // own main may well be the head of one.
-            if !pulls.parent.as_deref().unwrap_or(&pulls).has_default_branch_at(&commit.sha) {
-                of_commit = pulls.candidates(&target.repo)?;
-            }
+            let variables = json!({"revision": commit.sha});
+            let pulls: Pulls =
+                self.query_repo(target, PULLS_OF_COMMIT, variables, "", priority).await?;
+            search.of_commit = pulls.candidates(&target.repo)?;
+            // A fork's own main may well be the head of a pull request.
+            search.is_default_tip =
+                pulls.parent.as_deref().unwrap_or(&pulls).has_default_branch_at(&commit.sha);
         }
-        Ok(head.choose(&of_branch, &of_commit).cloned())
+        Ok(search)
     }
 
     /// Sends a query about the target's repository, and returns the value at `pointer` below it.
@@ -194,10 +225,11 @@ impl Client {
         query: &str,
         mut variables: Value,
         pointer: &str,
+        priority: Priority,
     ) -> Result<T> {
         variables["owner"] = json!(target.repo.owner());
         variables["name"] = json!(target.repo.name());
-        let mut response = self.query(query, variables, Priority::Urgent).await?;
+        let mut response = self.query(query, variables, priority).await?;
         // A token that is limited to a fork cannot see its parent.
         response.errors.retain(|error| !error.is_under("parent"));
         response

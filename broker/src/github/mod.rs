@@ -3,6 +3,7 @@
 
 mod access;
 mod actions;
+mod actors;
 mod batch;
 mod cache;
 mod comments;
@@ -34,6 +35,7 @@ use tokio::sync::Mutex;
 use self::batch::Queue;
 use self::cache::Cache;
 pub use self::cache::ReadOptions;
+pub use self::lookup::Located;
 use self::probes::Probes;
 pub use self::query::{ReviewDetail, TargetRead};
 pub use self::rest::Rest;

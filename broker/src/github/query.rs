@@ -36,11 +36,11 @@ pub struct TargetRead {
 pub enum ReviewDetail {
     /// No reviews or comments.
     Plain,
-    /// Each reviewer's latest approval or request for changes.
+    /// Each reviewer's latest approval or request for changes, and the review threads.
     Decision,
-    /// As `Decision`, with the review threads and whether GitHub would allow a merge.
+    /// As `Decision`, with whether GitHub would allow a merge.
     Readiness,
-    /// The ids of the comments, reviews and review threads.
+    /// The ids of the comments, reviews and review threads, and what each review decides.
     Discussion,
 }
 
@@ -108,7 +108,7 @@ impl TargetRead {
         let revision = variables.add("revision", "String!", json!(self.revision()));
         let detail = match self.detail {
             ReviewDetail::Plain => "",
-            ReviewDetail::Decision => "...Opinions",
+            ReviewDetail::Decision => "...Opinions ...Threads",
             ReviewDetail::Readiness => "...Opinions ...Threads mergeStateStatus",
             ReviewDetail::Discussion => "...Comments ...Reviews ...Threads",
         };

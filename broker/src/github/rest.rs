@@ -81,7 +81,8 @@ impl Rest<'_> {
         Self { options: ReadOptions { since: now() - SETTINGS_MAX_AGE, ..self.options }, ..*self }
     }
 
-    fn url(&self, path: &[&str], parameters: &[(&str, String)]) -> Url {
+    /// Returns the address of `path` below the repository.
+    pub(super) fn url(&self, path: &[&str], parameters: &[(&str, String)]) -> Url {
         let path = [&["repos", self.repo.owner(), self.repo.name()], path].concat();
         self.client.access.api.rest(&path, parameters)
     }

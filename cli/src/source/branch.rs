@@ -39,7 +39,7 @@ impl Args {
         };
         let lookup = branch.is_none().then_some(Lookup::DefaultBranch);
         Ok(Spec {
-            target: Target { branch, lookup, ..target },
+            target: place.awaiting_push(Target { branch, lookup, ..target }),
             selection,
             rules: Rules { workflows: self.workflow, ..Rules::default() },
         })

@@ -110,6 +110,7 @@ impl Args {
             (.., Some(name)) => at_tag(place.repo()?, name)?,
             _ => place.current_commit()?,
         };
+        let target = if context.is_until { target } else { place.awaiting_push(target) };
         let rules = Rules {
             required: self.required,
             fail_fast: self.fail_fast,

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use thatch_core::base::environment::Environment;
+use thatch_core::github::arrival::Arrival;
 use thatch_core::github::checkout::{Checkout, Hosts, Position};
 use thatch_core::github::names::RefName;
 use thatch_core::github::repo::{Host, Repo, parse_pull, parse_run};
@@ -68,6 +69,24 @@ impl Place {
     pub fn is_here(&self, target: &Target) -> bool {
         self.named.is_none()
             || self.checkout().remotes.values().any(|remote| remote.is_same(&target.repo))
+    }
+
+    /// Lets the watch wait for a target that is what is checked out, which may not be pushed yet.
+    /// Any other that GitHub lacks may be mistyped, and is refused.
+    pub fn awaiting_push(&self, target: Target) -> Target {
+        let is_current = match &target {
+            Target { lookup: Some(Lookup::Pull(_)), .. } => true,
+            Target { tag: None, commit: Some(commit), .. } => git::position(self.checkout())
+                .is_ok_and(|here| here.commit.as_ref() == Some(commit)),
+            Target { branch: Some(branch), repo, .. } => {
+                let head = self.checkout().head();
+                // A branch that is pushed to a fork never comes to its parent.
+                head.branch.as_ref() == Some(branch)
+                    && head.owners.iter().any(|owner| owner.eq_ignore_ascii_case(repo.owner()))
+            }
+            _ => false,
+        };
+        Target { arrival: (is_current && self.is_here(&target)).then(Arrival::default), ..target }
     }
 
     /// Makes a target from a pull request's number or URL.

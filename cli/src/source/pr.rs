@@ -60,6 +60,7 @@ impl Args {
             Some(text) => place.pull(text)?,
             None => place.current_pull()?,
         };
+        let target = if context.is_until { target } else { place.awaiting_push(target) };
         let state = self.state.map(|state| match state {
             State::Merged => Goal::Merged,
             State::Approved => Goal::Approved,

@@ -95,7 +95,7 @@ impl Run {
         self.listed.as_ref()?.git_ref.as_deref()
     }
 
-    pub(super) fn created(&self) -> Option<Time> {
+    pub(crate) fn created(&self) -> Option<Time> {
         self.listed.as_ref()?.created
     }
 

@@ -15,6 +15,7 @@ use crate::github::ci::tally::Tally;
 use crate::github::ci::tracker::Tracker;
 use crate::github::ci::verdict::Verdict;
 use crate::github::state::GitHubState;
+use crate::github::target::Target;
 use crate::source::Finding;
 use crate::source::event_type::EventType;
 
@@ -32,15 +33,17 @@ pub struct CiEvents {
 }
 
 impl CiEvents {
-    /// Takes in what a fetch read. A new head starts afresh.
+    /// Takes in what a fetch read. A new head starts afresh. The first fetch is the baseline, unless
+    /// the target `has_arrived` since the watch was made: then all that it shows is news.
     pub(crate) fn advance(
         &mut self,
         github: &GitHubState,
         commit: &Commit,
         rules: &Rules,
+        has_arrived: bool,
         now: Time,
     ) {
-        let is_baseline = self.tracker.is_none();
+        let is_baseline = self.tracker.is_none() && !has_arrived;
         if self.tracker.as_ref().is_some_and(|last| last.sha != commit.sha) {
             *self = Self::default();
         }
@@ -78,6 +81,11 @@ impl CiEvents {
         selection: &Selection,
     ) -> Option<Finding> {
         let tracker = self.tracker.as_ref()?;
+        // Results that pass are quiet, so only another verdict can say that CI is over again.
+        if selection.allows_quiet() && tracker.tally.has(Class::Live) {
+            self.baseline = None;
+            self.told_verdict.take_if(|told| *told == verdict_digest(tracker, Verdict::Green));
+        }
         let verdict = tracker.verdict()?;
         let told = Some(verdict_digest(tracker, verdict));
         let was_in_receipt = match verdict {
@@ -97,7 +105,7 @@ impl CiEvents {
     }
 
     /// Says what the receipt should add about CI.
-    pub(crate) fn notes(&self, selection: &Selection) -> Vec<String> {
+    pub(crate) fn notes(&self, target: &Target, selection: &Selection) -> Vec<String> {
         let Some(tracker) = self.tracker.as_ref().filter(|_| selection.wants_ci()) else {
             return Vec::new();
         };
@@ -107,11 +115,12 @@ impl CiEvents {
         let over = is_over.then(|| {
             let sequel = match selection.awaits_only_a_verdict() {
                 true => "Its verdict follows.",
-                false => "No event will repeat that; thatch until ci gives the verdict.",
+                false => "No event will repeat that.",
             };
             format!("{} {sequel}", ci_report::already_finished(tracker))
         });
-        over.into_iter().chain(ci_report::caveat(tracker)).collect()
+        let troubles = ci_report::troubles(target, tracker);
+        over.into_iter().chain(troubles).chain(ci_report::caveat(tracker)).collect()
     }
 
     fn is_at_baseline(&self) -> bool {

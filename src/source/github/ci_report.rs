@@ -10,8 +10,9 @@ use crate::github::ci::counting::LeftOut;
 use crate::github::ci::tally::Tally;
 use crate::github::ci::tracker::Tracker;
 use crate::github::ci::verdict::{Judgement, Verdict};
+use crate::github::gh;
 use crate::github::names::{Label, Link, Sha, Word};
-use crate::github::repo::{Host, Repo};
+use crate::github::repo::Repo;
 use crate::github::target::Target;
 use crate::source::event_type::EventType;
 use crate::source::{Detail, Finding};
@@ -53,10 +54,7 @@ impl CheckReport {
 }
 
 fn log_command(repo: &Repo, origin: Origin) -> Option<String> {
-    let api = |path: String| {
-        let host = (repo.host != Host::public()).then(|| format!(" --hostname {}", repo.host));
-        format!("gh api repos/{}/{}/{path}{}", repo.owner(), repo.name(), host.unwrap_or_default())
-    };
+    let api = |path: String| gh::rest(repo, &path);
     match origin {
         // gh run view would refuse until the whole run has ended.
         Origin::Job(_, job) => Some(api(format!("actions/jobs/{job}/logs"))),
@@ -173,7 +171,8 @@ pub(crate) fn finished(kind: EventType, target: &Target, sha: &Sha, result: &Che
     let how = if is_waiting_job { "waits for a reviewer" } else { "finished" };
     let summary = format!("{} {how} on {}: {conclusion}", check.title(), sha.short());
     let url = result.url.clone();
-    Finding { url, detail: Detail::ci(Some(sha), vec![check]), ..Finding::news(kind, summary) }
+    let (is_quiet, detail) = (!result.class().is_bad(), Detail::ci(Some(sha), vec![check]));
+    Finding { url, is_quiet, detail, ..Finding::news(kind, summary) }
 }
 
 /// Makes the finding for a new head.
@@ -205,6 +204,21 @@ pub(crate) fn already_finished(tracker: &Tracker) -> String {
     let parts: Vec<_> =
         by_conclusion.iter().map(|(word, count)| format!("{count} {word}")).collect();
     format!("CI had already finished on {}: {}.", tracker.sha.short(), parts.join(", "))
+}
+
+/// Names, for a receipt, the first few results that failed or await action, and how to see why.
+pub(crate) fn troubles(target: &Target, tracker: &Tracker) -> Vec<String> {
+    let mut bad = checks(target, tracker);
+    bad.retain(|check| check.class().is_bad());
+    bad.sort_by_key(|check| State::of(check.conclusion.as_ref()));
+    let line = |check: &CheckReport| {
+        let what = format!("{} {}", check.title(), State::of(check.conclusion.as_ref()).words());
+        match &check.log {
+            Some(log) => format!("{what}; log: {log}"),
+            None => format!("{what} {}", check.url).trim_end().to_owned(),
+        }
+    };
+    text::capped(bad.iter().map(line), MAX_NAMES)
 }
 
 /// Warns, for a receipt, that the token cannot read every result.

@@ -1,5 +1,6 @@
 //! What the `pr`, `branch` and `ci` sources share: asking GitHub, and turning its answer into events.
 
+pub mod absence;
 pub mod ci_events;
 pub mod ci_report;
 pub mod selection;
@@ -10,11 +11,15 @@ use super::Finding;
 use crate::Result;
 use crate::base::time::{Period, Time};
 use crate::github::state::{GitHubQuery, GitHubReading, GitHubState};
+use crate::github::target::Target;
 
 /// A source that is on GitHub.
 pub trait OnGitHub {
     /// Says what the next fetch has to read.
     fn query(&self) -> GitHubQuery<'_>;
+
+    /// Returns the target, which fetches fill in.
+    fn target_mut(&mut self) -> &mut Target;
 
     /// Lists the results of CI so far, for the live view of `until`.
     fn checks(&self) -> Vec<CheckReport>;
@@ -33,18 +38,26 @@ pub(super) fn check_target_exists(source: &impl OnGitHub, reading: &GitHubReadin
         GitHubReading::Seen(github) if github.commit.is_none() && source.query().ci.is_none() => {
             Err(github.target.absent())
         }
-        GitHubReading::Seen(_) | GitHubReading::Unchanged => Ok(()),
+        GitHubReading::Seen(_) | GitHubReading::Unchanged | GitHubReading::Absent(_) => Ok(()),
     }
 }
 
 /// Runs `diff` if the fetch read anything new. Each finding gets the target's name before its
 /// summary, since one wake-up may hold many targets.
-pub(super) fn diff_named(
+pub(super) fn diff_named<Source: OnGitHub>(
+    source: &mut Source,
     reading: GitHubReading,
-    diff: impl FnOnce(&GitHubState) -> Vec<Finding>,
+    now: Time,
+    diff: fn(&mut Source, &GitHubState, Time) -> Vec<Finding>,
 ) -> Vec<Finding> {
-    let GitHubReading::Seen(github) = reading else { return Vec::new() };
-    let mut findings = diff(&github);
+    let github = match reading {
+        GitHubReading::Seen(github) => github,
+        GitHubReading::Unchanged => return Vec::new(),
+        GitHubReading::Absent(ended_pulls) => {
+            return Vec::from_iter(absence::advance(source.target_mut(), ended_pulls, now));
+        }
+    };
+    let mut findings = diff(source, &github, now);
     for finding in &mut findings {
         finding.summary = format!("{}: {}", github.target, finding.summary);
     }

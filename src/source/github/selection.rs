@@ -71,9 +71,18 @@ impl Selection {
         self.wants_ci().then(|| Rules { fail_fast, ..base.clone() })
     }
 
+    /// Whether any event can be quiet. One that was asked for by name, or that ends its watch,
+    /// cannot.
+    pub(crate) fn allows_quiet(&self) -> bool {
+        self.events.is_empty() && !self.once
+    }
+
     /// Keeps the selected findings. What ends the watch is always kept, and comes last.
     pub(crate) fn apply(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
         findings.retain(|finding| finding.ends_watch || self.wants(finding.kind));
+        for finding in &mut findings {
+            finding.is_quiet &= self.allows_quiet();
+        }
         if self.once || findings.iter().any(|finding| finding.ends_watch) {
             // A late waiter gets only the last event, so that is the one whose outcome stands.
             let rank = |finding: &Finding| (finding.outcome.is_none(), finding.outcome);

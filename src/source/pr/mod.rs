@@ -2,7 +2,10 @@
 
 mod goal;
 mod news;
+mod posts;
+mod present;
 mod ready;
+mod repeat;
 mod reviewed;
 #[cfg(test)]
 mod tests;
@@ -11,13 +14,14 @@ use serde::{Deserialize, Serialize};
 
 pub use self::goal::Goal;
 use self::reviewed::Submitted;
+use super::behaviour::DEFAULT_TTL;
 use super::event_type::EventType::{self, *};
 use super::github::ci_events::CiEvents;
 use super::github::ci_report::CheckReport;
 use super::github::selection::Selection;
-use super::github::{self, OnGitHub, ci_report};
+use super::github::{self, OnGitHub, absence, ci_report};
 use super::needs::Needs;
-use super::{Behaviour, Detail, Finding};
+use super::{Behaviour, Detail, Finding, PresentState};
 use crate::agent::caller::Caller;
 use crate::base::settings::Settings;
 use crate::base::time::{Period, Time};
@@ -27,7 +31,7 @@ use crate::github::discussion::{Discussion, Ignored};
 use crate::github::names::Login;
 use crate::github::pace;
 use crate::github::pull::{Approval, Pull, PullState};
-use crate::github::state::{Activity, GitHubQuery, GitHubReading, GitHubState, Reviews};
+use crate::github::state::{Activity, Changes, GitHubQuery, GitHubReading, GitHubState, Reviews};
 use crate::github::target::{Lookup, Target};
 use crate::{Code, Error, Result};
 
@@ -51,6 +55,8 @@ const OF_DISCUSSION: [EventType; 5] =
     [PrComment, PrReview, PrReviewComment, PrReviewReply, PrReviewResolved];
 /// GitHub's times are in whole seconds, so activity this fresh may have more behind it.
 const TOO_FRESH: Period = Period::seconds(2);
+/// How long a watch of all that happens lasts. Reviews take days.
+const STANDING_TTL: Period = Period::hours(7 * 24);
 
 /// The pull request to watch, and which of its events or states to report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,27 +104,33 @@ pub struct Snapshot {
     /// Most fetches are conditional requests, which cost no quota and so can be frequent.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     is_probed: bool,
+    /// How many review threads are unresolved.
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
+    open_threads: usize,
 }
 
 impl Pr {
     /// Updates the snapshot from what GitHub shows, and returns what has happened.
     fn advance(&mut self, github: &GitHubState, now: Time) -> Vec<Finding> {
+        let has_arrived = self.spec.target.awaited().is_some();
         self.spec.target = github.target.clone();
         let (Some(pull), Some(commit)) = (&github.pull, &github.commit) else { return Vec::new() };
-        self.snapshot.ci.advance(github, commit, &self.ci_rules().unwrap_or_default(), now);
-        let last = self.snapshot.pull.take();
+        let rules = self.ci_rules().unwrap_or_default();
+        self.snapshot.ci.advance(github, commit, &rules, has_arrived, now);
+        let as_opened = || Pull { has_conflict: None, ejection: None, ..pull.clone() };
+        let last = self.snapshot.pull.take().or_else(|| has_arrived.then(as_opened));
         let known = last.as_ref().filter(|last| last.head == pull.head);
         let has_conflict = pull.has_conflict.or(known.and_then(|last| last.has_conflict));
         self.snapshot.pull = Some(Pull { has_conflict, ..pull.clone() });
-
-        let settled = github.clock.on_github(github.at) - TOO_FRESH;
-        self.snapshot.read_up_to = pull.updated.map(|updated| updated.min(settled));
+        self.snapshot.open_threads = github.discussion.open_threads.len();
         self.snapshot.is_probed = github.can_probe_activity;
 
         let mut findings = match self.spec.state {
             Some(goal) => Vec::from_iter(self.reach(goal, github, last.as_ref(), pull)),
-            None => self.news(github, last.as_ref(), pull),
+            None => self.news(github, last.as_ref(), pull, has_arrived),
         };
+        let settled = github.clock.on_github(github.at) - TOO_FRESH;
+        self.snapshot.read_up_to = pull.updated.map(|updated| updated.min(settled));
         for finding in &mut findings {
             if finding.detail == Detail::None {
                 finding.detail = Detail::commit(&pull.head);
@@ -154,7 +166,7 @@ impl Behaviour for Pr {
 
     fn status(&self) -> String {
         let (Some(pull), Some(ci)) = (&self.snapshot.pull, &self.snapshot.ci.tracker) else {
-            return String::new();
+            return absence::status(&self.spec.target).unwrap_or_default();
         };
         let state = match pull.state {
             PullState::Merged => "merged",
@@ -175,6 +187,15 @@ impl Behaviour for Pr {
         };
         let conflict = if pull.has_conflict == Some(true) { ", conflicting" } else { "" };
         format!("{state}{approval}{conflict}; {}", ci_report::status(ci))
+    }
+
+    fn present_state(&self) -> Option<PresentState> {
+        self.sum_up()
+    }
+
+    fn default_ttl(&self) -> Period {
+        let is_standing = self.spec.state.is_none() && !self.spec.selection.once;
+        if is_standing { STANDING_TTL } else { DEFAULT_TTL }
     }
 
     fn needs(&self) -> Needs<'_> {
@@ -228,10 +249,13 @@ impl Behaviour for Pr {
     }
 
     fn diff(&mut self, reading: GitHubReading, now: Time) -> Vec<Finding> {
-        github::diff_named(reading, |github| self.advance(github, now))
+        github::diff_named(self, reading, now, Self::advance)
     }
 
     fn poll_interval(&self, _: Period, _: Period) -> Period {
+        if let Some(arrival) = self.spec.target.awaited() {
+            return arrival.poll_interval();
+        }
         let at_rest =
             if self.snapshot.is_probed { pace::PROBE_INTERVAL } else { self.full_read_interval() };
         let judged = self.snapshot.ci.tracker.as_ref().zip(self.ci_rules());
@@ -239,8 +263,11 @@ impl Behaviour for Pr {
     }
 
     fn notes(&self) -> Vec<String> {
+        if let Some(note) = absence::note(&self.spec.target) {
+            return vec![note];
+        }
         match self.spec.state {
-            None => self.snapshot.ci.notes(&self.spec.selection),
+            None => self.snapshot.ci.notes(&self.spec.target, &self.spec.selection),
             Some(_) => self.snapshot.ci.tracker.iter().filter_map(ci_report::caveat).collect(),
         }
     }
@@ -248,16 +275,22 @@ impl Behaviour for Pr {
 
 impl OnGitHub for Pr {
     fn query(&self) -> GitHubQuery<'_> {
+        let Snapshot { pull, discussion, .. } = &self.snapshot;
+        let is_baseline = pull.is_none() && self.spec.target.awaited().is_none();
         let reviews = match self.spec.state {
             Some(Goal::Merged | Goal::Approved) => Reviews::Decision,
             Some(Goal::Ready) => Reviews::Readiness,
             // A review from before the first fetch counts too.
-            Some(Goal::Reviewed) => Reviews::Discussion(Some(&self.snapshot.discussion)),
+            Some(Goal::Reviewed) => Reviews::Discussion(Some(discussion)),
             None if OF_DISCUSSION.iter().any(|&kind| self.spec.selection.wants(kind)) => {
-                Reviews::Discussion(self.snapshot.pull.as_ref().map(|_| &self.snapshot.discussion))
+                Reviews::Discussion((!is_baseline).then_some(discussion))
             }
-            None => Reviews::None,
+            None => Reviews::Decision,
         };
+        // At an arrival, the actors are the only record of what has changed.
+        let needs_actors = self.spec.state.is_none()
+            && !is_baseline
+            && (pull.is_none() || self.spec.selection.allows_quiet());
         let ci = self.snapshot.ci.tracker.as_ref();
         GitHubQuery {
             target: &self.spec.target,
@@ -266,8 +299,13 @@ impl OnGitHub for Pr {
             reviews,
             branch_runs: None,
             activity: Some(Activity { read_up_to: self.snapshot.read_up_to }),
+            changes: needs_actors.then_some(Changes { pull: pull.as_ref(), discussion }),
             full_read_interval: self.full_read_interval(),
         }
+    }
+
+    fn target_mut(&mut self) -> &mut Target {
+        &mut self.spec.target
     }
 
     fn checks(&self) -> Vec<CheckReport> {

@@ -2,7 +2,9 @@
 
 use super::Pr;
 use crate::base::outcome::Outcome;
-use crate::github::discussion::{Author, Comment, CommentKind, Ignored, Review};
+use crate::github::actors::{Actors, are_own};
+use crate::github::ci::tracker::Tracker;
+use crate::github::ci::verdict::Verdict;
 use crate::github::pull::{Pull, PullState};
 use crate::github::state::GitHubState;
 use crate::source::event_type::EventType;
@@ -10,30 +12,33 @@ use crate::source::github::ci_report;
 use crate::source::{Detail, Finding};
 
 impl Pr {
-    /// Lists the selected events since `last`, which is absent at the first fetch.
+    /// Lists the selected events since `last`, which is absent at the baseline. If the pull request
+    /// `has_arrived` with this fetch, that is all since it was opened.
     pub(super) fn news(
         &mut self,
         github: &GitHubState,
         last: Option<&Pull>,
         pull: &Pull,
+        has_arrived: bool,
     ) -> Vec<Finding> {
         let threads = self.snapshot.discussion.advance(&github.discussion);
         let mut findings = Vec::new();
         if let Some(last) = last {
-            if last.head != pull.head {
-                findings.push(ci_report::pushed(
-                    EventType::PrCommit,
-                    &self.spec.target,
-                    &pull.head,
-                ));
-            }
-            findings.extend(changes(last, pull));
-            for comment in &github.comments {
-                findings.extend(comment.finding(&self.spec.ignored));
-            }
-            for change in threads {
+            let changes = match has_arrived {
+                true => Changes::since_opening(&github.actors),
+                false => self.changes(last, pull, &github.actors),
+            };
+            findings.extend(self.report(changes, pull));
+            let was_conflicting = last.has_conflict == Some(true) && last.head == pull.head;
+            findings.extend(conflict(pull).filter(|_| !was_conflicting));
+            findings.extend(ejection(last, pull));
+            findings.extend(self.posts(&github.comments, pull));
+            for (thread, change) in threads {
                 let summary = format!("a review thread was {change}");
-                findings.push(about(pull, EventType::PrReviewResolved, &summary, None));
+                findings.push(Finding {
+                    is_quiet: github.actors.own_resolves.contains(&thread),
+                    ..about(pull, EventType::PrReviewResolved, &summary, None)
+                });
             }
         }
         if last.is_none()
@@ -51,27 +56,60 @@ impl Pr {
         findings.extend(self.snapshot.ci.results(github, EventType::PrCi, &self.spec.selection));
         // A merge is not spoilt by unfinished CI, except for a watch that is not about the merge.
         if pull.state == PullState::Open || !self.spec.selection.wants(EventType::PrStatus) {
-            findings.extend(self.snapshot.ci.verdict(github, &self.spec.selection));
+            // The conflict has had an event of its own.
+            let is_quiet = self.snapshot.ci.tracker.as_ref().and_then(Tracker::verdict)
+                == Some(Verdict::Conflict);
+            let verdict = self.snapshot.ci.verdict(github, &self.spec.selection);
+            findings.extend(verdict.map(|verdict| Finding { is_quiet, ..verdict }));
         }
         findings.extend(end(pull));
         self.spec.selection.apply(findings)
     }
+
+    /// Compares the pull request with the `last` read of it.
+    fn changes(&self, last: &Pull, pull: &Pull, actors: &Actors) -> Changes {
+        let since = self.snapshot.read_up_to;
+        Changes {
+            head: (last.head != pull.head).then(|| actors.is_own_move(&last.head, &pull.head)),
+            draft: (last.is_draft != pull.is_draft).then(|| are_own(&actors.draft_changes, since)),
+            description: (last.description != pull.description)
+                .then(|| are_own(&actors.edits, since)),
+        }
+    }
+
+    /// Reports each change. The owner's own are quiet.
+    fn report(&self, changes: Changes, pull: &Pull) -> impl Iterator<Item = Finding> + use<> {
+        let news = |kind, summary| about(pull, kind, summary, None);
+        let draft =
+            if pull.is_draft { "it became a draft" } else { "it was marked ready for review" };
+        let edited = "the title or the description was edited";
+        [
+            (changes.head, ci_report::pushed(EventType::PrCommit, &self.spec.target, &pull.head)),
+            (changes.draft, news(EventType::PrStatus, draft)),
+            (changes.description, news(EventType::PrDescription, edited)),
+        ]
+        .into_iter()
+        .filter_map(|(is_own, finding)| Some(Finding { is_quiet: is_own?, ..finding }))
+    }
 }
 
-/// Lists what has changed in the pull request itself.
-fn changes(last: &Pull, pull: &Pull) -> impl Iterator<Item = Finding> {
-    let news = |kind, summary| about(pull, kind, summary, None);
-    let draft = if pull.is_draft { "it became a draft" } else { "it was marked ready for review" };
-    let was_conflicting = last.has_conflict == Some(true) && last.head == pull.head;
-    [
-        (last.is_draft != pull.is_draft).then(|| news(EventType::PrStatus, draft)),
-        (last.description != pull.description)
-            .then(|| news(EventType::PrDescription, "the title or the description was edited")),
-        conflict(pull).filter(|_| !was_conflicting),
-        ejection(last, pull),
-    ]
-    .into_iter()
-    .flatten()
+/// What has changed in the pull request itself. Each part that has says whether the token's owner
+/// alone changed it.
+struct Changes {
+    head: Option<bool>,
+    draft: Option<bool>,
+    description: Option<bool>,
+}
+
+impl Changes {
+    /// Takes the changes from GitHub's records, where there is no earlier read to compare with.
+    fn since_opening(Actors { pushes, edits, draft_changes, .. }: &Actors) -> Self {
+        Self {
+            head: (!pushes.is_empty()).then(|| pushes.iter().all(|push| push.is_own)),
+            draft: (!draft_changes.is_empty()).then(|| are_own(draft_changes, None)),
+            description: (!edits.is_empty()).then(|| are_own(edits, None)),
+        }
+    }
 }
 
 /// Makes a finding that links to the pull request.
@@ -122,33 +160,4 @@ pub(super) fn end(pull: &Pull) -> Option<Finding> {
     let finding = about(pull, EventType::PrStatus, &summary, Some(outcome));
     let detail = pull.merge_commit.as_ref().map(Detail::commit).unwrap_or_default();
     Some(Finding { ends_watch: true, detail, ..finding })
-}
-
-impl Comment {
-    /// Reports the comment, unless it is to be skipped.
-    fn finding(&self, ignored: &Ignored) -> Option<Finding> {
-        if self.is_marked || ignored.covers(self.author.as_ref()) {
-            return None;
-        }
-        let (kind, did, outcome) = match &self.kind {
-            CommentKind::Plain => (EventType::PrComment, "commented", None),
-            CommentKind::Inline => (EventType::PrReviewComment, "commented on the code", None),
-            CommentKind::Reply => (EventType::PrReviewReply, "replied in a review thread", None),
-            CommentKind::Review(Review { state, has_body, .. }) => match state.as_str() {
-                "approved" => (EventType::PrReview, "approved", None),
-                "changes_requested" => {
-                    (EventType::PrReview, "requested changes", Some(Outcome::Blocked))
-                }
-                // GitHub wraps every lone inline comment and reply in such a review.
-                _ if !has_body => return None,
-                _ => (EventType::PrReview, "left a review", None),
-            },
-        };
-        let who = Author::shown(self.author.as_ref());
-        Some(Finding {
-            url: self.url.clone(),
-            outcome,
-            ..Finding::news(kind, format!("{who} {did}"))
-        })
-    }
 }

@@ -2,6 +2,8 @@ use super::*;
 use crate::base::digest::Digest;
 use crate::base::outcome::Outcome;
 use crate::event::WakeUp;
+use crate::github::actors::{Act, Actors, Push};
+use crate::github::arrival::Arrival;
 use crate::github::ci::tests::github;
 use crate::github::discussion::{Author, Comment, CommentKind, Review};
 use crate::github::names::{Link, NodeId};
@@ -252,4 +254,123 @@ fn an_objection_that_is_seen_with_the_merge_blocks_nothing() {
     let merged =
         GitHubState { comments, ..github().with_pull(|pull| pull.state = PullState::Merged) };
     assert_eq!(fetch(&mut pr, &merged), "pr_review pr_status:succeeded.");
+}
+
+/// The types of the events that would start a turn.
+fn loud(pr: &mut Pr, github: &GitHubState) -> String {
+    let findings = pr.advance(github, github.at);
+    let loud = findings.iter().filter(|finding| !finding.is_quiet);
+    loud.map(|finding| finding.kind.to_string()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn only_a_check_that_did_not_fail_is_quiet_and_only_if_it_was_not_asked_for() {
+    let after = |events: &[EventType], state| {
+        let selection = Selection { events: events.iter().copied().collect(), once: false };
+        let live = github().status("slow", "live");
+        loud(&mut watching(&live, selection, None), &live.status("a", state))
+    };
+    assert_eq!(after(&[], "success") + &after(&[], "skipped"), "");
+    for state in ["failure", "cancelled", "action_required", "unheard_of"] {
+        assert_eq!(after(&[], state), "pr_ci");
+    }
+    assert_eq!(after(&[PrCi], "success"), "pr_ci");
+}
+
+#[test]
+fn a_move_of_the_head_is_quiet_only_if_every_push_in_it_is_known_to_be_the_owners() {
+    let after = |pushes: &[(&str, &str, bool)]| {
+        let sha = |digit: &str| digit.repeat(40).parse().unwrap();
+        let push =
+            |&(before, after, is_own)| Push { before: sha(before), after: sha(after), is_own };
+        let actors = Actors { pushes: pushes.iter().map(push).collect(), ..Actors::default() };
+        let mut pr = watching(&github(), Selection::default(), None);
+        loud(&mut pr, &GitHubState { actors, ..github().pushed() })
+    };
+    assert_eq!(after(&[("b", "d", false), ("c", "b", true), ("a", "c", true)]), "");
+    assert_eq!(after(&[("c", "b", true), ("a", "c", false)]), "pr_commit");
+    assert_eq!(after(&[("c", "b", true), ("a", "d", true)]), "pr_commit");
+    assert_eq!(after(&[("c", "b", true)]), "pr_commit");
+    assert_eq!(after(&[]), "pr_commit");
+}
+
+#[test]
+fn an_edit_is_quiet_only_if_all_since_the_last_read_are_the_owners() {
+    let start = github().at;
+    let after = |edits: &[(u64, bool)]| {
+        let act = |&(seconds, is_own)| Act { at: start + Period::seconds(seconds), is_own };
+        let actors = Actors { edits: edits.iter().map(act).collect(), ..Actors::default() };
+        let before = github().with_pull(|pull| pull.updated = Some(start)).after(10);
+        let edited = before.clone().with_pull(|pull| pull.description = Digest::of(&"new"));
+        loud(&mut watching(&before, Selection::default(), None), &GitHubState { actors, ..edited })
+    };
+    assert_eq!(after(&[(0, false), (12, true)]), "");
+    assert_eq!(after(&[(11, false), (12, true)]), "pr_description");
+    assert_eq!(after(&[(0, true)]), "pr_description");
+}
+
+#[test]
+fn the_present_state_says_what_needs_action_until_the_pull_request_ends() {
+    let state = |github: GitHubState| {
+        let mut pr = watching(&github, Selection::default(), None);
+        fetch(&mut pr, &github.after(60));
+        pr.present_state().map(|state| (state.summary, state.needs_action, state.read.is_some()))
+    };
+    assert_eq!(state(approved_and_green()), Some(("CI passed, approved".into(), false, false)));
+    let objected = approved_and_green().with_pull(|it| it.approval = Approval::ChangesRequested);
+    assert_eq!(state(objected), Some(("CI passed, changes requested".into(), true, false)));
+
+    let discussion =
+        Discussion { open_threads: [NodeId("1".into())].into(), ..Discussion::default() };
+    let red = github().status("a", "failure").with_pull(|pull| pull.has_conflict = Some(true));
+    let summary = "CI failed, not approved, 1 open thread, conflicts with the base";
+    assert_eq!(state(GitHubState { discussion, ..red }), Some((summary.into(), true, true)));
+
+    let mut pr = watching(&github(), Selection::default(), None);
+    fetch(&mut pr, &github().with_pull(|pull| pull.state = PullState::Closed));
+    assert_eq!(pr.present_state(), None);
+}
+
+#[test]
+fn a_pull_request_that_is_late_is_reported_once_and_its_first_read_is_all_news() {
+    let mut pr = watching(&github(), Selection::default(), None);
+    (pr.snapshot, pr.spec.target.arrival) = (Snapshot::default(), Some(Arrival::default()));
+    let mut absent = |minutes| {
+        let now = github().at + Period::minutes(minutes);
+        let findings = pr.diff(GitHubReading::Absent(Vec::new()), now);
+        pr = serde_json::from_value(serde_json::json!(pr)).unwrap();
+        Vec::from_iter(findings.iter().map(|it| (it.kind, it.is_quiet, it.ends_watch)))
+    };
+    assert_eq!([absent(0), absent(9)], [[], []]);
+    assert_eq!(absent(10), [(TargetMissing, false, false)]);
+    assert_eq!(absent(600), []);
+
+    assert_eq!(fetch(&mut pr.clone(), &github()), "");
+    let red = github().status("a", "failure").with_pull(|pull| pull.has_conflict = Some(true));
+    assert_eq!(
+        fetch(&mut pr, &GitHubState { comments: vec![review("approved")], ..red }),
+        "pr_conflict:blocked pr_review pr_ci ci_verdict:failed"
+    );
+}
+
+#[test]
+fn only_a_standing_watch_lasts_a_week() {
+    let ttl = |once, state| {
+        watching(&github(), Selection { once, ..Selection::default() }, state).default_ttl()
+    };
+    assert_eq!(ttl(false, None), Period::hours(168));
+    assert_eq!([ttl(true, None), ttl(false, Some(Goal::Merged))], [Period::hours(8); 2]);
+}
+
+#[test]
+fn green_is_told_again_once_ci_has_run_again_on_the_same_commit() {
+    let mut pr = watching(&github(), Selection::default(), None);
+    let green = github().status("a", "success");
+    assert_eq!(loud(&mut pr, &green.clone().after(60)), "");
+    assert_eq!(loud(&mut pr, &green.clone().after(70)), "ci_verdict");
+    assert_eq!(loud(&mut pr, &green.clone().status("b", "live").after(100)), "");
+    let again = green.status("b", "success");
+    assert_eq!(loud(&mut pr, &again.clone().after(200)), "");
+    assert_eq!(loud(&mut pr, &again.clone().after(210)), "ci_verdict");
+    assert_eq!(loud(&mut pr, &again.after(300)), "");
 }

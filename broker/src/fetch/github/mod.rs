@@ -14,7 +14,9 @@ use thatch_core::registry::FetchTask;
 use thatch_core::{Code, Error, Result};
 use tokio::time::timeout;
 
-use crate::github::{Client, Clients, Freshness, ReadOptions, Rest, ReviewDetail, TargetRead};
+use crate::github::{
+    Client, Clients, Freshness, Located, ReadOptions, Rest, ReviewDetail, TargetRead,
+};
 use crate::now;
 
 /// How often a first fetch is tried. It has no next one to make up for a passing fault.
@@ -22,6 +24,8 @@ const FIRST_FETCH_TRIES: usize = 6;
 const FIRST_FETCH_RETRY_TIME: Period = Period::seconds(20);
 /// How often a pull request is read again whose head has moved each time.
 const MAX_HEADS: usize = 3;
+/// How long a fetch waits to learn who changed a pull request.
+const ACTORS_TIMEOUT: Period = Period::seconds(2);
 
 /// Reads what the query asks for. A watch's first fetch is retried, within its time limit.
 pub async fn fetch(
@@ -94,7 +98,14 @@ async fn fetch_with(
             priority
         }
     };
-    let mut github = read(client, query, priority).await?;
+    let target = match client.locate(query.target, priority).await? {
+        Located::Found(target) => with_commit_of_run(client, target).await?,
+        Located::NotYet(ended_pulls) => return Ok(GitHubReading::Absent(ended_pulls)),
+    };
+    let mut github = read(client, query, target, priority).await?;
+    if github.commit.is_none() && query.target.arrival.is_some() {
+        return Ok(GitHubReading::Absent(Vec::new()));
+    }
     let repo = github.target.repo.clone();
     let rest = Rest { client, repo: &repo, options: ReadOptions { priority, since: now() } };
     if let Some(rules) = &query.rules {
@@ -117,17 +128,29 @@ async fn fetch_with(
     if let (Some(wanted), Some(branch)) = (query.branch_runs, &github.target.branch) {
         github.branch_runs = rest.branch_runs(branch, wanted.oldest).await?;
     }
+    read_actors(&rest, query, &mut github).await;
     Ok(GitHubReading::Seen(Box::new(github)))
+}
+
+/// Reads who made the changes that the fetch has seen. If that fails or is slow, the fetch goes on,
+/// and they count as somebody else's.
+async fn read_actors(rest: &Rest<'_>, query: &GitHubQuery<'_>, github: &mut GitHubState) {
+    let (Some(wanted), Some(number)) = (query.actors(github), github.target.pr) else { return };
+    let read = rest.read_actors(number, &wanted, &mut github.actors);
+    if let Ok(Err(error)) = timeout(ACTORS_TIMEOUT.into(), read).await {
+        tracing::warn!("cannot read who changed {}: {error}", github.target);
+    }
 }
 
 /// Runs the GraphQL query, until it has the CI of the right commit.
 async fn read(
     client: &Rc<Client>,
     query: &GitHubQuery<'_>,
+    target: Target,
     mut priority: Priority,
 ) -> Result<GitHubState> {
     let mut snapshot = TargetRead {
-        target: Box::new(locate(client, query.target).await?),
+        target: Box::new(target),
         head: query.ci.map(|ci| ci.sha.clone()),
         detail: match query.reviews {
             Reviews::None => ReviewDetail::Plain,
@@ -154,9 +177,8 @@ async fn read(
     Err(Error::new(Code::Unreachable, "GitHub does not show the pull request's head yet"))
 }
 
-/// Fills in the parts of the target that only GitHub knows.
-async fn locate(client: &Client, asked: &Target) -> Result<Target> {
-    let mut target = client.locate(asked).await?;
+/// Fills in the commit of a target that is a workflow run.
+async fn with_commit_of_run(client: &Client, mut target: Target) -> Result<Target> {
     if let (Some(run), None) = (target.run, &target.commit) {
         let options = ReadOptions { priority: Priority::Urgent, since: now() };
         target.commit = Some(Rest { client, repo: &target.repo, options }.run(run).await?.sha);

@@ -1,6 +1,8 @@
 //! A pull request as GraphQL gives it, and its conversion to the core's types. Its title and body
 //! never leave this module.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use thatch_core::base::digest::Digest;
 use thatch_core::base::time::Time;
@@ -54,7 +56,7 @@ pub struct PullRequest {
     latest_opinionated_reviews: Option<Nodes<Opinion>>,
     #[serde(default)]
     comments: Nodes<Post>,
-    reviews: Option<Nodes<Post>>,
+    reviews: Option<Nodes<Review>>,
     #[serde(default)]
     review_threads: Nodes<Thread>,
 }
@@ -86,6 +88,22 @@ struct Opinion {
     commit: Option<Oid>,
 }
 
+/// A submitted review.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Review {
+    id: NodeId,
+    state: Word,
+    author_can_push_to_repository: bool,
+    author: Option<Reviewer>,
+    commit: Option<Oid>,
+}
+
+#[derive(Deserialize)]
+struct Reviewer {
+    login: String,
+}
+
 #[derive(Deserialize)]
 struct Post {
     id: NodeId,
@@ -101,7 +119,7 @@ struct Thread {
 impl PullRequest {
     /// Converts the pull request, keeping only a hash of its title and body.
     pub fn pull(&self) -> Pull {
-        let opinions = self.opinions().map(|review| review.state).collect::<Vec<_>>();
+        let opinions = self.opinions().into_iter().map(|(state, _)| state).collect::<Vec<_>>();
         let (approval, approvals) = Approval::of(self.review_decision, &opinions);
         let mut opened = self.created_at;
         let mut ejection = None;
@@ -142,18 +160,33 @@ impl PullRequest {
         }
     }
 
-    fn opinions(&self) -> impl Iterator<Item = &Opinion> {
-        self.latest_opinionated_reviews.iter().flat_map(Nodes::iter)
+    /// Returns each writer's latest approval or request for changes, and its commit. A query that
+    /// lists all reviews has no room for GitHub's own list of these, so they are worked out.
+    fn opinions(&self) -> Vec<(Approval, Option<&Oid>)> {
+        if let Some(opinions) = &self.latest_opinionated_reviews {
+            return opinions.iter().map(|review| (review.state, review.commit.as_ref())).collect();
+        }
+        let mut latest = BTreeMap::new();
+        let reviews = self.reviews.iter().flat_map(Nodes::iter);
+        for review in reviews.filter(|review| review.author_can_push_to_repository) {
+            let (author, commit) =
+                (review.author.as_ref().map(|author| &author.login), review.commit.as_ref());
+            match review.state.as_str() {
+                "approved" => latest.insert(author, (Approval::Approved, commit)),
+                "changes_requested" => latest.insert(author, (Approval::ChangesRequested, commit)),
+                "dismissed" => latest.remove(&author),
+                _ => None,
+            };
+        }
+        latest.into_values().collect()
     }
 
     /// Returns whether changes were requested, but only of commits that are no longer the head.
     fn is_change_request_outdated(&self) -> bool {
-        let objections =
-            || self.opinions().filter(|review| review.state == Approval::ChangesRequested);
-        let is_of_head = |review: &Opinion| {
-            review.commit.as_ref().is_some_and(|commit| commit.oid == self.head_ref_oid)
-        };
-        objections().next().is_some() && !objections().any(is_of_head)
+        let mut objections = self.opinions();
+        objections.retain(|(state, _)| *state == Approval::ChangesRequested);
+        let is_head = |commit: &Oid| commit.oid == self.head_ref_oid;
+        !objections.is_empty() && !objections.iter().any(|(_, commit)| commit.is_some_and(is_head))
     }
 
     /// Returns the test merge commit, if it has statuses.
@@ -165,13 +198,13 @@ impl PullRequest {
 
     /// Collects the ids of the comments, reviews and review threads.
     pub fn discussion(&self) -> Discussion {
-        let posts = self.comments.iter().chain(self.reviews.iter().flat_map(Nodes::iter));
+        let reviews = self.reviews.iter().flat_map(Nodes::iter).map(|review| &review.id);
         let threads = |is_resolved| {
             let threads =
                 self.review_threads.iter().filter(|thread| thread.is_resolved == is_resolved);
             threads.map(|thread| thread.id.clone()).collect()
         };
-        let posts = posts.map(|post| post.id.clone()).collect();
+        let posts = self.comments.iter().map(|post| &post.id).chain(reviews).cloned().collect();
         Discussion { posts, resolved_threads: threads(true), open_threads: threads(false) }
     }
 }

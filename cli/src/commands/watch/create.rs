@@ -74,9 +74,9 @@ fn describe(WatchDetail { view, description, .. }: &WatchDetail) -> String {
         format!(" It expires {}.", relative(view.deadline, now()))
     };
     let mut lines = vec![format!("Watching {}: {status}.{expiry}", view.target)];
-    lines.extend(description.notes.iter().cloned());
     if let Some(command) = state.and_then(|state| state.read.as_ref()) {
         lines.push(format!("  read: {command}"));
     }
+    lines.extend(description.notes.iter().cloned());
     lines.join("\n") + "\n"
 }
