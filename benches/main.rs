@@ -12,6 +12,7 @@ mod local;
 mod opencode;
 mod pueue;
 mod restart;
+mod review;
 mod scale;
 mod timing;
 mod wake;
@@ -26,6 +27,7 @@ fn main() {
         ("scale", scale::measure),
         ("opencode", opencode::measure),
         ("wake", wake::measure),
+        ("review", review::measure),
         ("github", github::measure),
     ] {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {

@@ -2,5 +2,6 @@
 
 mod callers;
 mod live;
+mod pull_request;
 mod routes;
 mod setup;

@@ -1,6 +1,7 @@
 //! A GitHub for a world: a small fake, or the simulator that checks queries against the schema.
 
 mod fake;
+pub mod review;
 mod simulator;
 
 pub use self::fake::{Fake, SHA};
