@@ -22,7 +22,7 @@ fn check_out(world: &World) -> String {
 
 fn all_that_happened_before_the_first_read_is_reported(world: &mut World, github: &Account) {
     let head = check_out(world);
-    let receipt = contains("Watching acme/app: no pull request for branch \"fix\" yet.");
+    let receipt = contains("Watching acme/app (no pull request for branch \"fix\" yet).");
     let id = world.run(&["watch", "create", "pr"]).success().stderr(receipt).line();
     world.crash_broker();
     github.play(json!([

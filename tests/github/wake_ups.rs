@@ -59,7 +59,7 @@ fn green_ci_is_no_leave_to_go_on_while_changes_are_requested(world: &mut World, 
     }
 
     github.play(json!([{"do": "review", "name": "no", "state": "dismissed"}]));
-    world.run(&["watch", "create", "pr", "1"]).stderr(contains(", not approved. "));
+    world.run(&["watch", "create", "pr", "1"]).stderr(contains(", not approved). "));
 }
 
 fn the_receipt_names_red_ci_and_an_open_thread(world: &mut World, github: &Account) {
@@ -69,7 +69,7 @@ fn the_receipt_names_red_ci_and_an_open_thread(world: &mut World, github: &Accou
     ]));
     let receipt = world.run(&["watch", "create", "pr", "1"]).success().err();
     insta::assert_snapshot!(receipt.split("Collect").next().unwrap(), @r#"
-    Watching acme/app#1: CI failed, not approved, 1 open thread. It expires in 7d.
+    Watching acme/app#1 (CI failed, not approved, 1 open thread). It expires in 7d.
       read: gh api graphql -f query='{repository(owner:"acme",name:"app"){pullRequest(number:1){reviewThreads(first:100){nodes{id isResolved path line comments(last:100){nodes{author{login}body}}}}}}}' -q '..|select(.isResolved?==false)'
     CI had already finished on 6dcd4ce: 1 failure, 1 success. No event will repeat that.
     "CI" / "test" failed; log: gh api repos/acme/app/actions/jobs/60000000002/logs
