@@ -300,7 +300,7 @@ impl Registry {
             (other.poll, &other.while_pids) == (watch.poll, &watch.while_pids)
                 && other.source.is_repeated_by(&watch.source, baseline)
         };
-        self.live_watches(&watch.session).find(is_same)?.request_digest
+        self.live_watches(&watch.session).find(is_same)?.request_digest.clone()
     }
 
     fn check_room(&self, session: &SessionId, limit: Option<usize>) -> Result<()> {
