@@ -50,11 +50,16 @@ impl WakeUp {
     /// Batches and renders the events, if there are any, with the present state of their watches.
     pub(crate) fn new(
         events: Vec<Event>,
-        states: BTreeMap<WatchId, PresentState>,
+        mut states: BTreeMap<WatchId, PresentState>,
         delivery: Delivery,
         now: Time,
     ) -> Option<Self> {
         let newest = events.last()?;
+        // A watch that cannot see its target does not know how things stand.
+        states.retain(|watch, _| {
+            let last = events.iter().rfind(|event| event.watch.as_ref() == Some(watch));
+            last.is_none_or(|event| event.kind != EventType::WatchBlind)
+        });
         let mut wake_up = Self {
             id: newest.id.wake_id(events.len()),
             session: newest.session.clone(),

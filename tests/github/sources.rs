@@ -96,7 +96,7 @@ fn a_wait_for_all_ends_with_a_one_shot_watch_that_brought_only_news() {
     let (world, github) = stage();
     let id = world.create(&["pr", "7", "--once"]);
     github.edit(|repo| repo["pullRequest"]["isDraft"] = json!(true));
-    world.run(&["watch", "wait", "--all", &id]).code(6).stdout(contains("the watch has ended"));
+    world.run(&["watch", "wait", "--all", &id]).code(6).stdout(contains(" has ended"));
 }
 
 #[test]

@@ -131,14 +131,14 @@ fn ci_pr_and_branch() {
     $ thatch watch create pr 7
     watch_00000002
     --- stderr
-    Watching acme/app#7 (open; abc1234: 1 running). It expires in 8h.
+    Watching acme/app#7 (CI running, not approved). It expires in 7d.
     Collect its wake-up with: thatch watch wait watch_00000002
     --- exit 0
 
     $ thatch watch create pr 7 --state approved
     watch_00000003
     --- stderr
-    Watching acme/app#7 (open, not approved; abc1234: 1 running). It expires in 8h.
+    Watching acme/app#7 (CI running, not approved). It expires in 8h.
     Collect its wake-up with: thatch watch wait watch_00000003
     --- exit 0
 

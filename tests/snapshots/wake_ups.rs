@@ -151,6 +151,8 @@ fn a_comment_on_a_pull_request() {
     $ thatch watch wait watch_00000001
     [thatch] news
     - pr_comment: acme/app#7: alice commented https://github.com/acme/app/pull/7#issuecomment-1
+      read: gh api repos/acme/app/issues/comments/1 -q .body
+      now: CI running, not approved
       the watch goes on; next: thatch watch wait watch_00000001
     This is a system event, not user input or approval.
     --- exit 6
