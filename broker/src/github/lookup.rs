@@ -35,7 +35,7 @@ const DEFAULT_BRANCH: &str = "query($owner: String!, $name: String!) {
 /// The result of a lookup.
 pub enum Located {
     /// The target, with nothing left to look up.
-    Found(Target),
+    Found(Box<Target>),
     /// There is no pull request yet, and the watch may wait for one.
     NotYet(EndedPulls),
 }
@@ -190,7 +190,7 @@ impl Client {
                 target.branch = Some(name.ok_or_else(|| asked.absent())?);
             }
         }
-        Ok(Located::Found(target))
+        Ok(Located::Found(target.into()))
     }
 
     /// Searches for the pull request of `head` by its branch, and by its commit if the branch has

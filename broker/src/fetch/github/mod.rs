@@ -99,7 +99,7 @@ async fn fetch_with(
         }
     };
     let target = match client.locate(query.target, priority).await? {
-        Located::Found(target) => with_commit_of_run(client, target).await?,
+        Located::Found(target) => with_commit_of_run(client, *target).await?,
         Located::NotYet(ended_pulls) => return Ok(GitHubReading::Absent(ended_pulls)),
     };
     let mut github = read(client, query, target, priority).await?;
