@@ -7,6 +7,8 @@ mod completion;
 mod exit;
 mod git;
 mod jj;
+mod job_log;
+mod programs;
 mod receipt;
 mod source;
 mod ui;

@@ -212,7 +212,8 @@ impl SessionId {
         if self.is_default() || self.is_private() || self.is_agent() {
             return format!("thatch {arguments}");
         }
-        format!("thatch {arguments} --session={}", quote::shell_word(&self.0))
+        // An agent may name another session only in this place.
+        format!("thatch --session={} {arguments}", quote::shell_word(&self.0))
     }
 }
 
@@ -389,7 +390,7 @@ mod tests {
     #[test]
     fn a_suggested_command_keeps_the_session_one_word() {
         let session: SessionId = "my $(build)".parse().unwrap();
-        assert_eq!(session.command("inbox"), "thatch inbox --session='my $(build)'");
+        assert_eq!(session.command("inbox"), "thatch --session='my $(build)' inbox");
         assert_eq!(SessionId::default().command("inbox"), "thatch inbox");
     }
 }

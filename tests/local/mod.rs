@@ -3,8 +3,10 @@
 
 mod command;
 mod file;
+mod http;
 mod job;
-mod network;
+mod job_output;
+mod port;
 mod process;
 
 use serde_json::Value;

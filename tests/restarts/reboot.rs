@@ -15,7 +15,7 @@ fn a_command_is_dormant_until_its_session_resumes_it() {
     world.reboot();
     world.set("TARGET", "staging");
     assert_eq!([&command, &file].map(|id| world.state_of(id)), ["dormant", "active"]);
-    let says_why = contains("is dormant").and(contains("thatch session resume --session=script"));
+    let says_why = contains("is dormant").and(contains("thatch --session=script session resume"));
     world.run(&["watch", "wait", &command]).code(5).stdout(says_why);
     world.run(&["inbox"]).stdout(contains("left 1 watch dormant"));
 
