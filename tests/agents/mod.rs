@@ -5,5 +5,6 @@ mod callers;
 mod headless;
 mod live;
 mod permissions;
+mod pull_request;
 mod routes;
 mod setup;
