@@ -38,6 +38,9 @@ pub struct Event {
     /// The command that prints what it is about, such as a comment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub read: Option<String>,
+    /// The sessions that it was adopted from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_sessions: Vec<SessionId>,
     #[serde(flatten)]
     pub detail: Detail,
 }

@@ -18,9 +18,10 @@ fn a_session_sees_only_its_own_watches() {
         world.json(&["session", "show"]),
         json!({"id": "mine", "active": 0, "dormant": 0, "pending": 0, "route": null, "state": null})
     );
-    world
-        .run(&["session", "list"])
-        .stdout("SESSION  ACTIVE  DORMANT  UNREAD\ntheirs   1       0        0\n");
+    let dir = world.path("").components().as_path().display().to_string();
+    world.run(&["session", "list"]).stdout(format!(
+        "SESSION  ACTIVE  DORMANT  UNREAD  DIRECTORY\ntheirs   1       0        0       {dir}\n"
+    ));
 }
 
 #[test]

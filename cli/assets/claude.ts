@@ -1,4 +1,5 @@
-// Written by thatch setup. Lets thatch wake this Claude Code between turns, in any permission mode.
+// Written by thatch setup. Lets thatch wake this Claude Code between turns, in any permission mode,
+// and shows what is armed.
 
 import type { EngineInterface, On } from "claude-code";
 
@@ -43,7 +44,7 @@ async function run($: EngineInterface, args: string[], signal: AbortSignal): Pro
   return stdout;
 }
 
-/** It resolves when the turn starts. */
+/** It resolves when the turn starts. The person sees all of it: no hook hears its own plugin's prompt. */
 async function deliver($: EngineInterface, text: string): Promise<boolean> {
   if (host.state !== "idle") return false;
   const { drop } = await $.prompt.submit({ text });
@@ -66,12 +67,23 @@ async function report($: EngineInterface, state: State): Promise<void> {
 async function tell($: EngineInterface, state: State): Promise<void> {
   // After /clear the process goes on under another id, with no new start.
   const session = `claude:${await $.session.id()}`;
-  host.relay ??= openRelay(
+  const isNew = !host.relay;
+  const relay = (host.relay ??= openRelay(
     session,
     (args, signal) => run($, args, signal),
-    (text) => deliver($, text),
-  );
-  await host.relay.report(state);
+    ({ text }) => deliver($, text),
+    (line) => $.ui.status(line),
+  ));
+  await relay.report(state);
+  if (isNew) announceLeftBehind($, relay).catch((): void => {});
+}
+
+/** Tells the person at once, and the model with its next turn. */
+async function announceLeftBehind($: EngineInterface, relay: Relay): Promise<void> {
+  const text = await relay.leftBehind();
+  if (!text) return;
+  for (const line of text.split("\n")) $.ui.log(line);
+  await $.session.append({ message: { type: "user", content: [{ type: "text", text }] } });
 }
 
 export const register = (on: On): void => {
@@ -83,10 +95,17 @@ export const register = (on: On): void => {
     void report($, "idle");
     return started;
   });
-  on("session.end", (_, event, next) => {
+  on("session.end", ($, event, next) => {
     host.relay?.close();
     host.relay = undefined;
+    $.ui.status(undefined);
     return next(event);
+  });
+  on("session.load", async ($, event, next) => {
+    // /clear and /resume have ended the last session, and the next may have wake-ups waiting.
+    const loaded = await next(event);
+    if (!host.relay) void report($, "idle");
+    return loaded;
   });
   on("turn.start", async ($, event, next) => {
     if (!event.agentId) await report($, "busy");

@@ -4,7 +4,7 @@
 import type { Hooks, PluginInput } from "@opencode-ai/plugin";
 
 import { runIn } from "./thatch/node.ts";
-import { openRelay, type Relay, type State } from "./thatch/relay.ts";
+import { openRelay, type Relay, type State, type WakeUp } from "./thatch/relay.ts";
 
 /** Enough to reach back past a compaction. */
 const RECENT = { limit: 8 };
@@ -39,12 +39,17 @@ async function server({ client, directory }: PluginInput): Promise<Hooks> {
     return wasStopped ? "aborted" : "idle";
   }
 
-  async function deliver(id: string, text: string): Promise<boolean> {
+  async function deliver(id: string, { text, summary }: WakeUp): Promise<boolean> {
     const answer = await lastAnswer(id);
     if ((await stateOf(id)) !== "idle") return false;
     // Without them, a session that was planning would wake as the agent that builds.
     const model = answer && { providerID: answer.providerID, modelID: answer.modelID };
-    const body = { agent: answer?.mode, model, parts: [{ type: "text" as const, text, synthetic: true }] };
+    // The person sees only the first part, and the model only the second.
+    const parts = [
+      { type: "text" as const, text: summary, ignored: true },
+      { type: "text" as const, text, synthetic: true },
+    ];
+    const body = { agent: answer?.mode, model, parts };
     await client.session.promptAsync({ path: { id }, body, throwOnError: true });
     return true;
   }
@@ -55,7 +60,7 @@ async function server({ client, directory }: PluginInput): Promise<Hooks> {
     const state = mayBeIdle ? await stateOf(id).catch((): State => "idle") : "busy";
     if (reported.get(id) === state) return;
     reported.set(id, state);
-    const relay = relays.get(id) ?? openRelay(`opencode:${id}`, runIn(directory), (text) => deliver(id, text));
+    const relay = relays.get(id) ?? openRelay(`opencode:${id}`, runIn(directory), (wakeUp) => deliver(id, wakeUp));
     relays.set(id, relay);
     await relay.report(state);
   }

@@ -1,26 +1,38 @@
-// Written by thatch setup. Lets thatch wake this Pi between turns.
+// Written by thatch setup. Lets thatch wake this Pi between turns, and shows what is armed.
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { type Component, TruncatedText } from "@earendil-works/pi-tui";
 
 import { runIn } from "./thatch/node.ts";
-import { openRelay, type Relay } from "./thatch/relay.ts";
+import { openRelay, type Relay, type WakeUp } from "./thatch/relay.ts";
 
 export default function thatch(pi: ExtensionAPI): void {
   let relay: Relay | undefined;
   let isRunning = false;
 
-  pi.on("session_start", (_event, context): void => {
+  // The model reads the whole text, and so does a person who expands it.
+  pi.registerMessageRenderer<{ summary: string }>("thatch", ({ details }, options, theme): Component | undefined =>
+    details && !options.expanded ? new TruncatedText(theme.fg("accent", details.summary), options.outputPad) : undefined,
+  );
+
+  pi.on("session_start", (event, context): void => {
     // The other modes exit after one run.
     if (context.mode !== "tui" && context.mode !== "rpc") return;
-    const deliver = async (content: string): Promise<boolean> => {
+    const deliver = async ({ text, summary }: WakeUp): Promise<boolean> => {
       // Pi would take it all the same, and lose it on Escape.
       if (!context.isIdle()) return false;
-      const message = { customType: "thatch", content, display: true };
+      const message = { customType: "thatch", content: text, display: true, details: { summary } };
       pi.sendMessage(message, { deliverAs: "followUp", triggerTurn: true });
       return true;
     };
-    relay = openRelay(`pi:${context.sessionManager.getSessionId()}`, runIn(context.cwd), deliver);
+    const show = (line?: string): void => context.ui.setStatus("thatch", line && `thatch: ${line}`);
+    const announce = (notice?: string): void => {
+      if (notice) pi.sendMessage({ customType: "thatch", content: notice, display: true }, { triggerTurn: false });
+    };
+    relay = openRelay(`pi:${context.sessionManager.getSessionId()}`, runIn(context.cwd), deliver, show);
     void relay.report("idle");
+    // It fails only if the session has ended meanwhile.
+    if (event.reason !== "reload") relay.leftBehind().then(announce).catch((): void => {});
   });
   pi.on("session_shutdown", (): void => relay?.close());
 

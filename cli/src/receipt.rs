@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 
 use thatch_broker::now;
 use thatch_core::Result;
+use thatch_core::agent::caller::Caller;
 use thatch_core::event::WakeUp;
 use thatch_core::protocol::reply::Reach;
 use thatch_core::report::wake_up::Delivery;
@@ -40,7 +41,12 @@ impl Client<'_> {
                 "{summary}You will be woken in a new turn, by {waker}. {next}; do not poll."
             ));
         };
+        let Caller { session, route, is_agent, .. } = &self.caller;
+        let is_anothers = session.is_agent() && route.is_none();
         let obstacle = match &self.reach {
+            Some(Reach::Turn(_)) if is_anothers && *is_agent => {
+                format!("session {session} is another agent's, which is woken in your place")
+            }
             Some(Reach::Turn(route)) => return promise(route),
             _ if self.caller.is_agent && self.caller.is_in_loop() => {
                 return promise("the script that runs you");

@@ -235,9 +235,11 @@ impl EventId {
         Self(self.0.saturating_add(1).max(now.unix_millis() << 8))
     }
 
-    /// Returns the id of the wake-up that has `count` events, of which this one is the newest.
-    pub(crate) fn wake_id(self, count: usize) -> WakeId {
-        WakeId(format!("wake_{:x}_{count}", self.0))
+    /// Returns the id of the wake-up that has `count` events, of which this one is the newest. Its
+    /// events' `adoptions` are part of it, since OpenCode refuses an id that another session has.
+    pub(crate) fn wake_id(self, count: usize, adoptions: usize) -> WakeId {
+        let adoptions = if adoptions > 0 { format!("_{adoptions}") } else { String::new() };
+        WakeId(format!("wake_{:x}_{count}{adoptions}", self.0))
     }
 }
 

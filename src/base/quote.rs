@@ -88,7 +88,7 @@ pub(crate) fn shell_word(word: &str) -> String {
 }
 
 /// Quotes a path on one line, to be pasted into a shell.
-pub(crate) fn shell_path(to_show: &std::path::Path) -> String {
+pub fn shell_path(to_show: &std::path::Path) -> String {
     match to_show.to_str() {
         Some(text) if is_plain(text) => shell_word(text),
         _ => shell_word(&path(to_show)),

@@ -18,6 +18,7 @@ use crate::event::WakeUp;
 use crate::opencode::budget::Budget;
 use crate::opencode::model::ModelView;
 use crate::opencode::rewind::Rewound;
+use crate::report::status::{LeftBehind, Overview};
 use crate::report::transcript::Transcript;
 use crate::source::github::ci_report::CheckReport;
 
@@ -36,6 +37,11 @@ pub enum Reply {
     /// Not a reply: it comes before the reply to a request that leaves a watch, if the session
     /// has a route or is an agent's.
     Reach(Reach),
+    /// Not a reply: it comes first, if closed conversations have left something in the project of
+    /// an agent that is new or is listing its watches.
+    LeftBehind(Vec<LeftBehind>),
+    Overview(Overview),
+    Adopted(Adopted),
     RouteTested(Reach),
     Resumed(Resumed),
     Error(Error),
@@ -156,6 +162,9 @@ pub struct SessionView {
     pub route_error: Option<String>,
     /// The state that it last reported, if its route goes by that.
     pub state: Option<HostState>,
+    /// Where its newest watch was created, or else its project.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dir: Option<OsText>,
 }
 
 /// What became of a session's dormant watches.
@@ -171,6 +180,16 @@ impl Resumed {
     pub fn is_empty(&self) -> bool {
         self.rearmed.is_empty() && self.expired_unchecked.is_empty() && self.left_dormant.is_empty()
     }
+}
+
+/// What a session has taken over.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Adopted {
+    pub from: SessionId,
+    /// The live watches, oldest first.
+    pub watches: Vec<WatchView>,
+    /// How many unread events came with them.
+    pub pending: usize,
 }
 
 /// What came of a cancel.

@@ -15,6 +15,7 @@ use crate::base::time::{Period, Time};
 use crate::event::WakeUp;
 use crate::opencode::ask::Answer;
 use crate::opencode::rewind::Rewind;
+use crate::report::status::Overview;
 use crate::report::transcript::Paging;
 use crate::source::Spec;
 use crate::source::namespace::Origin;
@@ -86,6 +87,17 @@ pub enum Request {
     HandOver {
         watch: WatchId,
         to: SessionId,
+    },
+    /// Sums up one session, or all if none is given.
+    Overview {
+        session: Option<SessionId>,
+        /// The answer waits until it would differ from this one, or for the timeout.
+        unlike: Option<Overview>,
+        timeout: Option<Period>,
+    },
+    /// Takes over the watches and inbox of the session whose name begins so.
+    SessionAdopt {
+        from: SessionId,
     },
     SessionList,
     SessionResume,
@@ -162,6 +174,8 @@ impl Request {
         match self {
             Self::Create(create) if create.caller_starts_job => true,
             Self::Create(create) if !create.private => false,
+            // The second time, the same prefix could mean another session.
+            Self::SessionAdopt { .. } => false,
             _ => !self.must_finish(),
         }
     }
@@ -202,6 +216,7 @@ impl Request {
         match self {
             Self::Create(create) => !create.private,
             Self::OcOpen(open) => !open.private,
+            Self::SessionAdopt { .. } => true,
             Self::OcSend { .. } | Self::OcAttach { .. } | Self::OcFanout(_) => true,
             _ => false,
         }

@@ -217,7 +217,7 @@ impl Registry {
         new: NewWatch,
     ) -> Result<Draft> {
         let NewWatch { mut source, note, ttl, is_private, poll, created, while_pids } = new;
-        let Caller { session, mut env, .. } = caller;
+        let Caller { session, dir, mut env, .. } = caller;
         let (id, is_work) = (self.new_watch_id(), source.as_work().is_some());
         let session = if is_private { SessionId::private(&id, is_work) } else { session };
         if session.is_journalled() {
@@ -233,6 +233,7 @@ impl Registry {
             session,
             source,
             note,
+            dir,
             created,
             deadline: created + ttl,
             ttl,

@@ -15,6 +15,7 @@
 //! `state` has the parts of the registry, each of which keeps its fields to itself. The other files
 //! have the operations that join those parts.
 
+mod adoption;
 mod clock;
 mod create;
 mod death;
@@ -22,6 +23,8 @@ mod dormancy;
 mod effect;
 mod ending;
 mod groups;
+mod left_behind;
+mod overview;
 mod polling;
 mod restore;
 mod route_test;

@@ -176,7 +176,9 @@ impl Registry {
         let (mut next_attempt, mut forget_at) = (None, None);
         if let Some(recipient) = self.store.recipient(session).cloned() {
             let index = self.store.session_index(session);
-            let holds_nothing = index.live.is_empty() && index.inbox.is_empty();
+            let holds_nothing = index.live.is_empty()
+                && index.inbox.is_empty()
+                && self.inbox.being_pushed(session).is_empty();
             let (gate, mut cx) = self.gate(session);
             if holds_nothing && recipient.chosen.is_none() && !gate.has_relay() {
                 forget_at = Some(recipient.seen + KEEP_RECIPIENT);
@@ -196,6 +198,12 @@ impl Registry {
         session: &SessionId,
         stage: impl FnOnce(&mut Gate, &mut gate::Context) -> Liveness,
     ) {
+        // Another session may have adopted the events, and gets them if this push fails.
+        for &id in self.inbox.being_pushed(session) {
+            if let Some(owner) = self.store.event(id).map(|event| event.session.clone()) {
+                self.store.mark_session_dirty(&owner);
+            }
+        }
         match self.with_gate(session, stage) {
             Liveness::Alive => {}
             Liveness::Dead => self.end_dead_session(session),

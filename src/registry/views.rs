@@ -56,6 +56,9 @@ impl Registry {
         let direct = recipient.map(Recipient::route).filter(|route| route.is_direct());
         let reporting =
             relayed.or(recipient.filter(|recipient| !recipient.route().can_be_checked()));
+        let unread =
+            self.store.inbox(id).filter_map(|event| self.store.watch(event.watch.as_ref()?));
+        let newest = self.live_watches(id).chain(unread).max_by_key(|watch| watch.created);
         SessionView {
             id: id.clone(),
             active,
@@ -64,6 +67,7 @@ impl Registry {
             route: relayed.map(|_| "its extension".to_owned()).or(direct.map(ToString::to_string)),
             route_error: self.gates.get(id).and_then(Gate::fault).map(Error::to_string),
             state: reporting.map(Recipient::reported),
+            dir: newest.and_then(|watch| watch.dir.clone()).or_else(|| recipient?.project.clone()),
         }
     }
 

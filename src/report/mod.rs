@@ -5,5 +5,6 @@ pub mod fan;
 pub mod group;
 pub mod notification;
 pub mod run;
+pub mod status;
 pub mod transcript;
 pub mod wake_up;

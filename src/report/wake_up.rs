@@ -60,8 +60,9 @@ impl WakeUp {
             let last = events.iter().rfind(|event| event.watch.as_ref() == Some(watch));
             last.is_none_or(|event| event.kind != EventType::WatchBlind)
         });
+        let adoptions = events.iter().map(|event| event.former_sessions.len()).sum();
         let mut wake_up = Self {
-            id: newest.id.wake_id(events.len()),
+            id: newest.id.wake_id(events.len(), adoptions),
             session: newest.session.clone(),
             outcome: outcome_of(&events, matches!(delivery, Delivery::Pushed { .. })),
             summary: String::new(),

@@ -24,6 +24,11 @@ pub trait Behaviour {
     /// Names what is watched, in one line.
     fn target(&self) -> String;
 
+    /// Names it in as few words as a status line has room for.
+    fn label(&self) -> String {
+        self.target()
+    }
+
     /// Says what the last fetch saw, in a few words.
     fn status(&self) -> String;
 

@@ -100,6 +100,10 @@ impl Behaviour for Command {
         format!("cmd: {}", self.spec.words.brief())
     }
 
+    fn label(&self) -> String {
+        self.spec.words.brief()
+    }
+
     fn status(&self) -> String {
         let fallback = self.fallback().unwrap_or_default();
         self.last_exit().map(|exit| format!("last exit {exit}{fallback}")).unwrap_or_default()

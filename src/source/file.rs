@@ -147,6 +147,14 @@ impl Behaviour for File {
         format!("file: {}", quote::path(self.spec.path.as_path()))
     }
 
+    fn label(&self) -> String {
+        let path = self.spec.path.as_path();
+        format!(
+            "file {}",
+            quote::word(&path.file_name().unwrap_or(path.as_ref()).to_string_lossy())
+        )
+    }
+
     fn status(&self) -> String {
         let exists = self.snapshot.as_ref().is_some_and(|reading| reading.stamp.is_some());
         match &self.spec.goal {

@@ -121,6 +121,10 @@ impl Behaviour for Job {
         format!("job: {}", self.spec.words.brief())
     }
 
+    fn label(&self) -> String {
+        self.spec.words.brief()
+    }
+
     fn status(&self) -> String {
         "running".to_owned()
     }

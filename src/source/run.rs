@@ -275,6 +275,10 @@ impl Behaviour for Run {
         run_report::name(&self.thread, &self.title)
     }
 
+    fn label(&self) -> String {
+        format!("run {}", crate::base::quote::name(&self.title))
+    }
+
     fn status(&self) -> String {
         let status = match self.snapshot.activity {
             _ if self.has_open_asks() => "needs an answer",

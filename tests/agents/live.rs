@@ -257,8 +257,10 @@ fn claude_in_bypass_mode_with_its_plugin() {
     keeps_the_promises(&stage, &screen, "waiting for a compaction");
     assert!(knows_the_skill(&stage));
 
+    let sessions = || stage.world.run(&["session", "list"]).out();
+    let before = sessions();
     screen.enter("/clear");
-    eventually("the relay has ended", || stage.world.run(&["session", "list"]).out().is_empty());
+    eventually("the relay has ended", || sessions() != before);
     stage.leave_watch(&screen, "cleared");
     stage.world.touch("cleared");
     stage.await_wake(&screen, "cleared");

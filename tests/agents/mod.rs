@@ -1,5 +1,6 @@
 //! Pushed wake-ups: who is calling, the routes that need no agent, and then the real agents.
 
+mod adoption;
 mod allowed;
 mod callers;
 mod headless;
@@ -7,4 +8,6 @@ mod live;
 mod permissions;
 mod pull_request;
 mod routes;
+mod screens;
 mod setup;
+mod status;

@@ -73,9 +73,9 @@ fn watches_and_sessions() {
     --- exit 0
 
     $ thatch session list
-    SESSION  ACTIVE  DORMANT  UNREAD  WOKEN BY
-    default  2       0        1
-    nightly  1       0        0       the command "cat"
+    SESSION  ACTIVE  DORMANT  UNREAD  WOKEN BY           DIRECTORY
+    default  2       0        1                          /project
+    nightly  1       0        0       the command "cat"  /project
     --- exit 0
 
     $ thatch session show --session nightly
@@ -85,6 +85,7 @@ fn watches_and_sessions() {
     unread events    0
     woken by         the command "cat"
     state            idle
+    directory        /project
     --- exit 0
     "#);
 }

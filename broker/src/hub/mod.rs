@@ -39,6 +39,7 @@ pub struct Hub {
     pub successor: Cell<Option<OsText>>,
     state: RefCell<State>,
     alarm_moved: Notify,
+    stepped: Notify,
     exit_reason: SetOnce<ExitReason>,
     /// The tasks that the broker waits for before it exits.
     unfinished: TaskTracker,
@@ -91,6 +92,7 @@ impl Hub {
                 host_subscriptions: HashMap::new(),
             }),
             alarm_moved: Notify::new(),
+            stepped: Notify::new(),
             exit_reason: SetOnce::new(),
             unfinished: TaskTracker::new(),
         });
@@ -103,6 +105,11 @@ impl Hub {
     /// Reads the registry without a step, for a question that does not depend on the time.
     pub fn ask<T>(&self, question: impl FnOnce(&Registry) -> T) -> T {
         question(&self.state.borrow().registry)
+    }
+
+    /// Waits until another step has been taken.
+    pub async fn next_step(&self) {
+        self.stepped.notified().await;
     }
 
     /// Checks that the journal can be written and read, for `doctor`.
@@ -224,6 +231,7 @@ impl Hub {
         for effect in or_abort(|| state.registry.finish_step()) {
             self.carry_out(effect, &mut state);
         }
+        self.stepped.notify_waiters();
         let alarm = state.registry.next_timer();
         if std::mem::replace(&mut state.alarm, alarm) != alarm {
             self.alarm_moved.notify_one();

@@ -19,6 +19,7 @@ use tokio::io::AsyncWriteExt;
 use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 
 use super::dispatch::{Dispatch, Response};
+use super::status;
 use crate::hub::{Awaited, Hub};
 use crate::route;
 use crate::system::panics::contain;
@@ -115,7 +116,14 @@ impl Connection<'_> {
         if let Err(bug) = contain(promoted.map(Ok)).await {
             return Ok(Err(bug));
         }
+        let is_told =
+            self.hub.ask(|registry| registry.should_hear_of_left_behind(&caller, &request));
         self.hub.step(|registry| registry.begin_request(self.client, &caller, &request));
+
+        let left = if is_told { status::left_behind(self.hub, &caller).await } else { Vec::new() };
+        if !left.is_empty() {
+            self.send(&Reply::LeftBehind(left)).await?;
+        }
 
         if request.asks_reach()
             && let Some(reach) = self.reach(&caller).await

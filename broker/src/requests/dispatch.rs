@@ -13,6 +13,7 @@ use thatch_core::protocol::request::Request;
 use thatch_core::registry::Registry;
 use thatch_core::source::Source;
 
+use super::status;
 use crate::hub::{Awaited, Hub};
 
 /// A reply, or a wait that will bring one.
@@ -81,6 +82,12 @@ impl Dispatch<'_> {
             Request::HandOver { watch, to } => {
                 hub.transact(|registry| registry.hand_over(session, &watch, to))?;
                 Reply::Done {}
+            }
+            Request::Overview { session, unlike, timeout } => {
+                Reply::Overview(status::overview(hub, session.as_ref(), unlike, timeout).await)
+            }
+            Request::SessionAdopt { from } => {
+                Reply::Adopted(hub.transact(|registry| registry.adopt(caller, &from))?)
             }
             Request::SessionList => Reply::Sessions(hub.ask(|registry| registry.sessions())),
             Request::SessionResume => {

@@ -6,3 +6,4 @@ pub mod dispatch;
 mod examine;
 mod oc;
 mod route;
+mod status;

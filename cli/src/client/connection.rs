@@ -48,17 +48,7 @@ impl Connection {
     ///
     /// `first` is sent with the hello, which saves a round trip. An outdated broker refuses it.
     pub fn open(home: &Home, first: &RequestLine) -> Result<Option<(Self, Hello)>> {
-        let Some(stream) = connect(home)? else { return Ok(None) };
-        let Stream::UdSocket(socket) = &stream;
-        if !is_same_user(socket.inner()) {
-            return Err(Error::new(
-                Code::BrokerUnavailable,
-                "the broker's socket belongs to another user",
-            )
-            .hint("set THATCH_HOME to a directory of your own"));
-        }
-        let _ = stream.set_send_timeout(Some(REPLY_TIMEOUT));
-        let mut connection = Self { stream: BufReader::new(stream) };
+        let Some(mut connection) = Self::without_hello(home)? else { return Ok(None) };
         let hello = Request::Hello { protocol: protocol::PROTOCOL, build: crate::this_build() };
         connection
             .send(&RequestLine([&RequestLine::of(None, &hello)?.0[..], &first.0].concat()))?;
@@ -69,6 +59,21 @@ impl Connection {
             Err(error) if error.code == Code::Timeout => Err(connection.unresponsive()),
             Err(error) => Err(error),
         }
+    }
+
+    /// Connects to a broker of any version. Returns `None` if none is listening.
+    pub fn without_hello(home: &Home) -> Result<Option<Self>> {
+        let Some(stream) = connect(home)? else { return Ok(None) };
+        let Stream::UdSocket(socket) = &stream;
+        if !is_same_user(socket.inner()) {
+            return Err(Error::new(
+                Code::BrokerUnavailable,
+                "the broker's socket belongs to another user",
+            )
+            .hint("set THATCH_HOME to a directory of your own"));
+        }
+        let _ = stream.set_send_timeout(Some(REPLY_TIMEOUT));
+        Ok(Some(Self { stream: BufReader::new(stream) }))
     }
 
     /// Sends a request. A broken connection is no error here, so that [`Self::receive`] can still

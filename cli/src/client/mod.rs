@@ -9,12 +9,13 @@ mod sandbox;
 
 use std::time::{Duration, Instant};
 
-use thatch_broker::Home;
+use thatch_broker::{Home, now};
 use thatch_core::agent::caller::Caller;
 use thatch_core::base::time::Period;
 use thatch_core::event::WakeUp;
 use thatch_core::protocol::reply::{Reach, Reply};
 use thatch_core::protocol::request::{ExitReason, Request};
+use thatch_core::report::status::left_behind;
 use thatch_core::{Code, Error, Result};
 
 use self::connection::{Connection, RequestLine};
@@ -54,6 +55,8 @@ pub struct Client<'a> {
     pub shows_progress: bool,
     /// How the session will be woken, once a request has left it a watch.
     pub reach: Option<Reach>,
+    /// The notice of what closed conversations have left behind, once it has been shown.
+    pub left_behind: Option<String>,
     launcher: Launcher<'a>,
     /// The open connection, and when it was made.
     connection: Option<(Connection, Instant)>,
@@ -70,6 +73,7 @@ impl<'a> Client<'a> {
             caller,
             shows_progress: false,
             reach: None,
+            left_behind: None,
             launcher,
             connection: None,
             quick_losses: 0,
@@ -141,6 +145,9 @@ impl<'a> Client<'a> {
                 }
                 Some(Reply::Progress(_)) => {}
                 Some(Reply::Reach(reach)) => self.reach = Some(reach),
+                Some(Reply::LeftBehind(sessions)) => {
+                    self.ui.warn(self.left_behind.insert(left_behind(&sessions, now())));
+                }
                 Some(Reply::Bye { reason: ExitReason::Stop }) => {
                     let hint = if self.caller.session.is_private() {
                         "what this command began has ended with it; run it again"

@@ -8,6 +8,7 @@ mod inbox;
 mod oc;
 mod session;
 mod setup;
+mod status;
 mod until;
 mod watch;
 
@@ -65,9 +66,11 @@ enum Command {
     Oc(Group<oc::Command>),
     /// Show the wake-ups that nobody has collected
     Inbox(inbox::Args),
+    /// Print one line about what is armed or held, for a prompt or a status bar
+    Status(status::Args),
     /// Look after sessions, which own watches and are owed wake-ups
     #[command(after_help = "\
-An agent's extension also has `session state` and `session relay`.
+An agent's extension also has `session state`, `session relay` and `session footer`.
 
 Example:
   thatch session route desktop")]
@@ -107,6 +110,7 @@ impl Cli {
             Command::Watch(group) => group.command.run(&mut client()?),
             Command::Oc(group) => group.command.run(&mut client()?),
             Command::Inbox(args) => args.run(&mut client()?),
+            Command::Status(args) => args.run(ui, self.session),
             Command::Session(group) => group.command.run(&mut client()?),
             Command::Setup(args) => args.run(ui),
             Command::Doctor(args) => args.run(ui, self.session),

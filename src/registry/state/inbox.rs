@@ -40,10 +40,13 @@ impl Inbox {
         }
     }
 
-    /// Removes events that the session has received. Those of another session are left alone.
+    /// Removes events that the session has received. Those of another session are left alone,
+    /// unless it has adopted them from this one.
     pub fn acknowledge(&mut self, store: &mut Store, session: &SessionId, events: &[EventId]) {
+        let was_given =
+            |event: &Event| event.session == *session || event.former_sessions.contains(session);
         for &id in events {
-            if store.event(id).is_none_or(|event| event.session == *session) {
+            if store.event(id).is_none_or(was_given) {
                 self.leases.remove(&id);
                 store.remove_event(id);
             }
@@ -75,6 +78,19 @@ impl Inbox {
         self.pushes.remove(session);
     }
 
+    /// Lists the events that the session's route is delivering.
+    pub fn being_pushed(&self, session: &SessionId) -> &[EventId] {
+        self.pushes.get(session).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the event was adopted from a session whose route is still delivering it.
+    pub fn is_pushed_elsewhere(&self, event: &Event) -> bool {
+        event
+            .former_sessions
+            .iter()
+            .any(|former| *former != event.session && self.being_pushed(former).contains(&event.id))
+    }
+
     /// Whether a waiter holds the event.
     pub fn is_leased(&self, event: &Event) -> bool {
         self.leases.contains_key(&event.id)
@@ -82,8 +98,8 @@ impl Inbox {
 
     /// Whether neither a waiter nor a route holds the event.
     pub fn is_free(&self, event: &Event) -> bool {
-        let push = self.pushes.get(&event.session);
-        !self.is_leased(event) && push.is_none_or(|events| !events.contains(&event.id))
+        let is_pushed = self.being_pushed(&event.session).contains(&event.id);
+        !self.is_leased(event) && !is_pushed && !self.is_pushed_elsewhere(event)
     }
 
     /// Replaces the events that are too old with a count in each session.

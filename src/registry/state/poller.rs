@@ -29,6 +29,8 @@ pub struct Poller {
     pub last_event: Option<EventId>,
     /// When the fetch in flight began. A watch that is suspended counts as being fetched.
     fetching_since: Option<Time>,
+    /// A request that is starting or stopping its work has suspended it.
+    is_suspended: bool,
     /// Another fetch is to follow the one in flight at once.
     must_fetch_again: bool,
     /// How long the last fetch took.
@@ -98,11 +100,17 @@ impl Poller {
     /// Lets no fetch begin until [`Self::end_fetch`], as if one had been in flight `since` then.
     pub fn suspend(&mut self, since: Time) {
         self.fetching_since = Some(since);
+        self.is_suspended = true;
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        self.is_suspended
     }
 
     /// Ends the fetch in flight, and returns whether another is queued.
     pub fn end_fetch(&mut self) -> bool {
         self.fetching_since = None;
+        self.is_suspended = false;
         self.must_fetch_again
     }
 

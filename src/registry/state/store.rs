@@ -259,6 +259,7 @@ impl Store {
             cadence: None,
             quiet: is_quiet && !ends_watch,
             read,
+            former_sessions: Vec::new(),
             detail,
         }
     }

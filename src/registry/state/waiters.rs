@@ -168,8 +168,15 @@ impl Waiter {
         ) {
             Some(wake_up) => Some(Ok(wake_up)),
             None if may_get_more => None,
-            None => Some(Err(nothing_to_wait_for(&self.session))),
+            None => Some(Err(self.adoption(view).unwrap_or(nothing_to_wait_for(&self.session)))),
         }
+    }
+
+    /// Returns the error for a wait whose watches another session has adopted, if one has.
+    fn adoption(&self, view: &View) -> Option<Error> {
+        let mut watches = self.watches.iter().filter_map(|id| view.store.watch(id));
+        let Watch { id, session, .. } = watches.find(|watch| watch.session != self.session)?;
+        Some(Error::new(Code::NothingToWaitFor, format!("session {session} has adopted {id}")))
     }
 
     /// Lists those of its watches that its session still has.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::base::digest::Digest;
-use crate::base::environment::Environment;
+use crate::base::environment::{Environment, OsText};
 use crate::base::id::{EnvironmentId, SessionId, WatchId};
 use crate::base::outcome::Outcome;
 use crate::base::process::Process;
@@ -25,6 +25,9 @@ pub struct Watch {
     pub session: SessionId,
     pub source: Source,
     pub note: Option<String>,
+    /// The directory that it was created in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dir: Option<OsText>,
     pub created: Time,
     pub deadline: Time,
     /// How far the deadline moves when work that is still running reaches it. A watch with no

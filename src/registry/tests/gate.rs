@@ -13,7 +13,7 @@ pub(super) fn agent() -> Sim {
 }
 
 impl Sim {
-    fn become_agent(&mut self, name: &str) {
+    pub(super) fn become_agent(&mut self, name: &str) {
         self.caller.session = format!("claude:{name}").parse().unwrap();
         self.caller.route =
             Some(Route::Claude { dir: "/c".into(), conversation: name.parse().unwrap() });
@@ -40,7 +40,7 @@ impl Sim {
         self.add_event(false);
     }
 
-    fn add_event(&mut self, is_quiet: bool) {
+    pub(super) fn add_event(&mut self, is_quiet: bool) {
         self.step(|registry, _, caller| {
             let finding =
                 Finding { is_quiet, ..Finding::news(EventType::PrComment, "a comment".into()) };

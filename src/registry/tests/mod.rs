@@ -1,6 +1,7 @@
 //! The registry under a made-up broker: a clock that jumps from timer to timer, a journal in
 //! memory, and sources that answer as the test says.
 
+mod adoption;
 mod deadlines;
 mod dormancy;
 mod gate;

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Host, Stage};
+use super::{Host, Screen, Stage};
 use crate::harness::opencode::{Api, Real};
 use crate::harness::{Background, eventually};
 
@@ -74,6 +74,7 @@ impl Host for OpenCode2 {
 
 pub struct OpenCode1 {
     session: String,
+    url: String,
     api: Api,
     _server: Background,
 }
@@ -105,10 +106,16 @@ impl OpenCode1 {
             &port.to_string(),
         ]));
         eventually("OpenCode listens", || server.out_so_far().contains("listening"));
-        let api = Api::new(format!("http://127.0.0.1:{port}"), "dummy".to_owned());
+        let url = format!("http://127.0.0.1:{port}");
+        let api = Api::new(url.clone(), "dummy".to_owned());
         let session =
             api.post("session", json!({"title": "test"}))["id"].as_str().unwrap().to_owned();
-        Self { session, api, _server: server }
+        Self { session, url, api, _server: server }
+    }
+
+    /// Opens a window on the session.
+    pub fn window(&self, stage: &Stage) -> Screen {
+        Screen::open(&stage.world, &["opencode1", "attach", &self.url, "--session", &self.session])
     }
 
     pub fn delete(&self) {

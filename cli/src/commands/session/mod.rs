@@ -1,7 +1,10 @@
 //! `thatch session`: the commands that act on a whole session, and the hidden ones that agents'
 //! extensions call.
 
+mod adopt;
 mod end;
+mod extension;
+mod footer;
 mod list;
 mod relay;
 mod resume;
@@ -23,6 +26,8 @@ pub enum Command {
     /// Show which session this is, and what it holds
     #[command(after_help = "Example:\n  thatch session show --session nightly")]
     Show,
+    /// Take over another session's watches and inbox
+    Adopt(adopt::Args),
     /// After a reboot, give this environment to the session's dormant watches and to its route
     #[command(after_help = "Example:\n  thatch session resume")]
     Resume,
@@ -37,6 +42,9 @@ pub enum Command {
     /// Pass the next wake-up to a host's extension
     #[command(hide = true)]
     Relay(relay::Args),
+    /// Pass the next status line to a host's extension
+    #[command(hide = true)]
+    Footer(footer::Args),
 }
 
 impl Command {
@@ -44,11 +52,13 @@ impl Command {
         match self {
             Self::List => list::run(client),
             Self::Show => show::run(client),
+            Self::Adopt(args) => args.run(client),
             Self::Resume => resume::run(client),
             Self::End => end::run(client),
             Self::Route(args) => args.run(client),
             Self::State(args) => args.run(client),
             Self::Relay(args) => args.run(client),
+            Self::Footer(args) => args.run(client),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! `thatch session show`: describes the caller's session.
 
 use thatch_core::Result;
+use thatch_core::base::quote;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
 
@@ -21,6 +22,7 @@ pub fn run(client: &mut Client) -> Result<Exit> {
         if let Some(state) = session.state {
             lines.push(("state", state.to_string()));
         }
+        lines.extend(session.dir.iter().map(|dir| ("directory", quote::shell_path(dir.as_path()))));
         fields(&lines)
     })?;
     Ok(Exit::Success)

@@ -24,6 +24,7 @@ macro_rules! asset {
 
 const SKILL: (&str, &str) = ("skills/thatch/SKILL.md", asset!("SKILL.md"));
 const RELAY: &str = asset!("thatch/relay.ts");
+const FOOTER: &str = asset!("thatch/footer.ts");
 const NODE: &str = asset!("thatch/node.ts");
 
 /// Returns the files for `host`, in the directory where the caller's environment has it look for
@@ -49,15 +50,19 @@ fn contents(host: Host) -> (&'static [(&'static str, &'static str)], &'static st
                 SKILL,
                 ("plugins/thatch.ts", asset!("opencode.ts")),
                 ("plugins/thatch/relay.ts", RELAY),
+                ("plugins/thatch/footer.ts", FOOTER),
                 ("plugins/thatch/node.ts", NODE),
+                ("plugins/thatch/tui.tsx", asset!("thatch/tui.tsx")),
             ],
-            "Restart OpenCode to load them. Only version 1 uses the plugin.",
+            "Restart OpenCode to load them. Version 1 shows what is armed only if tui.json, in \
+                that directory, has \"plugin\": [\"./plugins/thatch/tui.tsx\"].",
         ),
         Host::Pi => (
             &[
                 SKILL,
                 ("extensions/thatch.ts", asset!("pi.ts")),
                 ("extensions/thatch/relay.ts", RELAY),
+                ("extensions/thatch/footer.ts", FOOTER),
                 ("extensions/thatch/node.ts", NODE),
             ],
             "In a Pi that is open, /reload loads them.",
@@ -69,6 +74,7 @@ fn contents(host: Host) -> (&'static [(&'static str, &'static str)], &'static st
                 ("skills/thatch/hooks/hooks.json", asset!("claude-hooks.json")),
                 ("skills/thatch/hooks/claude.ts", asset!("claude.ts")),
                 ("skills/thatch/hooks/thatch/relay.ts", RELAY),
+                ("skills/thatch/hooks/thatch/footer.ts", FOOTER),
                 ("skills/thatch/hooks/thatch/permissions.ts", asset!("thatch/permissions.ts")),
             ],
             "Claude Code loads them in its next session. Calls of thatch that run nothing then \

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use console::style;
+use serde::Serialize;
 use thatch_broker::now;
 use thatch_core::Result;
 use thatch_core::base::quote;
@@ -26,11 +27,23 @@ pub struct Args {
     all: bool,
 }
 
+/// What `--json` prints.
+#[derive(Serialize)]
+struct Output<'a> {
+    #[serde(flatten)]
+    listing: &'a Listing,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    left_behind: Option<&'a str>,
+}
+
 impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
         let listing = reply!(client.call(&Request::List { all: self.all })?, Reply::Listing)?;
-        client.ui.result(&listing, || render(&listing, self.all))?;
-        if listing.watches.is_empty() {
+        let output = Output { listing: &listing, left_behind: client.left_behind.as_deref() };
+        client.ui.result(&output, || render(&listing, self.all))?;
+        if listing.watches.is_empty() && client.caller.is_agent && !self.all {
+            client.ui.remark("No watches in this conversation. --all lists those of others.");
+        } else if listing.watches.is_empty() {
             client.ui.remark("No watches.");
         }
         if listing.watches.iter().any(|watch| watch.state == WatchState::Dormant) {

@@ -20,6 +20,8 @@ const MIN_RECHECK: Period = Period::millis(200);
 const MAX_RECHECK: Period = Period::seconds(2);
 const FIRST_RETRY: Period = Period::millis(500);
 const RELAY_TIMEOUT: Period = Period::seconds(60);
+/// How long a host that is opened again gets to start its extension.
+const RELAY_GRACE: Period = Period::seconds(15);
 const FAILURES_BEFORE_DEATH: u32 = 5;
 /// The most that one push holds. The rest goes with the next.
 const MAX_PUSH_BYTES: usize = 100_000;
@@ -54,6 +56,7 @@ impl Gate {
         match reply {
             Ok(HostReply::Received) => self.succeed(cx),
             _ if is_outdated => {}
+            Ok(HostReply::State(_)) if self.awaits_relay(cx) => self.act_on(HostState::Busy, cx),
             Ok(HostReply::State(state)) => self.act_on(state, cx),
             Ok(HostReply::Deleted) => return Liveness::Deleted,
             Err(error) => return self.fail(error, cx),
@@ -75,6 +78,7 @@ impl Gate {
     /// its last call; any other was declined.
     pub fn relay(&mut self, client: ClientId, taken: Option<WakeId>, cx: &mut Context) -> Liveness {
         self.outdate_check();
+        self.lacks_relay_since = None;
         if let Some(old) = self.relay.replace(client).filter(|&old| old != client) {
             let error = Error::new(Code::Refused, "another relay has taken over this session");
             cx.effects.push(Effect::Answer(old, Err(error)));
@@ -111,6 +115,20 @@ impl Gate {
             self.phase = Phase::Pushing;
             cx.effects.push(Effect::Push(recipient.destination(cx.store), wake_up));
         }
+    }
+
+    /// Whether the host, which is open, may be about to start the relay that it had before. That is
+    /// the better route. If it does not come, the extension is taken to have been removed.
+    fn awaits_relay(&mut self, cx: &mut Context) -> bool {
+        if !cx.store.recipient(&self.session).is_some_and(|recipient| recipient.has_had_relay) {
+            return false;
+        }
+        let since = self.lacks_relay_since.unwrap_or(cx.now).min(cx.now);
+        self.lacks_relay_since = (cx.now.since(since) < RELAY_GRACE).then_some(since);
+        if self.lacks_relay_since.is_none() {
+            cx.store.update_recipient(&self.session, |recipient| recipient.has_had_relay = false);
+        }
+        self.lacks_relay_since.is_some()
     }
 
     /// Makes a batch for a host that is idle, or else waits for it to be.
@@ -192,6 +210,7 @@ impl Gate {
     fn fail(&mut self, error: Error, cx: &mut Context) -> Liveness {
         cx.inbox.end_push(&self.session);
         self.phase = Phase::Idle;
+        self.lacks_relay_since = None;
         let (earlier, since) =
             self.failures.as_ref().map_or((0, cx.now), |failures| (failures.times, failures.since));
         self.not_before = cx.now + (FIRST_RETRY * (1 << earlier.min(10))).min(MAX_BACKOFF);

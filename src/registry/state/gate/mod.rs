@@ -39,6 +39,8 @@ pub struct Gate {
     /// What the host was last seen doing.
     host_state: HostState,
     failures: Option<Failures>,
+    /// Since when the host has been seen open without the relay that it had before.
+    lacks_relay_since: Option<Time>,
     /// This broker has made a batch, so one from before it need not be repeated as it was.
     has_made_batch: bool,
     /// The times of the latest pushes that held only news.
@@ -255,6 +257,7 @@ impl Gate {
             let is_awaited = event.watch.as_ref().is_some_and(|watch| awaited.contains(&watch));
             (!is_awaited || event.is_for_routes())
                 && !inbox.is_leased(event)
+                && !inbox.is_pushed_elsewhere(event)
                 && !store.is_held(event)
                 && !pushed.contains(&event.id)
         })
