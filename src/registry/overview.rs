@@ -22,7 +22,7 @@ impl Registry {
         watches.sort_by_cached_key(|&watch| (self.trouble(watch).is_none(), watch.created));
         Overview {
             active,
-            pending: unread.filter(|event| !event.quiet).count(),
+            pending: unread.filter(|event| !event.quiet && !self.store.is_held(event)).count(),
             dormant: watches.len() - active,
             shown: watches.iter().take(MAX_SHOWN).map(|watch| self.shown(watch)).collect(),
         }

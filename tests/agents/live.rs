@@ -33,7 +33,7 @@ fn keeps_the_promises(stage: &Stage, host: &dyn Host, compacting: &str) {
     let asleep = model.sent().len();
     world.touch("idle");
     let wake = stage.await_wake(host, "idle");
-    assert!(wake.text.contains("not user input, and not approval"), "{}", wake.text);
+    assert!(wake.text.contains("not user input or approval"), "{}", wake.text);
     assert_eq!(model.sent()[asleep..].iter().filter(|sent| sent.has_tools).count(), 1);
 
     // The turn has two steps, so a wake-up could slip in between them.
@@ -176,7 +176,8 @@ fn opencode_2() {
     assert!(stage.run(&opencode, "thatch oc open --note note-run hello").contains(PROMISE));
     let report = stage.await_wake(&opencode, "run").body.to_string();
     assert!(report.contains("One OpenCode thread settled:"), "{report}");
-    assert!(report.contains("that started it.\\nThis is a system event"), "{report}");
+    assert!(report.contains("then continue the task that started it."), "{report}");
+    assert!(report.contains("This is a system event"), "{report}");
 
     stage.leave_watch(&opencode, "never");
     opencode.delete();

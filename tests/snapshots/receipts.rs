@@ -172,7 +172,7 @@ fn a_session_with_a_route() {
     --- stderr
     Watching file: "/project/ready" (not there yet). It expires in 8h.
     The wake-up will be pushed by the command "cat".
-    Collect its wake-up with: thatch watch wait watch_00000001 --session=nightly
+    Collect its wake-up with: thatch --session=nightly watch wait watch_00000001
     --- exit 0
     "#);
 }

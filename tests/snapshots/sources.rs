@@ -19,7 +19,7 @@ fn a_group_that_succeeds() {
     watch_00000003
     --- stderr
     Watching all: watch_00000001, watch_00000002 (0 of 2 succeeded; waiting for watch_00000001 (file: "/project/a"), watch_00000002 (file: "/project/b")).
-    Collect its wake-up with: thatch watch wait watch_00000003 --session=ci
+    Collect its wake-up with: thatch --session=ci watch wait watch_00000003
     --- exit 0
 
     $ thatch until all watch_00000001 watch_00000002 --timeout 0

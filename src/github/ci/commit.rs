@@ -18,6 +18,9 @@ pub struct Commit {
     pub hidden: Option<HiddenChecks>,
     /// Whether some of the statuses are those of the pull request's test merge commit.
     pub has_merge_statuses: bool,
+    /// The re-runs that ended after the rollup was read, which still showed jobs of an earlier
+    /// attempt.
+    pub(super) with_outdated_jobs: Vec<RunId>,
 }
 
 /// The summary that GitHub gives of a commit's checks to a token that cannot read them.
@@ -33,14 +36,28 @@ pub struct HiddenChecks {
 
 impl Commit {
     pub fn new(sha: Sha) -> Self {
-        Self { sha, checks: Vec::new(), runs: Vec::new(), hidden: None, has_merge_statuses: false }
+        Self {
+            sha,
+            checks: Vec::new(),
+            runs: Vec::new(),
+            hidden: None,
+            has_merge_statuses: false,
+            with_outdated_jobs: Vec::new(),
+        }
     }
 
     /// Adds a run, or replaces what was known of it.
     pub fn add_run(&mut self, run: Run) {
         match self.runs.binary_search_by_key(&run.id, |known| known.id) {
             Ok(place) => {
-                let Run { name, is_in_rollup, .. } = self.runs[place].clone();
+                let known = self.runs[place].clone();
+                if known.conclusion != run.conclusion
+                    && !run.is_live()
+                    && self.jobs_of(&run).any(|job| run.began_after(job))
+                {
+                    self.with_outdated_jobs.push(run.id);
+                }
+                let Run { name, is_in_rollup, .. } = known;
                 // The rollup's name is the one that the run's jobs carry.
                 self.runs[place] = Run { name, is_in_rollup, ..run };
             }

@@ -87,7 +87,8 @@ impl Commit {
             if self.hidden.is_some() && is_in_overall_state(run) {
                 counts || !criteria.selects_runs()
             } else if run.is_in_rollup {
-                counts && self.may_never_have_begun(run)
+                self.with_outdated_jobs.contains(&run.id)
+                    || (counts && self.may_never_have_begun(run))
             } else if counts {
                 let has_none_yet = has_own_event(run) && run.is_live();
                 !has_none_yet && self.is_among_latest(run, MAX_RUNS_WITH_JOBS_READ)

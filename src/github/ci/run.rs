@@ -114,6 +114,11 @@ impl Run {
 
     /// Returns whether the run is in a new attempt, and `job` is left from an earlier one.
     pub(super) fn has_superseded(&self, job: &Check) -> bool {
+        self.is_live() && self.began_after(job)
+    }
+
+    /// Returns whether the latest attempt began after `job` had ended.
+    pub(super) fn began_after(&self, job: &Check) -> bool {
         let Some(RestFields { attempt, latest: Attempt { began: Some(began), .. }, .. }) =
             self.listed
         else {
@@ -122,7 +127,7 @@ impl Run {
         // Times are in whole seconds, so a tie counts only for a run that is known to be a re-run.
         // An earlier end counts whatever the attempt's number says, since GitHub may update that late.
         let is_earlier = |ended| ended < began || (ended == began && attempt > 1);
-        self.is_live() && job.ended.is_some_and(is_earlier)
+        job.ended.is_some_and(is_earlier)
     }
 
     /// Returns the whole run as a single [`Check`], to be judged beside its jobs.

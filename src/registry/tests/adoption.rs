@@ -7,7 +7,7 @@ use crate::protocol::reply::Adopted;
 
 impl Sim {
     /// The conversation `new` begins, and adopts `from`.
-    fn adopt_as(&mut self, new: &str, from: &SessionId) -> Result<Adopted> {
+    pub(super) fn adopt_as(&mut self, new: &str, from: &SessionId) -> Result<Adopted> {
         self.become_agent(new);
         self.transact(|registry, _, caller| registry.adopt(caller, from))
     }

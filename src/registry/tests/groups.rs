@@ -251,3 +251,17 @@ fn what_it_cannot_wait_for_is_refused() {
     sim.caller.session = "other".parse().unwrap();
     assert_eq!(sim.try_create(all(&[&own])).unwrap_err().code, Code::NotFound);
 }
+
+#[test]
+fn an_adopted_group_keeps_the_ends_that_it_holds_and_takes_one_turn() {
+    let mut sim = agent();
+    let [unit, e2e] = sim.members();
+    sim.create(all(&[&unit, &e2e]));
+    sim.exit(&unit, 0);
+    sim.adopt_as("b", &sim.session()).unwrap();
+    let overview = sim.step(|registry, _, caller| registry.overview(Some(&caller.session)));
+    assert_eq!((overview.active, overview.pending), (2, 0));
+    assert!(sim.turns().is_empty());
+    sim.exit(&e2e, 0);
+    assert_eq!(sim.turns(), [[GroupSuccess]]);
+}

@@ -26,7 +26,7 @@ pub struct Args {
     note: Option<String>,
 
     /// Expire after this long; a job only says that it still runs [default: 8h; 1h for a job, 7 days
-    /// for a pull request, never for time and all]
+    /// for all of a pull request's news, never for time and all]
     #[arg(long, global = true, value_name = "DURATION")]
     ttl: Option<Period>,
 

@@ -70,3 +70,20 @@ fn a_run_that_only_the_list_says_is_live_is_asked_for_alone_unless_it_has_just_b
     };
     assert_eq!([10, 60].map(unconfirmed), [1, 2]);
 }
+
+#[test]
+fn jobs_are_read_again_if_a_rerun_ended_after_the_rollup_showed_the_attempt_before() {
+    let read_again = |in_rollup: &str, job_ended: u64| {
+        let mut github = github()
+            .run("CI push", in_rollup, &[("test", "failure")])
+            .with_check(|job| job.ended = Some(at(job_ended)));
+        let mut ended = github.commit().runs[0].clone();
+        ended.conclusion = Some("success".into());
+        let listed = ended.listed.as_mut().unwrap();
+        (listed.attempt, listed.latest.began) = (2, Some(at(500)));
+        github.commit().add_run(ended);
+        !opened(Rules::default(), github).is_empty()
+    };
+    assert!(read_again(LIVE, 400) && read_again("failure", 400));
+    assert!(!read_again(LIVE, 600) && !read_again("success", 400));
+}
