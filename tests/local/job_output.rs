@@ -47,6 +47,7 @@ fn follow_prints_output_as_it_comes_and_ends_with_the_job_or_its_reader() {
     world
         .shell(&format!("set -o pipefail; thatch watch logs {endless} --follow | read -r"))
         .success();
+    world.run(&["watch", "cancel", &endless]).success();
 }
 
 #[test]
