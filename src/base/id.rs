@@ -296,12 +296,12 @@ impl TryFrom<String> for FanId {
 /// The id of work that was delegated to OpenCode, and that can be waited for or stopped.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub enum Delegation {
+pub enum DelegationId {
     Thread(ThreadId),
     Fan(FanId),
 }
 
-impl Delegation {
+impl DelegationId {
     pub fn thread(&self) -> Option<&ThreadId> {
         if let Self::Thread(thread) = self { Some(thread) } else { None }
     }
@@ -311,13 +311,13 @@ impl Delegation {
     }
 }
 
-impl From<&ThreadId> for Delegation {
+impl From<&ThreadId> for DelegationId {
     fn from(thread: &ThreadId) -> Self {
         Self::Thread(thread.clone())
     }
 }
 
-impl fmt::Display for Delegation {
+impl fmt::Display for DelegationId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Thread(thread) => thread.fmt(f),
@@ -326,13 +326,13 @@ impl fmt::Display for Delegation {
     }
 }
 
-impl From<Delegation> for String {
-    fn from(id: Delegation) -> Self {
+impl From<DelegationId> for String {
+    fn from(id: DelegationId) -> Self {
         id.to_string()
     }
 }
 
-impl TryFrom<String> for Delegation {
+impl TryFrom<String> for DelegationId {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self> {
@@ -344,7 +344,7 @@ impl TryFrom<String> for Delegation {
     }
 }
 
-impl std::str::FromStr for Delegation {
+impl std::str::FromStr for DelegationId {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {

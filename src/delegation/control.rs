@@ -4,7 +4,7 @@ use super::query::{find_fan, is_watching, run_of, unfinished_runs, watches_on};
 use super::run;
 use crate::Result;
 use crate::agent::caller::Caller;
-use crate::base::id::{Delegation, MessageId, SessionId, ThreadId, WatchId};
+use crate::base::id::{DelegationId, MessageId, SessionId, ThreadId, WatchId};
 use crate::base::outcome::Outcome;
 use crate::event::WakeUp;
 use crate::protocol::oc::Stopped;
@@ -49,14 +49,14 @@ pub fn fetch_now(registry: &mut Registry, thread: &ThreadId) {
 pub fn begin_stop(
     registry: &mut Registry,
     session: &SessionId,
-    target: &Delegation,
+    target: &DelegationId,
 ) -> Result<Vec<ThreadId>> {
     for id in own_watches(registry, session, target) {
         registry.suspend_polling(&id);
     }
     match target {
-        Delegation::Thread(thread) => Ok(vec![thread.clone()]),
-        Delegation::Fan(_) => {
+        DelegationId::Thread(thread) => Ok(vec![thread.clone()]),
+        DelegationId::Fan(_) => {
             let runs = unfinished_runs(find_fan(registry, session, target)?);
             Ok(runs.into_iter().map(|run| run.thread.clone()).collect())
         }
@@ -70,7 +70,7 @@ pub fn last_fetches(registry: &Registry, thread: &ThreadId, caller: &Caller) -> 
 }
 
 /// Polls the target's watches again, after a stop that failed.
-pub fn abort_stop(registry: &mut Registry, session: &SessionId, target: &Delegation) {
+pub fn abort_stop(registry: &mut Registry, session: &SessionId, target: &DelegationId) {
     for id in own_watches(registry, session, target) {
         registry.resume_polling(&id);
     }
@@ -80,7 +80,7 @@ pub fn abort_stop(registry: &mut Registry, session: &SessionId, target: &Delegat
 pub fn finish_stop(
     registry: &mut Registry,
     session: &SessionId,
-    target: &Delegation,
+    target: &DelegationId,
     interrupted: bool,
 ) -> Stopped {
     let (how, outcome) =
@@ -101,8 +101,8 @@ pub fn finish_stop(
 
 /// Lists the session's live watches on just this target. A member's fan-out is not among them: if
 /// the member is stopped, the fan-out goes on and reports that.
-fn own_watches(registry: &Registry, session: &SessionId, target: &Delegation) -> Vec<WatchId> {
-    let is_fan = matches!(target, Delegation::Fan(_));
+fn own_watches(registry: &Registry, session: &SessionId, target: &DelegationId) -> Vec<WatchId> {
+    let is_fan = matches!(target, DelegationId::Fan(_));
     let watches = watches_on(registry, session, target);
     let own = watches.filter(|watch| watch.is_live() && (is_fan || run_of(watch).is_some()));
     own.map(|watch| watch.id.clone()).collect()

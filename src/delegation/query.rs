@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::agent::caller::Caller;
-use crate::base::id::{Delegation, SessionId, ThreadId};
+use crate::base::id::{DelegationId, SessionId, ThreadId};
 use crate::base::settings::Settings;
 use crate::protocol::reply::Ids;
 use crate::registry::{NOT_FOUND_HINT, Registry, Watch};
@@ -91,11 +91,11 @@ pub(super) fn check_room(
 pub(super) fn watches_on<'a, 'b>(
     registry: &'a Registry,
     session: &SessionId,
-    target: &'b Delegation,
+    target: &'b DelegationId,
 ) -> impl Iterator<Item = &'a Watch> + use<'a, 'b> {
     registry.delegated_watches(session).filter(move |watch| match target {
-        Delegation::Fan(id) => fan_of(watch).is_some_and(|fan| fan.id == *id),
-        Delegation::Thread(thread) => watch.source.runs().iter().any(|run| run.thread == *thread),
+        DelegationId::Fan(id) => fan_of(watch).is_some_and(|fan| fan.id == *id),
+        DelegationId::Thread(thread) => watch.source.runs().iter().any(|run| run.thread == *thread),
     })
 }
 
@@ -103,7 +103,7 @@ pub(super) fn watches_on<'a, 'b>(
 pub(super) fn latest_on<'a>(
     registry: &'a Registry,
     session: &SessionId,
-    target: &Delegation,
+    target: &DelegationId,
 ) -> Option<&'a Watch> {
     let end = |watch: &Watch| watch.end.as_ref().map(|end| end.id);
     watches_on(registry, session, target).max_by_key(|watch| (watch.created, end(watch)))
@@ -113,7 +113,7 @@ pub(super) fn latest_on<'a>(
 pub(super) fn find_fan<'a>(
     registry: &'a Registry,
     session: &SessionId,
-    fan: &Delegation,
+    fan: &DelegationId,
 ) -> Result<&'a Watch> {
     latest_on(registry, session, fan).ok_or_else(|| {
         Error::new(Code::NotFound, format!("session {session} has no fan-out {fan}"))

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::query::{find_fan, latest_on, run_of, watches_on};
 use crate::Result;
 use crate::agent::caller::Caller;
-use crate::base::id::{ClientId, Delegation, SessionId, ThreadId, WatchId};
+use crate::base::id::{ClientId, DelegationId, SessionId, ThreadId, WatchId};
 use crate::base::time::Time;
 use crate::protocol::request::Wait;
 use crate::registry::{Registry, WaitMode};
@@ -16,7 +16,7 @@ pub fn wait(
     registry: &mut Registry,
     client: ClientId,
     caller: &Caller,
-    wait: Wait<Delegation>,
+    wait: Wait<DelegationId>,
 ) -> Result<()> {
     let session = &caller.session;
     let mut watches = BTreeSet::new();
@@ -27,7 +27,7 @@ pub fn wait(
         });
     }
     for target in &wait.ids {
-        if let Delegation::Fan(_) = target {
+        if let DelegationId::Fan(_) = target {
             find_fan(registry, session, target)?;
         }
         let owed = owed_watches(registry, session, target);
@@ -46,11 +46,11 @@ pub fn wait(
 pub fn unwatched(
     registry: &Registry,
     session: &SessionId,
-    targets: &[Delegation],
+    targets: &[DelegationId],
 ) -> BTreeMap<ThreadId, Option<Time>> {
     let mut threads = BTreeMap::new();
     for target in targets {
-        if let Delegation::Thread(thread) = target
+        if let DelegationId::Thread(thread) = target
             && owed_watches(registry, session, target).is_empty()
         {
             threads.insert(thread.clone(), last_report(registry, session, target));
@@ -61,7 +61,7 @@ pub fn unwatched(
 
 /// Returns when the thread's latest watch reported on it. A fan-out's report does not count, so a
 /// member can be asked for by itself afterwards. Nor does one that somebody else's prompt cut off.
-fn last_report(registry: &Registry, session: &SessionId, thread: &Delegation) -> Option<Time> {
+fn last_report(registry: &Registry, session: &SessionId, thread: &DelegationId) -> Option<Time> {
     let watch = latest_on(registry, session, thread)?;
     if watch.was_cancelled() || run_of(watch)?.was_followed() {
         return None;
@@ -70,7 +70,7 @@ fn last_report(registry: &Registry, session: &SessionId, thread: &Delegation) ->
 }
 
 /// Lists the session's watches on the target that are live or have something unread.
-fn owed_watches(registry: &Registry, session: &SessionId, target: &Delegation) -> Vec<WatchId> {
+fn owed_watches(registry: &Registry, session: &SessionId, target: &DelegationId) -> Vec<WatchId> {
     let ids = watches_on(registry, session, target).map(|watch| &watch.id);
     ids.filter(|id| registry.is_owed(id)).cloned().collect()
 }

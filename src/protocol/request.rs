@@ -9,7 +9,7 @@ use super::watch::Checkpoint;
 use crate::agent::caller::Caller;
 use crate::agent::route::{HostState, Route};
 use crate::base::environment::OsText;
-use crate::base::id::{AskId, Delegation, EventId, SessionId, ThreadId, WakeId, WatchId};
+use crate::base::id::{AskId, DelegationId, EventId, SessionId, ThreadId, WakeId, WatchId};
 use crate::base::process::Process;
 use crate::base::time::{Period, Time};
 use crate::event::WakeUp;
@@ -132,11 +132,11 @@ pub enum Request {
         pane: bool,
     },
     OcStop {
-        id: Delegation,
+        id: DelegationId,
         #[serde(default)]
         detach: bool,
     },
-    OcWait(Wait<Delegation>),
+    OcWait(Wait<DelegationId>),
     /// Reports what has settled since then. It neither blocks nor collects anything.
     OcRecord {
         thread: ThreadId,
@@ -201,7 +201,7 @@ impl Request {
             | OcReply { thread, .. }
             | OcRewind(Rewind { thread, .. }) => vec![thread],
             OcStop { id, .. } => id.thread_mut().into_iter().collect(),
-            OcWait(wait) => wait.ids.iter_mut().filter_map(Delegation::thread_mut).collect(),
+            OcWait(wait) => wait.ids.iter_mut().filter_map(DelegationId::thread_mut).collect(),
             _ => Vec::new(),
         }
     }

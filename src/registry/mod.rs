@@ -191,7 +191,7 @@ impl Registry {
     }
 
     /// Keeps the broker from exiting when it is idle.
-    pub fn stay(&mut self) {
+    pub fn disable_idle_exit(&mut self) {
         self.idle_exit = None;
     }
 

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::random::for_each_seed;
 use crate::agent::route::{claude, codex};
-use crate::base::id::{Delegation, SessionId};
+use crate::base::id::{DelegationId, SessionId};
 use crate::base::pattern::{LinePosition, Pattern};
 use crate::base::quote;
 use crate::base::settings::Settings;
@@ -133,7 +133,7 @@ fn what_a_user_types() {
         check_parsed::<Period>(&text);
         check_parsed::<Time>(&text);
         check_parsed::<SessionId>(&text);
-        check_parsed::<Delegation>(&text);
+        check_parsed::<DelegationId>(&text);
         check_parsed::<Endpoint>(&text);
         check_parsed::<Field>(&text);
         check_parsed::<WebUrl>(&text);

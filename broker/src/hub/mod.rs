@@ -103,7 +103,7 @@ impl Hub {
     }
 
     /// Reads the registry without a step, for a question that does not depend on the time.
-    pub fn ask<T>(&self, question: impl FnOnce(&Registry) -> T) -> T {
+    pub fn read<T>(&self, question: impl FnOnce(&Registry) -> T) -> T {
         question(&self.state.borrow().registry)
     }
 
@@ -239,7 +239,7 @@ impl Hub {
     }
 
     async fn sweep_logs(self: Rc<Self>) {
-        self.fetchers.jobs.sweep(|id| self.ask(|registry| registry.knows(id))).await;
+        self.fetchers.jobs.sweep(|id| self.read(|registry| registry.knows(id))).await;
     }
 
     /// Sleeps until the next timer and fires it, for ever.

@@ -26,7 +26,7 @@ async fn a_fetcher_that_panics_fails_its_own_watch_and_nothing_else() {
     };
     let becomes = async |watch: &thatch_core::protocol::reply::WatchView, state| {
         let is_so =
-            || hub.ask(|it| it.show(&watch.session, &watch.id)).unwrap().view.state == state;
+            || hub.read(|it| it.show(&watch.session, &watch.id)).unwrap().view.state == state;
         let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);
         while !is_so() {
             assert!(std::time::Instant::now() < deadline, "it never became {state}");

@@ -50,7 +50,7 @@ struct Connection<'a> {
 /// Answers a client's requests, until it leaves or the broker exits.
 pub async fn serve(hub: Rc<Hub>, stream: Stream, max_clients: u64) {
     let client = hub.step(Registry::connect);
-    let over_limit = (hub.ask(Registry::clients) as u64 > max_clients).then(|| {
+    let over_limit = (hub.read(Registry::clients) as u64 > max_clients).then(|| {
         Error::new(Code::Limit, format!("the broker is at its limit of {max_clients} connections"))
             .hint("end some waiters; one thatch watch wait can take many ids")
     });
@@ -117,7 +117,7 @@ impl Connection<'_> {
             return Ok(Err(bug));
         }
         let is_told =
-            self.hub.ask(|registry| registry.should_hear_of_left_behind(&caller, &request));
+            self.hub.read(|registry| registry.should_hear_of_left_behind(&caller, &request));
         self.hub.step(|registry| registry.begin_request(self.client, &caller, &request));
 
         let left = if is_told { status::left_behind(self.hub, &caller).await } else { Vec::new() };

@@ -22,8 +22,9 @@ pub enum Response {
     Later(Awaited),
 }
 
-/// One request's client and caller. The other files here add a method for each request that does
-/// I/O.
+/// Carries out one request. `client` is the connection that sent it, and `caller` is the sender's
+/// session, directory and environment. The other files in `requests/` add a method for each request
+/// that does I/O.
 pub struct Dispatch<'a> {
     pub hub: &'a Rc<Hub>,
     pub client: ClientId,
@@ -31,7 +32,8 @@ pub struct Dispatch<'a> {
 }
 
 impl Dispatch<'_> {
-    /// Carries out the request.
+    /// Answers the request. If a change cannot be saved, `transact` undoes it and fails,
+    /// `step_and_save` keeps it and fails, and `step` keeps it and succeeds.
     pub async fn respond(self, mut request: Request) -> Result<Response> {
         self.expand_ids(&mut request).await?;
         let Self { hub, client, ref caller } = self;
@@ -44,32 +46,32 @@ impl Dispatch<'_> {
                 Reply::Done {}
             }
             Request::Stay => {
-                hub.step(Registry::stay);
+                hub.step(Registry::disable_idle_exit);
                 Reply::Done {}
             }
-            Request::Status => Reply::Status(hub.ask(|registry| registry.status())),
+            Request::Status => Reply::Status(hub.read(|registry| registry.status())),
             Request::Examine { part } => Reply::Health(self.examine(part).await?),
             Request::Ids { session } => {
-                Reply::Ids(hub.ask(|registry| query::ids(registry, &session)))
+                Reply::Ids(hub.read(|registry| query::ids(registry, &session)))
             }
             Request::Create(create) => self.create(*create).await?,
             Request::JobStarted { watch } => self.job_started(&watch)?,
             Request::List { all } => {
-                Reply::Listing(hub.ask(|registry| registry.list((!all).then_some(session))))
+                Reply::Listing(hub.read(|registry| registry.list((!all).then_some(session))))
             }
             Request::Show { watch } => {
-                Reply::Watch(hub.ask(|registry| registry.show(session, &watch))?.into())
+                Reply::Watch(hub.read(|registry| registry.show(session, &watch))?.into())
             }
             Request::Cancel { watches } => {
                 let cancelled = hub.transact(|registry| registry.cancel(session, &watches))?;
-                self.end_jobs(Some(&watches)).await?;
+                self.stop_jobs(Some(&watches)).await?;
                 Reply::Cancelled(cancelled)
             }
             Request::Wait(wait) => {
-                return self.wait(|registry| registry.wait(client, caller, wait));
+                return self.start_wait(|registry| registry.wait(client, caller, wait));
             }
             Request::Take { timeout } => {
-                return self.wait(|registry| {
+                return self.start_wait(|registry| {
                     registry.take(client, caller, timeout);
                     Ok(())
                 });
@@ -83,22 +85,23 @@ impl Dispatch<'_> {
                 hub.transact(|registry| registry.hand_over(session, &watch, to))?;
                 Reply::Done {}
             }
+            // This waits until the overview differs from `unlike`, or for the timeout.
             Request::Overview { session, unlike, timeout } => {
                 Reply::Overview(status::overview(hub, session.as_ref(), unlike, timeout).await)
             }
             Request::SessionAdopt { from } => {
                 Reply::Adopted(hub.transact(|registry| registry.adopt(caller, &from))?)
             }
-            Request::SessionList => Reply::Sessions(hub.ask(|registry| registry.sessions())),
+            Request::SessionList => Reply::Sessions(hub.read(|registry| registry.sessions())),
             Request::SessionResume => {
                 Reply::Resumed(hub.step_and_save(|registry| registry.resume(caller))?)
             }
             Request::SessionEnd => {
                 let cancelled = hub.transact(|registry| registry.end_session(session))?;
-                self.end_jobs(None).await?;
+                self.stop_jobs(None).await?;
                 Reply::Cancelled(cancelled)
             }
-            Request::SessionShow => Reply::Session(hub.ask(|registry| registry.session(session))),
+            Request::SessionShow => Reply::Session(hub.read(|registry| registry.session(session))),
             Request::SessionRoute { route } => Reply::Session(self.choose_route(route).await?),
             Request::SessionRouteTest => Reply::RouteTested(self.test_route().await?),
             Request::SessionState { state } => Reply::Session(hub.step(|registry| {
@@ -106,7 +109,7 @@ impl Dispatch<'_> {
                 registry.session(session)
             })),
             Request::Relay { taken } => {
-                return self.wait(|registry| {
+                return self.start_wait(|registry| {
                     registry.relay(client, caller, taken);
                     Ok(())
                 });
@@ -116,9 +119,9 @@ impl Dispatch<'_> {
                 Reply::Thread(self.send(&thread, &text).await?.into())
             }
             Request::OcWait(request) => {
-                self.attach_unwatched(&request.ids).await?;
-                self.revive_service();
-                return self.wait(|registry| wait::wait(registry, client, caller, request));
+                self.watch_unwatched_threads(&request.ids).await?;
+                self.restart_opencode_if_needed();
+                return self.start_wait(|registry| wait::wait(registry, client, caller, request));
             }
             Request::OcSteer { thread, text } => Reply::Steered(self.steer(&thread, &text).await?),
             Request::OcAttach { thread, pane } => {
@@ -126,7 +129,7 @@ impl Dispatch<'_> {
             }
             Request::OcStop { id, detach } => Reply::Stopped(self.stop(&id, detach).await?),
             Request::OcRecord { thread, since } => {
-                Reply::Record(self.record(&thread, since).await?)
+                Reply::Record(self.report_since(&thread, since).await?)
             }
             Request::OcFanout(fanout) => Reply::FannedOut(self.fan_out(fanout).await?),
             Request::OcRewind(rewind) => Reply::Rewound(self.rewind(rewind).await?),
@@ -147,24 +150,24 @@ impl Dispatch<'_> {
     /// Completes the ids that were typed in part.
     async fn expand_ids(&self, request: &mut Request) -> Result<()> {
         let Self { hub, caller: Caller { session, .. }, .. } = self;
-        hub.ask(|registry| registry.expand(session, request.watch_ids()))?;
+        hub.read(|registry| registry.expand(session, request.watch_ids()))?;
         for typed in request.thread_ids().into_iter().filter(|id| id.may_be_partial()) {
-            let own = hub.ask(|registry| query::ids(registry, session)).threads;
-            if !own.contains_key(typed) {
+            let session_threads = hub.read(|registry| query::ids(registry, session)).threads;
+            if !session_threads.contains_key(typed) {
                 let listed = self.list_threads().await?.threads;
                 prefix::expand(
                     typed,
-                    own.keys().chain(listed.iter().map(|listed| &listed.thread.id)),
+                    session_threads.keys().chain(listed.iter().map(|entry| &entry.thread.id)),
                 )?;
             }
         }
         Ok(())
     }
 
-    /// Stops the jobs of these ended watches, or of all the session's if none are given, and waits
-    /// until they have ended.
-    async fn end_jobs(&self, ids: Option<&[WatchId]>) -> Result<()> {
-        let jobs: Vec<_> = self.hub.ask(|registry| {
+    /// Stops the job of each ended watch in `ids`, or in the whole session if that is `None`, and
+    /// waits until those jobs have exited.
+    async fn stop_jobs(&self, ids: Option<&[WatchId]>) -> Result<()> {
+        let jobs: Vec<_> = self.hub.read(|registry| {
             let watches: Vec<_> = match ids {
                 Some(ids) => ids.iter().filter_map(|id| registry.watch(id)).collect(),
                 None => registry.watches_of(&self.caller.session).collect(),
@@ -177,7 +180,7 @@ impl Dispatch<'_> {
     }
 
     /// Takes the step that starts the client's wait.
-    fn wait(&self, start: impl FnOnce(&mut Registry) -> Result<()>) -> Result<Response> {
+    fn start_wait(&self, start: impl FnOnce(&mut Registry) -> Result<()>) -> Result<Response> {
         let answer = self.hub.answer_for(self.client);
         self.hub.step(start).map(|()| Response::Later(answer))
     }

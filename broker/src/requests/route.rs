@@ -37,7 +37,7 @@ impl Dispatch<'_> {
 
     /// Fails if the route that the session chose could not deliver now.
     pub async fn verify_route(&self) -> Result<()> {
-        match self.hub.ask(|registry| registry.chosen_destination(&self.caller.session)) {
+        match self.hub.read(|registry| registry.chosen_destination(&self.caller.session)) {
             Some(to) => route::verify(&to).await,
             None => Ok(()),
         }

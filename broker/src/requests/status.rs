@@ -27,7 +27,7 @@ pub async fn overview(
     unlike: Option<Overview>,
     limit: Option<Period>,
 ) -> Overview {
-    let current = || hub.ask(|registry| registry.overview(session));
+    let current = || hub.read(|registry| registry.overview(session));
     let change = async {
         while unlike.as_ref().is_some_and(|old| *old == current()) {
             hub.next_step().await;
@@ -40,11 +40,11 @@ pub async fn overview(
 
 /// Lists what closed conversations have left in the caller's project.
 pub async fn left_behind(hub: &Hub, caller: &Caller) -> Vec<LeftBehind> {
-    let unattended = || hub.ask(|registry| registry.unattended(caller));
+    let unattended = || hub.read(|registry| registry.unattended(caller));
     if unattended().is_empty() {
         return Vec::new();
     }
-    sleep(hub.ask(Registry::reconnect_grace).into()).await;
+    sleep(hub.read(Registry::reconnect_grace).into()).await;
     let checks = unattended().into_iter().map(async |(left, host)| match host {
         Some(host) => is_closed(hub, &host).await.then_some(left),
         None => Some(left),

@@ -1,4 +1,4 @@
-//! What `--while-pid` names.
+//! The value of `--while-pid`: a process id, or the watch id of a job.
 
 use std::str::FromStr;
 
@@ -7,7 +7,7 @@ use thatch_core::base::id::WatchId;
 use thatch_core::base::process::{Process, ProcessId};
 use thatch_core::{Error, Result};
 
-/// Something whose end fails a watch.
+/// A process or a job that a watch depends on. If it ends first, the watch fails.
 #[derive(Clone)]
 pub enum Dependency {
     Process(ProcessId),
@@ -15,7 +15,9 @@ pub enum Dependency {
 }
 
 impl Dependency {
-    pub fn process(self) -> Result<Process> {
+    /// Returns the process to follow, with its start time, so that a reused id is not mistaken for
+    /// it. For a job, that is its keeper.
+    pub fn into_process(self) -> Result<Process> {
         match self {
             Self::Process(id) => Ok(identify(id)),
             Self::Job(id) => JobFiles::of(&Home::locate()?, &id).keeper(),
@@ -27,6 +29,7 @@ impl FromStr for Dependency {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        // A number also parses as a watch id, so only the prefix tells the two apart.
         match text.parse() {
             Ok(id) if text.trim().starts_with("watch_") => Ok(Self::Job(id)),
             _ => text.parse().map(Self::Process),

@@ -81,7 +81,7 @@ impl WatchArgs {
     /// Makes the request, with the defaults of the broker for all that the command does not set.
     pub fn into_create(self, context: &Context) -> Result<Create> {
         let while_pids =
-            self.while_pid.into_iter().map(Dependency::process).collect::<Result<_>>()?;
+            self.while_pid.into_iter().map(Dependency::into_process).collect::<Result<_>>()?;
         Ok(Create { poll: self.poll, while_pids, ..Create::of(self.source.into_spec(context)?) })
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::gate::{IDLE, agent};
 use super::*;
 use crate::agent::route::Route;
-use crate::base::id::{Delegation, FanId};
+use crate::base::id::{DelegationId, FanId};
 use crate::base::outcome::Outcome;
 use crate::delegation::control;
 use crate::delegation::fan::{self, Plan};
@@ -199,7 +199,7 @@ fn a_stop_of_the_last_dormant_watch_takes_the_notice_back() {
     sim.reboot("1m");
     assert_eq!(sim.inbox_types(), [EventType::WatchesDormant]);
     sim.step(|it, _, caller| {
-        control::finish_stop(it, &caller.session, &Delegation::Fan(FanId(1)), false)
+        control::finish_stop(it, &caller.session, &DelegationId::Fan(FanId(1)), false)
     });
     assert_eq!(sim.inbox(), []);
 }

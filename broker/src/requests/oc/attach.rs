@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use thatch_core::base::id::{Delegation, ThreadId};
+use thatch_core::base::id::{DelegationId, ThreadId};
 use thatch_core::base::time::Time;
 use thatch_core::delegation::{query, run, wait};
 use thatch_core::event::WakeUp;
@@ -40,7 +40,7 @@ impl Dispatch<'_> {
             let floor = floor(&service, &thread, true).await?.unwrap_or_default();
             hub.transact(|registry| run::attach(registry, *client, caller, &thread, floor))?;
         }
-        let watched = hub.ask(|registry| query::is_watching(registry, &caller.session, id));
+        let watched = hub.read(|registry| query::is_watching(registry, &caller.session, id));
         Ok(Attached {
             thread: ThreadView::of(&thread, &active),
             watched,
@@ -51,11 +51,11 @@ impl Dispatch<'_> {
 
     /// Watches the latest run of each thread that the session is not watching, so that a wait is
     /// about that run even if another session prompted it.
-    pub async fn attach_unwatched(&self, targets: &[Delegation]) -> Result<()> {
+    pub async fn watch_unwatched_threads(&self, targets: &[DelegationId]) -> Result<()> {
         let Self { hub, client, caller } = self;
         let mut runs = Vec::new();
         for (id, collected) in
-            hub.ask(|registry| wait::unwatched(registry, &caller.session, targets))
+            hub.read(|registry| wait::unwatched(registry, &caller.session, targets))
         {
             let (root, service) = (Root::of(caller).await?, self.service().await?);
             let thread = match service.thread(&id).await {
@@ -84,9 +84,9 @@ impl Dispatch<'_> {
 
     /// Starts the service again if it has stopped with runs in flight, which would otherwise be
     /// waited for in vain.
-    pub fn revive_service(&self) {
+    pub fn restart_opencode_if_needed(&self) {
         let (hub, env) = (Rc::clone(self.hub), self.caller.env.clone());
-        if hub.ask(|registry| query::has_runs_in_flight(registry, &self.caller.session)) {
+        if hub.read(|registry| query::has_runs_in_flight(registry, &self.caller.session)) {
             spawn_local(async move {
                 hub.fetchers.opencode.get(&Locator::of(&env)?, &env)?.ensure_running(&env).await
             });
@@ -95,7 +95,7 @@ impl Dispatch<'_> {
 
     /// Reports what has settled since a time. There is no report yet while the first such run is in
     /// flight.
-    pub async fn record(&self, id: &ThreadId, since: Time) -> Result<Option<WakeUp>> {
+    pub async fn report_since(&self, id: &ThreadId, since: Time) -> Result<Option<WakeUp>> {
         let (service, thread) = self.addressed_thread(id).await?;
         // Asked first, so that a run cannot end unseen between the two reads.
         let is_active = service.active().await?.contains(id);

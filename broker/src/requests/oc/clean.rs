@@ -27,7 +27,7 @@ impl Dispatch<'_> {
             if force {
                 active = service.active().await?;
             }
-            let owed = self.hub.ask(|registry| query::owed_threads(registry, None));
+            let owed = self.hub.read(|registry| query::owed_threads(registry, None));
             let kept = match cleanup::reason_to_keep(thread, &all, &active, &owed) {
                 None => self
                     .delete(&service, thread, mark.worktree.as_ref(), force)

@@ -1,6 +1,6 @@
 //! Answering, steering and stopping a run.
 
-use thatch_core::base::id::{AskId, Delegation, ThreadId};
+use thatch_core::base::id::{AskId, DelegationId, ThreadId};
 use thatch_core::delegation::{control, query};
 use thatch_core::opencode::ask::{self, Answer};
 use thatch_core::opencode::brief;
@@ -50,11 +50,11 @@ impl Dispatch<'_> {
     }
 
     /// Ends the watch on the target, and interrupts its runs unless told to `detach`.
-    pub async fn stop(&self, target: &Delegation, detach: bool) -> Result<Stopped> {
+    pub async fn stop(&self, target: &DelegationId, detach: bool) -> Result<Stopped> {
         let (hub, session) = (self.hub, &self.caller.session);
         // Dropping a watch of one's own needs no service.
         let is_watching =
-            |thread: &&ThreadId| hub.ask(|registry| query::is_watching(registry, session, thread));
+            |thread: &&ThreadId| hub.read(|registry| query::is_watching(registry, session, thread));
         if let Some(thread) = target.thread().filter(|thread| !detach || !is_watching(thread)) {
             self.addressed_thread(thread).await?;
         }
@@ -62,7 +62,7 @@ impl Dispatch<'_> {
         let interrupted = if detach { Ok(false) } else { self.interrupt(&threads).await };
         if let (Ok(false), Some(thread)) = (&interrupted, target.thread()) {
             self.fetch_last_time(
-                hub.ask(|registry| control::last_fetches(registry, thread, &self.caller)),
+                hub.read(|registry| control::last_fetches(registry, thread, &self.caller)),
             )
             .await;
         }

@@ -26,7 +26,7 @@ impl Dispatch<'_> {
         let (root, service) = (Root::of(&self.caller).await?, self.service().await?);
         let (all, active) = tokio::try_join!(service.threads(Time::default()), service.active())?;
         let owed =
-            self.hub.ask(|registry| query::owed_threads(registry, Some(&self.caller.session)));
+            self.hub.read(|registry| query::owed_threads(registry, Some(&self.caller.session)));
         let mut listed = Vec::new();
         for thread in all.iter().filter(|thread| thread.parent.is_none()) {
             if root.holds(thread).await {
@@ -54,7 +54,7 @@ impl Dispatch<'_> {
             (&self.caller.session, Settings::read(&self.caller.env)?.token_budget);
         let (recent, active) =
             tokio::try_join!(service.threads(now() - budget::WINDOW), service.active())?;
-        let sent_to = self.hub.ask(|registry| query::sent_to(registry, session));
+        let sent_to = self.hub.read(|registry| query::sent_to(registry, session));
         Ok(Budget::of(&recent, &active, (session, &sent_to), limit))
     }
 }

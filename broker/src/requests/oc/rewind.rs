@@ -12,7 +12,7 @@ impl Dispatch<'_> {
         use RewindAction::{Branch, Clear, Commit, Stage};
         let (id, action, keep_files) = (&rewind.thread, rewind.action, rewind.keep_files);
         let (service, thread) = self.addressed_thread(id).await?;
-        self.hub.ask(|registry| query::check_unwatched(registry, id))?;
+        self.hub.read(|registry| query::check_unwatched(registry, id))?;
         let staged =
             rewind.staged_to_act_on(thread.revert, service.active().await?.contains(id))?;
         let has_enough = |rows: &[_]| {

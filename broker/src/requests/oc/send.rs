@@ -103,7 +103,7 @@ impl Dispatch<'_> {
         tracing::info!(watch = %armed.watch(), thread = %thread.id, "run armed");
         match service.prompt(&thread.id, &armed.prompt, text).await {
             Ok(()) => {
-                self.fetch_last_time(hub.ask(|registry| armed.last_fetches(registry, caller)))
+                self.fetch_last_time(hub.read(|registry| armed.last_fetches(registry, caller)))
                     .await;
                 hub.step(|registry| armed.posted(registry))
             }

@@ -1,8 +1,7 @@
-//! `thatch oc stop`: interrupts a run or a fan-out, and prints any report that nobody had
-//! collected.
+//! `thatch oc stop`: interrupts a run or a fan-out, and prints any unread report.
 
 use thatch_core::Result;
-use thatch_core::base::id::Delegation;
+use thatch_core::base::id::DelegationId;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
 
@@ -12,14 +11,14 @@ use crate::exit::Exit;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-No wake-up follows. A report that nobody had collected is printed.
+No wake-up follows. Any unread report is printed.
 
 Example:
   thatch oc stop \"$t\" && thatch oc rewind \"$t\"")]
 pub struct Args {
-    /// Its id; a unique prefix is enough
+    /// The id of the thread or fan-out; a unique prefix is enough
     #[arg(value_name = "THREAD | FAN", add = completion::delegations())]
-    id: Delegation,
+    id: DelegationId,
 
     /// Drop only the watch, and let the run go on
     #[arg(long)]
@@ -32,7 +31,7 @@ impl Args {
         let stopped =
             reply!(client.call(&Request::OcStop { id: id.clone(), detach })?, Reply::Stopped)?;
         client.ui.result(&stopped, || {
-            stopped.unread.iter().map(|unread| unread.text.clone()).collect()
+            stopped.unread.as_ref().map(|unread| unread.text.clone()).unwrap_or_default()
         })?;
         if let Some(unread) = &stopped.unread {
             client.acknowledge(unread);

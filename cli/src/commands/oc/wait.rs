@@ -1,4 +1,4 @@
-use thatch_core::base::id::Delegation;
+use thatch_core::base::id::DelegationId;
 use thatch_core::base::time::{Period, Time};
 use thatch_core::event::{Event, WakeUp};
 use thatch_core::protocol::reply::Reply;
@@ -15,7 +15,7 @@ use crate::exit::Exit;
 pub struct Args {
     /// Needed in the default session; elsewhere, none means any of the session's
     #[arg(value_name = "THREAD | FAN", add = completion::delegations())]
-    ids: Vec<Delegation>,
+    ids: Vec<DelegationId>,
 
     /// Wait for every one, not only the first
     #[arg(long)]
@@ -50,8 +50,8 @@ impl Args {
 }
 
 /// Gets the report of what has settled since then, unless the first such run is still in flight.
-fn record(client: &mut Client, ids: &[Delegation], since: Time) -> Result<Option<WakeUp>> {
-    let [Delegation::Thread(thread)] = ids else {
+fn record(client: &mut Client, ids: &[DelegationId], since: Time) -> Result<Option<WakeUp>> {
+    let [DelegationId::Thread(thread)] = ids else {
         return Err(Error::new(Code::Usage, "--since takes exactly one thread"));
     };
     reply!(client.call(&Request::OcRecord { thread: thread.clone(), since })?, Reply::Record)

@@ -6,7 +6,7 @@ use super::ledger::{Kept, Run, RunState, Truth, Work};
 use super::world::{World, fault, pick};
 use crate::Result;
 use crate::agent::caller::Caller;
-use crate::base::id::{ClientId, Delegation, FanId, SessionId, ThreadId, WatchId};
+use crate::base::id::{ClientId, DelegationId, FanId, SessionId, ThreadId, WatchId};
 use crate::base::time::{Period, Time};
 use crate::delegation::control;
 use crate::delegation::fan::{self, ArmedFan, Plan};
@@ -38,7 +38,9 @@ impl World {
 
     /// To a thread whose runs have all ended, which their watches may not have seen.
     pub fn send_again(&mut self) -> Option<()> {
-        let (_, session, Delegation::Thread(thread)) = self.any_delegation()? else { return None };
+        let (_, session, DelegationId::Thread(thread)) = self.any_delegation()? else {
+            return None;
+        };
         let earlier = self.watches_on(&(&thread).into());
         let has_ended = |id| matches!(self.ledger.watches[id].runs()[0].state, RunState::Ended(_));
         (earlier.iter().all(has_ended) && !session.is_private()).then_some(())?;
@@ -70,11 +72,11 @@ impl World {
             ..Fanout::default()
         };
         let id = self.transact(|it| fan::number(it, &models, FanId::default()))?.ok()?;
-        assert!(self.watches_on(&Delegation::Fan(id)).is_empty(), "{id} is used twice");
+        assert!(self.watches_on(&DelegationId::Fan(id)).is_empty(), "{id} is used twice");
         let members = models.into_iter().map(|model| (model, None)).collect();
         let (plan, caller) =
             (Plan { id, directory: "/".to_owned(), members, judge }, self.any_caller());
-        self.arm(caller, Delegation::Fan(id), |registry, client, caller| {
+        self.arm(caller, DelegationId::Fan(id), |registry, client, caller| {
             fan::arm(registry, client, caller, &fanout, plan).map(Armed::Fan)
         })
     }
@@ -82,7 +84,7 @@ impl World {
     fn arm(
         &mut self,
         caller: Caller,
-        target: Delegation,
+        target: DelegationId,
         input: impl FnOnce(&mut Registry, ClientId, &Caller) -> Result<Armed>,
     ) -> Option<()> {
         let (client, mut watch_id) = (self.enter(&caller)?, None);
@@ -180,7 +182,7 @@ impl World {
     }
 
     /// A run or a fan-out that somebody was told of, and that nobody is sending to.
-    fn any_delegation(&mut self) -> Option<(WatchId, SessionId, Delegation)> {
+    fn any_delegation(&mut self) -> Option<(WatchId, SessionId, DelegationId)> {
         let known = self.ledger.watches.iter().filter(|(_, truth)| truth.is_promised);
         let known: Vec<_> = known.filter_map(|(id, it)| Some((id, it, it.target()?))).collect();
         let (id, truth, target) = self.random.choice(known)?;
@@ -188,7 +190,7 @@ impl World {
         is_at_rest.then(|| (id.clone(), truth.session.clone(), target.clone()))
     }
 
-    fn watches_on(&self, target: &Delegation) -> Vec<WatchId> {
+    fn watches_on(&self, target: &DelegationId) -> Vec<WatchId> {
         let on_it = self.ledger.watches.iter().filter(|(_, truth)| truth.target() == Some(target));
         on_it.map(|(id, _)| id.clone()).collect()
     }
@@ -197,7 +199,7 @@ impl World {
 /// Only the ids are the registry's, since it chooses them.
 fn truth_of(
     Caller { env, .. }: &Caller,
-    target: Delegation,
+    target: DelegationId,
     session: &SessionId,
     source: &Source,
     now: Time,

@@ -2,7 +2,7 @@
 
 use super::Kept;
 use crate::base::environment::Environment;
-use crate::base::id::{Delegation, EventId, MessageId, SessionId, ThreadId, WatchId};
+use crate::base::id::{DelegationId, EventId, MessageId, SessionId, ThreadId, WatchId};
 use crate::base::outcome::Outcome;
 use crate::base::time::Time;
 use crate::event::Event;
@@ -44,7 +44,7 @@ pub enum Work {
     Group(Vec<WatchId>),
     /// One run, or a fan-out's members and then its judge.
     Runs {
-        target: Delegation,
+        target: DelegationId,
         creator: Environment,
         runs: Vec<Run>,
     },
@@ -91,7 +91,7 @@ impl Truth {
         self.job() == Some(JobState::Running)
     }
 
-    pub fn target(&self) -> Option<&Delegation> {
+    pub fn target(&self) -> Option<&DelegationId> {
         if let Work::Runs { target, .. } = &self.work { Some(target) } else { None }
     }
 
