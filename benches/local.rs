@@ -6,8 +6,10 @@ use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
+use tokio::task::JoinSet;
+
 use crate::footprint::{daemons, proportional_mib, resident_mib};
-use crate::harness::World;
+use crate::harness::{World, server};
 use crate::pueue::Pueue;
 use crate::timing::{heading, mean, race, row, run, time, tool};
 
@@ -20,6 +22,7 @@ pub fn measure() {
     world.run(&["broker", "start"]).success();
     jobs(&world);
     conditions(&world);
+    mixed_targets(&world);
 }
 
 /// From the cause to the waiter's exit. The cause falls anywhere in a peer's interval.
@@ -117,6 +120,34 @@ fn conditions(world: &World) {
     heading("a `sleep 1` loop");
     row("A file noticed, mean", "ms", ours, looping);
     row("A port noticed, mean", "ms", our_port, looping_port);
+}
+
+/// Four ports, three URLs and three files, which all become ready at the same moment.
+fn mixed_targets(world: &World) {
+    let runtime = server::runtime();
+    let _within = runtime.enter();
+    let ready = |program: &[&str]| {
+        let _ = fs::remove_dir_all(world.path("dist"));
+        let (sockets, addresses): (Vec<_>, Vec<_>) =
+            (0..7).map(|_| server::reserve("127.0.0.1:0").unwrap()).unzip();
+        let files = ["dist/app.js", "dist/app.css", "dist/index.html"];
+        let ports = addresses[..4].iter().map(|address| format!("tcp:{address}"));
+        let urls = addresses[4..].iter().map(|address| format!("http://{address}/health"));
+        let mut waiter = command(world, program);
+        waiter.args(ports.chain(urls)).args(files);
+        let mut servers = JoinSet::new();
+        delay(&mut waiter, 1000, |_| {
+            for socket in sockets {
+                let site = axum::Router::new().fallback(async || "up");
+                servers.spawn(axum::serve(socket.listen(64).unwrap(), site).into_future());
+            }
+            files.into_iter().for_each(|file| world.write(file, "built"));
+        })
+    };
+    let [ours, theirs] =
+        mean(ROUNDS, [&mut || ready(&["thatch", "until"]), &mut || ready(&["wait-on"])]);
+    heading("wait-on");
+    row("Ten mixed targets noticed, mean", "ms", ours, theirs);
 }
 
 /// Of one waiter, which for thatch starts a broker and a standby that count too.

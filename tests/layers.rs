@@ -14,7 +14,7 @@ const LAYERS: [(&str, &str); 3] = [
     ("broker/src", "system github opencode job journal fetch route hub requests daemon"),
     (
         "cli/src",
-        "exit usage programs caller jj git ui job_log client receipt completion source commands",
+        "exit help programs caller jj git ui job_log client receipt completion source commands usage",
     ),
 ];
 

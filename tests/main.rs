@@ -9,6 +9,7 @@ mod doctor;
 mod github;
 mod harness;
 mod help;
+mod hints;
 mod layers;
 mod local;
 mod manual;

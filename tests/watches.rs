@@ -24,7 +24,10 @@ $"#,
 #[test]
 fn until_exits_124_on_its_timeout_and_5_on_the_ttl() {
     let world = World::new().with("THATCH_WATCH_TTL_MINUTES", "0.001");
-    world.run(&["until", "command", "--", "false"]).code(5).stderr(contains("expired after 60ms"));
+    world
+        .run(&["until", "command", "--", "false"])
+        .code(5)
+        .stderr(contains("timed out after 60ms"));
     world
         .run(&["until", "--timeout", "100ms", "command", "--", "false"])
         .code(124)
@@ -40,13 +43,15 @@ fn a_watch_is_created_listed_shown_and_collected() {
     let create = ["watch", "create", "command", "--note", "then deploy", "--", "./healthy.sh"];
     let created = world.run(&create).success().stdout(matches("^watch_[0-9a-z]{8}\n$"));
     let id = created.line();
-    created.stderr(starts_with("Watching cmd: ./healthy.sh (last exit 1). It ").and(contains(
-        format!("expires in 8h.\nCollect its wake-up with: thatch watch wait {id}\n"),
+    created.stderr(
+        starts_with("Watching cmd: ./healthy.sh (last exit 1). It ").and(contains(format!(
+            "expires in 8h.\nGet its outcome with: thatch watch wait {id}\n"
+        ))),
+    );
+    world.run(&["watch", "list"]).success().stderr("").stdout(matches(&format!(
+        "^ID              STATE   AGE  EXPIRES  TARGET             STATUS       NOTE\n\
+         {id}  active  \\d+s +in 8h    cmd: ./healthy.sh  last exit 1  then deploy\n$"
     )));
-    world.run(&["watch", "list"]).success().stderr("").stdout(format!(
-        "ID              STATE   EXPIRES  TARGET             STATUS       NOTE\n\
-         {id}  active  in 8h    cmd: ./healthy.sh  last exit 1  then deploy\n"
-    ));
     world.run(&["watch", "show", &id]).stdout(contains(format!(
         "directory     {}",
         world.path("").components().as_path().display()
@@ -175,4 +180,37 @@ fn a_unique_prefix_of_one_of_the_sessions_ids_is_enough() {
     world.run(&["watch", "cancel", &ids[0][..13], "--session", "other"]).code(3);
     world.run(&["watch", "cancel", &ids[0][6..13]]).success().stderr(contains(&ids[0]));
     world.await_status("active", 36);
+}
+
+#[test]
+fn the_ended_are_listed_with_their_outcome_and_the_latest_first() {
+    let world = World::new();
+    let (failed, cancelled) = (world.create(&["job", "false"]), world.watch_file("a"));
+    world.watch_file("b");
+    world.run(&["watch", "wait", &failed]).code(1);
+    world.run(&["watch", "cancel", &cancelled]).success();
+    let ended = world.json(&["watch", "list", "--ended"])["watches"].take();
+    let rows = ended.as_array().unwrap().iter().map(|watch| {
+        (
+            watch["id"].as_str().unwrap(),
+            watch["outcome"].as_str().unwrap(),
+            watch["log"].is_string(),
+        )
+    });
+    assert_eq!(
+        rows.collect::<Vec<_>>(),
+        [(&*cancelled, "unknown", false), (&*failed, "failed", true)]
+    );
+    assert!(ended[1]["ended"].is_string());
+    world.run(&["watch", "list", "--ended"]).stdout(contains("OUTCOME  ENDED"));
+    world.run(&["watch", "list", "--ended", "--session", "other"]).stdout("");
+}
+
+#[test]
+fn a_wait_for_all_that_times_out_names_the_late() {
+    let world = World::new();
+    let ids = [world.create(&["job", "true"]), world.watch_file("late")];
+    world.run(&["watch", "wait", &ids[0]]).success();
+    let wait = world.run(&["watch", "wait", "--all", &ids[0], &ids[1], "--timeout", "50ms"]);
+    wait.code(124).stderr(contains("after 50ms waiting for cmd: test -f late (last exit 1)\n"));
 }

@@ -25,7 +25,7 @@ pub use self::system::home::Home;
 pub use self::system::listener::is_same_user;
 pub use self::system::lock::Holder;
 pub use self::system::namespace::{anchor_of, own_namespaces, shares_namespaces_with};
-pub use self::system::process::list::ancestors;
+pub use self::system::process::list::{ancestors, lineage, listeners_on};
 pub use self::system::process::other::identify;
 pub use self::system::process::{find as find_program, umask};
 pub use self::system::worktree::{checkout_of, project_of};

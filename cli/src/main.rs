@@ -6,6 +6,7 @@ mod commands;
 mod completion;
 mod exit;
 mod git;
+mod help;
 mod jj;
 mod job_log;
 mod programs;
@@ -24,7 +25,7 @@ use self::exit::Exit;
 use self::ui::Ui;
 
 fn main() -> ExitCode {
-    completion::answer_shell(Cli::command);
+    completion::answer_shell(|| help::tailor(Cli::command()));
     let (ui, result) = match Cli::try_parse() {
         Ok(cli) => {
             let ui = Ui::new(cli.json);

@@ -10,13 +10,15 @@ use thatch_core::protocol::reply::Reach;
 use thatch_core::report::wake_up::Delivery;
 
 use crate::client::Client;
+use crate::ui::coloured;
 
 impl Client<'_> {
     /// Prints a wake-up as the command's result. A person at a terminal is spared its framing.
     pub fn print_wake_up(&self, wake_up: &WakeUp) -> Result<()> {
         self.ui.result(wake_up, || {
             if io::stdout().is_terminal() && !self.caller.is_agent {
-                wake_up.render(Delivery::Terminal, now())
+                let text = self.ui.with_short_paths(&wake_up.render(Delivery::Terminal, now()));
+                text.lines().map(|line| coloured(line, |word| word.bold()) + "\n").collect()
             } else if self.is_loop() {
                 wake_up.render(Delivery::Pushed { was_cancelled: false }, now())
             } else {

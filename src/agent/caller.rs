@@ -99,7 +99,7 @@ impl Caller {
         let base = self.dir.as_ref().map(OsText::as_path);
         let resolved: PathBuf = base.into_iter().chain([dir.as_path()]).collect();
         if resolved.is_absolute() {
-            return Ok(resolved.components().as_path().into());
+            return Ok(resolved.components().collect::<PathBuf>().into());
         }
         Err(Error::new(Code::CannotRun, "the caller's directory is not known, or was deleted")
             .hint("change to a directory that exists"))

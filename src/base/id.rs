@@ -118,6 +118,11 @@ fn random_word(random: &mut fastrand::Rng, length: usize) -> String {
 }
 
 impl WatchId {
+    /// Returns a few characters of it, which commands take in its place.
+    pub fn short(&self) -> &str {
+        self.0.get("watch_".len().."watch_".len() + 4).unwrap_or(&self.0)
+    }
+
     pub(crate) fn random(random: &mut fastrand::Rng) -> Self {
         Self(format!("watch_{}", random_word(random, 8)))
     }

@@ -91,6 +91,14 @@ impl Process {
         }
     }
 
+    /// Whether it is known to have been started before `other`.
+    pub(crate) fn is_older_than(&self, other: &Self) -> bool {
+        self.birth
+            .as_ref()
+            .zip(other.birth.as_ref())
+            .is_some_and(|(own, other)| own.moment < other.moment)
+    }
+
     /// Returns the error for a process that is in another PID namespace than the broker.
     pub fn unreachable_error(&self) -> Error {
         Error::new(Code::CannotRun, format!("the broker cannot see {self}: it is in a container"))

@@ -191,6 +191,7 @@ impl FromStr for Period {
     }
 }
 
+/// Writes `2m15s`, or with `{:#}`, for a sentence, `2m 15s`.
 impl fmt::Display for Period {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if *self == Self::ZERO {
@@ -201,6 +202,7 @@ impl fmt::Display for Period {
             if left >= unit.0 {
                 write!(f, "{}{name}", left / unit.0)?;
                 left %= unit.0;
+                f.write_str(if f.alternate() && left > 0 { " " } else { "" })?;
             }
         }
         Ok(())

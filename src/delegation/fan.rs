@@ -108,7 +108,7 @@ pub fn arm(
     let settings = Settings::read(&caller.env)?;
     let new =
         NewWatch::new(fan.into(), checked_note(fanout.note.clone())?, settings.run_ttl, false);
-    let draft = registry.draft(caller.clone(), &settings, new)?;
+    let draft = registry.draft(caller.clone(), &settings, new);
     Ok(ArmedFan { prompts, watch: registry.register(client, draft)? })
 }
 

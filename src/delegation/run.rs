@@ -148,6 +148,6 @@ fn register(
 
     let settings = Settings::read(&caller.env)?;
     let new = NewWatch::new(run.into(), note, settings.run_ttl, options.private);
-    let draft = registry.draft(caller.clone(), &settings, new)?;
+    let draft = registry.draft(caller.clone(), &settings, new);
     registry.register(client, draft)
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::names::{Link, NodeId, PullNumber, RefName, Sha, Word};
 use crate::base::digest::Digest;
+use crate::base::text;
 use crate::base::time::Time;
 
 /// A pull request as one fetch saw it. Its title and body are never kept.
@@ -107,6 +108,30 @@ pub struct ReviewRules {
 }
 
 impl Pull {
+    /// Says how its review stands.
+    pub(crate) fn review_words(&self) -> &'static str {
+        match self.approval {
+            Approval::Approved => "approved",
+            Approval::ChangesRequested if self.is_change_request_outdated => {
+                "changes requested before the last push"
+            }
+            Approval::ChangesRequested => "changes requested",
+            Approval::Pending => "not approved",
+        }
+    }
+
+    /// Says that it conflicts, if it does.
+    pub(crate) fn conflict_words(&self) -> Option<&'static str> {
+        (self.has_conflict == Some(true)).then_some("conflicts with the base")
+    }
+
+    /// Names what somebody has to put right while it is open, however CI stands.
+    pub(crate) fn obstacles(&self) -> Option<String> {
+        let review = (self.approval == Approval::ChangesRequested).then(|| self.review_words());
+        let obstacles = review.into_iter().chain(self.conflict_words());
+        text::list(obstacles).filter(|_| self.state == PullState::Open)
+    }
+
     /// Applies the rulesets' review rules, which only the REST API gives. GitHub makes no review
     /// decision where only a ruleset asks for reviews.
     pub fn apply(&mut self, rules: ReviewRules) {

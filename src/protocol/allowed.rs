@@ -14,7 +14,7 @@ impl Caller {
     pub fn check_allowed(&self, request: &Request) -> Result<()> {
         let action = match request {
             _ if !self.is_unasked => None,
-            Request::List { all: true } => Some("list other sessions' watches".to_owned()),
+            Request::List { all: true, .. } => Some("list other sessions' watches".to_owned()),
             Request::Create(create) => excess(create),
             _ => None,
         };
@@ -27,6 +27,7 @@ fn excess(create: &Create) -> Option<String> {
     if !create.while_pids.is_empty() {
         return Some("look at a process".to_owned());
     }
-    let name = Source::from(create.source.clone()).name();
-    (!SOURCES.contains(&name)).then(|| format!("use the source {name}"))
+    let specs = create.members.iter().chain([&create.source]);
+    let mut names = specs.map(|spec| Source::from(spec.clone()).name());
+    names.find(|name| !SOURCES.contains(name)).map(|name| format!("use the source {name}"))
 }

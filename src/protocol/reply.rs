@@ -13,6 +13,7 @@ use crate::Error;
 use crate::agent::route::HostState;
 use crate::base::environment::OsText;
 use crate::base::id::{FanId, SessionId, ThreadId, WatchId};
+use crate::base::outcome::Outcome;
 use crate::base::time::Time;
 use crate::event::WakeUp;
 use crate::opencode::budget::Budget;
@@ -20,7 +21,7 @@ use crate::opencode::model::ModelView;
 use crate::opencode::rewind::Rewound;
 use crate::report::status::{LeftBehind, Overview};
 use crate::report::transcript::Transcript;
-use crate::source::github::ci_report::CheckReport;
+use crate::source::github::ci_report::CheckProgress;
 
 /// One line from the broker.
 #[derive(Debug, Serialize, Deserialize)]
@@ -113,15 +114,28 @@ pub struct Progress {
     pub target: String,
     /// What it saw last.
     pub status: String,
-    pub checks: Vec<CheckReport>,
+    pub checks: Vec<CheckProgress>,
+    /// For a group, each of its members.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<MemberProgress>,
     /// Why its latest fetch failed.
     pub trouble: Option<String>,
 }
 
-/// Live watches, and unread events.
+/// How a member of a group is getting on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MemberProgress {
+    pub watch: WatchId,
+    pub target: String,
+    /// What it saw last, or how it ended.
+    pub status: String,
+    pub outcome: Option<Outcome>,
+}
+
+/// Watches, and unread events.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Listing {
-    /// The live watches, newest first.
+    /// The live watches, or else the ended ones. The newest is first.
     pub watches: Vec<WatchView>,
     pub pending: usize,
     pub pending_by_target: Vec<Pending>,

@@ -11,6 +11,7 @@ use crate::agent::route::{HostState, Route};
 use crate::base::environment::OsText;
 use crate::base::id::{AskId, DelegationId, EventId, SessionId, ThreadId, WakeId, WatchId};
 use crate::base::process::Process;
+use crate::base::text::list;
 use crate::base::time::{Period, Time};
 use crate::event::WakeUp;
 use crate::opencode::ask::Answer;
@@ -18,7 +19,7 @@ use crate::opencode::rewind::Rewind;
 use crate::report::status::Overview;
 use crate::report::transcript::Paging;
 use crate::source::Spec;
-use crate::source::namespace::Origin;
+use crate::source::namespace::{Anchor, Namespaces};
 use crate::source::needs::lendable;
 
 /// One line from a client.
@@ -67,6 +68,9 @@ pub enum Request {
     List {
         #[serde(default)]
         all: bool,
+        /// It lists the watches that have ended, in place of the live ones.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        ended: bool,
     },
     Show {
         watch: WatchId,
@@ -261,6 +265,9 @@ pub enum ExitReason {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Create {
     pub source: Spec,
+    /// For a group: the watches to create with it, as more members. They end when it does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Spec>,
     pub note: Option<String>,
     pub ttl: Option<Period>,
     pub poll: Option<Period>,
@@ -277,7 +284,10 @@ pub struct Create {
     pub while_pids: Vec<Process>,
     /// What the caller sees. Without it, that is taken to be what the broker sees.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub origin: Option<Origin>,
+    pub namespaces: Option<Namespaces>,
+    /// What the caller finds at each path that the broker has asked about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub anchors: Vec<(OsText, Anchor)>,
     /// The caller starts the job's keeper, so that the job inherits from it and not from the broker.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub caller_starts_job: bool,
@@ -288,6 +298,7 @@ impl Create {
     pub fn of(source: Spec) -> Self {
         Self {
             source,
+            members: Vec::new(),
             note: None,
             ttl: None,
             poll: None,
@@ -295,9 +306,15 @@ impl Create {
             created: None,
             checkpoint: None,
             while_pids: Vec::new(),
-            origin: None,
+            namespaces: None,
+            anchors: Vec::new(),
             caller_starts_job: false,
         }
+    }
+
+    /// Names what is to be watched.
+    pub fn target(&self) -> String {
+        list(self.members.iter().map(Spec::target)).unwrap_or_else(|| self.source.target())
     }
 }
 

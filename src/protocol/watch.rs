@@ -51,6 +51,14 @@ pub struct WatchView {
     /// Its job or run is at work, and for so long the deadline moves on.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub working: bool,
+    /// How it ended, if it has and that was a verdict.
+    pub outcome: Option<Outcome>,
+    /// When it ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended: Option<Time>,
+    /// The file that a job's output goes to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<OsText>,
 }
 
 impl WatchView {
@@ -70,7 +78,6 @@ impl WatchView {
 pub struct WatchDetail {
     #[serde(flatten)]
     pub view: WatchView,
-    pub outcome: Option<Outcome>,
     pub next_poll: Option<Time>,
     /// The fixed interval, if there is one.
     pub poll: Option<Period>,
@@ -78,9 +85,6 @@ pub struct WatchDetail {
     pub while_pids: Vec<Process>,
     /// How many of its events are unread.
     pub pending: usize,
-    /// The file that a job's output goes to.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub log: Option<OsText>,
     /// The source with its defaults filled in, unless it is a run or a fan-out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spec: Option<Spec>,

@@ -51,9 +51,13 @@ pub(crate) struct NewWatch {
 pub struct Draft {
     /// What it takes to fetch the baseline.
     pub task: FetchTask,
+    /// For a group, the members that are created with it.
+    pub members: Vec<Draft>,
     pub(super) watch: Watch,
     /// How many watches its session may have. Delegated work has a limit of its own.
-    limit: Option<usize>,
+    pub(super) limit: Option<usize>,
+    /// A first fetch that fails refuses it. One that an earlier broker held has had its baseline.
+    pub(super) needs_baseline: bool,
     drafted: Time,
     clock_mark: Time,
 }
@@ -79,6 +83,11 @@ impl NewWatch {
 }
 
 impl Draft {
+    /// Lists the draft itself, and then its members.
+    pub fn with_members(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.members)
+    }
+
     /// Records what its addresses and paths mean, so that no later broker takes them for others.
     pub fn set_origin(&mut self, origin: Origin) {
         self.watch.origin = Some(Arc::new(origin));
@@ -93,7 +102,25 @@ impl Unstarted {
 
 impl Registry {
     /// Checks a `create` request, and drafts its watch.
-    pub fn admit(&mut self, mut caller: Caller, create: Create) -> Result<Draft> {
+    pub fn admit(&mut self, caller: Caller, create: Create) -> Result<Draft> {
+        let draft = if create.members.is_empty() {
+            self.admit_one(caller, create, 0)?
+        } else {
+            self.admit_with_members(caller, create)?
+        };
+        if self.duplicate_of(&draft).is_none() {
+            self.check_room(&draft.watch.session, draft.limit, draft.with_members().count())?;
+        }
+        Ok(draft)
+    }
+
+    /// Drafts one watch. If it is a group, it is yet to be given `new_members` more.
+    pub(super) fn admit_one(
+        &mut self,
+        mut caller: Caller,
+        create: Create,
+        new_members: usize,
+    ) -> Result<Draft> {
         let Create { source, checkpoint, note, ttl, poll, private, created, while_pids, .. } =
             create;
         let mut source = match checkpoint {
@@ -106,7 +133,7 @@ impl Registry {
             caller.resolve_certificates()?;
         }
         if let Some(group) = source.as_group_mut() {
-            self.check_members(&caller.session, group)?;
+            self.check_members(&caller.session, group, new_members)?;
         }
         if poll == Some(Period::ZERO) {
             return Err(Error::new(Code::Usage, "the poll interval must be more than zero"));
@@ -129,16 +156,23 @@ impl Registry {
             created,
             while_pids,
         };
-        self.draft(caller, &settings, new)
+        Ok(self.draft(caller, &settings, new))
     }
 
     /// Gives a fresh deadline and any new note to the watch that the draft repeats, if there is
     /// one, and returns it. An agent forgets what it has asked for, and asks again.
-    pub fn renew(&mut self, Draft { watch, task, .. }: &Draft) -> Result<Option<WatchDetail>> {
-        let Some(earlier) = self.duplicate_of(watch, &task.env).cloned() else { return Ok(None) };
-        let id = earlier.id.clone();
+    pub fn renew(&mut self, draft: &Draft) -> Result<Option<WatchDetail>> {
+        let Some(earlier) = self.duplicate_of(draft).cloned() else { return Ok(None) };
+        let (id, watch) = (earlier.id.clone(), &draft.watch);
         let (deadline, ttl, origin) = (watch.deadline, watch.ttl, watch.origin.clone());
         let note = watch.note.clone().or(earlier.note.clone());
+        for (member, Draft { watch: new, .. }) in
+            earlier.source.own_members().iter().zip(&draft.members)
+        {
+            if let Some(member) = self.store.live_watch(member).cloned() {
+                self.store.put_watch(Watch { deadline: new.deadline, ttl: new.ttl, ..member });
+            }
+        }
         self.store.put_watch(Watch { deadline, ttl, origin, note, ..earlier });
         self.detail(&id).map(Some)
     }
@@ -158,7 +192,7 @@ impl Registry {
         if let Some(renewed) = self.renew(&draft)? {
             return Ok(renewed);
         }
-        let Draft { watch, drafted, clock_mark, .. } = &mut draft;
+        let Draft { watch, needs_baseline, drafted, clock_mark, .. } = &mut draft;
         // The timeout of an `until` moves with a clock that jumped during the baseline.
         if !watch.session.is_journalled() {
             for time in [&mut watch.created, &mut watch.deadline, drafted] {
@@ -167,8 +201,7 @@ impl Registry {
         }
         match &baseline {
             Ok(reading) => watch.source.check_baseline(reading, watch.session.is_private())?,
-            Err(error) if watch.created == *drafted => return Err(error.clone()),
-            // A watch that an earlier broker held has had its baseline, so this is one more fetch.
+            Err(error) if *needs_baseline => return Err(error.clone()),
             Err(_) => {}
         }
         let deadline = watch.deadline;
@@ -209,13 +242,8 @@ impl Registry {
         }
     }
 
-    /// Makes a watch with a new id, if its session has room for it.
-    pub(crate) fn draft(
-        &mut self,
-        caller: Caller,
-        settings: &Settings,
-        new: NewWatch,
-    ) -> Result<Draft> {
+    /// Makes a watch with a new id.
+    pub(crate) fn draft(&mut self, caller: Caller, settings: &Settings, new: NewWatch) -> Draft {
         let NewWatch { mut source, note, ttl, is_private, poll, created, while_pids } = new;
         let Caller { session, dir, mut env, .. } = caller;
         let (id, is_work) = (self.new_watch_id(), source.as_work().is_some());
@@ -226,7 +254,8 @@ impl Registry {
         // The same job again is a new run, since what it works on may have changed.
         let may_be_repeat = session.is_agent() && !is_work;
         let request_digest = may_be_repeat.then(|| Digest::of(&(&source, poll, &while_pids)));
-        let limit = source.as_delegated().is_none().then(|| settings.max_watches(&session));
+        let is_limited = source.as_delegated().is_none() && !session.is_private();
+        let limit = is_limited.then(|| settings.max_watches(&session));
         let created = created.map_or(self.now, |created| created.min(self.now));
         let watch = Watch {
             id,
@@ -246,18 +275,17 @@ impl Registry {
             origin: None,
             end: None,
         };
-        if self.duplicate_of(&watch, &env).is_none() {
-            self.check_room(&watch.session, limit)?;
-        }
         let time_limit = Some(watch.deadline.since(self.now) + LAST_FETCH_TIMEOUT);
         let task = FetchTask { time_limit, ..watch.task(Arc::new(env)) };
-        Ok(Draft { task, watch, limit, drafted: self.now, clock_mark: self.clock_mark })
+        let (drafted, clock_mark, needs_baseline) =
+            (self.now, self.clock_mark, created == self.now);
+        Draft { task, members: Vec::new(), watch, limit, needs_baseline, drafted, clock_mark }
     }
 
     /// Stores the watch, if its session still has room for it.
     pub(crate) fn register(&mut self, client: ClientId, draft: Draft) -> Result<Unstarted> {
         let Draft { watch, task, limit, drafted, .. } = draft;
-        self.check_room(&watch.session, limit)?;
+        self.check_room(&watch.session, limit, 1)?;
         if watch.session.is_private() {
             self.owners.insert(watch.session.clone(), client);
         }
@@ -293,35 +321,45 @@ impl Registry {
         }
     }
 
-    /// Finds an active watch that was asked for in the same words, but for its note. Its environment must be the same
-    /// too, since the same words can mean another condition in another.
-    fn duplicate_of(&self, watch: &Watch, env: &Environment) -> Option<&Watch> {
-        let digest = watch.request_digest.as_ref()?;
+    /// Finds an active watch that was asked for in the same words, but for its note. Its environment
+    /// must be the same too, since the same words can mean another condition in another.
+    fn duplicate_of(&self, draft: &Draft) -> Option<&Watch> {
+        let digest = draft.watch.request_digest.as_ref()?;
         let relevant = |env: &Environment| env.without(|name| SHELL_BOOKKEEPING.contains(&name));
-        let is_same =
-            |other| !watch.source.needs().uses_environment() || relevant(other) == relevant(env);
-        self.live_watches(&watch.session).find(|other| {
+        let is_same = |(id, Draft { task, .. }): (&WatchId, &Draft)| {
+            self.pollers.get(id).is_some_and(|poller| {
+                !task.source.needs().uses_environment()
+                    || relevant(&poller.env) == relevant(&task.env)
+            })
+        };
+        self.live_watches(&draft.watch.session).find(|other| {
+            let own_members = other.source.own_members().iter().zip(&draft.members);
+            let mut live = own_members.filter(|(id, _)| self.store.live_watch(id).is_some());
             other.request_digest.as_ref() == Some(digest)
-                && self.pollers.get(&other.id).is_some_and(|poller| is_same(&poller.env))
+                && is_same((&other.id, draft))
+                && live.all(is_same)
         })
     }
 
     /// Returns the request digest of a watch that `watch` repeats, where only its baseline shows that.
     fn reworded(&self, watch: &Watch, baseline: &Reading) -> Option<Digest> {
         let is_same = |other: &&Watch| {
-            (other.poll, &other.while_pids) == (watch.poll, &watch.while_pids)
+            watch.request_digest.is_some()
+                && (other.poll, &other.while_pids) == (watch.poll, &watch.while_pids)
                 && other.source.is_repeated_by(&watch.source, baseline)
         };
-        self.live_watches(&watch.session).find(is_same)?.request_digest.clone()
+        self.live_watches(&watch.session).filter(is_same).find_map(|it| it.request_digest.clone())
     }
 
-    fn check_room(&self, session: &SessionId, limit: Option<usize>) -> Result<()> {
+    /// Fails unless the session has room for so many more watches.
+    fn check_room(&self, session: &SessionId, limit: Option<usize>, more: usize) -> Result<()> {
         let Some(limit) = limit else { return Ok(()) };
         let index = self.store.session_index(session);
-        if index.live.len() - index.live.intersection(&index.delegated).count() < limit {
+        if index.live.len() - index.live.intersection(&index.delegated).count() + more <= limit {
             return Ok(());
         }
-        let message = format!("session {session} is at its limit of {}", count(limit, "watch"));
+        let how = if more == 1 { "is at" } else { "would go over" };
+        let message = format!("session {session} {how} its limit of {}", count(limit, "watch"));
         Err(Error::new(Code::Limit, message).hint(format!(
             "cancel one ({} shows them), or raise THATCH_WATCH_MAX_PER_SESSION",
             session.command("watch list")

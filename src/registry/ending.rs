@@ -7,7 +7,6 @@ use super::{Effect, Recipient, Registry, Timer, Watch};
 use crate::base::id::WatchId;
 use crate::base::outcome::Outcome;
 use crate::base::process::Process;
-use crate::base::text::count;
 use crate::base::time::{Period, Time};
 use crate::event::Event;
 use crate::source::event_type::EventType;
@@ -53,8 +52,10 @@ impl Registry {
 
     /// Removes a watch with its unread events, as if it had never been.
     pub(super) fn remove_watch(&mut self, id: &WatchId) {
+        let Some(watch) = self.store.watch(id).cloned() else { return };
         self.store.remove_unread(id, |_| true);
         self.store.remove_watch(id);
+        self.end_own_members(&watch);
         self.tell_groups(id);
     }
 
@@ -66,10 +67,10 @@ impl Registry {
         self.store.remove_unread(&watch.id, Event::is_for_routes);
         // Only a fetch needs this.
         watch.origin = None;
-        let (session, was_dormant) = (watch.session.clone(), watch.is_dormant);
-        self.store.put_watch(watch);
-        if was_dormant {
-            self.update_dormancy_notice(&session);
+        self.store.put_watch(watch.clone());
+        self.end_own_members(&watch);
+        if watch.is_dormant {
+            self.update_dormancy_notice(&watch.session);
         }
     }
 
@@ -92,7 +93,9 @@ impl Registry {
         let Some(poller) = self.pollers.get_mut(id) else { return };
         poller.is_overdue = true;
         self.timers.set(Timer::Deadline(id.clone()), Some(until));
-        self.fetch_now(id);
+        if !self.begin_last_looks(id) {
+            self.fetch_now(id);
+        }
     }
 
     /// Ends a watch that its last fetch did not end, unless its work is still running.
@@ -103,8 +106,8 @@ impl Registry {
         let goes_on =
             watch.source.is_bound_to_watch() || (has_succeeded && watch.source.is_running());
         if let Some(process) = poller.ended_process() {
-            let (target, status) = (watch.source.target(), watch.source.status());
-            let summary = format!("{process} ended while waiting for {target} ({status})");
+            let process = process.clone();
+            let summary = format!("{process} ended while waiting for {}", self.late([id]));
             let failure =
                 watch.source.cut_short(EventType::WatchOrphaned, summary, Outcome::Failed);
             self.record(watch, vec![failure]);
@@ -123,16 +126,19 @@ impl Registry {
     }
 
     fn expire(&mut self, watch: Watch) {
-        let lifetime = match watch.deadline.since(watch.created) {
-            lifetime if lifetime < Period::minutes(1) => lifetime.to_string(),
-            lifetime => count(lifetime.whole_minutes_up() as usize, "minute"),
+        let (lifetime, target) = (watch.deadline.since(watch.created), watch.source.target());
+        let expired = format!("the watch on {target} expired");
+        let summary = match self.pollers.get(&watch.id).map(|poller| poller.error()) {
+            _ if watch.session.is_private() => {
+                format!("timed out after {lifetime:#} waiting for {}", self.late([&watch.id]))
+            }
+            None => format!("{expired} unchecked after {lifetime:#}, while it was dormant"),
+            Some(Some(error)) => format!("{expired} after {lifetime:#}, unable to look: {error}"),
+            Some(None) if watch.source.as_group().is_some() => {
+                format!("{expired} after {lifetime:#}, waiting for {}", self.late([&watch.id]))
+            }
+            Some(None) => format!("{expired} after {lifetime:#} ({})", watch.source.status()),
         };
-        let how = match self.pollers.get(&watch.id).map(|poller| poller.error()) {
-            None => format!("expired unchecked after {lifetime}, while it was dormant"),
-            Some(Some(error)) => format!("expired after {lifetime}, unable to look: {error}"),
-            Some(None) => format!("expired after {lifetime} ({})", watch.source.status()),
-        };
-        let summary = format!("the watch on {} {how}", watch.source.target());
         let expiry = watch.source.cut_short(EventType::WatchExpired, summary, Outcome::Unknown);
         self.record(watch, vec![expiry]);
     }
@@ -140,6 +146,7 @@ impl Registry {
     /// Stops all that ran on behalf of a watch which has ended or was removed.
     pub(super) fn wind_down(&mut self, id: &WatchId) {
         self.dormant.remove(id);
+        self.last_looks.remove(id);
         if let Some(poller) = self.pollers.remove(id) {
             self.effects.push(Effect::StopFetching(id.clone()));
             self.clean_up_work(id);

@@ -4,33 +4,47 @@
 //! holds it back, until an event of the group repeats it. So a group that is cancelled, or that is
 //! lost with its `until`, loses nothing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::state::store::Store;
 use super::{Registry, Watch};
 use crate::base::id::{SessionId, WatchId};
 use crate::base::outcome::Outcome;
+use crate::base::quote;
 use crate::event::Event;
 use crate::source::group::{Group, MemberEnd};
 use crate::source::{Detail, Finding};
 use crate::{Code, Error, Result};
 
-/// How many members a group can have, counting those of the groups among them.
+/// How many existing watches a group can wait for, counting the members of the groups among them.
 const MAX_MEMBERS: usize = 100;
+/// How many members can be created with a group.
+const MAX_NEW_MEMBERS: usize = 1000;
+/// A group's label holds those of its members, and must not grow with each group around it.
+const MAX_LABEL_CHARS: usize = 60;
 
 impl Registry {
     /// Completes the ids of a new group's members, and refuses any that it cannot wait for. A
     /// member has to exist before its group, so no group can hold itself.
-    pub(super) fn check_members(&self, session: &SessionId, group: &mut dyn Group) -> Result<()> {
+    pub(super) fn check_members(
+        &self,
+        session: &SessionId,
+        group: &mut dyn Group,
+        new_members: usize,
+    ) -> Result<()> {
         let members = group.members_mut();
-        if members.is_empty() {
-            return Err(Error::new(Code::Usage, "a group needs the id of at least one watch"));
+        if members.len() + new_members == 0 {
+            return Err(Error::new(Code::Usage, "a group needs at least one member"));
         }
         self.expand(session, members)?;
         let mut seen = BTreeSet::new();
         members.retain(|id| seen.insert(id.clone()));
-        if self.store.with_awaited_members(&seen).len() > MAX_MEMBERS {
-            let message = format!("a group can wait for {MAX_MEMBERS} watches at most");
+        if self.store.with_awaited_members(&seen).len() > MAX_MEMBERS
+            || new_members > MAX_NEW_MEMBERS
+        {
+            let message = format!(
+                "a group can wait for {MAX_MEMBERS} watches and {MAX_NEW_MEMBERS} other targets at most"
+            );
             return Err(Error::new(Code::Limit, message));
         }
         for id in group.awaited() {
@@ -55,6 +69,39 @@ impl Registry {
         }
     }
 
+    /// Has each member that a group waits for fetched once more, before the group's own last fetch.
+    /// Returns whether there is any.
+    pub(super) fn begin_last_looks(&mut self, group: &WatchId) -> bool {
+        let mut owed = BTreeMap::new();
+        for id in self.store.with_awaited_members(&[group.clone()].into()) {
+            let is_group = self.store.watch(&id).is_some_and(|it| it.source.as_group().is_some());
+            if let Some(poller) = self.pollers.get(&id).filter(|it| !is_group && !it.is_suspended())
+                && self.store.live_watch(&id).is_some()
+                && id != *group
+            {
+                // A fetch in flight began too early.
+                owed.insert(id.clone(), 1 + u8::from(poller.fetching_since().is_some()));
+                self.fetch_now(&id);
+            }
+        }
+        let has_any = !owed.is_empty();
+        self.last_looks.extend(has_any.then(|| (group.clone(), owed)));
+        has_any
+    }
+
+    /// Notes that a member was fetched, and starts the last fetch of each group that waited for that.
+    pub(super) fn note_look(&mut self, member: &WatchId) {
+        let Self { last_looks, store, .. } = self;
+        let is_done = |_: &WatchId, owed: &mut BTreeMap<WatchId, u8>| {
+            owed.entry(member.clone()).and_modify(|fetches| *fetches -= 1);
+            owed.retain(|id, fetches| *fetches > 0 && store.live_watch(id).is_some());
+            owed.is_empty()
+        };
+        for (group, _) in last_looks.extract_if(.., is_done).collect::<Vec<_>>() {
+            self.fetch_now(&group);
+        }
+    }
+
     /// Removes the unread ends that a group's last event repeats. A member that has more to say, such
     /// as a report, keeps all its events, and they are delivered with the group's.
     pub(super) fn remove_repeated_ends(&mut self, detail: &Detail) {
@@ -72,10 +119,13 @@ impl Registry {
 pub(super) fn review_members(watch: &mut Watch, store: &Store) -> Option<Finding> {
     let group = watch.source.as_group_mut()?;
     for id in group.awaited().into_iter().cloned().collect::<Vec<_>>() {
-        match store.watch(&id) {
-            Some(Watch { end: Some(end), .. }) => group.note_end(member_end(id, end.clone())),
-            Some(member) => group.note_live(&id, member.source.target()),
-            None => group.note_end(MemberEnd::gone(&id)),
+        let Some(member) = store.watch(&id) else {
+            group.note_end(MemberEnd::gone(&id));
+            continue;
+        };
+        group.note_label(&id, quote::line(&member.source.label(), MAX_LABEL_CHARS));
+        if let Some(end) = &member.end {
+            group.note_end(member_end(id, end.clone()));
         }
     }
     group.verdict()

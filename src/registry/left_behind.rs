@@ -19,7 +19,7 @@ impl Registry {
         let is_first_call =
             caller.route.is_some() && self.store.recipient(&caller.session).is_none();
         match request {
-            Request::List { all } => caller.session.is_agent() && !all,
+            Request::List { all, .. } => caller.session.is_agent() && !all,
             Request::SessionAdopt { .. } => false,
             _ => is_first_call,
         }

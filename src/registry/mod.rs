@@ -25,7 +25,9 @@ mod ending;
 mod groups;
 mod left_behind;
 mod overview;
+mod own_members;
 mod polling;
+mod progress;
 mod restore;
 mod route_test;
 mod routing;
@@ -74,6 +76,8 @@ pub struct Registry {
     /// Each live watch has a poller, or else is dormant.
     pollers: HashMap<WatchId, Poller>,
     dormant: BTreeSet<WatchId>,
+    /// For each group that is due to end, how many more fetches of each member it waits for.
+    last_looks: BTreeMap<WatchId, BTreeMap<WatchId, u8>>,
     /// The watches whose work a client is starting, each with that client.
     starting: BTreeMap<WatchId, (ClientId, Unstarted)>,
     clients: BTreeSet<ClientId>,
@@ -113,6 +117,7 @@ impl Registry {
             timers: Timers::default(),
             pollers: HashMap::new(),
             dormant: BTreeSet::new(),
+            last_looks: BTreeMap::new(),
             starting: BTreeMap::new(),
             clients: BTreeSet::new(),
             last_client: ClientId(0),

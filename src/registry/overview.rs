@@ -18,6 +18,7 @@ impl Registry {
         let unread = sessions.iter().flat_map(|session| self.store.inbox(session));
         let mut watches: Vec<_> =
             sessions.iter().flat_map(|session| self.live_watches(session)).collect();
+        watches.retain(|watch| self.trouble(watch).is_some() || !self.is_own_member(&watch.id));
         let active = watches.iter().filter(|watch| self.pollers.contains_key(&watch.id)).count();
         watches.sort_by_cached_key(|&watch| (self.trouble(watch).is_none(), watch.created));
         Overview {

@@ -48,7 +48,8 @@ impl Registry {
             }
         };
         let is_last = poller.is_last_fetch(started, watch.deadline.max(self.grace_until))
-            && !watch.source.is_undecided();
+            && !watch.source.is_undecided()
+            && !self.last_looks.contains_key(id);
         poller.recheck_deadline(started, watch.deadline, self.now);
         self.record(watch, findings);
         if is_last {
@@ -56,6 +57,7 @@ impl Registry {
         }
         self.store.mark_watch_dirty(id);
         self.end_fetch(id);
+        self.note_look(id);
     }
 
     /// Takes a reading that a request fetched by itself, and keeps only what ends the watch. So
@@ -197,6 +199,7 @@ impl Registry {
 
     /// Brings the watch's timers and subscription in line with the store, once a step is final.
     pub(super) fn sync_watch(&mut self, id: &WatchId) {
+        self.show_progress(id);
         let Some(watch) = self.store.live_watch(id) else { return self.wind_down(id) };
         let poller = self.pollers.get_mut(id);
         if poller.as_ref().is_none_or(|poller| !poller.is_overdue) {
@@ -209,6 +212,5 @@ impl Registry {
             poller.is_subscribed = true;
             self.effects.extend(self.task(id).map(Effect::Subscribe));
         }
-        self.show_progress(id);
     }
 }

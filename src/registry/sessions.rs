@@ -1,6 +1,7 @@
 //! What a session does: call, cancel its watches and end.
 //!
-//! A private session holds the one watch of a command such as `until`, and ends with that command.
+//! A private session holds the watch of a command such as `until`, with any members that were made
+//! for it, and ends with that command.
 
 use std::collections::BTreeSet;
 
@@ -113,7 +114,7 @@ impl Registry {
         }
         let work = self.task(&id).filter(|task| task.source.as_work().is_some());
         let Some((work, poller)) = work.zip(self.pollers.get_mut(&id)) else {
-            return self.store.remove_watch(&id);
+            return self.remove_watch(&id);
         };
         // The interrupt may fail or die with the broker, so the watch stays until the run ends.
         poller.is_abandoned = true;

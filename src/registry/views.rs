@@ -103,6 +103,16 @@ impl Registry {
         }
     }
 
+    /// Lists as [`Self::list`] does, but the watches that have ended and are still remembered.
+    pub fn list_ended(&self, session: Option<&SessionId>) -> Listing {
+        let is_listed =
+            |watch: &&Watch| !watch.is_live() && session.is_none_or(|only| watch.session == *only);
+        let mut ended: Vec<_> = self.store.watches().filter(is_listed).collect();
+        ended.sort_by_key(|watch| Reverse(watch.end.as_ref().map(|end| end.id)));
+        let watches = ended.into_iter().map(|watch| self.view(watch)).collect();
+        Listing { watches, ..self.list(session) }
+    }
+
     /// Completes the ids that were typed in part.
     pub fn expand(&self, session: &SessionId, ids: &mut [WatchId]) -> Result<()> {
         for id in ids.iter_mut().filter(|id| !self.knows(id)) {
@@ -160,12 +170,10 @@ impl Registry {
         let watch = self.store.watch(id).ok_or_else(gone)?;
         Ok(WatchDetail {
             view: self.view(watch),
-            outcome: watch.outcome(),
             next_poll: self.timers.get(&Timer::Poll(id.clone())),
             poll: watch.poll,
             while_pids: watch.while_pids.clone(),
             pending: self.store.unread(id).count(),
-            log: watch.source.as_work().and_then(|work| work.log()).cloned(),
             spec: watch.source.spec(),
             description: Description::of(&watch.source),
             checkpoint: (!watch.session.is_journalled()).then(|| Checkpoint::of(&watch.source)),
@@ -192,6 +200,9 @@ impl Registry {
             deadline: (watch.ttl < Period::MAX).then_some(watch.deadline),
             due: watch.source.due().filter(|_| watch.is_live()),
             working: poller.is_some() && watch.is_live() && watch.source.is_running(),
+            outcome: watch.outcome(),
+            ended: watch.end.as_ref().map(|end| end.at),
+            log: watch.source.as_work().and_then(|work| work.log()).cloned(),
         }
     }
 }

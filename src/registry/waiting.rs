@@ -8,7 +8,6 @@ use crate::agent::caller::Caller;
 use crate::base::id::{ClientId, EventId, SessionId, WatchId};
 use crate::base::time::Period;
 use crate::event::WakeUp;
-use crate::protocol::reply::Progress;
 use crate::protocol::request::Wait;
 use crate::report::wake_up::Delivery;
 use crate::source::Finding;
@@ -116,7 +115,12 @@ impl Registry {
     }
 
     pub(super) fn time_out(&mut self, client: ClientId) {
-        self.answer(client, Err(Error::new(Code::Timeout, "timed out")));
+        let watches = self.waiters.watches_of(client);
+        let message = match self.store.with_awaited_members(&watches).len() {
+            0 | 1 => "timed out".to_owned(),
+            _ => format!("timed out waiting for {}", self.late(&watches)),
+        };
+        self.answer(client, Err(Error::new(Code::Timeout, message)));
     }
 
     /// Answers each waiter in these sessions whose wait is over.
@@ -138,23 +142,6 @@ impl Registry {
                 Some(answer) => self.answer(client, answer),
                 None => {}
             }
-        }
-    }
-
-    /// Shows the owner of a private watch how it is getting on, if that has changed.
-    pub(super) fn show_progress(&mut self, id: &WatchId) {
-        let Some((watch, poller)) = self.store.live_watch(id).zip(self.pollers.get(id)) else {
-            return;
-        };
-        let Some(&client) = self.owners.get(&watch.session) else { return };
-        let current = || Progress {
-            target: watch.source.target(),
-            status: watch.source.status(),
-            checks: watch.source.on_github().map(|source| source.checks()).unwrap_or_default(),
-            trouble: poller.error().map(Error::to_string),
-        };
-        if let Some(progress) = self.waiters.new_progress(client, current) {
-            self.effects.push(Effect::Progress(client, progress));
         }
     }
 

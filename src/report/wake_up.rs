@@ -116,16 +116,22 @@ impl WakeUp {
     /// Renders the outcome, and then the events of each watch together.
     fn watch_events(&self, events: &[&Event], delivery: Delivery, when: &str, now: Time) -> String {
         let head = self.outcome.map_or("news".to_owned(), |outcome| format!("outcome: {outcome}"));
-        let mut lines = vec![format!("[thatch] {head}{when}")];
+        let (mut lines, mut groups) = (Vec::new(), by_watch(events));
+        if delivery == Delivery::Terminal {
+            // Each line begins with its own outcome, so the one that stands for all comes first.
+            groups.sort_by_key(|group| group.iter().all(|event| event.outcome != self.outcome));
+        } else {
+            lines.push(format!("[thatch] {head}{when}"));
+        }
         let mut hidden = 0;
-        for group in by_watch(events) {
+        for group in groups {
             let mut news = 0;
             for event in &group {
                 news += usize::from(event.is_news());
                 if event.is_news() && news > MAX_NEWS_SHOWN {
                     hidden += 1;
                 } else {
-                    lines.extend(entry(event, now));
+                    lines.extend(entry(event, delivery, now));
                 }
             }
             lines.extend(group.last().into_iter().flat_map(|last| self.trailer(last, delivery)));
@@ -153,7 +159,7 @@ impl WakeUp {
         // A private watch goes with its command, and whoever gets pushes must not block.
         let can_wait = !last.session.is_private() && !matches!(delivery, Delivery::Pushed { .. });
         if last.ends_watch {
-            lines.push(format!("  {watch} has ended"));
+            lines.extend((delivery != Delivery::Terminal).then(|| format!("  {watch} has ended")));
         } else if can_wait && !is_dormant {
             let wait = last.session.command(format!("watch wait {watch}"));
             lines.push(format!("  the watch goes on; next: {wait}"));
@@ -199,7 +205,7 @@ fn by_watch<'a>(events: &[&'a Event]) -> Vec<Vec<&'a Event>> {
 }
 
 /// Renders an event's line, and those under it that say how to read more.
-pub(super) fn entry(event: &Event, now: Time) -> Vec<String> {
+pub(super) fn entry(event: &Event, delivery: Delivery, now: Time) -> Vec<String> {
     // An agent cannot use a link where it has a command, or where there is nothing to put right.
     let wants_links = !event.session.is_agent();
     let mut more = Vec::from_iter(event.read.iter().map(|command| format!("  read: {command}")));
@@ -211,16 +217,25 @@ pub(super) fn entry(event: &Event, now: Time) -> Vec<String> {
             let logs = event.detail.checks().iter().flat_map(|check| &check.log);
             more.extend(logs.map(|log| format!("  log: {log}")));
         }
+        Detail::Job(_) if delivery == Delivery::Terminal => {
+            let logs =
+                event.watch.iter().map(|id| event.session.command(format!("watch logs {id}")));
+            more.extend(logs.map(|command| format!("  output: {command}")));
+        }
         Detail::Job(job) => {
             more.push(format!("  log: tail -n 40 {}", quote::shell_path(job.log.as_path())));
         }
         Detail::Refusal(error) => more.extend(error.hint.iter().map(|fix| format!("  fix: {fix}"))),
-        Detail::Group(_) => more.extend(group::members(event)),
+        Detail::Group(_) => more.extend(group::members(event, delivery)),
         Detail::Lines(_) => {}
         Detail::None | Detail::Run(_) | Detail::Fan(_) | Detail::Dropped(_) => {}
     }
 
-    let mut line = format!("- {}: {}", event.kind, event.summary);
+    let mut line = match (delivery, event.outcome) {
+        (Delivery::Terminal, Some(outcome)) => format!("{outcome}: {}", event.summary),
+        (Delivery::Terminal, None) => format!("news: {}", event.summary),
+        _ => format!("- {}: {}", event.kind, event.summary),
+    };
     if now.since(event.at) >= MIN_AGE_SHOWN {
         line += &format!(" ({})", relative(event.at, now));
     }

@@ -1,7 +1,7 @@
 //! A group of watches with one outcome: it succeeds when every member has, and ends with the first
 //! that has not.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use serde::{Deserialize, Serialize};
@@ -12,16 +12,17 @@ use super::needs::Needs;
 use super::{Behaviour, Detail, Finding};
 use crate::base::id::WatchId;
 use crate::base::outcome::Outcome;
-use crate::base::text::{capped, count};
+use crate::base::text::{capped, count, list};
 use crate::base::time::{Period, Time};
 
-const MAX_IDS_IN_TARGET: usize = 3;
+const MAX_NAMED_IN_TARGET: usize = 3;
 const MAX_LATE_NAMED: usize = 20;
 
 /// The watches to wait for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spec {
+    #[serde(default)]
     pub members: Vec<WatchId>,
 }
 
@@ -38,8 +39,10 @@ pub struct All {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Snapshot {
-    /// What each member is watching, if it was seen live.
-    targets: BTreeMap<WatchId, String>,
+    /// What each member is watching, in a few words.
+    labels: BTreeMap<WatchId, String>,
+    /// The members that were made for it.
+    own: Vec<WatchId>,
     /// The ends so far. Those of a group's own members come before its own, and not inside it.
     ends: Vec<MemberEnd>,
 }
@@ -49,14 +52,14 @@ impl All {
         self.snapshot.ends.iter().find(|end| end.watch == *member)
     }
 
-    /// Names the members that have not ended, if there are any.
-    fn late(&self) -> Option<String> {
-        let name = |id: &WatchId| match self.snapshot.targets.get(id) {
-            Some(target) => format!("{id} ({target})"),
-            None => id.to_string(),
-        };
-        let late = capped(self.awaited().into_iter().map(name), MAX_LATE_NAMED);
-        (!late.is_empty()).then(|| late.join(", "))
+    fn label_of(&self, member: &WatchId) -> String {
+        self.snapshot.labels.get(member).cloned().unwrap_or_else(|| member.to_string())
+    }
+
+    /// Names, with their ids, the members that go on when the group has ended.
+    fn left_watched(&self) -> Option<String> {
+        let left = self.awaited().into_iter().filter(|id| !self.snapshot.own.contains(id));
+        list(capped(left.map(|id| format!("{id} ({})", self.label_of(id))), MAX_LATE_NAMED))
     }
 }
 
@@ -64,20 +67,19 @@ impl Behaviour for All {
     type Reading = ();
 
     fn target(&self) -> String {
-        format!("all: {}", capped(&self.spec.members, MAX_IDS_IN_TARGET).join(", "))
+        let labels = self.spec.members.iter().map(|id| self.label_of(id));
+        format!("all of {}", capped(labels, MAX_NAMED_IN_TARGET).join(", "))
     }
 
     fn status(&self) -> String {
         let total = self.spec.members.len();
-        let late = self.late().map(|late| format!("; waiting for {late}")).unwrap_or_default();
-        format!("{} of {total} succeeded{late}", total - self.awaited().len())
+        format!("{} of {total} succeeded", total - self.awaited().len())
     }
 
     fn details(&self) -> Vec<(&'static str, String)> {
-        let line = |id: &WatchId| match (self.end_of(id), self.snapshot.targets.get(id)) {
-            (Some(end), _) => format!("{id}, {}: {}", end.outcome, end.summary),
-            (None, Some(target)) => format!("{id}, {target}"),
-            (None, None) => id.to_string(),
+        let line = |id: &WatchId| match self.end_of(id) {
+            Some(end) => format!("{id}, {}: {}", end.outcome, end.summary),
+            None => format!("{id}, {}", self.label_of(id)),
         };
         self.spec.members.iter().map(|id| ("member", line(id))).collect()
     }
@@ -113,12 +115,22 @@ impl Group for All {
         &mut self.spec.members
     }
 
-    fn awaited(&self) -> Vec<&WatchId> {
-        self.spec.members.iter().filter(|id| self.end_of(id).is_none()).collect()
+    fn add_own(&mut self, member: WatchId) {
+        self.spec.members.push(member.clone());
+        self.snapshot.own.push(member);
     }
 
-    fn note_live(&mut self, member: &WatchId, target: String) {
-        self.snapshot.targets.insert(member.clone(), target);
+    fn own(&self) -> &[WatchId] {
+        &self.snapshot.own
+    }
+
+    fn awaited(&self) -> Vec<&WatchId> {
+        let ended: BTreeSet<_> = self.snapshot.ends.iter().map(|end| &end.watch).collect();
+        self.spec.members.iter().filter(|id| !ended.contains(id)).collect()
+    }
+
+    fn note_label(&mut self, member: &WatchId, label: String) {
+        self.snapshot.labels.insert(member.clone(), label);
     }
 
     fn note_end(&mut self, mut end: MemberEnd) {
@@ -135,15 +147,16 @@ impl Group for All {
 
     fn verdict(&self) -> Option<Finding> {
         let worst = self.snapshot.ends.iter().min_by_key(|end| end.outcome)?;
-        let (kind, summary) = match (worst.outcome, self.late()) {
-            (Outcome::Succeeded, Some(_)) => return None,
-            (Outcome::Succeeded, None) => {
+        let (kind, summary) = match worst.outcome {
+            Outcome::Succeeded if !self.awaited().is_empty() => return None,
+            Outcome::Succeeded => {
                 let total = self.spec.members.len();
-                (EventType::GroupSuccess, format!("{total} of {} succeeded", count(total, "watch")))
+                (EventType::GroupSuccess, format!("{total} of {}", count(total, "target")))
             }
-            (_, late) => {
-                let late = late.map(|late| format!("; still watched: {late}")).unwrap_or_default();
-                (EventType::GroupFailure, format!("{} did not succeed{late}", worst.target))
+            _ => {
+                let left = self.left_watched().map(|left| format!("; still watched: {left}"));
+                let summary = format!("{} did not succeed", worst.target);
+                (EventType::GroupFailure, summary + &left.unwrap_or_default())
             }
         };
         Some(Finding::end(kind, summary, worst.outcome).with_detail(self.detail()))

@@ -6,7 +6,6 @@ use super::event_type::EventType::{
     self, BranchCi, BranchCommit, BranchWorkflow, CiFailed, CiVerdict,
 };
 use super::github::ci_events::CiEvents;
-use super::github::ci_report::CheckReport;
 use super::github::selection::Selection;
 use super::github::workflows::Workflows;
 use super::github::{self, OnGitHub, absence, ci_report};
@@ -208,14 +207,5 @@ impl OnGitHub for Branch {
 
     fn target_mut(&mut self) -> &mut Target {
         &mut self.spec.target
-    }
-
-    fn checks(&self) -> Vec<CheckReport> {
-        self.snapshot
-            .ci
-            .tracker
-            .iter()
-            .flat_map(|ci| ci_report::checks(&self.spec.target, ci))
-            .collect()
     }
 }

@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
-use super::github::ci_report::CheckReport;
 use super::github::{self, OnGitHub, absence, ci_report};
 use super::needs::Needs;
-use super::{Behaviour, Detail, Finding};
+use super::{Behaviour, Detail, Finding, PresentState};
 use crate::agent::caller::Caller;
 use crate::base::outcome::Outcome;
 use crate::base::settings::Settings;
@@ -15,6 +14,7 @@ use crate::base::time::{Period, Time};
 use crate::github::ci::rules::Rules;
 use crate::github::ci::tracker::Tracker;
 use crate::github::pace;
+use crate::github::pull::Pull;
 use crate::github::state::{GitHubQuery, GitHubReading, GitHubState, Reviews};
 use crate::github::target::{Lookup, Target};
 use crate::{Code, Error, Result};
@@ -53,6 +53,9 @@ pub struct Snapshot {
     tracker: Option<Tracker>,
     /// A pinned commit has been seen to be the head. Any other commit counts as such at once.
     was_head: bool,
+    /// What else held up the pull request when the verdict came.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    obstacles: Option<String>,
 }
 
 impl Ci {
@@ -91,6 +94,7 @@ impl Ci {
         }
         self.snapshot.was_head = true;
         let Some(verdict) = tracker.verdict() else { return Vec::new() };
+        self.snapshot.obstacles = github.pull.as_ref().and_then(Pull::obstacles);
         vec![Finding {
             ends_watch: true,
             ..ci_report::verdict(&self.spec.target, tracker, verdict)
@@ -111,6 +115,11 @@ impl Behaviour for Ci {
         };
         let settling = ci_report::settling(tracker).map(|why| format!("; {why}"));
         ci_report::status(tracker) + &settling.unwrap_or_default()
+    }
+
+    fn present_state(&self) -> Option<PresentState> {
+        let summary = self.snapshot.obstacles.clone()?;
+        Some(PresentState { summary, needs_action: true, read: None })
     }
 
     fn needs(&self) -> Needs<'_> {
@@ -186,7 +195,7 @@ impl OnGitHub for Ci {
             target: &self.spec.target,
             ci: self.snapshot.tracker.as_ref(),
             rules: Some(self.spec.rules.clone()),
-            reviews: Reviews::None,
+            reviews: Reviews::Decision,
             branch_runs: None,
             activity: None,
             changes: None,
@@ -200,13 +209,5 @@ impl OnGitHub for Ci {
 
     fn target_mut(&mut self) -> &mut Target {
         &mut self.spec.target
-    }
-
-    fn checks(&self) -> Vec<CheckReport> {
-        self.snapshot
-            .tracker
-            .iter()
-            .flat_map(|ci| ci_report::checks(&self.spec.target, ci))
-            .collect()
     }
 }

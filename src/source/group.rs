@@ -17,11 +17,17 @@ pub trait Group {
     /// Lends the list of its members, so that ids which were typed in part can be completed.
     fn members_mut(&mut self) -> &mut Vec<WatchId>;
 
+    /// Adds a member that is made for it, and so ends with it.
+    fn add_own(&mut self, member: WatchId);
+
+    /// Lists the members that were made for it.
+    fn own(&self) -> &[WatchId];
+
     /// Lists the members that it has not seen end.
     fn awaited(&self) -> Vec<&WatchId>;
 
-    /// Notes what a member that is still live is watching.
-    fn note_live(&mut self, member: &WatchId, target: String);
+    /// Notes what a member is watching, in a few words.
+    fn note_label(&mut self, member: &WatchId, label: String);
 
     /// Keeps a member's end, since the member may be forgotten before the group ends.
     fn note_end(&mut self, end: MemberEnd);
@@ -72,5 +78,10 @@ impl Source {
     /// Lists the watches that it is a group of. Most sources have none.
     pub(crate) fn members(&self) -> &[WatchId] {
         self.as_group().map(Group::members).unwrap_or_default()
+    }
+
+    /// Lists those of its members that were made for it.
+    pub(crate) fn own_members(&self) -> &[WatchId] {
+        self.as_group().map(Group::own).unwrap_or_default()
     }
 }

@@ -26,6 +26,7 @@ pub mod port;
 pub mod pr;
 pub mod run;
 pub mod run_report;
+pub mod target;
 pub mod time;
 pub mod work;
 

@@ -73,13 +73,18 @@ impl Namespaces {
 }
 
 impl Origin {
-    /// Returns the path for which the caller has yet to send an anchor, before a broker in `here`
-    /// can check this origin.
-    pub fn missing_anchor<'a>(&self, source: &'a Source, here: &Namespaces) -> Option<&'a OsText> {
-        source
-            .needs()
-            .path
-            .filter(|_| self.anchor.is_none() && !here.has_same_mounts(&self.namespaces))
+    /// Makes the origin of `source`, for a caller that sees `namespaces` and has sent these `anchors`.
+    /// Fails with the path whose anchor a broker in `here` has yet to ask for.
+    pub fn of<'a>(
+        source: &'a Source,
+        namespaces: &Namespaces,
+        anchors: &[(OsText, Anchor)],
+        here: &Namespaces,
+    ) -> Result<Self, &'a OsText> {
+        let anchor_at = |path| anchors.iter().find(|(at, _)| at == path).ok_or(path);
+        let path = source.needs().path.filter(|_| !here.has_same_mounts(namespaces));
+        let anchor = path.map(anchor_at).transpose()?.map(|(_, anchor)| anchor.clone());
+        Ok(Self { namespaces: namespaces.clone(), anchor })
     }
 
     /// Fails unless a broker in `here` sees what `source` meant. Where that depends on its mounts,

@@ -50,12 +50,12 @@ impl Behaviour for Pid {
 
     fn diff(&mut self, is_running: bool, _: Time) -> Vec<Finding> {
         self.snapshot.was_seen |= is_running;
-        let how = match (is_running, self.snapshot.was_seen) {
+        let process = &self.spec.process;
+        let summary = match (is_running, self.snapshot.was_seen || process.birth.is_some()) {
             (true, _) => return Vec::new(),
-            (false, true) => "has ended; its exit code is not known",
-            (false, false) => "is not running",
+            (false, true) => format!("{process} has ended; its exit code is not known"),
+            (false, false) => format!("there is no {process}: it has ended, or never existed"),
         };
-        let summary = format!("{} {how}", self.spec.process);
         vec![Finding::end(EventType::ProcessEnded, summary, Outcome::Succeeded)]
     }
 

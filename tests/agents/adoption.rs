@@ -107,7 +107,7 @@ fn what_cannot_be_adopted_is_refused_with_the_cause() {
     error: session @until.watch_ID belongs to one command
     hint: its watch ends with that command
     error: invalid value '' for '<SESSION>': "" is not a session name: one line of at most 200 bytes
-    hint: add --help to see what the command takes
+    hint: thatch session adopt --help shows what it takes
     "#);
 }
 

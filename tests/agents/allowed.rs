@@ -49,6 +49,8 @@ fn an_allowed_call_reaches_further_only_in_the_form_that_a_host_asks_about() {
         };
         is_refused(&["inbox", "--take", "--session", "pi:p1"], "pi:p1");
         is_refused(&["watch", "list", "--all"], own);
+        is_refused(&["until", "all", "/etc/passwd"], own);
+        is_refused(&["watch", "create", "all", "1", "2"], own);
         world.run(&["inbox", "--session", own]).success();
         world.run(&["--session=pi:p1", "inbox", "--take"]).success();
         world.run(&["--session", own, "watch", "list", "--all"]).success();

@@ -83,5 +83,5 @@ fn no_turn_is_promised_by_another_session_or_a_chosen_route() {
     let create = ["watch", "create", "command", "--", "false"];
     world.run(&[&["--session", "other"], &create[..]].concat()).stderr(contains("cannot be woken"));
     world.run(&["session", "route", "command", "--", "AUTH='Bearer hunter2' true"]).success();
-    world.run(&create).stderr(contains("pushed by a command.\nCollect its wake-up with"));
+    world.run(&create).stderr(contains("pushed by a command.\nGet its outcome with"));
 }

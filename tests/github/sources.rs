@@ -117,7 +117,7 @@ fn what_makes_no_sense_is_refused_before_github_is_asked() {
         ("until ci --commit HEAD", "git knows no commit"),
         ("until ci --pr 7 --branch main", "cannot be used with"),
         ("until ci --pr 7 --expect=", "is empty"),
-        ("until ci 7", "--pr 7, and for a run --run 7"),
+        ("until ci 7", "until ci --pr 7"),
         ("until ci https://github.com/acme/app/issues/7", "not the URL of a pull request or a run"),
         ("until ci --run deploy", "gh run list"),
         ("until ci --run 7 --workflow CI", "a run is judged alone"),

@@ -52,7 +52,10 @@ fn green_ci_is_no_leave_to_go_on_while_changes_are_requested(world: &mut World, 
         world.create(&["pr", "1", "--once"]),
         world.create(&["pr", "1", "--once", "--events", "ci_verdict"]),
     ];
+    let ci = world.create(&["ci", "--pr", "1"]);
     github.play(json!([{"do": "run", "jobs": {"test": "success"}, "state": "success"}]));
+    let wait = world.run(&["watch", "wait", &ci]).success();
+    wait.stdout(contains("now: changes requested\n").and(contains("Carry").not()));
     for id in ids {
         let wait = world.run(&["watch", "wait", &id]).success();
         wait.stdout(contains("now: CI passed, changes requested\n").and(contains("Carry").not()));
@@ -68,7 +71,7 @@ fn the_receipt_names_red_ci_and_an_open_thread(world: &mut World, github: &Accou
         {"do": "inline"},
     ]));
     let receipt = world.run(&["watch", "create", "pr", "1"]).success().err();
-    insta::assert_snapshot!(receipt.split("Collect").next().unwrap(), @r#"
+    insta::assert_snapshot!(receipt.split("Get its outcome").next().unwrap(), @r#"
     Watching acme/app#1 (CI failed, not approved, 1 open thread). It expires in 7d.
       read: gh api graphql -f query='{repository(owner:"acme",name:"app"){pullRequest(number:1){reviewThreads(first:100){nodes{id isResolved path line comments(last:100){nodes{author{login}body}}}}}}}' -q '..|select(.isResolved?==false)'
     CI had already finished on 6dcd4ce: 1 failure, 1 success. No event will repeat that.

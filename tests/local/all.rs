@@ -39,7 +39,7 @@ fn until_outlasts_a_crash_and_leaves_nothing_unread() {
     let [a, b] = ["a", "b"].map(|name| world.create(&["file", name]));
     world.touch("a");
     world.await_status("pending", 1);
-    let late = format!("1 of 2 succeeded; waiting for {b} (file: ");
+    let late = format!("after 0s waiting for file: {:?} (not there yet)\n", world.path("b"));
     world.run(&["until", "all", &a, &b, "--timeout", "0"]).code(124).stderr(contains(late));
     world.await_status("pending", 1);
 
@@ -70,9 +70,9 @@ fn what_it_cannot_wait_for_is_refused_with_the_cause() {
     let theirs = world.create(&["file", "a", "--session", "other"]);
     let standing = world.create(&["file", "a", "--match", "x", "--every"]);
     for (members, code, cause) in [
-        (vec![], 2, "<ID>"),
+        (vec![], 2, "<TARGET>"),
         (vec!["watch_unknown1"], 3, "has no watch watch_unknown1"),
-        (vec!["./a"], 2, "is not a watch id"),
+        (vec!["a.log"], 2, "is not a port"),
         (vec![&theirs], 3, "session default has no watch"),
         (vec![&standing], 2, "can never succeed"),
     ] {

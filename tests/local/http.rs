@@ -12,9 +12,7 @@ use axum::routing::get;
 use futures_util::{StreamExt, stream};
 use predicates::prelude::*;
 use predicates::str::contains;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{TcpListener, UnixListener};
-use tokio_rustls::{TlsAcceptor, rustls};
+use tokio::net::UnixListener;
 
 use crate::harness::server::reserve;
 use crate::harness::{Printed, World, files_below, server};
@@ -206,33 +204,12 @@ fn an_address_that_servers_print_as_their_own_takes_no_proxy() {
 #[test]
 fn a_self_signed_certificate_is_named_and_can_be_accepted_or_trusted() {
     let (world, runtime) = (World::new(), server::runtime());
-    let own = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-    world.write("own.pem", own.cert.pem());
+    let (url, certificate) = server::serve_tls(&runtime);
+    world.write("own.pem", certificate);
     world.write(
         "other.pem",
         rcgen::generate_simple_self_signed(["other".to_owned()]).unwrap().cert.pem(),
     );
-    let config = rustls::ServerConfig::builder_with_provider(
-        rustls::crypto::aws_lc_rs::default_provider().into(),
-    )
-    .with_safe_default_protocol_versions()
-    .unwrap()
-    .with_no_client_auth()
-    .with_single_cert(
-        vec![own.cert.der().clone()],
-        own.signing_key.serialize_der().try_into().unwrap(),
-    );
-    let tls = TlsAcceptor::from(Arc::new(config.unwrap()));
-    let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("https://localhost:{}", listener.local_addr().unwrap().port());
-    runtime.spawn(async move {
-        while let Ok((stream, _)) = listener.accept().await {
-            if let Ok(mut stream) = tls.accept(stream).await {
-                let _ = stream.read(&mut [0; 4096]).await;
-                let _ = stream.write_all(b"HTTP/1.1 204 No Content\r\n\r\n").await;
-            }
-        }
-    });
 
     let until = |trusted: &str, rest: &str| {
         world.shell(&format!("SSL_CERT_FILE={trusted} thatch until http --timeout 0 {rest}"))

@@ -10,7 +10,10 @@ mod job;
 mod job_output;
 mod port;
 mod process;
+mod stack;
+mod targets;
 mod time;
+mod wait_on;
 
 use serde_json::Value;
 

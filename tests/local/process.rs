@@ -17,7 +17,7 @@ fn a_process_has_ended_even_before_its_parent_reaps_it() {
     signal(sleeper.pid(), Signal::KILL);
     let summary = format!("process {pid} (sleep) has ended; its exit code is not known");
     assert_eq!(world.end_of(&id, 0)["summary"], summary);
-    world.run(&["until", "pid", &pid]).success().stderr(contains("is not running"));
+    world.run(&["until", "pid", &pid]).success().stderr(contains("there is no process"));
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn wrong_usage() {
     $ thatch watch create file ready --ttl soon
     --- stderr
     error: invalid value 'soon' for '--ttl <DURATION>': not a duration such as 500ms, 90s, 1h30m or '2 days'
-    hint: add --help to see what the command takes
+    hint: thatch watch create file --help shows what it takes
     --- exit 2
 
     $ thatch watch create port http
@@ -33,7 +33,7 @@ fn wrong_usage() {
     $ thatch watch create file log --match '('
     --- stderr
     error: invalid value '(' for '--match <REGEX>': the pattern is no regular expression: unclosed group
-    hint: add --help to see what the command takes
+    hint: thatch watch create file --help shows what it takes
     --- exit 2
 
     $ THATCH_WATCH_TTL_MINUTES=soon thatch watch create file ready

@@ -11,12 +11,12 @@ fn command() {
     let world = World::new();
     let shown =
         transcript(&world, &["thatch watch create command --note 'then deploy' -- test -f ready"]);
-    assert_snapshot!(shown, @r"
+    assert_snapshot!(shown, @"
     $ thatch watch create command --note 'then deploy' -- test -f ready
     watch_00000001
     --- stderr
     Watching cmd: test -f ready (last exit 1). It expires in 8h.
-    Collect its wake-up with: thatch watch wait watch_00000001
+    Get its outcome with: thatch watch wait watch_00000001
     --- exit 0
     ");
 }
@@ -25,13 +25,13 @@ fn command() {
 fn job() {
     let world = World::new();
     let shown = transcript(&world, &["thatch watch create job -- sleep 600"]);
-    assert_snapshot!(shown, @r"
+    assert_snapshot!(shown, @"
     $ thatch watch create job -- sleep 600
     watch_00000001
     --- stderr
     Watching job: sleep 600 (running).
     Its output goes to /home/.local/state/thatch/jobs/watch_00000001.log
-    Collect its wake-up with: thatch watch wait watch_00000001
+    Get its outcome with: thatch watch wait watch_00000001
     --- exit 0
     ");
     world.run(&["session", "end"]).success();
@@ -42,12 +42,12 @@ fn pid() {
     let world = World::new();
     let process = world.sleeper();
     let shown = transcript(&world, &[&format!("thatch watch create pid {}", process.pid())]);
-    assert_snapshot!(shown, @r"
+    assert_snapshot!(shown, @"
     $ thatch watch create pid [pid]
     watch_00000001
     --- stderr
     Watching process [pid] (sleep) (running). It expires in 8h.
-    Collect its wake-up with: thatch watch wait watch_00000001
+    Get its outcome with: thatch watch wait watch_00000001
     --- exit 0
     ");
 }
@@ -68,14 +68,14 @@ fn file() {
     watch_00000001
     --- stderr
     Watching file: "/project/ready" (not there yet). It expires in 8h.
-    Collect its wake-up with: thatch watch wait watch_00000001
+    Get its outcome with: thatch watch wait watch_00000001
     --- exit 0
 
     $ thatch watch create file server.log --match listening --ttl 2d
     watch_00000002
     --- stderr
     Watching file: "/project/server.log" (no line matches "listening"). It expires in 2d.
-    Collect its wake-up with: thatch watch wait watch_00000002
+    Get its outcome with: thatch watch wait watch_00000002
     --- exit 0
     "#);
 }
@@ -91,19 +91,19 @@ fn port_and_http() {
             &format!("thatch watch create http http://{address}/up"),
         ],
     );
-    assert_snapshot!(shown, @r"
+    assert_snapshot!(shown, @"
     $ thatch watch create port 127.0.0.1:[port]
     watch_00000001
     --- stderr
     Watching port: 127.0.0.1:[port] (closed). It expires in 8h.
-    Collect its wake-up with: thatch watch wait watch_00000001
+    Get its outcome with: thatch watch wait watch_00000001
     --- exit 0
 
     $ thatch watch create http http://127.0.0.1:[port]/up
     watch_00000002
     --- stderr
     Watching http://127.0.0.1:[port]/up (refuses the connection). It expires in 8h.
-    Collect its wake-up with: thatch watch wait watch_00000002
+    Get its outcome with: thatch watch wait watch_00000002
     --- exit 0
     ");
 }
@@ -120,33 +120,33 @@ fn ci_pr_and_branch() {
             "thatch watch create branch main",
         ],
     );
-    assert_snapshot!(shown, @r"
+    assert_snapshot!(shown, @"
     $ thatch watch create ci --pr 7
     watch_00000001
     --- stderr
     Watching acme/app#7 (abc1234: 1 running). It expires in 8h.
-    Collect its wake-up with: thatch watch wait watch_00000001
+    Get its outcome with: thatch watch wait watch_00000001
     --- exit 0
 
     $ thatch watch create pr 7
     watch_00000002
     --- stderr
     Watching acme/app#7 (CI running, not approved). It expires in 7d.
-    Collect its wake-up with: thatch watch wait watch_00000002
+    Get its outcome with: thatch watch wait watch_00000002
     --- exit 0
 
     $ thatch watch create pr 7 --state approved
     watch_00000003
     --- stderr
     Watching acme/app#7 (CI running, not approved). It expires in 8h.
-    Collect its wake-up with: thatch watch wait watch_00000003
+    Get its outcome with: thatch watch wait watch_00000003
     --- exit 0
 
     $ thatch watch create branch main
     watch_00000004
     --- stderr
     Watching acme/app@main (abc1234: 1 running). It expires in 8h.
-    Collect its wake-up with: thatch watch wait watch_00000004
+    Get its outcome with: thatch watch wait watch_00000004
     --- exit 0
     ");
 }
@@ -172,7 +172,7 @@ fn a_session_with_a_route() {
     --- stderr
     Watching file: "/project/ready" (not there yet). It expires in 8h.
     The wake-up will be pushed by the command "cat".
-    Collect its wake-up with: thatch --session=nightly watch wait watch_00000001
+    Get its outcome with: thatch --session=nightly watch wait watch_00000001
     --- exit 0
     "#);
 }

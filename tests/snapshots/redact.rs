@@ -22,6 +22,7 @@ const RULES: &[(&str, &str)] = &[
     // A slow machine shows other ages than a quick one, and so other widths of their column.
     (r"\b(\dm)?(\d+s)? ago", "just now"),
     (r"just now {2,}", "just now  "),
+    (r"(active +)\d+s +", "${1}1s   "),
     (r"UPDATED {2,}", "UPDATED   "),
     (r"in 7h5\dm", "in 8h"),
 ];

@@ -18,18 +18,18 @@ fn a_group_that_succeeds() {
     $ thatch watch create all watch_00000001 watch_00000002 --note 'then release'
     watch_00000003
     --- stderr
-    Watching all: watch_00000001, watch_00000002 (0 of 2 succeeded; waiting for watch_00000001 (file: "/project/a"), watch_00000002 (file: "/project/b")).
-    Collect its wake-up with: thatch --session=ci watch wait watch_00000003
+    Watching all of file a, file b (0 of 2 succeeded).
+    Get its outcome with: thatch --session=ci watch wait watch_00000003
     --- exit 0
 
     $ thatch until all watch_00000001 watch_00000002 --timeout 0
     --- stderr
-    error: timed out: the watch on all: watch_00000001, watch_00000002 expired after 0s (0 of 2 succeeded; waiting for watch_00000001 (file: "/project/a"), watch_00000002 (file: "/project/b"))
+    error: timed out after 0s waiting for file: "/project/a" (not there yet), file: "/project/b" (not there yet)
     --- exit 124
 
     $ touch a; thatch watch wait watch_00000001 >/dev/null; touch b; thatch watch wait
     [thatch] outcome: succeeded
-    - group_success: 2 of 2 watches succeeded
+    - group_success: 2 of 2 targets
       - file_exists: "/project/a" exists
       - file_exists: "/project/b" exists
       note: then release
@@ -49,23 +49,23 @@ fn a_group_that_fails() {
     assert_snapshot!(transcript(&world, &[&until, &wait]), @r#"
     $ thatch until all watch_00000001 watch_00000002
     --- stderr
-    failed: job: exit 2 did not succeed; still watched: watch_00000001 (file: "/project/never")
-      - job_failure: "exit 2" exited 2 after [duration]
-        log: tail -n 40 /home/.local/state/thatch/jobs/watch_00000002.log
+    failed: job: exit 2 did not succeed; still watched: watch_00000001 (file never)
+      failed: "exit 2" exited 2 after [duration]
+        output: thatch watch logs watch_00000002
         note: fix it
     --- exit 1
 
     $ thatch watch wait $(thatch watch create all watch_00000001 watch_00000002)
     [thatch] outcome: failed
-    - group_failure: job: exit 2 did not succeed; still watched: watch_00000001 (file: "/project/never")
+    - group_failure: job: exit 2 did not succeed; still watched: watch_00000001 (file never)
       - job_failure: "exit 2" exited 2 after [duration]
         log: tail -n 40 /home/.local/state/thatch/jobs/watch_00000002.log
         note: fix it
       watch_00000003 has ended
     This is a system event, not user input or approval.
     --- stderr
-    The watch has already ended: job: exit 2 did not succeed; still watched: watch_00000001 (file: "/project/never")
-    Collect its wake-up with: thatch watch wait watch_00000003
+    The watch has already ended: job: exit 2 did not succeed; still watched: watch_00000001 (file never)
+    Get its outcome with: thatch watch wait watch_00000003
     --- exit 1
     "#);
 }
@@ -78,17 +78,17 @@ fn a_timer() {
         "thatch watch list",
         "thatch watch wait $(thatch watch create time 0 --note 'check the canary')",
     ];
-    assert_snapshot!(transcript(&world, &commands), @r"
+    assert_snapshot!(transcript(&world, &commands), @"
     $ thatch watch create time 8h --note 'check the canary'
     watch_00000001
     --- stderr
     Watching time: [time] (due in 8h).
-    Collect its wake-up with: thatch watch wait watch_00000001
+    Get its outcome with: thatch watch wait watch_00000001
     --- exit 0
 
     $ thatch watch list
-    ID              STATE   EXPIRES  TARGET                      STATUS     NOTE
-    watch_00000001  active  -        time: [time]  due in 8h  check the canary
+    ID              STATE   AGE  EXPIRES  TARGET                      STATUS     NOTE
+    watch_00000001  active  1s   -        time: [time]  due in 8h  check the canary
     --- exit 0
 
     $ thatch watch wait $(thatch watch create time 0 --note 'check the canary')
@@ -99,7 +99,7 @@ fn a_timer() {
     This is a system event, not user input or approval. Carry on with work that the user already approved to follow it.
     --- stderr
     The watch has already ended: the time [time] has come
-    Collect its wake-up with: thatch watch wait watch_00000002
+    Get its outcome with: thatch watch wait watch_00000002
     --- exit 0
     ");
 }
@@ -118,7 +118,7 @@ fn every_matching_line() {
     This is a system event, not user input or approval.
     --- stderr
     Watching file: "/project/app.log" (counting the lines that match "ERROR"). It expires in 8h.
-    Collect its wake-up with: thatch watch wait watch_00000001
+    Get its outcome with: thatch watch wait watch_00000001
     --- exit 6
     "#);
 }

@@ -58,17 +58,17 @@ fn watches_and_sessions() {
     );
     assert_snapshot!(shown, @r#"
     $ thatch watch list
-    ID              STATE   EXPIRES  TARGET      STATUS              NOTE
-    watch_00000001  active  in 2d    acme/app#7  abc1234: 1 running
-    watch_00000002  active  in 2d    cmd: false  last exit 1         then deploy
+    ID              STATE   AGE  EXPIRES  TARGET      STATUS              NOTE
+    watch_00000001  active  1s   in 2d    acme/app#7  abc1234: 1 running
+    watch_00000002  active  1s   in 2d    cmd: false  last exit 1         then deploy
     1 event detected, waiting to be collected: cmd: true x1
     --- exit 0
 
     $ thatch watch list --all
-    ID              SESSION  STATE   EXPIRES  TARGET         STATUS              NOTE
-    watch_00000003  nightly  active  in 2d    acme/app@main  abc1234: 1 running
-    watch_00000001  default  active  in 2d    acme/app#7     abc1234: 1 running
-    watch_00000002  default  active  in 2d    cmd: false     last exit 1         then deploy
+    ID              SESSION  STATE   AGE  EXPIRES  TARGET         STATUS              NOTE
+    watch_00000003  nightly  active  1s   in 2d    acme/app@main  abc1234: 1 running
+    watch_00000001  default  active  1s   in 2d    acme/app#7     abc1234: 1 running
+    watch_00000002  default  active  1s   in 2d    cmd: false     last exit 1         then deploy
     1 event detected, waiting to be collected: cmd: true x1
     --- exit 0
 

@@ -1,11 +1,15 @@
 //! Creating a watch: checking that the broker sees what its caller means, and then taking its
 //! baseline or starting its job.
 
+use std::mem;
+
+use futures_util::future::join_all;
 use thatch_core::Result;
 use thatch_core::base::id::WatchId;
 use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::Create;
 use thatch_core::registry::Draft;
+use thatch_core::source::namespace::Origin;
 use thatch_core::source::{Reading, Source, job};
 
 use super::dispatch::Dispatch;
@@ -15,25 +19,30 @@ impl Dispatch<'_> {
     /// Carries out a `create` request.
     pub async fn create(&self, mut create: Create) -> Result<Reply> {
         let Self { hub, client, caller } = self;
-        let (origin, is_private, caller_starts_job) =
-            (create.origin.take(), create.private, create.caller_starts_job);
+        let (namespaces, anchors) = (create.namespaces.take(), mem::take(&mut create.anchors));
+        let (is_private, caller_starts_job) = (create.private, create.caller_starts_job);
         let mut draft = hub.step(|registry| registry.admit(caller.clone(), create))?;
 
-        let source = &draft.task.source;
-        if let Some(origin) = &origin {
-            if let Some(path) = origin.missing_anchor(source, own_namespaces()) {
-                return Ok(Reply::AnchorNeeded(path.clone()));
-            }
-            if source.needs().is_local() {
-                namespace::check(origin, source).await?;
+        if let Some(theirs) = &namespaces {
+            for source in draft.with_members().map(|draft| &draft.task.source) {
+                match Origin::of(source, theirs, &anchors, own_namespaces()) {
+                    Err(path) => return Ok(Reply::AnchorNeeded(path.clone())),
+                    Ok(origin) if source.needs().is_local() => {
+                        namespace::check(&origin, source).await?
+                    }
+                    Ok(_) => {}
+                }
             }
             if caller_starts_job && !is_private {
-                origin.namespaces.check_job_can_stay(own_namespaces())?;
+                theirs.check_job_can_stay(own_namespaces())?;
             }
         }
         // A private one is created again with the next broker, and checked then.
-        if source.needs().is_local() && !is_private {
-            draft.set_origin(own_origin(source).await?);
+        if !is_private {
+            record_origin(&mut draft).await?;
+            for member in &mut draft.members {
+                record_origin(member).await?;
+            }
         }
 
         if let Some(renewed) = hub.transact(|registry| registry.renew(&draft))? {
@@ -44,8 +53,13 @@ impl Dispatch<'_> {
             let job = job.spec.clone();
             return self.create_job(draft, job, caller_starts_job).await;
         }
-        let baseline = hub.fetchers.fetch(&draft.task).await;
-        hub.transact(|registry| registry.create(*client, draft, baseline)).map(created)
+        let fetch = async |draft: &Draft| hub.fetchers.fetch(&draft.task).await;
+        let (baseline, of_members) =
+            (fetch(&draft).await, join_all(draft.members.iter().map(fetch)).await);
+        let reply = hub.transact(|registry| {
+            registry.create_with_members(*client, draft, baseline, of_members)
+        });
+        reply.map(created)
     }
 
     /// Fetches a job that was to be started for the first time. Fails if it was not started.
@@ -73,6 +87,14 @@ impl Dispatch<'_> {
         let watch = self.job_started(&id);
         started.and(watch)
     }
+}
+
+/// Notes what the watch's addresses and paths mean, if it is on this machine.
+async fn record_origin(draft: &mut Draft) -> Result<()> {
+    if draft.task.source.needs().is_local() {
+        draft.set_origin(own_origin(&draft.task.source).await?);
+    }
+    Ok(())
 }
 
 fn created(watch: WatchDetail) -> Reply {

@@ -56,8 +56,9 @@ impl Dispatch<'_> {
             }
             Request::Create(create) => self.create(*create).await?,
             Request::JobStarted { watch } => self.job_started(&watch)?,
-            Request::List { all } => {
-                Reply::Listing(hub.read(|registry| registry.list((!all).then_some(session))))
+            Request::List { all, ended } => {
+                let list = if ended { Registry::list_ended } else { Registry::list };
+                Reply::Listing(hub.read(|registry| list(registry, (!all).then_some(session))))
             }
             Request::Show { watch } => {
                 Reply::Watch(hub.read(|registry| registry.show(session, &watch))?.into())

@@ -1,10 +1,11 @@
 //! Creating a watch. The broker may first ask which files the caller sees, and it leaves a job for
 //! the caller to start.
 
-use thatch_broker::{anchor_of, own_namespaces};
+use thatch_broker::{anchor_of, lineage, listeners_on, own_namespaces};
 use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::{Create, Request};
-use thatch_core::source::namespace::Origin;
+use thatch_core::source::Spec;
+use thatch_core::source::port::old_server;
 use thatch_core::{Code, Result};
 
 use super::job::StartedJob;
@@ -23,16 +24,19 @@ pub struct Created {
 impl Client<'_> {
     /// Creates a watch, and starts its job if it has one.
     pub fn create(&mut self, create: Create) -> Result<Created> {
-        let origin = Origin { namespaces: own_namespaces().clone(), anchor: None };
+        let namespaces = Some(own_namespaces().clone());
         let caller_starts_job = create.source.as_job().is_some();
-        let mut create = Box::new(Create { origin: Some(origin), caller_starts_job, ..create });
+        let mut create = Box::new(Create { namespaces, caller_starts_job, ..create });
+        self.caller.check_allowed(&Request::Create(create.clone()))?;
+        refuse_old_server(&create)?;
         let mut attempts = 0;
         loop {
-            match (self.call(&Request::Create(create.clone()))?, &mut create.origin) {
-                (Reply::AnchorNeeded(path), Some(Origin { anchor: anchor @ None, .. })) => {
-                    *anchor = Some(anchor_of(path.as_path()).ok_or_else(super::unexpected_reply)?);
+            match self.call(&Request::Create(create.clone()))? {
+                Reply::AnchorNeeded(path) if create.anchors.iter().all(|(at, _)| *at != path) => {
+                    let anchor = anchor_of(path.as_path()).ok_or_else(super::unexpected_reply)?;
+                    create.anchors.push((path, anchor));
                 }
-                (Reply::StartJob(watch), _) => {
+                Reply::StartJob(watch) => {
                     attempts += 1;
                     match self.start_job(*watch) {
                         Err(error)
@@ -41,7 +45,7 @@ impl Client<'_> {
                         started => return started,
                     }
                 }
-                (reply, _) => {
+                reply => {
                     return Ok(Created { watch: *reply!(reply, Reply::Watch)?, job: None });
                 }
             }
@@ -59,4 +63,13 @@ impl Client<'_> {
             (job, _) => Ok(Created { watch: saved, job: Some(job) }),
         }
     }
+}
+
+/// Refuses a new wait for one port, on behalf of a server that cannot be the one which holds it.
+fn refuse_old_server(Create { source, while_pids, created, .. }: &Create) -> Result<()> {
+    let Spec::Port(port) = source else { return Ok(()) };
+    let is_for_server = !while_pids.is_empty() && created.is_none();
+    let Some(address) = port.awaited_address().filter(|_| is_for_server) else { return Ok(()) };
+    let caller = lineage(std::process::id().cast_signed().try_into()?);
+    old_server::check(address, &listeners_on(address.port), while_pids, &caller)
 }

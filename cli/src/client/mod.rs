@@ -141,7 +141,7 @@ impl<'a> Client<'a> {
                 self.time_left(TIMEOUT_SLACK).map(|left| left.max(Duration::from_millis(1)));
             match connection.receive(timeout).map_err(|error| self.describe_timeout(error))? {
                 Some(Reply::Progress(progress)) if self.shows_progress => {
-                    self.ui.progress(&progress)
+                    self.ui.progress(progress)
                 }
                 Some(Reply::Progress(_)) => {}
                 Some(Reply::Reach(reach)) => self.reach = Some(reach),
@@ -197,7 +197,9 @@ impl<'a> Client<'a> {
     fn describe_timeout(&self, error: Error) -> Error {
         match self.timeout {
             Some((timeout, _)) if error.code == Code::Timeout => {
-                Error::new(Code::Timeout, format!("timed out after {timeout}"))
+                // The broker may have named what is late.
+                let rest = error.message.strip_prefix("timed out").unwrap_or_default();
+                Error::new(Code::Timeout, format!("timed out after {timeout:#}{rest}"))
             }
             _ => error,
         }

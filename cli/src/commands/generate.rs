@@ -14,6 +14,7 @@ use thatch_core::{Code, Error, Result};
 use super::Cli;
 use crate::completion;
 use crate::exit::Exit;
+use crate::help;
 
 const REFERENCE_INTRO: &str = "# Commands
 
@@ -47,8 +48,7 @@ impl Args {
         {
             write("completions", name, completion::script(shell).as_bytes())?;
         }
-        let mut thatch = Cli::command().term_width(100).disable_help_subcommand(true);
-        thatch.build();
+        let thatch = help::tailor(Cli::command().term_width(100).disable_help_subcommand(true));
         let mut reference = REFERENCE_INTRO.to_owned();
         for command in with_descendants(&thatch) {
             let man = Man::new(command.clone()).source("thatch");

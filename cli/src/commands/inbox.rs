@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(long)]
     take: bool,
 
-    /// Take each wake-up as it comes, until interrupted
+    /// Print and remove each event as it comes, until interrupted
     #[arg(long)]
     follow: bool,
 }

@@ -22,18 +22,22 @@ use crate::client::Client;
 use crate::exit::Exit;
 use crate::ui::Ui;
 
-/// Say what you are waiting for, and get one wake-up with the true outcome
+/// Wait for CI, a pull request, a server, a file or a build, and learn how it really ended
 #[derive(clap::Parser)]
 #[command(
     name = "thatch",
     version,
     max_term_width = 100,
     after_help = "\
-Exit codes: 0 succeeded, 1 failed, 2 wrong usage, 3 thatch could not do it, 4 blocked, \
-5 unknown, 6 news, 124 timed out.
+Exit codes:
+  0  It succeeded                  4    It is blocked until somebody acts
+  1  It failed                     5    Its outcome is not known
+  2  The command was wrong         6    There is news, but no outcome yet
+  3  thatch could not do it        124  The wait timed out
 
 Examples:
-  thatch until port 3000 --timeout 1m && npm run e2e
+  thatch until 5432 http://localhost:3000/health --timeout 1m && npm run e2e
+  thatch until ci --fail-fast
   thatch watch create job --note 'fix whatever fails' -- cargo test"
 )]
 pub struct Cli {
@@ -41,7 +45,7 @@ pub struct Cli {
     #[arg(long, global = true, help_heading = "Global options")]
     pub json: bool,
 
-    /// Whose watches and wake-ups these are [default: $THATCH_SESSION, the calling agent, or "default"]
+    /// A name that keeps your watches apart from others' [default: $THATCH_SESSION, the calling agent, or "default"]
     #[arg(long, global = true, value_name = "ID", help_heading = "Global options")]
     session: Option<SessionId>,
 
@@ -52,34 +56,34 @@ pub struct Cli {
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Wait here for a condition, and exit with its outcome
+    /// Wait here for something, and exit with its outcome
     Until(until::Args),
-    /// Leave a watch with the broker, and collect its wake-up later
+    /// Have something watched in the background, and get its outcome later
     #[command(
         after_help = "Examples:\n  id=$(thatch watch create job -- make)\n  thatch watch wait \"$id\""
     )]
     Watch(Group<watch::Command>),
-    /// Delegate work to OpenCode
+    /// Give a task to the coding agent OpenCode, and get its answer
     #[command(
         after_help = "Example:\n  git diff | thatch oc run 'Review this patch' - > review.md"
     )]
     Oc(Group<oc::Command>),
-    /// Show the wake-ups that nobody has collected
+    /// Show what the watches have found that nobody has read yet
     Inbox(inbox::Args),
-    /// Print one line about what is armed or held, for a prompt or a status bar
+    /// Print one line about what is being watched, for a prompt or a status bar
     Status(status::Args),
-    /// Look after sessions, which own watches and are owed wake-ups
+    /// Manage a session: the watches of one person, script or agent, and how it is notified
     #[command(after_help = "\
 An agent's extension also has `session state`, `session relay` and `session footer`.
 
 Example:
   thatch session route desktop")]
     Session(Group<session::Command>),
-    /// Let a coding agent be woken by thatch, or run the broker as a service
+    /// Let thatch wake a coding agent, or install thatch as a service
     Setup(setup::Args),
-    /// Check the broker, tokens and agents, and say how to fix what is wrong
+    /// Check the installation, and say how to fix what is wrong
     Doctor(doctor::Args),
-    /// Run the broker in the foreground, or manage the one in the background
+    /// Manage the broker: the background process that does the watching
     Broker(broker::Args),
     /// Print the completion script for a shell
     Completions(completions::Args),

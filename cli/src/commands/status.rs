@@ -24,7 +24,8 @@ const TIMEOUT: Duration = Duration::from_secs(1);
 #[derive(clap::Args)]
 #[command(after_help = "\
 An agent, or a call that names a session, sees that session. Anybody else sees every session. \
-Nothing is printed if nothing is armed or held, or if no broker is running.
+\
+Nothing is printed if there is no watch and no unread event.
 
 Examples:
   thatch status

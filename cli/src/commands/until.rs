@@ -8,6 +8,7 @@ use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::{Create, Request, Wait};
 use thatch_core::report::ci::troubles;
 use thatch_core::report::group;
+use thatch_core::report::wake_up::Delivery;
 use thatch_core::source::event_type::EventType;
 use thatch_core::source::{CommitDetail, Detail};
 use thatch_core::{Code, Error, Result};
@@ -16,20 +17,24 @@ use crate::client::job::StartedJob;
 use crate::client::{Client, Created, reply, unexpected_reply};
 use crate::exit::Exit;
 use crate::job_log::{Format, JobLog};
-use crate::source::{Context, WatchArgs};
+use crate::source::{Context, TARGETS_HELP, WatchArgs};
 
 #[derive(clap::Args)]
 #[command(
     next_help_heading = "Waiting",
     arg_required_else_help = true,
     mut_subcommand("branch", |branch| branch.hide(true)),
-    after_help = "\
+    override_usage = "thatch until [OPTIONS] <TARGET>...\n       thatch until [OPTIONS] <SOURCE>",
+    after_help = format!("\
+{TARGETS_HELP}
+
 Examples:
+  thatch until 5432 6379 http://localhost:3000/health --timeout 1m
   sha=$(thatch until ci) && gh pr merge --match-head-commit \"$sha\"
-  npm start & thatch until port 3000 --while-pid $! --timeout 1m && npm run e2e"
+  npm start & thatch until port 3000 --while-pid $! --timeout 1m && npm run e2e")
 )]
 pub struct Args {
-    /// After this long, take a last look of up to 5s, and else exit 124
+    /// Give up after this long, with exit code 124
     #[arg(long, global = true, value_name = "DURATION")]
     timeout: Option<Period>,
 
@@ -48,13 +53,13 @@ impl Args {
             Create { ttl: timeout, private: true, ..watch_args.into_create(&context)? };
         client.set_timeout(timeout);
         client.shows_progress = true;
-        client.ui.waiting(create.source.target());
+        client.ui.waiting(create.target());
         let (began, session) = (Instant::now(), client.caller.session.clone());
         loop {
             // A group's members are in the caller's own session, and not in that of an earlier watch.
             client.caller.session = session.clone();
             let Created { watch, job } = client.create(create.clone())?;
-            let output = watch.log.as_ref().filter(|_| shows_output);
+            let output = watch.view.log.as_ref().filter(|_| shows_output);
             let format = Format::of(&io::stderr(), client.ui.is_json());
             let end = match output.and_then(|log| JobLog::open(log.as_path(), None, format).ok()) {
                 Some(log) => {
@@ -72,7 +77,7 @@ impl Args {
                     await_end_and_stop(client, &watch, job)
                 }
             };
-            if let (Err(_), Some(log)) = (&end, &watch.log) {
+            if let (Err(_), Some(log)) = (&end, &watch.view.log) {
                 let _ = client.ui.results(None::<()>, || log.to_string());
             }
             if let Some(wake_up) = end? {
@@ -118,8 +123,10 @@ fn await_end(client: &mut Client, watch: &WatchDetail) -> Result<Option<WakeUp>>
             reply!(reply, Reply::WakeUp)?
         };
         // An event of another watch says that a member of the group is blocked or dormant.
-        let is_last =
-            |event: &Event| event.ends_watch || event.watch.as_ref() != Some(&watch.view.id);
+        let is_last = |event: &Event| {
+            let is_own = event.watch.as_ref() == Some(&watch.view.id);
+            event.ends_watch || !(is_own || event.kind == EventType::WatchBlind)
+        };
         if wake_up.events.iter().any(is_last) {
             return Ok(Some(wake_up));
         }
@@ -142,12 +149,13 @@ fn print_outcome(client: &mut Client, wake_up: &WakeUp, has_timeout: bool) -> Re
     let end =
         wake_up.events.iter().max_by_key(|event| event.ends_watch).ok_or_else(unexpected_reply)?;
     if has_timeout && end.kind == EventType::WatchExpired {
-        return Err(Error::new(Code::Timeout, format!("timed out: {}", end.summary)));
+        return Err(Error::new(Code::Timeout, &end.summary));
     }
     client.ui.result(wake_up, || stdout_value(end))?;
     client.ui.verdict(end.outcome, &end.summary);
-    for line in troubles(end.detail.checks(), true).into_iter().chain(group::members(end)) {
-        client.ui.remark(line);
+    let members = group::members(end, Delivery::Terminal);
+    for line in troubles(end.detail.checks(), true).into_iter().chain(members) {
+        client.ui.outcome_line(&line);
     }
     // This is what takes the members' own ends out of their session's inbox.
     if !end.detail.members().is_empty() {

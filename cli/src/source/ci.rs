@@ -13,9 +13,11 @@ use super::Context;
 use super::place::{Place, RepoArg};
 use crate::git;
 
-#[derive(clap::Args)]
+const NOT_A_URL: &str = "it is not the URL of a pull request or a run";
+
+#[derive(Default, clap::Args)]
 #[command(after_help = "\
-With no target it judges the local HEAD, under its pull request's rules if it has one. `until` \
+By default it judges the local HEAD, under its pull request's rules if it has one. `until` \
 prints the commit that was judged.
 
 Examples:
@@ -25,7 +27,7 @@ Examples:
   thatch until ci https://github.com/acme/app/actions/runs/123")]
 pub struct Args {
     /// The URL of a pull request or of a workflow run
-    #[arg(value_name = "URL", conflicts_with_all = ["pr", "branch", "tag", "run"])]
+    #[arg(value_name = "URL", value_parser = url, conflicts_with_all = ["pr", "branch", "tag", "run"])]
     url: Option<String>,
 
     /// The head of this pull request, following pushes
@@ -75,7 +77,7 @@ pub struct Args {
     #[arg(long, value_name = "GLOB")]
     ignore_check: Vec<Label>,
 
-    /// How long green must hold [default: until 30s after CI began, and 3s unless all that is usual is in]
+    /// Once all has passed, wait this long for more checks [default: until 30s after CI began, and 3s unless every check of the earlier commits is in]
     #[arg(long, value_name = "DURATION")]
     settle: Option<Period>,
 
@@ -84,7 +86,19 @@ pub struct Args {
     appear: Option<Period>,
 }
 
+/// Refuses a bare number or name, which could be that of several things.
+fn url(text: &str) -> Result<String, &'static str> {
+    let is_url = text.contains("/pull/") || text.contains("/actions/runs/") || text.contains('#');
+    // Clap would quote any other URL back, with its password.
+    (is_url || text.contains("://")).then(|| text.to_owned()).ok_or(NOT_A_URL)
+}
+
 impl Args {
+    /// Judges what is at this URL.
+    pub fn for_url(url: String) -> Self {
+        Self { url: Some(url), ..Self::default() }
+    }
+
     pub fn into_spec(self, context: &Context) -> Result<Spec> {
         let called = now();
         let place = Place::new(self.repo, context.env)?;
@@ -127,7 +141,7 @@ impl Args {
     }
 }
 
-/// Reads the URL of a pull request or a run. A bare number is refused, since it could be either's.
+/// Reads the URL of a pull request or a run.
 fn at_url(place: &Place, url: &str) -> Result<Target> {
     if url.contains("/actions/runs/") {
         return place.run(url);
@@ -135,14 +149,8 @@ fn at_url(place: &Place, url: &str) -> Result<Target> {
     if url.contains("/pull/") || url.contains('#') {
         return place.pull(url);
     }
-    let hint = match url.trim().parse::<u64>() {
-        Ok(number) => {
-            format!("for a pull request give --pr {number}, and for a run --run {number}")
-        }
-        Err(_) => "name anything else with --pr, --run, --commit, --branch or --tag".to_owned(),
-    };
-    Err(Error::new(Code::Usage, "the argument is not the URL of a pull request or a run")
-        .hint(hint))
+    Err(Error::new(Code::Usage, NOT_A_URL)
+        .hint("name anything else with --pr, --run, --commit, --branch or --tag"))
 }
 
 /// Adds a revision to the target. What git cannot resolve is left for GitHub to look up.

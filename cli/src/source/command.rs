@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "DURATION")]
     attempt_timeout: Option<Period>,
 
-    /// Fire at once if the condition already holds, which `watch create` would refuse
+    /// Succeed at once if the condition already holds, which `watch create` would refuse
     #[arg(long)]
     ok_if_met: bool,
 

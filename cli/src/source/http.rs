@@ -15,7 +15,7 @@ It follows redirects, and searches the first 16 MiB of a body.
 
 Examples:
   thatch until http localhost:3000/health --timeout 2m
-  thatch until http https://localhost:8443/health --insecure --header \"Authorization: Bearer $T\" --field status=UP
+  thatch until http https://localhost:8443/health -k -H \"Authorization: Bearer $T\" --field status=UP
   thatch until http https://example.com/version --match '1\\.2\\.0'")]
 pub struct Args {
     /// What to GET; with no scheme it is http

@@ -12,8 +12,8 @@ use super::Context;
 #[derive(clap::Args)]
 #[command(after_help = "\
 It runs in your directory and environment, with your limits, and reads your stdin unless that is a \
-terminal. Its output goes to a private log, which `watch logs` prints; `until` prints its path. It outlives the broker. \
-Cancelling its watch, or ending `until`, ends it, with all that it started.
+terminal. Its output goes to a private log, which `watch logs` prints; `until` prints its path. \
+Cancelling its watch, or ending `until`, ends it and all that it started.
 
 Examples:
   thatch watch create job --note 'fix whatever fails' -- cargo test --workspace

@@ -8,15 +8,14 @@ use thatch_core::source::pr::{EVENTS, Goal, Spec};
 use super::Context;
 use super::place::{Place, RepoArg};
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(after_help = "\
-A merge or a close ends the watch. Put <!-- thatch --> in your own comments, and they will not wake \
-you.
+A merge or a close ends the wait. A comment of your own that holds <!-- thatch --> is not reported.
 
 Examples:
   thatch until pr 42 --state ready
   thatch until pr --state reviewed --by 'copilot-pull-request-reviewer[bot]'
-  thatch watch create pr --ignore-bots --note 'answer reviews'")]
+  thatch watch create pr --note 'answer reviews'")]
 pub struct Args {
     /// Its number or URL [default: the current branch's]
     #[arg(value_name = "PR")]
@@ -53,6 +52,11 @@ enum State {
 }
 
 impl Args {
+    /// Waits for the merge of this pull request.
+    pub fn for_merge(pull: String) -> Self {
+        Self { pull: Some(pull), state: Some(State::Merged), ..Self::default() }
+    }
+
     pub fn into_spec(self, context: &Context) -> Result<Spec> {
         let selection = Selection::parse(context.events, context.once, &EVENTS)?;
         let place = Place::new(self.repo, context.env)?;

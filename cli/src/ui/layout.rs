@@ -17,7 +17,7 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [Stri
         widest.map(|widest| widest.max(header[column].len()) + GUTTER)
     });
     let header = header.map(|title| style(title).dim().to_string());
-    let screen = Term::stdout().size_checked().map(|(_, columns)| usize::from(columns));
+    let screen = screen_width();
 
     while screen.is_some_and(|screen| widths.iter().flatten().sum::<usize>() > screen + GUTTER) {
         // The first column is an id, which is of use only whole.
@@ -45,6 +45,11 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [Stri
         table.push('\n');
     }
     table
+}
+
+/// Returns the number of columns of the terminal, if stdout is one.
+pub fn screen_width() -> Option<usize> {
+    Term::stdout().size_checked().map(|(_, columns)| usize::from(columns))
 }
 
 fn width(cell: &str) -> usize {

@@ -2,22 +2,22 @@
 
 use std::fmt::Display;
 
-use console::style;
 use thatch_core::base::outcome::Outcome;
 use thatch_core::protocol::reply::Cancelled;
 
 use super::Ui;
+use super::screen::{coloured, outcome_word};
 
 impl Ui {
     /// Prints one line on what happened, marked with its outcome.
     pub fn verdict(&self, outcome: Option<Outcome>, summary: &str) {
-        let word = style(outcome.map_or_else(|| "news".to_owned(), |outcome| outcome.to_string()));
-        let word = match outcome {
-            Some(Outcome::Succeeded) => word.green(),
-            Some(Outcome::Failed | Outcome::Interrupted) => word.red(),
-            _ => word.yellow(),
-        };
-        self.remark(format!("{}: {summary}", word.for_stderr().bold()));
+        let word = outcome_word(outcome).for_stderr().bold();
+        self.remark(format!("{word}: {}", self.with_short_paths(summary)));
+    }
+
+    /// Prints a line of commentary that may begin with an outcome.
+    pub fn outcome_line(&self, line: &str) {
+        self.remark(coloured(&self.with_short_paths(line), |word| word.for_stderr()));
     }
 
     /// Shows a spinner that names `ids`, or says `if_none` when there are none.

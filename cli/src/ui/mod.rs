@@ -7,9 +7,11 @@ pub mod layout;
 mod messages;
 pub mod person;
 mod progress;
+mod screen;
 mod spinner;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -18,6 +20,7 @@ use serde::Serialize;
 use serde_json::json;
 use thatch_core::{Code, Error, Result};
 
+pub use self::screen::{coloured, outcome_word};
 use self::spinner::Spinner;
 
 /// The handle through which a command prints.
@@ -25,7 +28,9 @@ use self::spinner::Spinner;
 pub struct Ui {
     json: bool,
     spinner: Spinner,
-    last_progress: RefCell<String>,
+    /// The lines of the latest progress, where it cannot be drawn.
+    last_progress: RefCell<BTreeSet<String>>,
+    is_on_screen: OnceCell<bool>,
     is_stdout_closed: Cell<bool>,
 }
 
@@ -98,7 +103,11 @@ impl Ui {
     /// Prints an error and its hint, also with `--json`.
     pub fn error(&self, error: &Error) {
         self.spinner.stop();
-        let mut text = format!("{} {error}", style("error:").for_stderr().red().bold());
+        let message = match error.code {
+            Code::Timeout => self.timeout_text(&error.message),
+            _ => error.to_string(),
+        };
+        let mut text = format!("{} {message}", style("error:").for_stderr().red().bold());
         if let Some(hint) = &error.hint {
             text += &format!("\n{} {hint}", style("hint:").for_stderr().cyan());
         }
@@ -108,7 +117,8 @@ impl Ui {
     /// Shows a spinner on a terminal, until the next result or error.
     pub fn waiting(&self, for_what: impl Display) {
         if !self.json {
-            self.spinner.show(format!("Waiting for {for_what}"));
+            let message = format!("Waiting for {for_what}");
+            self.spinner.show(move || screen::short_paths(&message));
         }
     }
 

@@ -24,18 +24,19 @@ pub struct Spinner(OnceCell<Option<Arc<Mutex<State>>>>);
 struct State {
     /// When the spinner appeared, or `None` while it is not shown.
     since: Option<Instant>,
-    message: String,
+    /// Renders the message. It is called for each frame, so the times in it run on.
+    message: Option<Box<dyn Fn() -> String + Send>>,
     lines_drawn: usize,
 }
 
 impl Spinner {
     /// Starts the spinner, or changes its message and keeps its clock. Returns false where it
     /// cannot be drawn.
-    pub fn show(&self, message: String) -> bool {
+    pub fn show(&self, message: impl Fn() -> String + Send + 'static) -> bool {
         let Some(state) = self.0.get_or_init(start) else { return false };
         let mut state = lock(state);
         state.since.get_or_insert_with(Instant::now);
-        state.message = message;
+        state.message = Some(Box::new(message));
         true
     }
 
@@ -89,10 +90,11 @@ fn start() -> Option<Arc<Mutex<State>>> {
 impl State {
     fn draw(&mut self, frame: char) {
         let Some(seconds) = self.since.map(|since| since.elapsed().as_secs()) else { return };
+        let Some(message) = &self.message else { return };
         let clock = format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
         let frame = style(frame).for_stderr().cyan();
         let clock = style(clock).for_stderr().dim();
-        let text = format!("{frame} {clock} {}", self.message);
+        let text = format!("{frame} {clock} {}", message());
         // A line that wrapped or scrolled away could not be erased.
         let (rows, columns) = Term::stderr().size();
         let fitted = |line| truncate_str(line, usize::from(columns).saturating_sub(1).max(1), "…");

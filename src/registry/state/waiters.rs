@@ -92,19 +92,20 @@ impl Waiters {
         }
     }
 
-    /// Returns the progress to show the client, if it is waiting and was not shown the same last.
-    pub fn new_progress(
-        &mut self,
-        client: ClientId,
-        current: impl FnOnce() -> Progress,
-    ) -> Option<Progress> {
-        let shown = &mut self.0.get_mut(&client)?.progress;
-        let current = Some(current());
-        if *shown == current {
-            return None;
-        }
-        shown.clone_from(&current);
-        current
+    /// Lists the watches that the client is waiting for.
+    pub fn watches_of(&self, client: ClientId) -> BTreeSet<WatchId> {
+        self.0.get(&client).map(|waiter| waiter.watches.clone()).unwrap_or_default()
+    }
+
+    /// Returns the progress that the client was shown last.
+    pub fn progress(&self, client: ClientId) -> Option<&Progress> {
+        self.0.get(&client)?.progress.as_ref()
+    }
+
+    /// Keeps the progress as the client's last. Returns whether it is waiting, and this is new to it.
+    pub fn note_progress(&mut self, client: ClientId, progress: &Progress) -> bool {
+        let waiter = self.0.get_mut(&client).filter(|it| it.progress.as_ref() != Some(progress));
+        waiter.map(|waiter| waiter.progress = Some(progress.clone())).is_some()
     }
 
     /// Returns what ends the client's wait, unless it has to wait on.
@@ -195,6 +196,7 @@ impl Waiter {
             .flat_map(|watch| view.store.unread(&watch.id).chain(&watch.end))
             .filter(|event| !event.is_for_routes())
             .chain(self.reports_of_members(view))
+            .chain(self.troubles_of_own_members(view))
             .collect()
     }
 
@@ -204,6 +206,15 @@ impl Waiter {
         let members = ends.flat_map(|end| end.detail.members());
         let unread = members.flat_map(|member| view.store.unread(&member.watch));
         unread.filter(|event| event.is_report() && event.session == self.session)
+    }
+
+    /// Lists the unread events that say that a member which one of its groups made cannot be seen.
+    /// Such a member has no waiter of its own.
+    fn troubles_of_own_members<'a>(&'a self, view: &View<'a>) -> impl Iterator<Item = &'a Event> {
+        let members = self.watches(view).flat_map(|watch| watch.source.own_members());
+        let live = members.filter(|id| view.store.live_watch(id).is_some());
+        let unread = live.flat_map(|id| view.store.unread(id));
+        unread.filter(|event| event.kind == EventType::WatchBlind)
     }
 
     /// Lists the unread events that say that a member of one of its groups is blocked. The group

@@ -58,7 +58,7 @@ fn expiry_names_the_target_and_the_lifetime() {
     assert_eq!(sim.inbox(), []);
     sim.pass("1s");
     let [expiry] = &sim.inbox()[..] else { panic!("{:?}", sim.inbox()) };
-    assert_eq!(expiry.summary, "the watch on cmd: ./ready expired after 480 minutes (last exit 1)");
+    assert_eq!(expiry.summary, "the watch on cmd: ./ready expired after 8h (last exit 1)");
     assert_eq!(expiry.outcome, Some(Outcome::Unknown));
 }
 

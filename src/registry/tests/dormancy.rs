@@ -155,7 +155,7 @@ fn only_a_resume_gives_a_command_an_environment() {
     let resumed = sim.resume();
     assert_eq!((&resumed.rearmed[0].id, &resumed.expired_unchecked[0].id), (&long, &short));
     assert_eq!(sim.inbox_types(), [EventType::WatchExpired, EventType::CommandSuccess]);
-    assert!(sim.inbox()[0].summary.contains("expired unchecked after 1 minute"));
+    assert!(sim.inbox()[0].summary.contains("expired unchecked after 1m"));
 }
 
 #[test]

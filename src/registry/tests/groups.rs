@@ -119,7 +119,7 @@ fn its_expiry_names_the_late_and_repeats_the_rest() {
     sim.exit(&a, 0);
     sim.pass("1m");
     let expiry = &sim.inbox()[0];
-    assert!(expiry.summary.contains(&format!("waiting for {b} (cmd: check1)")), "{expiry:?}");
+    assert!(expiry.summary.contains("waiting for cmd: check1 (last exit 1)"), "{expiry:?}");
     assert_eq!(expiry.detail.members()[0].watch, a);
     assert_eq!(sim.turns(), [[WatchExpired]]);
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::base::text;
+use crate::base::time::{Period, Time};
 use crate::github::ci::check::{Check, Class, Origin};
 use crate::github::ci::counting::LeftOut;
 use crate::github::ci::tally::Tally;
@@ -21,7 +22,7 @@ const MAX_NAMES: usize = 5;
 const PARTIAL: &str = "this token cannot read checks, so only workflow runs and statuses were \
     judged, not other apps' checks";
 
-/// One CI result, as events and the live view give it.
+/// One CI result, as events give it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckReport {
     pub name: Label,
@@ -31,6 +32,38 @@ pub struct CheckReport {
     pub url: Link,
     /// For one that failed, the command that prints its log.
     pub log: Option<String>,
+}
+
+/// One CI result with its times, for the live view of `until`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckProgress {
+    #[serde(flatten)]
+    pub report: CheckReport,
+    /// It has left the queue, and has not ended.
+    pub is_running: bool,
+    pub began: Option<Time>,
+    pub ended: Option<Time>,
+}
+
+impl CheckProgress {
+    pub(crate) fn of(repo: &Repo, check: &Check) -> Self {
+        let Check { is_running, began, ended, .. } = *check;
+        Self { report: CheckReport::of(repo, check), is_running, began, ended }
+    }
+
+    pub fn state(&self) -> State {
+        State::of(self.report.conclusion.as_ref()).or_queued(self.is_running)
+    }
+
+    /// Returns how long it ran, or has been running.
+    pub fn run_time(&self, now: Time) -> Option<Period> {
+        let end = match self.state() {
+            State::Running => now,
+            State::Queued | State::Skipped => return None,
+            _ => self.ended?,
+        };
+        Some(end.since(self.began?))
+    }
 }
 
 impl CheckReport {
@@ -67,12 +100,13 @@ fn log_command(repo: &Repo, origin: Origin) -> Option<String> {
 /// How a result stands, in the order in which a reader wants to hear of it. A job is mostly
 /// cancelled because another has failed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum State {
+pub enum State {
     Failed,
     TimedOut,
     Cancelled,
     NeedsAction,
     Running,
+    Queued,
     Passed,
     Skipped,
 }
@@ -90,13 +124,19 @@ impl State {
         }
     }
 
-    fn words(self) -> &'static str {
+    /// Tells a live result that has not begun from one that has.
+    fn or_queued(self, is_running: bool) -> Self {
+        if self == Self::Running && !is_running { Self::Queued } else { self }
+    }
+
+    pub fn words(self) -> &'static str {
         match self {
             Self::Failed => "failed",
             Self::TimedOut => "timed out",
             Self::Cancelled => "cancelled",
             Self::NeedsAction => "awaiting action",
             Self::Running => "running",
+            Self::Queued => "queued",
             Self::Passed => "passed",
             Self::Skipped => "skipped",
         }
@@ -233,7 +273,8 @@ pub(crate) fn caveat(tracker: &Tracker) -> Option<String> {
 fn counts(tally: &Tally) -> String {
     let mut by_state = BTreeMap::<_, usize>::new();
     for result in &tally.results {
-        *by_state.entry(State::of(result.conclusion.as_ref())).or_default() += 1;
+        let state = State::of(result.conclusion.as_ref()).or_queued(result.is_running);
+        *by_state.entry(state).or_default() += 1;
     }
     let counted = by_state.into_iter().map(|(state, count)| format!("{count} {}", state.words()));
     let is_taken = |name: &&Label| tally.results.iter().any(|result| result.is_named(name));

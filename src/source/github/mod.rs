@@ -6,7 +6,7 @@ pub mod ci_report;
 pub mod selection;
 pub mod workflows;
 
-use self::ci_report::CheckReport;
+use self::ci_report::CheckProgress;
 use super::Finding;
 use crate::Result;
 use crate::base::time::{Period, Time};
@@ -22,7 +22,11 @@ pub trait OnGitHub {
     fn target_mut(&mut self) -> &mut Target;
 
     /// Lists the results of CI so far, for the live view of `until`.
-    fn checks(&self) -> Vec<CheckReport>;
+    fn checks(&self) -> Vec<CheckProgress> {
+        let GitHubQuery { target, ci, .. } = self.query();
+        let results = ci.iter().flat_map(|tracker| &tracker.tally.results);
+        results.map(|check| CheckProgress::of(&target.repo, check)).collect()
+    }
 
     /// Returns the time of the next poll. It falls on a multiple of the interval, so that watches
     /// come due together and share a query, unless a verdict is due sooner.

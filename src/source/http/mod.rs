@@ -91,6 +91,21 @@ pub enum HttpReading {
 }
 
 impl Spec {
+    /// Asks for any 2xx status from this URL.
+    pub fn of(url: WebUrl) -> Self {
+        Self {
+            url,
+            statuses: BTreeSet::new(),
+            pattern: None,
+            fields: Vec::new(),
+            headers: Vec::new(),
+            insecure: false,
+            unix_socket: None,
+            attempt_timeout: None,
+            gone: false,
+        }
+    }
+
     /// Whether this status means success.
     pub fn wants(&self, status: Status) -> bool {
         self.statuses.contains(&status) || (self.statuses.is_empty() && status.0 / 100 == 2)

@@ -1,6 +1,7 @@
 //! A TCP port or a Unix socket that opens or closes.
 
 mod address;
+pub mod old_server;
 
 use std::fmt;
 
@@ -52,6 +53,10 @@ impl Behaviour for Port {
 
     fn target(&self) -> String {
         format!("port: {}", self.spec.address)
+    }
+
+    fn label(&self) -> String {
+        self.spec.address.to_string()
     }
 
     fn status(&self) -> String {

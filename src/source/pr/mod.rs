@@ -17,7 +17,6 @@ use self::reviewed::Submitted;
 use super::behaviour::DEFAULT_TTL;
 use super::event_type::EventType::{self, *};
 use super::github::ci_events::CiEvents;
-use super::github::ci_report::CheckReport;
 use super::github::selection::Selection;
 use super::github::{self, OnGitHub, absence, ci_report};
 use super::needs::Needs;
@@ -306,14 +305,5 @@ impl OnGitHub for Pr {
 
     fn target_mut(&mut self) -> &mut Target {
         &mut self.spec.target
-    }
-
-    fn checks(&self) -> Vec<CheckReport> {
-        self.snapshot
-            .ci
-            .tracker
-            .iter()
-            .flat_map(|ci| ci_report::checks(&self.spec.target, ci))
-            .collect()
     }
 }

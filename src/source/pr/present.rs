@@ -6,7 +6,7 @@ use crate::github::ci::check::Class;
 use crate::github::ci::tracker::Tracker;
 use crate::github::ci::verdict::Verdict;
 use crate::github::gh;
-use crate::github::pull::{Approval, Pull, PullState};
+use crate::github::pull::PullState;
 use crate::source::PresentState;
 
 impl Pr {
@@ -14,14 +14,13 @@ impl Pr {
     pub(super) fn sum_up(&self) -> Option<PresentState> {
         let pull = self.snapshot.pull.as_ref().filter(|pull| pull.state == PullState::Open)?;
         let tracker = self.snapshot.ci.tracker.as_ref()?;
-        let (open_threads, has_conflict) =
-            (self.snapshot.open_threads, pull.has_conflict == Some(true));
+        let open_threads = self.snapshot.open_threads;
         let parts = [
             pull.is_draft.then(|| "draft".to_owned()),
             Some(ci(tracker, self.ci_rules().is_some()).to_owned()),
-            Some(review(pull).to_owned()),
+            Some(pull.review_words().to_owned()),
             (open_threads > 0).then(|| text::count(open_threads, "open thread")),
-            has_conflict.then(|| "conflicts with the base".to_owned()),
+            pull.conflict_words().map(str::to_owned),
             pull.is_queued.then(|| "in the merge queue".to_owned()),
         ];
         let threads = open_threads + self.snapshot.discussion.resolved_threads.len();
@@ -29,9 +28,8 @@ impl Pr {
             summary: text::list(parts.into_iter().flatten())?,
             needs_action: tracker.tally.results.iter().any(|result| result.class().is_bad())
                 || tracker.verdict() == Some(Verdict::NeverReported)
-                || pull.approval == Approval::ChangesRequested
-                || open_threads > 0
-                || has_conflict,
+                || pull.obstacles().is_some()
+                || open_threads > 0,
             read: (open_threads > 0)
                 .then(|| gh::open_threads(&self.spec.target.repo, pull.number, threads)),
         })
@@ -49,16 +47,5 @@ fn ci(tracker: &Tracker, is_judged: bool) -> &'static str {
         _ if !tracker.tally.missing.is_empty() => "CI lacks a required check",
         _ if has(Class::Passed) => "CI green so far",
         _ => "no CI yet",
-    }
-}
-
-fn review(pull: &Pull) -> &'static str {
-    match pull.approval {
-        Approval::Approved => "approved",
-        Approval::ChangesRequested if pull.is_change_request_outdated => {
-            "changes requested before the last push"
-        }
-        Approval::ChangesRequested => "changes requested",
-        Approval::Pending => "not approved",
     }
 }

@@ -1,11 +1,19 @@
 //! Listing other processes, with their names and command lines. Their environments are never read.
 
 use std::collections::HashSet;
+use std::num::NonZeroU16;
 
+use listeners::{Protocol, SocketState};
 use rustix::process::getpgid;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 use thatch_core::agent::Program;
 use thatch_core::base::process::ProcessId;
+use thatch_core::source::port::old_server::Listener;
+
+use super::other::identify;
+
+/// An id that is reused while a lineage is read could make a cycle.
+const MAX_LINEAGE: usize = 1000;
 
 /// Lists this process's ancestors, nearest first. Each is read only when it is asked for.
 pub fn ancestors() -> impl Iterator<Item = Program> {
@@ -18,6 +26,30 @@ pub fn ancestors() -> impl Iterator<Item = Program> {
         next = system.process(pid)?.parent();
         Some(found)
     })
+}
+
+/// Lists the id of a process, and then those of its ancestors.
+pub fn lineage(of: ProcessId) -> Vec<ProcessId> {
+    let Ok(mut system) = System::new() else { return vec![of] };
+    let parent = |id: &ProcessId| {
+        let pid = Pid::from_u32(id.get().cast_unsigned());
+        read(&mut system, pid)?;
+        system.process(pid)?.parent()?.as_u32().cast_signed().try_into().ok()
+    };
+    std::iter::successors(Some(of), parent).take(MAX_LINEAGE).collect()
+}
+
+/// Lists the processes that can be seen to listen on a TCP port. Those of other users cannot.
+pub fn listeners_on(port: NonZeroU16) -> Vec<Listener> {
+    let sockets = listeners::get_all().into_iter().flatten().filter(|found| {
+        (found.protocol, found.state) == (Protocol::TCP, SocketState::Listen)
+            && found.socket.port() == port.get()
+    });
+    let described = sockets.filter_map(|found| {
+        let id = found.process.pid.cast_signed().try_into().ok()?;
+        Some(Listener { socket: found.socket, process: identify(id), lineage: lineage(id) })
+    });
+    described.collect()
 }
 
 /// Lists the process groups of the Unix session that `leader` began, in which anything but `leader`

@@ -46,7 +46,7 @@ enum Command {
     /// Start a broker in the background, unless one is running
     #[command(after_help = "Example:\n  thatch broker start")]
     Start,
-    /// Stop the broker; its watches are kept, and its waiters exit 3
+    /// Stop the broker; its watches are kept, and commands that are waiting exit 3
     #[command(after_help = "Example:\n  thatch broker stop")]
     Stop,
     /// Say whether a broker is running, without starting one

@@ -20,21 +20,21 @@ use crate::exit::Exit;
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// List the sessions that have a watch, an unread event or a route
+    /// List the sessions that are in use
     #[command(after_help = "Example:\n  thatch session list")]
     List,
     /// Show which session this is, and what it holds
     #[command(after_help = "Example:\n  thatch session show --session nightly")]
     Show,
-    /// Take over another session's watches and inbox
+    /// Take over another session's watches and unread events
     Adopt(adopt::Args),
-    /// After a reboot, give this environment to the session's dormant watches and to its route
+    /// After a reboot, restart the watches that need your environment variables
     #[command(after_help = "Example:\n  thatch session resume")]
     Resume,
     /// Cancel all of this session's watches
     #[command(after_help = "Example:\n  thatch session end --session nightly")]
     End,
-    /// Choose how wake-ups are pushed when nobody is waiting for them
+    /// Choose how you are notified when no command is waiting
     Route(route::Args),
     /// Say what this session is doing; wake-ups are pushed only while it is idle
     #[command(hide = true)]

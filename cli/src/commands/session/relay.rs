@@ -11,7 +11,7 @@ use crate::exit::Exit;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Waits until the gate lets a wake-up through, and prints it. Run it again at once, with --taken if \
+Waits until the session is idle and has a wake-up, and prints that. Run it again at once, with --taken if \
 the host accepted it; otherwise it is offered again.
 
 Example:

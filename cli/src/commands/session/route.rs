@@ -27,7 +27,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Choice {
-    /// Run a command with the wake-up on its stdin; exit 0 acknowledges it
+    /// Run a command with the notification on its stdin; it is tried again unless it exits 0
     #[command(after_help = "\
 It also gets THATCH_SUMMARY (one line), THATCH_OUTCOME and THATCH_WAKE_ID.
 
@@ -42,13 +42,13 @@ Examples:
     /// Show a desktop notification
     #[command(after_help = "Example:\n  thatch session route desktop")]
     Desktop,
-    /// Push nothing: wake-ups stay in the inbox
+    /// Do not notify; `thatch inbox` still shows what was found
     #[command(after_help = "Example:\n  thatch session route none")]
     None,
     /// Go back to waking the coding agent whose session this is
     #[command(after_help = "Example:\n  thatch session route agent")]
     Agent,
-    /// Send a test wake-up by the present route; exit 3 if that fails
+    /// Send a test notification; exit 3 if that fails
     #[command(after_help = "Example:\n  thatch session route test")]
     Test,
 }

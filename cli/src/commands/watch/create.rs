@@ -9,24 +9,27 @@ use thatch_core::protocol::request::Create;
 
 use crate::client::Client;
 use crate::exit::Exit;
-use crate::source::{Context, WatchArgs};
+use crate::source::{Context, TARGETS_HELP, WatchArgs};
 
 #[derive(clap::Args)]
 #[command(
     next_help_heading = "Watching",
     arg_required_else_help = true,
-    after_help = "\
+    override_usage = "thatch watch create [OPTIONS] <TARGET>...\n       thatch watch create [OPTIONS] <SOURCE>",
+    after_help = format!("\
+{TARGETS_HELP}
+
 Examples:
   thatch watch create pr --note 'see it through review'
-  id=$(thatch watch create job --note 'fix whatever fails' -- cargo test)"
+  id=$(thatch watch create job --note 'fix whatever fails' -- cargo test)")
 )]
 pub struct Args {
-    /// What to do when it fires; the wake-up repeats it
+    /// A reminder of what to do next, which is shown with the outcome
     #[arg(long, global = true, value_name = "TEXT")]
     note: Option<String>,
 
-    /// Expire after this long; a job only says that it still runs [default: 8h; 1h for a job, 7 days
-    /// for all of a pull request's news, never for time and all]
+    /// Stop watching after this long; a job goes on, and only says so [default: 8h; 1h for a job,
+    /// 7 days for a pull request with no --state, never for time and all]
     #[arg(long, global = true, value_name = "DURATION")]
     ttl: Option<Period>,
 
@@ -34,7 +37,7 @@ pub struct Args {
     #[arg(long, global = true, value_name = "TYPES", value_delimiter = ',')]
     events: Vec<String>,
 
-    /// End with the first event; of CI, only the verdict counts as one
+    /// End with the first event; for CI, that is its overall result
     #[arg(long, global = true)]
     once: bool,
 
@@ -47,15 +50,15 @@ impl Args {
         let Self { note, ttl, events, once, watch_args } = self;
         let context = Context { env: &client.caller.env, is_until: false, events: &events, once };
         let create = Create { note, ttl, ..watch_args.into_create(&context)? };
-        client.ui.waiting(format!("a first look at {}", create.source.target()));
+        client.ui.waiting(format!("a first look at {}", create.target()));
         let watch = client.create(create)?.watch;
         client.ui.result(&watch.public(), || watch.view.id.to_string())?;
         let wait = watch.view.session.command(format!("watch wait {}", watch.view.id));
         let needs_action =
             watch.description.present_state.as_ref().is_some_and(|state| state.needs_action);
         client.receipt(
-            &describe(&watch),
-            &format!("Collect its wake-up with: {wait}"),
+            &client.ui.with_short_paths(&describe(&watch)),
+            &format!("Get its outcome with: {wait}"),
             needs_action,
         );
         Ok(Exit::Success)

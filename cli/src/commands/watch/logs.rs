@@ -37,7 +37,7 @@ impl Args {
     pub fn run(self, client: &mut Client) -> Result<Exit> {
         let watch = reply!(client.call(&Request::Show { watch: self.id })?, Reply::Watch)?;
         let id = &watch.view.id;
-        let Some(path) = &watch.log else {
+        let Some(path) = &watch.view.log else {
             let message =
                 format!("{id} is a {} watch, and only a job has a log", watch.view.source);
             return Err(Error::new(Code::NotFound, message)

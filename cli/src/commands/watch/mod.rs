@@ -26,7 +26,7 @@ pub enum Command {
     Logs(logs::Args),
     /// End watches
     Cancel(cancel::Args),
-    /// Block until the next wake-up, and exit with its outcome
+    /// Wait until a watch finds something, print that, and exit with its outcome
     Wait(wait::Args),
 }
 

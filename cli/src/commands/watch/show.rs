@@ -28,7 +28,7 @@ impl Args {
 }
 
 fn render(
-    WatchDetail { view, outcome, next_poll, poll, while_pids, pending, description, .. }: &WatchDetail,
+    WatchDetail { view, next_poll, poll, while_pids, pending, description, .. }: &WatchDetail,
 ) -> String {
     let now = now();
     let mut lines = vec![
@@ -36,7 +36,7 @@ fn render(
         ("session", view.session.to_string()),
         ("state", view.state.to_string()),
     ];
-    lines.extend(outcome.map(|outcome| ("outcome", outcome.to_string())));
+    lines.extend(view.outcome.map(|outcome| ("outcome", outcome.to_string())));
     lines.push(("status", view.status_at(now)));
     lines.extend(description.details.iter().map(|(label, fact)| (label.as_str(), fact.clone())));
     lines.extend(while_pids.iter().map(|process| ("only while", process.to_string())));

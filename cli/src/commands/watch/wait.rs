@@ -12,12 +12,12 @@ use crate::exit::Exit;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  thatch watch wait --all \"$api\" \"$db\" && ./deploy.sh")]
 pub struct Args {
-    /// Needed in the default session; elsewhere, none means any of the session's
+    /// The watches to wait for; with --session, or for an agent, none means any
     #[arg(value_name = "ID")]
     #[arg(add = completion::watches())]
     ids: Vec<WatchId>,
 
-    /// Wait for the end of each, or the first bad one
+    /// Wait until each has succeeded, or one has not
     #[arg(long)]
     all: bool,
 
