@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::process::Child;
+use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
@@ -23,7 +23,13 @@ pub struct Terminal {
 impl Terminal {
     pub const COLUMNS: u16 = 50;
 
+    const ROWS: u16 = 40;
+
     pub fn run(world: &World, args: &[&str]) -> Self {
+        Self::start(world.command("thatch").args(args), Self::COLUMNS)
+    }
+
+    pub fn start(command: &mut Command, columns: u16) -> Self {
         let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
         rustix::io::fcntl_setfd(&screen, rustix::io::FdFlags::CLOEXEC).unwrap();
         grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
@@ -33,16 +39,16 @@ impl Terminal {
         };
         tcsetwinsize(
             &screen,
-            Winsize { ws_row: 24, ws_col: Self::COLUMNS, ws_xpixel: 0, ws_ypixel: 0 },
+            Winsize { ws_row: Self::ROWS, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 },
         )
         .unwrap();
-        let mut command = world.command("thatch");
-        let child =
-            command.args(args).env("TERM", "xterm").stdin(open()).stdout(open()).stderr(open());
+        let child = command.env("TERM", "xterm").stdin(open()).stdout(open()).stderr(open());
 
         let (mut screen, shown) = (File::from(screen), Arc::<Mutex<Vec<u8>>>::default());
         let (child, keyboard, sink) =
             (child.spawn().unwrap(), screen.try_clone().unwrap(), Arc::clone(&shown));
+        // Its copies of the terminal would keep that open when the child has gone.
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         let reader = thread::spawn(move || {
             let mut chunk = [0; 4096];
             while let Ok(read @ 1..) = screen.read(&mut chunk) {
@@ -68,6 +74,14 @@ impl Terminal {
         let status = eventually_some("the command exits", || self.child.try_wait().unwrap());
         eventually("the screen is read", || self.reader.is_finished());
         (status.code().unwrap(), self.text())
+    }
+
+    /// What is left on a screen of this width that was sent `text`.
+    pub fn screen(text: &str, columns: u16) -> vt100::Screen {
+        let [rows, columns] = [Self::ROWS, columns].map(|count| count.try_into().unwrap());
+        let mut terminal = vt100::Parser::new(rows, columns, 0);
+        terminal.process(text.as_bytes());
+        terminal.screen().clone()
     }
 
     pub fn text(&self) -> String {
