@@ -1,20 +1,16 @@
-//! The broker and its commands, beside pueue.
+//! What the broker costs at rest, and how soon it starts, beside pueue.
 
 use std::time::Duration;
-
-use serde_json::json;
 
 use crate::footprint::{context_switches, private_mib, resident_mib};
 use crate::harness::{World, parent_of};
 use crate::pueue::Pueue;
-use crate::timing::{Contender, heading, heading_of, race, row, run, time, tool};
+use crate::timing::{heading, race, row, run, time};
 
-const ROUNDS: usize = 400;
-const LARGE: usize = 1000;
-const CONDITION: [&str; 3] = ["test", "-f", "ready.flag"];
+pub const LARGE: usize = 1000;
+pub const CONDITION: [&str; 3] = ["test", "-f", "ready.flag"];
 /// At rest, like pueue's stashed tasks.
 pub const RESTING: &[&str] = &["command", "--poll", "1h", "--", "test", "-f", "ready.flag"];
-const FILE: &[&str] = &["file", "ready.flag"];
 
 /// About 3 kB of variables, like a developer's shell.
 pub fn world() -> World {
@@ -30,7 +26,7 @@ pub fn create(world: &World, source: &[&str]) -> (f64, String) {
     thatch(world, &[&["watch", "create"], source].concat())
 }
 
-fn fill(world: &World, pueue: &Pueue, entries: usize) {
+pub fn fill(world: &World, pueue: &Pueue, entries: usize) {
     for _ in 0..entries {
         create(world, RESTING);
         pueue.add(&CONDITION);
@@ -47,96 +43,9 @@ pub fn measure() {
     fill(&large, &large_pueue, LARGE);
     footprint("1,000 entries", &large, &large_pueue);
     differing_environments();
-    // First, since thatch keeps cancelled watches for a day, and pueue does not.
     [small_pueue, large_pueue].into_iter().for_each(Pueue::stop);
-    for (size, world) in [("1 entry", &small), ("1,000 entries", &large)] {
-        first_command(size, world);
-        let pueue = Pueue::start(world);
-        commands(size, world, &pueue, false);
-        pueue.stop();
-    }
-    large_environment();
-
-    heading("pueue");
-    let built = world();
-    std::fs::remove_file(built.bin().join("thatch")).unwrap();
-    std::os::unix::fs::symlink(tool("CARGO_BUILD"), built.bin().join("thatch")).unwrap();
-    let pueue = Pueue::start(&built);
-    fill(&built, &pueue, 1);
-    commands("1 entry, above `/bin/true`", &built, &pueue, true);
-    pueue.stop();
-    floors();
-}
-
-fn commands(size: &str, world: &World, pueue: &Pueue, is_above_floor: bool) {
-    let compare = |name: &str, ours: &dyn Fn() -> f64, theirs: &dyn Fn() -> f64| {
-        let nothing = &mut || run(&mut world.command("/bin/true")).0;
-        let [floor, ours, theirs] = race(ROUNDS, [nothing, &mut || ours(), &mut || theirs()]);
-        let floor = if is_above_floor { floor } else { 0.0 };
-        row(&format!("{name}, {size}"), "ms", ours - floor, theirs - floor);
-    };
-    for (name, flags) in [("List", &[][..]), ("List as JSON", &["--json"])] {
-        let ours = || thatch(world, &[&["watch", "list"], flags].concat()).0;
-        compare(name, &ours, &|| pueue.run(&[&["status"], flags].concat()).0);
-    }
-    // Each round undoes itself, so that the number of entries holds.
-    let ours = |source| {
-        let (created, id) = create(world, source);
-        [created, thatch(world, &["watch", "cancel", &id]).0]
-    };
-    let theirs = || {
-        let (added, id) = pueue.add(&CONDITION);
-        [added, pueue.run(&["remove", &id]).0]
-    };
-    compare("Create a file watch", &|| ours(FILE)[0], &|| theirs()[0]);
-    compare("Create a command watch", &|| ours(RESTING)[0], &|| theirs()[0]);
-    compare("Cancel", &|| ours(RESTING)[1], &|| theirs()[1]);
-}
-
-/// Parts of a command that no quicker broker would remove, and then the broker's own.
-fn floors() {
-    heading_of(["part", "pueue"]);
-    let world = world();
-    let pueue = Pueue::start(&world);
-    fill(&world, &pueue, 1);
-    let status = &mut || pueue.run(&["status"]).0;
-    let add = &mut || {
-        let (added, id) = pueue.add(&CONDITION);
-        pueue.run(&["remove", &id]);
-        added
-    };
-    let compare = |name: &str, part: Contender, whole: Contender| {
-        let [part, whole] = race(ROUNDS, [part, whole]);
-        row(name, "ms", part, whole);
-    };
-    let start = || thatch(&world, &["--version"]).0;
-    // By its path, or it would be started in a slower way than thatch's.
-    let check =
-        || time(|| world.command("/usr/bin/test").args(&CONDITION[1..]).output().unwrap()).0;
-    compare("`/bin/true`, beside a list", &mut || run(&mut world.command("/bin/true")).0, status);
-    compare("`thatch --version`, beside a list", &mut || start(), status);
-    compare("That and the watched command, beside an add", &mut || start() + check(), add);
-
-    let mut socket = world.socket();
-    let list = &mut || time(|| socket.ask(json!({"op": "list"}))).0;
-    compare("A list on an open socket, beside a list", list, status);
-    let create = json!({"op": "create", "source": {"type": "file", "path": world.path("flag")}});
-    let create = &mut || {
-        let (created, reply) = time(|| socket.ask(create.clone()));
-        socket.ask(json!({"op": "cancel", "watches": [reply["watch"]["id"].as_str().unwrap()]}));
-        created
-    };
-    compare("A file watch saved on an open socket, beside an add", create, add);
-    pueue.stop();
-}
-
-fn large_environment() {
-    let world =
-        (0..400).fold(world(), |world, n| world.with(&format!("MORE_{n}"), "y".repeat(140)));
-    let pueue = Pueue::start(&world);
-    fill(&world, &pueue, 7);
-    commands("7 entries and 60 kB of variables", &world, &pueue, false);
-    pueue.stop();
+    first_command("1 entry", &small);
+    first_command("1,000 entries", &large);
 }
 
 fn differing_environments() {

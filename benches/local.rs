@@ -6,6 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
+use serde_json::json;
 use tokio::task::JoinSet;
 
 use crate::footprint::{daemons, proportional_mib, resident_mib};
@@ -23,6 +24,8 @@ pub fn measure() {
     jobs(&world);
     conditions(&world);
     mixed_targets(&world);
+    many_targets(&world);
+    health_checks(&world);
 }
 
 /// From the cause to the waiter's exit. The cause falls anywhere in a peer's interval.
@@ -148,6 +151,49 @@ fn mixed_targets(world: &World) {
         mean(ROUNDS, [&mut || ready(&["thatch", "until"]), &mut || ready(&["wait-on"])]);
     heading("wait-on");
     row("Ten mixed targets noticed, mean", "ms", ours, theirs);
+}
+
+/// From start to exit, when every port is open already.
+fn many_targets(world: &World) {
+    for count in [1, 500] {
+        let listeners: Vec<_> =
+            (0..count).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
+        let ports = || listeners.iter().map(|it| format!("tcp:{}", it.local_addr().unwrap()));
+        let wait = |program: &[&str]| run(command(world, program).args(ports())).0;
+        let [text, json, theirs] = race(
+            ROUNDS,
+            [
+                &mut || wait(&["thatch", "until"]),
+                &mut || wait(&["thatch", "until", "--json"]),
+                &mut || wait(&["wait-on"]),
+            ],
+        );
+        row(&format!("Open ports found: {count}"), "ms", text, theirs);
+        row(&format!("Open ports found, with `--json`: {count}"), "ms", json, theirs);
+    }
+}
+
+/// From start to exit, for a header and a field of a body that is right already.
+fn health_checks(world: &World) {
+    heading("curl and jq");
+    let runtime = server::runtime();
+    for (size, checks) in [("100 bytes", 1), ("5 MB", 100_000)] {
+        let check = |n| json!({"name": format!("check-{n}"), "ok": true, "ms": n % 89});
+        let body = json!({"checks": Vec::from_iter((0..checks).map(check)), "status": "UP"});
+        let body = axum::body::Bytes::from(body.to_string());
+        let url = server::serve(&runtime, axum::Router::new().fallback(async move || body.clone()));
+        let ours =
+            ["thatch", "until", "http", &url.to_string(), "-H", "Key: k", "--field", "status=UP"];
+        let (curl, jq) = (tool("CURL"), tool("JQ"));
+        let pipe = format!(r#"{curl:?} -fsS -H 'Key: k' {url} | {jq:?} -e '.status == "UP"'"#);
+        let [ours, theirs] = race(
+            ROUNDS,
+            [&mut || run(&mut command(world, &ours)).0, &mut || {
+                run(&mut command(world, &["sh", "-c", &pipe])).0
+            }],
+        );
+        row(&format!("A field checked in a body of {size}"), "ms", ours, theirs);
+    }
 }
 
 /// Of one waiter, which for thatch starts a broker and a standby that count too.

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
 mod broker;
+mod commands;
 mod footprint;
 mod github;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -21,6 +22,7 @@ fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (name, measure) in [
         ("broker", broker::measure as fn()),
+        ("commands", commands::measure),
         ("local", local::measure),
         ("memory", local::measure_memory),
         ("restart", restart::measure),
