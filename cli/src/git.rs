@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use thatch_core::Result;
 use thatch_core::base::environment::Environment;
+use thatch_core::base::time::Time;
 use thatch_core::github::checkout::{Checkout, Hosts, Position, split_ssh_address};
 use thatch_core::github::names::Sha;
 use thatch_core::github::repo::{Host, Repo};
@@ -73,6 +74,17 @@ pub fn is_on_a_remote(commit: &Sha, checkout: &Checkout) -> bool {
     let mut arguments = vec!["rev-list", "--max-count=1", commit.as_str(), "--not"];
     arguments.extend(remotes.iter().map(String::as_str));
     git(&arguments).is_none_or(|unpushed| unpushed.is_empty())
+}
+
+/// Returns when anything was last pushed from this checkout, as its reflogs tell.
+pub fn last_push() -> Option<Time> {
+    let reflogs = ["log", "--walk-reflogs", "--remotes", "--grep-reflog=^update by push"];
+    let entry =
+        git(
+            &[&reflogs[..], &["-1", "--no-show-signature", "--date=unix", "--format=%gd"]].concat()
+        )?;
+    let seconds: u64 = entry.trim().strip_suffix('}')?.rsplit_once("@{")?.1.parse().ok()?;
+    Some(Time::from_unix_millis(seconds.checked_mul(1000)?))
 }
 
 fn on_github(address: &str, hosts: &Hosts) -> Option<Repo> {

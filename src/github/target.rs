@@ -107,13 +107,22 @@ impl Candidate {
 }
 
 impl Search {
-    /// Chooses the pull request that is meant. A watch that may wait for its `arrival` takes one
-    /// that has ended only if the commit heads it, or if it has come during the wait.
+    /// Chooses the pull request that is meant. One that has ended must hold the commit. A watch that
+    /// may wait for its `arrival` takes it only if the commit heads it, or if it came during the wait.
     pub fn choose(&self, head: &Head, arrival: Option<&Arrival>) -> Option<Candidate> {
         // Whoever is at the tip of main has no pull request, whichever ones it heads.
         let of_commit = if self.is_default_tip { &[] } else { &self.of_commit[..] };
         let Some(arrival) = arrival else {
-            return head.choose(&self.of_branch, of_commit).cloned();
+            // Branch names are used again, and the old pull request says nothing of the new work.
+            let has_commit = |pull: &Candidate| {
+                let Some(HeadCommit { sha, .. }) = &head.commit else { return true };
+                let is_its_result = |it: &Candidate| {
+                    it.merge_commit.as_ref() == Some(sha) && it.head.as_ref() != Some(sha)
+                };
+                self.of_commit.iter().any(|it| it.key() == pull.key() && !is_its_result(it))
+            };
+            let of_branch = self.of_branch.iter().filter(|pull| pull.is_open() || has_commit(pull));
+            return head.choose(&of_branch.cloned().collect::<Vec<_>>(), of_commit).cloned();
         };
         let keep = |pulls: &[Candidate], may_have_ended: bool| -> Vec<_> {
             let is_new = |pull: &Candidate| !arrival.ended_pulls.contains(&pull.key());
@@ -322,6 +331,23 @@ mod tests {
         assert_eq!(chosen(vec![old()], Some(&arrival)), None);
         assert_eq!(chosen(vec![pull(2, "me", Merged), old()], Some(&arrival)), Some(2));
         assert_eq!(chosen(vec![pull(1, "me", Open)], Some(&arrival)), Some(1));
+    }
+
+    #[test]
+    fn an_ended_pull_request_of_the_branch_is_meant_only_if_it_holds_the_commit() {
+        let commit = Some(HeadCommit { sha: sha("c"), is_on_a_remote: true });
+        let head = Head { branch: "fix".parse().ok(), owners: vec!["me".into()], commit };
+        let is_chosen = |of_commit| {
+            let search =
+                Search { of_branch: vec![pull(1, "me", Merged)], of_commit, ..Search::default() };
+            search.choose(&head, None).is_some()
+        };
+        assert!(is_chosen(vec![pull(1, "me", Merged)]));
+        assert!(!is_chosen(Vec::new()));
+        assert!(!is_chosen(vec![Candidate {
+            merge_commit: Some(sha("c")),
+            ..pull(1, "me", Merged)
+        }]));
     }
 
     #[test]

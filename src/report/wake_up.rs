@@ -18,7 +18,8 @@ use crate::source::event_type::EventType;
 use crate::source::{Detail, PresentState};
 
 pub const MAX_NOTE_CHARS: usize = 2000;
-/// How many events of one watch are shown, besides its verdicts and failures.
+/// How many events of one watch are shown, besides its verdicts and failures: so many that have a
+/// command to read them, and so many that have none.
 const MAX_NEWS_SHOWN: usize = 10;
 /// The age of an event is given once it is this old.
 const MIN_AGE_SHOWN: Period = Period::minutes(1);
@@ -125,10 +126,12 @@ impl WakeUp {
         }
         let mut hidden = 0;
         for group in groups {
-            let mut news = 0;
+            // Counted apart, so that a long review does not hide the command that reads a comment.
+            let mut counts = [0, 0];
             for event in &group {
-                news += usize::from(event.is_news());
-                if event.is_news() && news > MAX_NEWS_SHOWN {
+                let news = &mut counts[usize::from(event.read.is_some())];
+                *news += usize::from(event.is_news());
+                if event.is_news() && *news > MAX_NEWS_SHOWN {
                     hidden += 1;
                 } else {
                     lines.extend(entry(event, delivery, now));

@@ -20,7 +20,7 @@ use crate::github::target::{Lookup, Target};
 use crate::{Code, Error, Result};
 
 /// How long after a push a pull request may still show its old head.
-const HEAD_LAG: Period = Period::seconds(10);
+pub const HEAD_LAG: Period = Period::seconds(10);
 /// How long after it was asked for a manual run may still not show.
 const RUN_LAG: Period = Period::seconds(10);
 

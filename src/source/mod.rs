@@ -250,6 +250,15 @@ impl Spec {
         Source::from(self.clone()).target()
     }
 
+    /// Whether it gives a verdict on whichever commit GitHub shows as a pull request's head.
+    pub fn judges_shown_head(&self) -> bool {
+        match self {
+            Self::Ci(ci) => ci.target.pr.is_some() && ci.target.commit.is_none(),
+            Self::Pr(pr) => pr.state.is_some_and(|goal| goal != pr::Goal::Merged),
+            _ => false,
+        }
+    }
+
     /// Returns the job, if that is what it asks for.
     pub fn as_job(&self) -> Option<&job::Spec> {
         if let Self::Job(job) = self { Some(job) } else { None }

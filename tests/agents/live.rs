@@ -211,6 +211,12 @@ fn pi_with_its_extension() {
     keeps_the_promises(&stage, &first, "waiting for a compaction");
     assert!(knows_the_skill(&stage));
 
+    stage.leave_watch(&first, "stopped");
+    stage.world.run(&["broker", "stop"]).success();
+    stage.world.touch("stopped");
+    stage.world.run(&["broker", "start"]).success();
+    stage.await_wake(&first, "stopped");
+
     stage.leave_watch(&first, "away");
     drop(first);
     stage.world.run(&["broker", "stop"]).success();

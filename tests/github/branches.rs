@@ -52,7 +52,7 @@ fn once_with_a_workflow_waits_for_its_next_end(world: &mut World, github: &Accou
     ]));
     await_status(world, &id, "32096c2: no run of \"deploy\"");
     github.play(json!([{"do": "run", "workflow": "Deploy site", "commit": "C", "jobs": {"ship": "queued"}}]));
-    await_status(world, &id, "1 running");
+    await_status(world, &id, "1 queued");
     github.play(json!([{"do": "run", "name": "Deploy site", "jobs": {"ship": "timed_out"}, "state": "failure"}]));
     world
         .run(&["watch", "wait", &id])

@@ -198,8 +198,8 @@ fn once_waits_for_the_verdict(world: &mut World, github: &Account) {
     let [id, first_red] =
         ["pr_ci", "ci_failed"].map(|kind| world.create(&["pr", "1", "--once", "--events", kind]));
     github.play(json!([{"do": "job", "name": "lint", "state": "failure"}]));
-    expect(world, &first_red, &["ci_verdict: CI failed on 6dcd4ce (1 failed, 1 running)"]);
-    await_status(world, &id, "1 failed, 1 running");
+    expect(world, &first_red, &["ci_verdict: CI failed on 6dcd4ce (1 failed, 1 queued)"]);
+    await_status(world, &id, "1 failed, 1 queued");
     github.play(json!([{"do": "run", "jobs": {"test": "success"}, "state": "failure"}]));
     expect(world, &id, &["ci_verdict: CI failed on 6dcd4ce (1 failed, 1 passed)"]);
     assert_eq!(world.state_of(&id), "gone");

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{await_status, expect};
 use crate::harness::github::{Fake, SHA};
-use crate::harness::{Printed, World};
+use crate::harness::{Background, Printed, World, eventually};
 
 fn stage() -> (World, Fake) {
     let github = Fake::start("token");
@@ -24,6 +24,20 @@ fn until_ci_tells_each_change_once_and_prints_the_commit_even_across_a_crash() {
     let until = until.finish().success().stdout(format!("{SHA}\n"));
     assert_eq!(until.err().matches("Waiting for acme/app#7 (abc1234: 1 running)\n").count(), 1);
     until.stderr(contains("succeeded: acme/app#7: CI passed on abc1234 (1 passed)\n"));
+}
+
+#[test]
+fn the_green_of_the_head_before_a_push_is_not_the_verdict() {
+    let (world, github) = stage();
+    github.set_status("SUCCESS");
+    world.check_out("fix", &[("origin", "../origin")]);
+    let until = "thatch until ci --pr 7 --settle 0";
+    world.shell(until).success();
+    let script = format!("git init -q --bare ../origin && git push -q origin fix && {until} 2>&1");
+    let after_push = Background::start(world.command("bash").args(["-c", &script]));
+    eventually("it pauses", || after_push.out_so_far().contains("to take in your push"));
+    github.set_status("FAILURE");
+    after_push.finish().code(1);
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn bare_ci_judges_the_local_head_under_its_pull_requests_rules(
     ]));
     world.run(&until).success().stdout(format!("{head}\n"));
     github.play(json!([{"do": "pr", "branch": "fix"}]));
-    let wanting = "acme/app#2 expired after 0s (";
+    let wanting = "after 0s waiting for acme/app#2 (";
     world
         .run(&[&until[..], &["--timeout", "0"]].concat())
         .code(124)

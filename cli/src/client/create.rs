@@ -1,15 +1,18 @@
 //! Creating a watch. The broker may first ask which files the caller sees, and it leaves a job for
 //! the caller to start.
 
-use thatch_broker::{anchor_of, lineage, listeners_on, own_namespaces};
+use thatch_broker::{anchor_of, lineage, listeners_on, now, own_namespaces};
+use thatch_core::base::time::Period;
 use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::{Create, Request};
 use thatch_core::source::Spec;
+use thatch_core::source::ci::HEAD_LAG;
 use thatch_core::source::port::old_server;
 use thatch_core::{Code, Result};
 
 use super::job::StartedJob;
 use super::{Client, reply};
+use crate::git;
 
 /// How often to try to start a job. An attempt fails if a new broker starts between the saving of
 /// the watch and the start of the keeper, since that broker deletes the unclaimed record.
@@ -29,6 +32,7 @@ impl Client<'_> {
         let mut create = Box::new(Create { namespaces, caller_starts_job, ..create });
         self.caller.check_allowed(&Request::Create(create.clone()))?;
         refuse_old_server(&create)?;
+        self.let_push_arrive(&create);
         let mut attempts = 0;
         loop {
             match self.call(&Request::Create(create.clone()))? {
@@ -49,6 +53,18 @@ impl Client<'_> {
                     return Ok(Created { watch: *reply!(reply, Reply::Watch)?, job: None });
                 }
             }
+        }
+    }
+
+    /// Pauses after a push from this checkout. For a moment, GitHub goes on showing the pull request's
+    /// old head, whose green CI would pass for that of the new one.
+    fn let_push_arrive(&self, create: &Create) {
+        let pushed = create.source.judges_shown_head().then(git::last_push).flatten();
+        let left = pushed.map_or(Period::ZERO, |at| (at + HEAD_LAG).since(now()));
+        // A time in the future says only that the clock was set back.
+        if left > Period::ZERO && left <= HEAD_LAG {
+            self.ui.remark(format!("Giving GitHub {} to take in your push.", left.rough()));
+            std::thread::sleep(left.into());
         }
     }
 

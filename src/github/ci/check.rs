@@ -105,6 +105,12 @@ impl Check {
         Class::of(self.conclusion.as_ref())
     }
 
+    /// Returns whether it is a job or an app's check that has yet to begin.
+    pub(crate) fn is_queued(&self) -> bool {
+        let is_one_check = matches!(self.origin, Origin::Job(..) | Origin::App(..));
+        is_one_check && self.class() == Class::Live && !self.is_running
+    }
+
     /// Returns the workflow run that the check belongs to, if any.
     pub fn run(&self) -> Option<RunId> {
         match self.origin {

@@ -39,20 +39,20 @@ pub struct CheckReport {
 pub struct CheckProgress {
     #[serde(flatten)]
     pub report: CheckReport,
-    /// It has left the queue, and has not ended.
-    pub is_running: bool,
+    /// It is a job that has not begun.
+    pub is_queued: bool,
     pub began: Option<Time>,
     pub ended: Option<Time>,
 }
 
 impl CheckProgress {
     pub(crate) fn of(repo: &Repo, check: &Check) -> Self {
-        let Check { is_running, began, ended, .. } = *check;
-        Self { report: CheckReport::of(repo, check), is_running, began, ended }
+        let Check { began, ended, .. } = *check;
+        Self { report: CheckReport::of(repo, check), is_queued: check.is_queued(), began, ended }
     }
 
     pub fn state(&self) -> State {
-        State::of(self.report.conclusion.as_ref()).or_queued(self.is_running)
+        if self.is_queued { State::Queued } else { State::of(self.report.conclusion.as_ref()) }
     }
 
     /// Returns how long it ran, or has been running.
@@ -122,11 +122,6 @@ impl State {
             (Class::Passed, _) => Self::Passed,
             (Class::Skipped, _) => Self::Skipped,
         }
-    }
-
-    /// Tells a live result that has not begun from one that has.
-    fn or_queued(self, is_running: bool) -> Self {
-        if self == Self::Running && !is_running { Self::Queued } else { self }
     }
 
     pub fn words(self) -> &'static str {
@@ -273,7 +268,8 @@ pub(crate) fn caveat(tracker: &Tracker) -> Option<String> {
 fn counts(tally: &Tally) -> String {
     let mut by_state = BTreeMap::<_, usize>::new();
     for result in &tally.results {
-        let state = State::of(result.conclusion.as_ref()).or_queued(result.is_running);
+        let state =
+            if result.is_queued() { State::Queued } else { State::of(result.conclusion.as_ref()) };
         *by_state.entry(state).or_default() += 1;
     }
     let counted = by_state.into_iter().map(|(state, count)| format!("{count} {}", state.words()));

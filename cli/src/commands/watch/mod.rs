@@ -16,7 +16,7 @@ use crate::exit::Exit;
 #[command(defer = true)]
 pub enum Command {
     /// Start watching something, and print the watch's id
-    Create(create::Args),
+    Create(Box<create::Args>),
     /// List the watches that have not ended
     #[command(alias = "ls")]
     List(list::Args),
