@@ -21,6 +21,11 @@ fn a_process_has_ended_even_before_its_parent_reaps_it() {
 }
 
 #[test]
+fn a_process_of_another_user_has_not_ended() {
+    assert!(!unpolled().holds(&["pid", "1"]));
+}
+
+#[test]
 fn another_process_with_the_same_id_is_not_the_same() {
     let world = unpolled();
     let sleeper = world.sleeper();

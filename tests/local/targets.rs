@@ -129,7 +129,7 @@ fn an_old_server_on_the_port_is_named_and_does_not_pass_for_the_new() {
         "sleep 600 >&- 2>&- & thatch until port {port} --while-pid $!; code=$?; kill $!; exit $code"
     );
     let old = format!("is held by process {}", std::process::id());
-    // The system counts the start of a process in ticks, or on macOS in seconds.
+    // Linux counts the start of a process in ticks.
     crate::harness::eventually("a server is younger than this test", || {
         let until = Background::start(world.command("bash").args(["-c", &script])).finish();
         until.get_output().status.code() == Some(3) && until.err().contains(&old)

@@ -119,7 +119,8 @@ impl Holder {
         let Ok(HolderRecord { host, boot, process }) = serde_json::from_slice(&text) else {
             return Self::Unknown;
         };
-        // A container has a host name of its own, but the same boot id. macOS has no boot id.
+        // A container has a host name of its own, but the same boot id. So does a Mac that has
+        // joined another network.
         let is_same_boot = !boot.is_empty() && boot == own_namespaces().boot;
         match other::presence(&process) {
             Ok(Presence::Running | Presence::Unreachable) => Self::Here,

@@ -2,6 +2,7 @@
 //! clients.
 
 pub mod blocking;
+pub mod boot;
 pub mod changes;
 pub mod clock;
 pub mod detach;

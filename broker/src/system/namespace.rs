@@ -11,16 +11,16 @@ use thatch_core::source::Source;
 use thatch_core::source::namespace::{Anchor, FileId, NamespaceId, Namespaces, Origin};
 use thatch_core::{Code, Error, Result};
 
+use super::boot;
 use crate::run_on_path;
 
 /// Returns this process's namespaces, which are read once.
 pub fn own_namespaces() -> &'static Namespaces {
     static OWN: LazyLock<Namespaces> = LazyLock::new(|| {
-        let text = |path| fs::read_to_string(path).unwrap_or_default().trim().to_owned();
         let namespace = |kind| namespace_of("self", kind).unwrap_or_default();
         Namespaces {
-            machine: text("/etc/machine-id"),
-            boot: text("/proc/sys/kernel/random/boot_id"),
+            machine: fs::read_to_string("/etc/machine-id").unwrap_or_default().trim().to_owned(),
+            boot: boot::id().unwrap_or_default(),
             network: namespace("net"),
             processes: namespace("pid"),
             mounts: namespace("mnt"),

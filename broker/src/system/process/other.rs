@@ -11,6 +11,8 @@ use thatch_core::base::process::{Birth, Presence, Process, ProcessId};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
+use crate::system::boot;
+
 /// How often a process is polled where the kernel cannot report its exit, as before Linux 5.3.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -76,11 +78,7 @@ fn current_owner(id: ProcessId) -> io::Result<Option<Process>> {
         None if test_kill_process(pid(id)) == Err(Errno::PERM) => {
             Ok(Some(Process { id, birth: None, name: None }))
         }
-        None => Ok(None),
-        Some((name, moment)) => {
-            let birth: Birth = platform::birth(moment)?;
-            Ok(Some(Process { id, birth: Some(birth), name: Some(name) }))
-        }
+        found => Ok(found),
     }
 }
 
@@ -96,9 +94,9 @@ mod platform {
         Ok(pidfd_open(pid, PidfdFlags::empty())?)
     }
 
-    /// Returns a running process's name and start time. The `sysinfo` crate gives that time only in
-    /// seconds, by a clock that can be set.
-    pub fn describe(id: ProcessId) -> io::Result<Option<(String, u64)>> {
+    /// Returns a running process with its name and start time. The `sysinfo` crate gives that time
+    /// only in seconds, by a clock that can be set.
+    pub fn describe(id: ProcessId) -> io::Result<Option<Process>> {
         let stat = match fs::read(format!("/proc/{id}/stat")) {
             Ok(stat) => stat,
             Err(cause) => match Errno::from_io_error(&cause) {
@@ -114,25 +112,26 @@ mod platform {
         let field = |number: usize| rest.split_whitespace().nth(number - 3).unwrap_or_default();
         let (state, threads, started) = (field(3), field(20), field(22));
         // Its first thread may end before the others.
-        let has_ended = matches!(state, "Z" | "X") && matches!(threads, "0" | "1");
+        if matches!(state, "Z" | "X") && matches!(threads, "0" | "1") {
+            return Ok(None);
+        }
         let started = started.parse().or(Err(io::ErrorKind::InvalidData))?;
-        Ok((!has_ended).then(|| (name.to_owned(), started)))
+        Ok(Some(Process { id, birth: Some(birth(started)?), name: Some(name.to_owned()) }))
     }
 
     pub fn birth(moment: u64) -> io::Result<Birth> {
         Ok(Birth {
-            boot: fs::read_to_string("/proc/sys/kernel/random/boot_id")?.trim().to_owned(),
+            boot: boot::id()?,
             namespace: fs::read_link("/proc/self/ns/pid")?.to_string_lossy().into_owned(),
             moment,
         })
     }
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(target_os = "macos")]
 mod platform {
-
+    use nix::libc::{PROC_PIDTBSDINFO, proc_bsdinfo, proc_pidinfo};
     use rustix::event::kqueue::{Event, EventFilter, EventFlags, ProcessEvents, kevent, kqueue};
-    use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
     use super::*;
 
@@ -148,20 +147,37 @@ mod platform {
         Ok(queue)
     }
 
-    pub fn describe(id: ProcessId) -> io::Result<Option<(String, u64)>> {
-        let pid = sysinfo::Pid::from_u32(id.get().cast_unsigned());
-        let mut system = System::new().map_err(|cause| io::Error::other(cause.to_string()))?;
-        let minimal = ProcessRefreshKind::nothing();
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, minimal);
-        let running =
-            system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie);
-        Ok(running
-            .map(|process| (process.name().to_string_lossy().into_owned(), process.start_time())))
+    /// Returns a running process with its name and start time. The `sysinfo` crate gives that time
+    /// only in seconds, and as 0 once the process runs as another user.
+    pub fn describe(id: ProcessId) -> io::Result<Option<Process>> {
+        let info = match bsd_info(id) {
+            Ok(info) => info,
+            // That is also the answer for a zombie.
+            Err(nix::Error::ESRCH) => return Ok(None),
+            // It runs as another user, as `sudo` does.
+            Err(nix::Error::EPERM) => return Ok(Some(Process { id, birth: None, name: None })),
+            Err(cause) => return Err(cause.into()),
+        };
+        let name = info.pbi_name.map(i8::cast_unsigned);
+        let name = name.split(|&byte| byte == 0).next().unwrap_or_default();
+        let name = String::from_utf8_lossy(name).into_owned();
+        // The kernel notes it once, so setting the clock does not change it.
+        let started = info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec;
+        Ok(Some(Process { id, birth: Some(birth(started)?), name: Some(name) }))
     }
 
-    /// Leaves the boot id empty: here the start time is wall-clock time, noted once, so it tells
-    /// boots apart by itself.
     pub fn birth(moment: u64) -> io::Result<Birth> {
-        Ok(Birth { boot: String::new(), namespace: String::new(), moment })
+        Ok(Birth { boot: boot::id()?, namespace: String::new(), moment })
+    }
+
+    #[expect(unsafe_code, reason = "proc_pidinfo has no safe form")]
+    fn bsd_info(id: ProcessId) -> nix::Result<proc_bsdinfo> {
+        let size = size_of::<proc_bsdinfo>() as i32;
+        // SAFETY: the struct holds only integers, so zeroes are valid, and `size` is its size.
+        unsafe {
+            let mut info: proc_bsdinfo = std::mem::zeroed();
+            let written = proc_pidinfo(id.get(), PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size);
+            if written == size { Ok(info) } else { Err(nix::Error::last()) }
+        }
     }
 }
