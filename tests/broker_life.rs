@@ -6,7 +6,7 @@ use std::os::unix::net::UnixListener;
 use std::thread::{self, JoinHandle};
 
 use predicates::str::contains;
-use rustix::process::Signal;
+use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
 use serde_json::{Value, json};
 
 use crate::harness::{Printed, Socket, World, eventually, eventually_some, is_alive, signal};
@@ -18,6 +18,10 @@ fn brokers_started(world: &World) -> usize {
 #[test]
 fn two_hundred_cold_clients_start_one_broker() {
     let world = World::new().with("THATCH_WATCH_POLL_SECONDS", "3600");
+    // Each takes two descriptors here, and a shell on macOS allows 256.
+    let limit = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: limit.current.map(|it| it.max(1024)), ..limit })
+        .unwrap();
     let clients: Vec<_> =
         (0..200).map(|_| world.spawn(&["watch", "create", "command", "--", "false"])).collect();
     clients.into_iter().for_each(|client| drop(client.finish().success()));
@@ -38,6 +42,23 @@ fn a_stale_socket_blocks_nothing() {
 }
 
 #[test]
+fn a_file_in_the_sockets_place_blocks_nothing() {
+    let world = World::new();
+    world.write(world.state().join("broker.sock"), "");
+    world.run(&["watch", "list"]).success();
+}
+
+#[test]
+#[cfg(target_os = "macos")]
+fn a_sandbox_is_named_before_any_broker_has_run() {
+    let world = World::new();
+    let profile = "(version 1) (allow default) (deny network*)";
+    let list = world.shell(&format!("/usr/bin/sandbox-exec -p '{profile}' thatch watch list"));
+    list.code(3).stderr(contains("a sandbox refuses the broker's socket"));
+    assert!(!world.state().join("journal.db").exists());
+}
+
+#[test]
 fn a_suspended_broker_gives_an_error_and_is_not_replaced() {
     let world = World::new();
     world.run(&["broker", "start"]).success();
@@ -45,7 +66,8 @@ fn a_suspended_broker_gives_an_error_and_is_not_replaced() {
     signal(pid, Signal::STOP);
     let refusal = world.run(&["watch", "create", "command", "--", "false"]);
     signal(pid, Signal::CONT);
-    refusal.code(3).stderr(contains("running, but does not answer"));
+    let refusal = refusal.code(3).stderr(contains("running, but does not answer"));
+    refusal.stderr(contains(format!("kill -CONT {pid} ")));
     assert_eq!((world.broker_pid(), brokers_started(&world)), (Some(pid), 1));
     assert_eq!(world.json(&["watch", "list"])["watches"], json!([]));
 }

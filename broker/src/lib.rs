@@ -22,7 +22,7 @@ use self::system::blocking::{run_blocking, run_on_path};
 pub use self::system::clock::now;
 pub use self::system::detach::Startup;
 pub use self::system::home::Home;
-pub use self::system::listener::is_same_user;
+pub use self::system::listener::{is_same_user, peer_pid};
 pub use self::system::lock::Holder;
 pub use self::system::namespace::{anchor_of, own_namespaces, shares_namespaces_with};
 pub use self::system::process::list::{ancestors, lineage, listeners_on};

@@ -30,6 +30,8 @@ fn localhost_opens_and_closes_over_ipv4_or_ipv6() {
 #[test]
 fn a_unix_socket_is_open_only_while_something_listens() {
     let world = World::with_defaults();
+    world.touch("plain");
+    assert!(world.holds(&["port", "socket:plain", "--gone"]));
     let id = world.create(&["port", "./app.sock"]);
     let listener = UnixListener::bind(world.path("app.sock")).unwrap();
     assert_eq!(world.end_of(&id, 0)["type"], "port_open");

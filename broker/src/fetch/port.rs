@@ -38,10 +38,10 @@ async fn try_socket(path: &Path) -> io::Result<PortReading> {
     }
     match UnixStream::connect(path).await {
         Ok(_) => Ok(PortReading::Open),
-        Err(cause) => match cause.kind() {
-            io::ErrorKind::ConnectionRefused | io::ErrorKind::NotFound => Ok(PortReading::Refused),
+        Err(cause) => match Errno::from_io_error(&cause) {
+            Some(Errno::CONNREFUSED | Errno::NOENT | Errno::NOTSOCK) => Ok(PortReading::Refused),
             // Its queue of connections is full.
-            io::ErrorKind::WouldBlock => Ok(PortReading::Silent),
+            Some(Errno::AGAIN) => Ok(PortReading::Silent),
             _ => Err(cause),
         },
     }

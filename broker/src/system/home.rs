@@ -6,6 +6,7 @@
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
@@ -111,6 +112,16 @@ impl Home {
         Ok(format!("/tmp/thatch-{user}/{:x}-{:x}.sock", dir.dev(), dir.ino()).into())
     }
 
+    /// Binds a trial socket beside the broker's, connects to it, and removes it.
+    pub fn try_socket(&self) -> io::Result<()> {
+        create_private_dir(&self.dir)?;
+        let path = self.socket()?.with_extension("try");
+        create_private_dir(path.parent().unwrap_or(&self.dir))?;
+        let tried = UnixListener::bind(&path).and_then(|_listener| UnixStream::connect(&path));
+        let _ = fs::remove_file(path);
+        tried.map(drop)
+    }
+
     /// Whether a broker is alive. Only its lock can tell: a socket outlives a crash, and a live
     /// broker may be slow to answer.
     pub fn has_broker(&self) -> bool {
@@ -158,24 +169,25 @@ pub(crate) fn append_privately(path: &Path) -> io::Result<File> {
 /// Creates `dir` if need be, and makes sure that only this user can enter it, since access to the
 /// socket is access to the user's shell.
 pub(crate) fn make_private_dir(dir: &Path) -> Result<()> {
-    let make = || {
-        DirBuilder::new().recursive(true).mode(0o700).create(dir).map_err(|cause| {
-            let is_file = cause.kind() == io::ErrorKind::AlreadyExists;
-            if is_file { io::ErrorKind::NotADirectory.into() } else { cause }
-        })?;
-        let user = rustix::process::geteuid().as_raw();
-        let found = dir.metadata()?;
-        let link = dir.symlink_metadata()?;
-        if found.uid() != user || ![user, 0].contains(&link.uid()) {
-            return Err(io::Error::other("it belongs to another user"));
-        }
-        match found.mode() {
-            mode if mode & STICKY != 0 => Err(io::Error::other("it is shared between users")),
-            mode if mode & 0o077 != 0 => fs::set_permissions(dir, Permissions::from_mode(0o700)),
-            _ => Ok(()),
-        }
-    };
-    make().map_err(|cause| unusable(dir, cause))
+    create_private_dir(dir).map_err(|cause| unusable(dir, cause))
+}
+
+fn create_private_dir(dir: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(dir).map_err(|cause| {
+        let is_file = cause.kind() == io::ErrorKind::AlreadyExists;
+        if is_file { io::ErrorKind::NotADirectory.into() } else { cause }
+    })?;
+    let user = rustix::process::geteuid().as_raw();
+    let found = dir.metadata()?;
+    let link = dir.symlink_metadata()?;
+    if found.uid() != user || ![user, 0].contains(&link.uid()) {
+        return Err(io::Error::other("it belongs to another user"));
+    }
+    match found.mode() {
+        mode if mode & STICKY != 0 => Err(io::Error::other("it is shared between users")),
+        mode if mode & 0o077 != 0 => fs::set_permissions(dir, Permissions::from_mode(0o700)),
+        _ => Ok(()),
+    }
 }
 
 /// Returns the error for a state directory, or a file in it, that cannot be used.

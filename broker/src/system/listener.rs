@@ -12,6 +12,7 @@ use std::time::Duration;
 use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::tokio::{Listener as Socket, Stream};
 use interprocess::local_socket::{GenericFilePath, ListenerOptions};
+use nix::sys::socket::{getsockopt, sockopt};
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use thatch_core::Result;
 use tokio::sync::Notify;
@@ -28,11 +29,20 @@ const RETRY_DELAY: Duration = Duration::from_millis(100);
 /// this of a peer in another pid namespace.
 pub fn is_same_user(socket: &impl AsFd) -> bool {
     #[cfg(target_os = "linux")]
-    let peer = nix::sys::socket::getsockopt(socket, nix::sys::socket::sockopt::PeerCredentials)
-        .map(|peer| peer.uid());
+    let peer = getsockopt(socket, sockopt::PeerCredentials).map(|peer| peer.uid());
     #[cfg(not(target_os = "linux"))]
     let peer = nix::unistd::getpeereid(socket).map(|(user, _)| user.as_raw());
     peer == Ok(rustix::process::geteuid().as_raw())
+}
+
+/// Returns the id of the process at the other end of `socket`, unless that is in another pid
+/// namespace. The `interprocess` crate cannot tell it on macOS.
+pub fn peer_pid(socket: &impl AsFd) -> Option<i32> {
+    #[cfg(target_os = "linux")]
+    let pid = getsockopt(socket, sockopt::PeerCredentials).map(|peer| peer.pid());
+    #[cfg(target_os = "macos")]
+    let pid = getsockopt(socket, sockopt::LocalPeerPid);
+    pid.ok().filter(|&pid| pid > 0)
 }
 
 /// Applies [`is_same_user`] to one of the broker's connections.

@@ -1,13 +1,12 @@
 //! One connection to a broker, over which requests and replies travel as lines of JSON.
 
-use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::time::Duration;
 
 use interprocess::local_socket::prelude::*;
-use interprocess::local_socket::traits::StreamCommon;
 use interprocess::local_socket::{GenericFilePath, Stream};
 use rustix::io::Errno;
-use thatch_broker::{Home, is_same_user};
+use thatch_broker::{Home, is_same_user, peer_pid};
 use thatch_core::agent::caller::Caller;
 use thatch_core::base::quote;
 use thatch_core::protocol::reply::{Hello, Reply};
@@ -108,7 +107,8 @@ impl Connection {
 
     /// Returns the broker's process id, unless that cannot be told from here, as in a container.
     pub fn broker_pid(&self) -> Option<i32> {
-        self.stream.get_ref().peer_creds().ok()?.pid()
+        let Stream::UdSocket(socket) = self.stream.get_ref();
+        peer_pid(socket.inner())
     }
 
     fn unresponsive(&self) -> Error {
@@ -126,20 +126,19 @@ pub fn too_large() -> Error {
 
 fn connect(home: &Home) -> Result<Option<Stream>> {
     let connect = || {
-        // Try even if there is no state directory yet. A sandbox refuses any attempt, and so is
-        // detected before a broker is started inside it.
+        // Try even if there is no state directory yet. A sandbox on Linux refuses any attempt, and
+        // so is detected before a broker is started inside it.
         let socket = home.socket().unwrap_or_else(|_| "/dev/null/none".into());
         Stream::connect(socket.to_fs_name::<GenericFilePath>()?)
     };
-    let is_absent = |cause: &io::Error| {
-        use ErrorKind::{ConnectionRefused, NotADirectory, NotFound};
-        matches!(cause.kind(), NotFound | NotADirectory | ConnectionRefused)
+    let cause = match connect() {
+        Ok(stream) => return Ok(Some(stream)),
+        Err(cause) => cause,
     };
-    match connect() {
-        Ok(stream) => Ok(Some(stream)),
-        Err(cause) if is_absent(&cause) => Ok(None),
-        Err(cause) if Errno::from_io_error(&cause) == Some(Errno::PERM) => Err(sandbox::refusal()),
-        Err(cause) => {
+    match Errno::from_io_error(&cause) {
+        Some(Errno::NOENT | Errno::NOTDIR | Errno::NOTSOCK | Errno::CONNREFUSED) => Ok(None),
+        Some(Errno::PERM) => Err(sandbox::refusal()),
+        _ => {
             let message =
                 format!("cannot reach the broker in {}: {cause}", quote::path(home.dir()));
             Err(Error::new(Code::BrokerUnavailable, message)

@@ -18,6 +18,7 @@ use thatch_core::protocol::request::{ExitReason, Request};
 use thatch_core::{Code, Error, Result, protocol};
 
 use super::connection::{Connection, RequestLine};
+use super::sandbox;
 use crate::this_build;
 use crate::ui::Ui;
 
@@ -56,6 +57,7 @@ impl<'a> Launcher<'a> {
             if let Some(current) = found.filter(|(_, hello)| is_current(hello)) {
                 return Ok(Some(current));
             }
+            sandbox::check_before_start(&self.home)?;
             let Some(_startup) = self.home.try_startup_lock()? else { return Ok(None) };
             // Whoever held the lock before may have done the work.
             match self.find()? {

@@ -1,13 +1,26 @@
-//! The error for a call that a sandbox keeps from the broker.
+//! Telling a caller that a sandbox keeps it from the broker.
 
-use thatch_broker::ancestors;
+use rustix::io::Errno;
+use thatch_broker::{Home, ancestors};
 use thatch_core::agent::{Agent, allowed};
 use thatch_core::base::host::Host;
-use thatch_core::{Code, Error};
+use thatch_core::{Code, Error, Result};
 
 use crate::caller::arguments;
 
 const ALONE: &str = "call thatch alone, by that name, with no variable, pipe, redirection or &&";
+
+/// Fails if a sandbox would refuse the socket of a broker that this process started.
+///
+/// macOS consults its sandbox only about a socket that exists, so failing to find a broker there
+/// shows nothing. Any other failure is left for the broker to report.
+pub fn check_before_start(home: &Home) -> Result<()> {
+    let is_refusal = |cause| Errno::from_io_error(&cause) == Some(Errno::PERM);
+    if cfg!(target_os = "macos") && home.try_socket().is_err_and(is_refusal) {
+        return Err(refusal());
+    }
+    Ok(())
+}
 
 /// Makes the error, with a hint that fits this call and its agent.
 pub fn refusal() -> Error {
