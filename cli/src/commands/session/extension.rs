@@ -10,6 +10,7 @@ use thatch_core::{Code, Result};
 use crate::exit::Exit;
 
 const BROKER_POLL_INTERVAL: Duration = Duration::from_millis(250);
+const STDOUT_POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Runs `wait` until it has a result, sitting out any `broker stop`. The process exits if the
 /// extension goes first.
@@ -38,11 +39,14 @@ fn await_broker() -> Result<()> {
 /// children, and a relay that stayed would make it seem alive.
 fn exit_when_stdout_closes() {
     let stdout = io::stdout();
-    // No flags are needed: poll(2) always reports errors and hang-ups.
-    let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
-    if rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok()
-        && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
-    {
-        process::exit(Exit::Unable as i32);
+    // Linux always reports errors and hang-ups. macOS watches only for what is asked, and there a
+    // request for HUP would also report a reader that has merely closed its own side for writing.
+    let flags = if cfg!(target_os = "macos") { PollFlags::OUT } else { PollFlags::empty() };
+    let mut watched = [PollFd::new(&stdout, flags)];
+    while rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok() {
+        if watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
+            process::exit(Exit::Unable as i32);
+        }
+        thread::sleep(STDOUT_POLL_INTERVAL);
     }
 }
