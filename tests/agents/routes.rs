@@ -90,6 +90,17 @@ fn a_notification_holds_no_markup_and_no_option() {
 }
 
 #[test]
+#[cfg(target_os = "macos")]
+fn a_notification_that_may_not_have_been_shown_stays_in_the_inbox() {
+    let world = world();
+    world.script(world.bin().join("osascript"), "");
+    world.run(&["session", "route", "desktop"]).success().stderr(contains("Script Editor"));
+    let id = fire(&world, "unseen");
+    world.await_hold("may have shown nothing");
+    world.run(&["inbox", "--take"]).stdout(contains(id));
+}
+
+#[test]
 fn a_relay_is_offered_a_wake_up_until_it_says_that_it_was_taken() {
     let world = world();
     let relay = world.spawn(&["session", "relay", "--json"]);

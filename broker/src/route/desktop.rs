@@ -1,4 +1,5 @@
-//! A notification, by the system's own program for that. Its exit 0 is the acknowledgement.
+//! A notification, by the system's own program for that. On Linux, its exit 0 is the
+//! acknowledgement.
 
 use std::path::Path;
 use std::time::Duration;
@@ -20,10 +21,13 @@ end run";
 pub async fn verify(env: &Environment) -> Result<()> {
     show(env, "thatch", "Wake-ups will appear like this.").await.map_err(|error| {
         let message = format!("no notification can be shown: {error}");
-        Error::new(Code::CannotRun, message).hint(
-            "it takes notify-send and a desktop session with D-Bus; over ssh or in a container, use \
-             thatch session route command",
-        )
+        let needs = match cfg!(target_os = "macos") {
+            true => "osascript and a login at the screen",
+            false => "notify-send and a desktop session with D-Bus",
+        };
+        Error::new(Code::CannotRun, message).hint(format!(
+            "it takes {needs}; over ssh or in a container, use thatch session route command"
+        ))
     })
 }
 

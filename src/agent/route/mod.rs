@@ -88,6 +88,12 @@ impl Route {
         matches!(self, Self::Command { .. })
     }
 
+    /// Whether a push can succeed and show nothing. macOS drops a notification that the user has not
+    /// allowed, and does not tell its sender.
+    pub fn can_fail_silently(&self) -> bool {
+        cfg!(target_os = "macos") && matches!(self, Self::Desktop)
+    }
+
     /// Checks a route that a client sent, and resolves its directory.
     pub fn prepare(&mut self, caller: &Caller) -> Result<()> {
         if let Self::Command { words, dir } = self {

@@ -48,8 +48,8 @@ pub struct Recipient {
 pub(crate) struct Batch {
     pub id: WakeId,
     pub events: Vec<EventId>,
-    /// The route's command has lost its environment, so its exit 0 may mean nothing and the events
-    /// stay in the inbox.
+    /// The route's success may mean nothing, as when its command has lost its environment, so the
+    /// events stay in the inbox.
     #[serde(default)]
     pub is_provisional: bool,
 }

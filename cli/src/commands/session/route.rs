@@ -65,12 +65,20 @@ impl Args {
             Choice::Agent => None,
             Choice::Test => return test(client),
         };
+        let can_fail_silently = route.as_ref().is_some_and(Route::can_fail_silently);
         let session = reply!(client.call(&Request::SessionRoute { route })?, Reply::Session)?;
         client.ui.result(&session, String::new)?;
         client.ui.remark(match &session.route {
             Some(route) => format!("Session {} is woken by {route}.", session.id),
             None => format!("Wake-ups for session {} stay in its inbox.", session.id),
         });
+        if can_fail_silently {
+            client.ui.warn(
+                "macOS does not say whether a notification was shown, so wake-ups also stay in the \
+                 inbox. If you saw none just now, run `display notification \"test\"` in Script \
+                 Editor, and allow its notifications",
+            );
+        }
         Ok(Exit::Success)
     }
 }

@@ -158,8 +158,9 @@ impl Gate {
         let Some(wake_up) = self.fitting_wake_up(events, cx) else { return };
 
         let events: Vec<_> = wake_up.events.iter().map(|event| event.id).collect();
-        let is_provisional =
-            recipient.route().runs_users_command() && recipient.lacks_secrets(cx.store);
+        let route = recipient.route();
+        let is_provisional = route.can_fail_silently()
+            || (route.runs_users_command() && recipient.lacks_secrets(cx.store));
         cx.inbox.begin_push(&self.session, events.clone());
         recipient.unconfirmed = Some(Batch { id: wake_up.id.clone(), events, is_provisional });
         cx.store.put_recipient(recipient);

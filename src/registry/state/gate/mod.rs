@@ -174,8 +174,11 @@ impl Gate {
     pub fn hold_reason(&self, recipient: &Recipient, view: &View) -> String {
         let is_pushed = |event: &Event| recipient.pushed_provisionally.contains(&event.id);
         if view.store.inbox(&self.session).all(is_pushed) {
-            return "pushed by a route that had lost its environment, and kept to be collected"
-                .to_owned();
+            let route = match recipient.route().can_fail_silently() {
+                true => "may have shown nothing",
+                false => "had lost its environment",
+            };
+            return format!("pushed by a route that {route}, and kept to be collected");
         }
         if view.store.inbox(&self.session).all(|event| event.quiet) {
             return "needing no action, and kept for the next wake-up".to_owned();

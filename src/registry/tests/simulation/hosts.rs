@@ -26,7 +26,7 @@ pub struct Host {
 
 pub struct Push {
     pub wake_up: WakeUp,
-    /// By a command that has lost its environment.
+    /// By a command that has lost its environment, or by the desktop of a Mac.
     is_provisional: bool,
 }
 
@@ -107,7 +107,11 @@ impl World {
         assert!(is_open, "pushed to {session} through a closed gate");
         let own = self.ledger.routes.get(&session).cloned().unwrap_or_default();
         assert!(destination.is_none_or(|to| own.is(&to.env)), "pushed in another environment");
-        let is_provisional = own.is_lost() && matches!(host.route, Some(Route::Command { .. }));
+        let is_provisional = match host.route {
+            Some(Route::Command { .. }) => own.is_lost(),
+            Some(Route::Desktop) => cfg!(target_os = "macos"),
+            _ => false,
+        };
         self.ledger.pushed(&wake_up);
         let earlier = self.flight.pushes.insert(session, Push { wake_up, is_provisional });
         assert!(earlier.is_none(), "two pushes at once");
