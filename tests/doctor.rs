@@ -89,3 +89,14 @@ fn the_service_runs_this_program_on_this_state_and_leaves_jobs_alone() {
     world.run(&["setup", "service", "--remove"]).success();
     assert!(!path.exists());
 }
+
+#[test]
+#[cfg(target_os = "macos")]
+fn the_launch_agent_is_a_valid_plist_that_names_this_state() {
+    let mut world = World::new();
+    world.set("THATCH_HOME", world.path("<R&D>"));
+    world.run(&["setup", "service"]).success();
+    let read = "/usr/bin/plutil -extract EnvironmentVariables.THATCH_HOME raw -o - \
+        ~/Library/LaunchAgents/thatch.broker.plist";
+    assert_eq!(world.shell(read).success().line(), world.state().to_str().unwrap());
+}

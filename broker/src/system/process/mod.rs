@@ -70,7 +70,7 @@ fn command(program: &Path, env: &Environment, dir: &Path) -> Command {
 /// Builds the command that the user typed. Fails if its directory or its program is missing.
 pub fn user_command(words: &CommandLine, env: &Environment, dir: &Path) -> Result<Command> {
     // A spawn in a missing directory would blame the program.
-    if let Err(cause) = dir.join(".").metadata() {
+    if let Err(cause) = check_dir(dir) {
         return Err(spawn_error(&format!("a command in {}", quote::path(dir)), cause));
     }
     let program = find(words.program(), env, dir).ok_or_else(|| {
@@ -80,6 +80,18 @@ pub fn user_command(words: &CommandLine, env: &Environment, dir: &Path) -> Resul
     let mut command = command(&program, env, dir);
     command.arg0(words.program()).args(words.arguments());
     Ok(command)
+}
+
+/// Fails if the directory is missing, or if macOS's privacy rules keep this process from reading it.
+/// A command would start in such a directory, and its failure to read would pass for its answer.
+fn check_dir(dir: &Path) -> io::Result<()> {
+    if cfg!(target_os = "macos")
+        && let Err(cause) = dir.read_dir()
+        && Errno::from_io_error(&cause) == Some(Errno::PERM)
+    {
+        return Err(cause);
+    }
+    dir.join(".").metadata().map(drop)
 }
 
 /// Returns the error for a command that could not be spawned.

@@ -105,7 +105,9 @@ fn launchd(user: &Path, program: &str, state: &str) -> SetupFiles {
         files: vec![("thatch.broker.plist", plist.into())],
         after_install: format!(
             "To start it, now and at each login:\n  launchctl bootstrap \
-             gui/$(id -u) ~/Library/LaunchAgents/{LABEL}.plist"
+             gui/$(id -u) ~/Library/LaunchAgents/{LABEL}.plist\nmacOS may keep it out of \
+             Desktop, Documents and Downloads. To watch anything there, give thatch Full Disk \
+             Access in System Settings, under Privacy & Security."
         ),
         after_removal: format!("To end it:\n  launchctl bootout gui/$(id -u)/{LABEL}"),
     }
