@@ -101,12 +101,13 @@ impl Database {
     /// Sets the connection up for commits.
     ///
     /// With a write-ahead log, a commit survives the death of the process without an fsync. The
-    /// cache is small because nothing is read again.
+    /// cache is small because nothing is read again. On macOS only a full fsync orders the writes of
+    /// a checkpoint, so that a power cut cannot damage the file.
     pub fn prepare_for_writing(&self) -> Result<(), JournalError> {
         self.connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         self.connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -128;
-             PRAGMA secure_delete = FAST;",
+             PRAGMA secure_delete = FAST; PRAGMA checkpoint_fullfsync = ON;",
         )?;
         Ok(self.connection.busy_timeout(Duration::from_millis(100))?)
     }
