@@ -54,8 +54,8 @@ fn every_help_leads_with_its_purpose_and_ends_with_examples() {
 
 fn complete(world: &World, line: &str) -> String {
     let script = format!(
-        "source <(thatch completions bash); COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-        _clap_complete_thatch thatch \"${{COMP_WORDS[-1]}}\"; echo \"${{COMPREPLY[@]}}\""
+        "eval \"$(thatch completions bash)\"; COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+        _clap_complete_thatch thatch \"${{COMP_WORDS[COMP_CWORD]}}\"; echo \"${{COMPREPLY[@]}}\""
     );
     world.shell(&script).success().line()
 }

@@ -20,7 +20,7 @@ fn a_named_session_outranks_the_agent() {
 fn of_nested_agents_the_nearest_process_is_calling() {
     let world = in_pi().with("CODEX_THREAD_ID", "c1");
     for name in ["pi", "codex"] {
-        std::os::unix::fs::symlink("/bin/sh", world.bin().join(name)).unwrap();
+        std::os::unix::fs::symlink("/bin/bash", world.bin().join(name)).unwrap();
     }
     let nested = |outer, inner| {
         let script = format!(r#"{outer} -c "{inner} -c 'thatch session show --json; :'; :""#);

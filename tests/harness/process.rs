@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
 
 use assert_cmd::assert::Assert;
-use rustix::process::{Pid, Signal, kill_process, test_kill_process};
+use rustix::process::{Pid, Signal, getsid, kill_process, test_kill_process};
 
 use super::eventually_some;
 
@@ -25,6 +25,10 @@ pub fn signal(pid: u32, signal: Signal) {
 
 /// A zombie is not alive. Some containers never reap orphans.
 pub fn is_alive(pid: u32) -> bool {
+    if cfg!(target_os = "macos") {
+        // There, a zombie takes signals but has no session.
+        return getsid(Pid::from_raw(pid as i32)).is_ok();
+    }
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
     test_kill_process(Pid::from_raw(pid as i32).unwrap()).is_ok() && !stat.contains(") Z ")
 }

@@ -81,6 +81,11 @@ impl World {
         let program = Regex::new(built).unwrap().replace_all(&program, later.as_bytes());
         let (draft, path) = (self.home().join("draft"), self.home().join(format!("built-{later}")));
         fs::write(&draft, program).unwrap();
+        if cfg!(target_os = "macos") {
+            // It would be killed for no longer matching its signature.
+            let mut sign = assert_cmd::Command::new("codesign");
+            sign.args(["--force", "--sign", "-"]).arg(&draft).assert().success();
+        }
         // By a child, for the reason that [`Self::script`] gives.
         assert_cmd::Command::new("install").args([&draft, &path]).assert().success();
         path

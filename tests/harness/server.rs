@@ -1,5 +1,6 @@
 //! Serving a stand-in on loopback, beside the test.
 
+use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -47,13 +48,29 @@ pub fn serve_tls(runtime: &Runtime) -> (String, String) {
     (url, own.cert.pem())
 }
 
-/// It refuses connections until it listens, and no other test can take its port.
-pub fn reserve(address: &str) -> Option<(TcpSocket, SocketAddr)> {
-    let address: SocketAddr = address.parse().unwrap();
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }.ok()?;
-    socket.bind(address).ok()?;
+/// A port that refuses connections until it listens.
+pub struct Reserved {
+    /// Keeps other tests from taking the port. macOS has to do without, since there a socket that is
+    /// only bound ignores connections.
+    held: Option<TcpSocket>,
+    address: SocketAddr,
+}
+
+impl Reserved {
+    pub fn listen(self, backlog: u32) -> io::Result<TcpListener> {
+        self.held.map_or_else(|| bind(self.address), Ok)?.listen(backlog)
+    }
+}
+
+pub fn reserve(address: &str) -> Option<(Reserved, SocketAddr)> {
+    let socket = bind(address.parse().unwrap()).ok()?;
     let address = socket.local_addr().unwrap();
-    Some((socket, address))
+    Some((Reserved { held: (!cfg!(target_os = "macos")).then_some(socket), address }, address))
+}
+
+fn bind(address: SocketAddr) -> io::Result<TcpSocket> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.bind(address).map(|()| socket)
 }
 
 /// It takes no proxy from the developer's environment, and reuses no connection that OpenCode is

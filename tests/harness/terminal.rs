@@ -37,12 +37,14 @@ impl Terminal {
         let open = || {
             File::options().read(true).write(true).open(OsStr::from_bytes(name.as_bytes())).unwrap()
         };
+        // macOS has no size for a terminal until this end of it is open.
+        let input = open();
         tcsetwinsize(
-            &screen,
+            &input,
             Winsize { ws_row: Self::ROWS, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 },
         )
         .unwrap();
-        let child = command.env("TERM", "xterm").stdin(open()).stdout(open()).stderr(open());
+        let child = command.env("TERM", "xterm").stdin(input).stdout(open()).stderr(open());
 
         let (mut screen, shown) = (File::from(screen), Arc::<Mutex<Vec<u8>>>::default());
         let (child, keyboard, sink) =

@@ -116,7 +116,11 @@ fn ports_that_open_later_or_never_answer() {
     world.times_out(&[&names[0]], "(closed)");
     let _listener = world.succeeds_after(&[&names[0], &names[1]], || socket.listen(4).unwrap());
 
-    // Once its queue is full, it is as silent as a host that cannot be reached.
+    // Once its queue is full, it is as silent as a host that cannot be reached. macOS may reset a
+    // connection instead.
+    if cfg!(target_os = "macos") {
+        return;
+    }
     let connect = || TcpStream::connect_timeout(&address, Duration::from_millis(500)).ok();
     let _queued: Vec<_> = std::iter::from_fn(connect).collect();
     world.times_out(&[&format!("tcp:{address}")], "not answering");

@@ -15,7 +15,8 @@ use serde_json::json;
 use crate::harness::github::Fake;
 use crate::harness::{Printed, World, eventually, server};
 
-/// Less than any flood, and more than the broker needs. In KiB.
+/// Less than any flood, and more than the broker needs. In KiB. macOS refuses it, and the tests
+/// then run with no cap.
 pub const CAP_MEMORY: &str = "ulimit -d 400000";
 
 fn still_works(world: &World) {
@@ -58,6 +59,7 @@ fn a_client_that_dies_mid_line_or_behind_a_wait_leaves_nothing() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "there, it takes no descriptor to look at a process")]
 fn out_of_descriptors_nothing_is_taken_for_gone_and_all_goes_on_afterwards() {
     let world = World::new();
     let _broker = world.broker_after("ulimit -n 64");
