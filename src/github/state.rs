@@ -137,6 +137,8 @@ pub enum EarlierCommits {
     Unreadable,
     /// The earlier commits that have CI results, latest first.
     Read(Vec<Commit>),
+    /// The pull request has too few of its own. These are the heads of the latest merged ones.
+    OfOtherPulls(Vec<Commit>),
 }
 
 impl GitHubState {

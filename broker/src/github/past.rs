@@ -15,6 +15,7 @@ use thatch_core::github::ci::usual::{
 use thatch_core::github::names::{PullNumber, Sha};
 use thatch_core::github::quota::Priority;
 use thatch_core::github::repo::Repo;
+use thatch_core::github::state::EarlierCommits;
 
 use super::query::{Subject, ancestor_alias};
 use super::wire::{self, Nodes};
@@ -33,6 +34,21 @@ struct Reported {
     status_check_rollup: Option<IgnoredAny>,
 }
 
+/// The answer to [`Subject::CommitsOfPull`].
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Pulls {
+    pull_request: PullRequest,
+    #[serde(default)]
+    pull_requests: Nodes<Merged>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Merged {
+    head_ref_oid: Sha,
+}
+
 #[derive(Deserialize)]
 struct PullRequest {
     #[serde(default)]
@@ -46,40 +62,46 @@ struct PullCommit {
 
 impl Client {
     /// Reads the latest commits before `sha` that have results, latest first. They are the commits
-    /// of `pull`, or else the ancestors of `sha`.
+    /// of `pull`, or else the ancestors of `sha`. A pull request with too few gets those of others.
     pub async fn earlier_commits(
         self: &Rc<Self>,
         repo: &Repo,
         sha: &Sha,
         pull: Option<PullNumber>,
-    ) -> Result<Vec<Commit>> {
-        let (earlier, max) = match pull {
+    ) -> Result<EarlierCommits> {
+        let ((earlier, merged), max) = match pull {
             Some(number) => (self.commits_of_pull(repo, number, sha).await?, MAX_COMMITS_COMPARED),
-            None => (self.ancestors(repo, sha).await?, MAX_ANCESTORS_READ),
+            None => ((self.ancestors(repo, sha).await?, Vec::new()), MAX_ANCESTORS_READ),
         };
         let with_results =
             earlier.into_iter().filter(|commit| commit.status_check_rollup.is_some());
-        let shas: Vec<_> = with_results.take(max).map(|commit| commit.oid).collect();
-        if shas.len() < MIN_COMMITS_COMPARED {
-            return Ok(Vec::new());
+        let own: Vec<_> = with_results.take(max).map(|commit| commit.oid).collect();
+        let read =
+            |shas: Vec<Sha>| try_join_all(shas.into_iter().map(|sha| self.results(repo, sha)));
+        if own.len() >= MIN_COMMITS_COMPARED {
+            read(own).await.map(EarlierCommits::Read)
+        } else if merged.len() >= MIN_COMMITS_COMPARED {
+            read(merged).await.map(EarlierCommits::OfOtherPulls)
+        } else {
+            Ok(EarlierCommits::Read(Vec::new()))
         }
-        try_join_all(shas.into_iter().map(|sha| self.results(repo, sha))).await
     }
 
+    /// Returns the pull request's earlier commits, and the heads of the latest merged pull requests.
     async fn commits_of_pull(
         self: &Rc<Self>,
         repo: &Repo,
         number: PullNumber,
         before: &Sha,
-    ) -> Result<Vec<Reported>> {
+    ) -> Result<(Vec<Reported>, Vec<Sha>)> {
         let read =
             self.read(Subject::CommitsOfPull(repo.clone(), number), Priority::Urgent).await?;
-        let pull: PullRequest = read.response.take("/pullRequest")?;
+        let Pulls { pull_request, pull_requests } = read.response.take("")?;
         // Just after a push, the list may not have the head yet.
-        let commits = pull.commits.into_items().map(|node| node.commit);
+        let commits = pull_request.commits.into_items().map(|node| node.commit);
         let mut earlier: Vec<_> = commits.take_while(|commit| commit.oid != *before).collect();
         earlier.reverse();
-        Ok(earlier)
+        Ok((earlier, pull_requests.into_items().map(|pull| pull.head_ref_oid).collect()))
     }
 
     async fn ancestors(self: &Rc<Self>, repo: &Repo, sha: &Sha) -> Result<Vec<Reported>> {

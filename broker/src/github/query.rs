@@ -2,7 +2,7 @@
 //! into the text.
 
 use serde_json::{Map, Value, json};
-use thatch_core::github::ci::usual::MAX_COMMITS_SEARCHED;
+use thatch_core::github::ci::usual::{MAX_COMMITS_COMPARED, MAX_COMMITS_SEARCHED};
 use thatch_core::github::names::{PullNumber, Sha};
 use thatch_core::github::repo::Repo;
 use thatch_core::github::target::Target;
@@ -14,7 +14,8 @@ const FRAGMENTS: &str = include_str!("fragments.graphql");
 pub enum Subject {
     /// A watch's target as it is now.
     TargetRead(TargetRead),
-    /// The latest commits of a pull request, and whether each has results.
+    /// The latest commits of a pull request and whether each has results, with the heads of the latest
+    /// merged pull requests.
     CommitsOfPull(Repo, PullNumber),
     /// A commit's first parent, that one's first parent and so on, and whether each has results.
     Ancestors(Repo, Sha),
@@ -78,7 +79,8 @@ impl Subject {
         match self {
             Self::TargetRead(snapshot) => snapshot.fields(variables),
             Self::CommitsOfPull(_, number) => format!(
-                "pullRequest(number: {}) {{ commits(last: {}) {{ nodes {{ commit {{ ...Reported }} }} }} }}",
+                "pullRequest(number: {}) {{ commits(last: {}) {{ nodes {{ commit {{ ...Reported }} }} }} }}
+                pullRequests(states: MERGED, first: {MAX_COMMITS_COMPARED}, orderBy: {{field: CREATED_AT, direction: DESC}}) {{ nodes {{ headRefOid }} }}",
                 variables.add("number", "Int!", json!(number)),
                 MAX_COMMITS_SEARCHED + 1
             ),

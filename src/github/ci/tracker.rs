@@ -39,6 +39,9 @@ pub struct Tracker {
     /// What reported on the earlier commits, or `None` until those have been read.
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     usual: Option<Usual>,
+    /// That was learnt from other pull requests, so it is not all that may come.
+    #[serde(default, skip_serializing_if = "crate::base::is_default")]
+    is_usual_borrowed: bool,
     #[serde(rename = "failures_to_read_the_past")]
     #[serde(default, skip_serializing_if = "crate::base::is_default")]
     earlier_read_failures: u8,
@@ -104,9 +107,9 @@ impl Tracker {
         timestamps.conflict_seen = (mergeability == Mergeability::Conflict)
             .then(|| timestamps.conflict_seen.unwrap_or(now));
 
-        let (mut usual, mut earlier_read_failures) = match previous {
-            Some(previous) => (previous.usual, previous.earlier_read_failures),
-            None => (None, 0),
+        let (mut usual, mut is_usual_borrowed, mut earlier_read_failures) = match previous {
+            Some(last) => (last.usual, last.is_usual_borrowed, last.earlier_read_failures),
+            None => (None, false, 0),
         };
         match &github.past {
             EarlierCommits::NotRead => {}
@@ -117,16 +120,20 @@ impl Tracker {
                 usual = Some(Usual::of(earlier, lineage(github, commit), &criteria));
                 earlier_read_failures = 0;
             }
+            EarlierCommits::OfOtherPulls(heads) => {
+                usual = Some(Usual::of_other_pulls(heads, &criteria));
+                (is_usual_borrowed, earlier_read_failures) = (true, 0);
+            }
         }
         let late = usual.as_ref().map(|usual| usual.late_on(commit, &criteria)).unwrap_or_default();
         let outlook = if github.target.run.is_some() {
             Outlook::SingleRun
-        } else if !usual.as_ref().is_some_and(Usual::is_known) {
-            Outlook::Unknown
-        } else if late.is_empty() {
+        } else if !late.is_empty() {
+            Outlook::UsualIsLate
+        } else if usual.as_ref().is_some_and(Usual::is_known) && !is_usual_borrowed {
             Outlook::UsualIsIn
         } else {
-            Outlook::UsualIsLate
+            Outlook::Unknown
         };
 
         // The data is only known to be as new as the moment when the fetch began.
@@ -142,6 +149,7 @@ impl Tracker {
             judgement,
             late,
             usual,
+            is_usual_borrowed,
             earlier_read_failures,
             outlook,
             mergeability,

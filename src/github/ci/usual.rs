@@ -59,9 +59,23 @@ pub(super) struct Lineage<'a> {
 impl Usual {
     /// Finds what is usual from the `earlier` commits, which come latest first.
     pub(super) fn of(earlier: &[Commit], lineage: Lineage, criteria: &Criteria) -> Self {
-        let own = earlier.iter().filter_map(|commit| lineage.own_results(commit));
+        Self::on_each(earlier.iter().filter_map(|commit| lineage.own_results(commit)), criteria)
+    }
+
+    /// Finds the outside services that reported on the `heads` of other pull requests. Their workflows
+    /// say nothing of this one, since they depend on what each changed, and some run only at a merge.
+    pub(super) fn of_other_pulls(heads: &[Commit], criteria: &Criteria) -> Self {
+        let of_services = |head: &Commit| Commit {
+            checks: head.outside_actions().cloned().collect(),
+            ..Commit::new(head.sha.clone())
+        };
+        Self::on_each(heads.iter().map(of_services), criteria)
+    }
+
+    /// Finds what reported on each of the first few commits.
+    fn on_each(commits: impl Iterator<Item = Commit>, criteria: &Criteria) -> Self {
         let all: Vec<_> =
-            own.take(MAX_COMMITS_COMPARED).map(|commit| reporters(&commit, criteria)).collect();
+            commits.take(MAX_COMMITS_COMPARED).map(|commit| reporters(&commit, criteria)).collect();
         if all.len() < MIN_COMMITS_COMPARED {
             return Self::default();
         }

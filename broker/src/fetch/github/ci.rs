@@ -94,7 +94,7 @@ pub(super) async fn read_earlier_commits(
     let limit =
         time_limit.map_or(EARLIER_COMMITS_TIMEOUT, |limit| EARLIER_COMMITS_TIMEOUT.min(limit / 2));
     github.past = match timeout(limit.into(), earlier).await {
-        Ok(Ok(earlier)) => EarlierCommits::Read(earlier),
+        Ok(Ok(earlier)) => earlier,
         Ok(Err(error)) => {
             tracing::warn!("cannot read the earlier commits of {}: {error}", github.target);
             EarlierCommits::Unreadable
