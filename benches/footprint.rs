@@ -33,6 +33,18 @@ pub fn context_switches(pid: u32) -> f64 {
         .sum()
 }
 
+/// The processor time that it has used, in its own code and in the kernel.
+pub fn cpu_seconds(pid: u32) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
+    let ticks = stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2);
+    ticks.map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / 100.0
+}
+
+/// All that it has passed to `write`, whether or not that has reached a disk.
+pub fn written_bytes(pid: u32) -> f64 {
+    status(&format!("/proc/{pid}/io"), "wchar:")
+}
+
 /// The sum of the figures whose labels end with `label`.
 fn status(path: &str, label: &str) -> f64 {
     let text = fs::read_to_string(path).unwrap();

@@ -3,6 +3,7 @@
 
 pub mod command_line;
 pub mod digest;
+pub mod encoding;
 pub mod environment;
 pub mod error;
 pub mod header;
@@ -14,6 +15,7 @@ pub mod pattern;
 pub mod prefix;
 pub mod process;
 pub mod quote;
+pub mod scanner;
 pub mod settings;
 pub mod text;
 pub mod time;

@@ -1,10 +1,10 @@
-//! The regular expression of `--match`, tested against each line of a text that arrives in pieces.
-//! Memory stays bounded however long a line is.
+//! What a line is searched for: the regular expression of `--match`, or the text of `--text`.
 
 use std::fmt;
 use std::str::FromStr;
 
 use regex::{Regex, RegexBuilder};
+use regex_syntax::hir::{Class, Hir, HirKind};
 use serde::{Deserialize, Serialize};
 
 use super::quote;
@@ -12,128 +12,115 @@ use crate::{Code, Error, Result};
 
 const MAX_PATTERN_BYTES: usize = 4000;
 const MAX_COMPILED_BYTES: usize = 4 << 20;
-/// A longer line is tested in pieces, each of which shares its last [`OVERLAP`] bytes with the
-/// next.
-const MAX_LINE_BYTES: usize = 1 << 20;
-const OVERLAP: usize = 16 << 10;
 
-/// A compiled regular expression, which is serialised and compared as its source text.
+/// A compiled pattern, which is serialised and compared as it was written.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Pattern(Box<Regex>);
-
-/// A position in a text, relative to the line that it is in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum LinePosition {
-    #[default]
-    LineStart,
-    /// Just after a carriage return. A line feed here still belongs to the previous line.
-    AfterReturn,
-    MidLine,
+#[serde(try_from = "Written", into = "Written")]
+pub struct Pattern {
+    written: Written,
+    regex: Box<Regex>,
 }
 
-/// A search for a [`Pattern`] in progress, which is fed the text piece by piece.
-pub struct Scanner {
-    pattern: Pattern,
-    /// The bytes of the line that has not ended yet.
-    line: Vec<u8>,
-    /// The position at which `line` begins.
-    place: LinePosition,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, deny_unknown_fields, expecting = "a pattern is a string, or an object with text")]
+enum Written {
+    Regex(String),
+    Literal { text: String },
 }
 
 impl Pattern {
-    /// Starts a search in a text whose first byte is at `place`.
-    pub fn scanner(&self, place: LinePosition) -> Scanner {
-        Scanner { pattern: self.clone(), line: Vec::new(), place }
+    /// Makes the pattern that matches exactly this text, anywhere in a line.
+    pub fn literal(text: &str) -> Result<Self> {
+        Written::Literal { text: text.to_owned() }.try_into()
+    }
+
+    /// Refuses a pattern that needs a character which no line has. Parsing lets such a pattern
+    /// pass, since a journal may hold one.
+    pub fn check(&self) -> Result<()> {
+        let Ok(tree) = regex_syntax::parse(self.regex.as_str()) else { return Ok(()) };
+        let (cause, hint) = match needed_control(&tree) {
+            None => return Ok(()),
+            Some('\n' | '\r') => (
+                "a line break, but each line is searched by itself",
+                "give a part of one line; in a regular expression, $ is the end of the line",
+            ),
+            Some(_) => (
+                "an escape or control code, but those are removed before a line is searched",
+                "give the line as it reads on a screen, without its colours",
+            ),
+        };
+        Err(Error::new(Code::Usage, format!("the pattern needs {cause}")).hint(hint))
+    }
+
+    pub(super) fn regex(&self) -> &Regex {
+        &self.regex
+    }
+
+    /// Returns its text if that was read as a regular expression, and would mean something else as a
+    /// literal.
+    pub(super) fn possible_literal(&self) -> Option<&str> {
+        match &self.written {
+            Written::Regex(text) if text.contains(regex_syntax::is_meta_character) => Some(text),
+            _ => None,
+        }
     }
 
     /// Returns its text if that is only words and alternatives, which mean the same to `grep -E`.
     pub(crate) fn for_grep(&self) -> Option<&str> {
         let is_literal = |c: char| c.is_ascii_alphanumeric() || " _-:=,/".contains(c);
         let is_word = |word: &str| !word.is_empty() && word.chars().all(is_literal);
-        Some(self.0.as_str()).filter(|text| text.split('|').all(is_word))
+        let is_plain = match &self.written {
+            Written::Regex(text) => text.split('|').all(is_word),
+            Written::Literal { text } => is_word(text),
+        };
+        is_plain.then_some(self.written.text())
     }
 }
 
-impl LinePosition {
-    /// Returns the position just after `text`.
-    pub fn after(text: &[u8]) -> Self {
-        match text.last() {
-            None | Some(b'\n') => Self::LineStart,
-            Some(b'\r') => Self::AfterReturn,
-            Some(_) => Self::MidLine,
-        }
+impl Written {
+    fn text(&self) -> &str {
+        let (Self::Regex(text) | Self::Literal { text }) = self;
+        text
     }
 }
 
-impl Scanner {
-    /// Scans the next piece of the text, and returns whether a line that ends in it matches. A lone
-    /// carriage return also ends a line.
-    pub fn feed(&mut self, mut piece: &[u8]) -> bool {
-        let mut has_match = false;
-        while let Some(end) = memchr::memchr2(b'\n', b'\r', piece) {
-            self.line.extend_from_slice(&piece[..end]);
-            let is_end_of_crlf = self.place == LinePosition::AfterReturn
-                && self.line.is_empty()
-                && piece[end] == b'\n';
-            has_match = has_match || (!is_end_of_crlf && self.matches(""));
-            self.line.clear();
-            self.place = LinePosition::after(&piece[..=end]);
-            piece = &piece[end + 1..];
+/// Returns a line break or a control code, if the expression cannot match without one.
+fn needed_control(tree: &Hir) -> Option<char> {
+    let is_removed = |c: &char| c.is_ascii_control() && !matches!(c, '\t' | '\x0c');
+    match tree.kind() {
+        HirKind::Literal(literal) => literal.0.iter().copied().map(char::from).find(is_removed),
+        HirKind::Class(Class::Unicode(class)) => {
+            let mut members = class.iter().flat_map(|range| range.start()..=range.end());
+            members.next().filter(|first| is_removed(first) && members.all(|c| is_removed(&c)))
         }
-        self.line.extend_from_slice(piece);
-        if self.line.len() > MAX_LINE_BYTES {
-            has_match = has_match || self.unfinished_line_must_match();
-            self.line.drain(..self.line.len() - OVERLAP);
-            self.place = LinePosition::MidLine;
+        HirKind::Repetition(repetition) if repetition.min > 0 => needed_control(&repetition.sub),
+        HirKind::Capture(capture) => needed_control(&capture.sub),
+        HirKind::Concat(parts) => parts.iter().find_map(needed_control),
+        HirKind::Alternation(choices) => {
+            choices.iter().map(needed_control).reduce(Option::and).flatten()
         }
-        has_match
-    }
-
-    /// Returns whether the unfinished line would match if it ended here.
-    pub fn unfinished_line_matches(&self) -> bool {
-        !self.line.is_empty() && self.matches("")
-    }
-
-    /// Returns whether the unfinished line matches whatever comes next. For example, `port 80$`
-    /// must not match the first part of `port 8080`.
-    pub fn unfinished_line_must_match(&self) -> bool {
-        self.unfinished_line_matches() && ["x", "0", " "].into_iter().all(|more| self.matches(more))
-    }
-
-    /// Returns the length of the unfinished line in bytes, and the position at which it begins. A
-    /// later scanner has to be fed those bytes again.
-    pub fn unfinished(&self) -> (usize, LinePosition) {
-        (self.line.len(), self.place)
-    }
-
-    /// Tests the unfinished line with `more` appended.
-    fn matches(&self, more: &str) -> bool {
-        let line = String::from_utf8_lossy(&self.line);
-        match (self.place, more) {
-            // A character is put in front, so that `^` does not match in the middle of a line.
-            (LinePosition::MidLine, _) => self.pattern.0.is_match_at(&format!("x{line}{more}"), 1),
-            (_, "") => self.pattern.0.is_match(line.trim_start_matches('\u{feff}')),
-            _ => self.pattern.0.is_match(&(line.trim_start_matches('\u{feff}').to_owned() + more)),
-        }
+        _ => None,
     }
 }
 
-impl FromStr for Pattern {
-    type Err = Error;
+impl TryFrom<Written> for Pattern {
+    type Error = Error;
 
-    fn from_str(text: &str) -> Result<Self> {
+    fn try_from(written: Written) -> Result<Self> {
         let refuse = |cause: &str| Error::new(Code::Usage, format!("the pattern {cause}"));
         // An unset variable would match anything.
-        if text.is_empty() {
+        if written.text().is_empty() {
             return Err(refuse("is empty"));
         }
-        if text.len() > MAX_PATTERN_BYTES {
+        if written.text().len() > MAX_PATTERN_BYTES {
             return Err(refuse(&format!("is over {MAX_PATTERN_BYTES} bytes")));
         }
-        match RegexBuilder::new(text).size_limit(MAX_COMPILED_BYTES).build() {
-            Ok(regex) => Ok(Self(regex.into())),
+        let expression = match &written {
+            Written::Regex(text) => text.clone(),
+            Written::Literal { text } => regex::escape(text),
+        };
+        match RegexBuilder::new(&expression).size_limit(MAX_COMPILED_BYTES).build() {
+            Ok(regex) => Ok(Self { written, regex: regex.into() }),
             Err(error) => {
                 let message = error.to_string();
                 let cause =
@@ -144,29 +131,30 @@ impl FromStr for Pattern {
     }
 }
 
-impl TryFrom<String> for Pattern {
-    type Error = Error;
+/// Parses a regular expression.
+impl FromStr for Pattern {
+    type Err = Error;
 
-    fn try_from(text: String) -> Result<Self> {
-        text.parse()
+    fn from_str(text: &str) -> Result<Self> {
+        Written::Regex(text.to_owned()).try_into()
     }
 }
 
-impl From<Pattern> for String {
+impl From<Pattern> for Written {
     fn from(pattern: Pattern) -> Self {
-        pattern.0.as_str().to_owned()
+        pattern.written
     }
 }
 
 impl PartialEq for Pattern {
     fn eq(&self, other: &Self) -> bool {
-        self.0.as_str() == other.0.as_str()
+        self.written == other.written
     }
 }
 
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&quote::name(self.0.as_str()))
+        f.write_str(&quote::name(self.written.text()))
     }
 }
 
@@ -174,58 +162,39 @@ impl fmt::Display for Pattern {
 mod tests {
     use super::*;
 
-    fn scanner(pattern: &str) -> Scanner {
-        pattern.parse::<Pattern>().unwrap().scanner(LinePosition::LineStart)
-    }
-
-    #[test]
-    fn where_the_text_is_cut_makes_no_difference() {
-        let text = b"\xef\xbb\xbfone\r\n50%\r100%\rcaf\xe9 on \xc3\xa9 8080\r\n";
-        let cases = [
-            ("^one$", true),
-            ("^100%$", true),
-            ("^caf. on é 8080$", true),
-            ("^$", false),
-            ("80$", true),
-            (" 80$", false),
-            (r"one\s+50", false),
-        ];
-        for (pattern, expected) in cases {
-            for size in 1..=text.len() {
-                let mut scanner = scanner(pattern);
-                let found = text.chunks(size).any(|piece| scanner.feed(piece));
-                assert_eq!(found, expected, "{pattern} in pieces of {size}");
-            }
-        }
-    }
-
-    #[test]
-    fn half_a_line_counts_only_if_the_rest_cannot_matter() {
-        for (pattern, is_sure) in
-            [("on 80", true), ("on.*", true), ("80$", false), (r"80\b", false)]
-        {
-            let mut scanner = scanner(pattern);
-            assert!(!scanner.feed(b"on 80") && scanner.unfinished_line_matches());
-            assert_eq!(scanner.unfinished_line_must_match(), is_sure, "{pattern}");
-        }
-    }
-
-    #[test]
-    fn an_endless_line_is_searched_in_bounded_memory() {
-        let long = [&[b'.'; MAX_LINE_BYTES][..], b"nee"].concat();
-        for (pattern, expected) in [("needle", true), (r"^\.+needle", false)] {
-            let mut scanner = scanner(pattern);
-            assert!(!scanner.feed(&long));
-            assert_eq!(scanner.unfinished(), (OVERLAP, LinePosition::MidLine));
-            assert_eq!(scanner.feed(b"dle\n"), expected);
-        }
-    }
-
     #[test]
     fn a_bad_pattern_is_refused_with_its_cause() {
         let cause = |text: &str| text.parse::<Pattern>().unwrap_err().message;
         assert_eq!(cause("a("), "the pattern is no regular expression: unclosed group");
         assert_eq!(cause(""), "the pattern is empty");
         assert!(cause(r"\w{1000}{1000}").contains("size limit"));
+    }
+
+    #[test]
+    fn a_pattern_is_refused_only_if_it_cannot_do_without_a_line_break_or_a_code() {
+        let check = |text: &str| text.parse::<Pattern>().unwrap().check();
+        for text in [r"done\n", "a\nb", r"a[\r\n]+b", r"(a\r?\n)", r"a\n|b\r", r"(?i)a\x0a"] {
+            assert!(check(text).unwrap_err().message.contains("line break"), "{text}");
+        }
+        for text in [r"\x1b\[32mok", "\x1b\\[0m", r"ready\a"] {
+            assert!(check(text).unwrap_err().message.contains("escape"), "{text}");
+        }
+        for text in [r"ok\r?$", r"a[^\n]+", r"a(\n|$)", r"a\s", r"(\x1b\[\d+m)*ok", r"a\tb", r"\\n"]
+        {
+            assert_eq!(check(text), Ok(()), "{text}");
+        }
+        assert_eq!(Pattern::literal(r"C:\new").unwrap().check(), Ok(()));
+        assert!(Pattern::literal("a\nb").unwrap().check().is_err());
+    }
+
+    #[test]
+    fn a_literal_and_an_expression_are_saved_apart() {
+        for (pattern, json) in
+            [("a+".parse(), r#""a+""#), (Pattern::literal("a+"), r#"{"text":"a+"}"#)]
+        {
+            let pattern = pattern.unwrap();
+            assert_eq!(serde_json::to_string(&pattern).unwrap(), json);
+            assert_eq!(serde_json::from_str::<Pattern>(json).unwrap(), pattern);
+        }
     }
 }

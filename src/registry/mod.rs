@@ -45,6 +45,7 @@ pub use self::create::Draft;
 pub(crate) use self::create::{FirstFetch, NewWatch, Unstarted, checked_note};
 pub use self::effect::{Destination, Effect, FetchTask};
 pub use self::route_test::RouteTest;
+use self::state::budgets::Budgets;
 use self::state::gate::Gate;
 use self::state::inbox::{self, Inbox};
 use self::state::poller::Poller;
@@ -75,6 +76,7 @@ pub struct Registry {
     timers: Timers,
     /// Each live watch has a poller, or else is dormant.
     pollers: HashMap<WatchId, Poller>,
+    budgets: Budgets,
     dormant: BTreeSet<WatchId>,
     /// For each group that is due to end, how many more fetches of each member it waits for.
     last_looks: BTreeMap<WatchId, BTreeMap<WatchId, u8>>,
@@ -116,6 +118,7 @@ impl Registry {
             gates: BTreeMap::new(),
             timers: Timers::default(),
             pollers: HashMap::new(),
+            budgets: Budgets::default(),
             dormant: BTreeSet::new(),
             last_looks: BTreeMap::new(),
             starting: BTreeMap::new(),
@@ -173,6 +176,11 @@ impl Registry {
     /// Lists the rows that the journal has yet to write.
     pub fn unsaved(&self) -> Vec<Change<'_>> {
         self.store.unsaved()
+    }
+
+    /// Adds to [`Self::unsaved`] what was kept in memory only, for a broker that is about to exit.
+    pub fn save_deferred(&mut self) {
+        self.store.save_deferred();
     }
 
     /// Returns all that a journal should hold, for one that has to be written again.

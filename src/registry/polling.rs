@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::groups::review_members;
+use super::state::budgets;
 use super::{Effect, FetchTask, Poller, Registry, Timer, Watch};
 use crate::Result;
 use crate::base::environment::Environment;
 use crate::base::id::WatchId;
+use crate::base::time::Period;
 use crate::event::Event;
 use crate::source::{Finding, Reading, Source};
 
@@ -32,26 +34,32 @@ impl Registry {
             return self.remove_watch(id);
         }
 
+        let took = reading.as_ref().map_or(Period::ZERO, Reading::took);
         let diff = reading.and_then(|reading| watch.source.diff(reading, self.now));
         let has_succeeded = diff.is_ok();
         let findings = match diff {
             Ok(mut findings) => {
                 findings.extend(review_members(&mut watch, &self.store));
-                poller.succeed(started, self.now);
+                poller.succeed(started, took);
                 findings
             }
             Err(error) => {
                 if let Some(work) = watch.source.as_delegated_mut() {
                     work.on_failed_fetch();
                 }
-                Vec::from_iter(poller.fail(error, &watch, started, self.now, self.grace_until))
+                Vec::from_iter(poller.fail(error, &watch, self.now, self.grace_until))
             }
         };
-        let is_last = poller.is_last_fetch(started, watch.deadline.max(self.grace_until))
-            && !watch.source.is_undecided()
-            && !self.last_looks.contains_key(id);
+        let is_last =
+            poller.is_last_fetch(started, watch.deadline.max(self.grace_until), &watch.source)
+                && !self.last_looks.contains_key(id);
         poller.recheck_deadline(started, watch.deadline, self.now);
-        self.record(watch, findings);
+        let has_only_moved = |earlier: &Watch| watch.source.has_only_moved(&earlier.source);
+        if findings.is_empty() && self.store.watch(id).is_some_and(has_only_moved) {
+            self.store.put_watch_deferred(watch);
+        } else {
+            self.record(watch, findings);
+        }
         if is_last {
             self.after_last_fetch(id, has_succeeded);
         }
@@ -102,11 +110,23 @@ impl Registry {
         };
         if poller.end_fetch() {
             // Not by a timer, which a deadline could overtake.
-            self.fetch_now(id);
-        } else {
-            let next = watch.next_poll(self.now, poller.fetch_time());
-            self.timers.set(Timer::Poll(id.clone()), Some(next));
+            return self.fetch_now(id);
         }
+        let interval = watch.poll_interval(self.now, poller.took);
+        match watch.budget() {
+            Some(budget) => self.budgets.request(id, budget, interval),
+            None => self.budgets.release(id),
+        }
+        let shortest = self.budgets.shortest_interval(id);
+        let next = if shortest > interval {
+            // At random, or watches that began together, as after a restart, would stay together and
+            // hold up all others each time.
+            let spread = Period::millis(self.random.u64(..=shortest.as_millis() / 2));
+            (self.now + shortest - shortest / 4 + spread).next_multiple_of(budgets::STEP)
+        } else {
+            watch.next_poll(self.now, interval)
+        };
+        self.timers.set(Timer::Poll(id.clone()), Some(next));
     }
 
     /// Stores the watch's new snapshot together with what it found.
@@ -160,10 +180,11 @@ impl Registry {
     /// Makes an event of the watch, which is in no inbox yet.
     pub(super) fn event_of(&mut self, watch: &Watch, finding: Finding) -> Event {
         let poller = self.pollers.get(&watch.id).filter(|_| !watch.source.announces_changes());
+        let shortest = self.budgets.shortest_interval(&watch.id);
         Event {
             watch: Some(watch.id.clone()),
             note: watch.note.clone(),
-            cadence: poller.map(|poller| watch.poll_interval(self.now, poller.fetch_time())),
+            cadence: poller.map(|poller| watch.poll_interval(self.now, poller.took).max(shortest)),
             ..self.store.new_event(&watch.session, watch.source.target(), finding, self.now)
         }
     }
@@ -200,7 +221,10 @@ impl Registry {
     /// Brings the watch's timers and subscription in line with the store, once a step is final.
     pub(super) fn sync_watch(&mut self, id: &WatchId) {
         self.show_progress(id);
-        let Some(watch) = self.store.live_watch(id) else { return self.wind_down(id) };
+        let Some(watch) = self.store.live_watch(id) else {
+            self.budgets.release(id);
+            return self.wind_down(id);
+        };
         let poller = self.pollers.get_mut(id);
         if poller.as_ref().is_none_or(|poller| !poller.is_overdue) {
             self.timers.set(Timer::Deadline(id.clone()), Some(watch.deadline));

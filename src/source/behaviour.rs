@@ -100,8 +100,14 @@ pub trait Behaviour {
     where
         Self: Sized;
 
-    /// Returns the pause before the next fetch, given the watch's age and how long the last took.
-    fn poll_interval(&self, age: Period, fetch_time: Period) -> Period;
+    /// Returns the pause before the next fetch, given the watch's age and how long the last attempt
+    /// ran, if it runs a program.
+    fn poll_interval(&self, age: Period, took: Period) -> Period;
+
+    /// Returns the budget that its polls share with those of other watches, if any.
+    fn budget(&self) -> Option<Budget> {
+        None
+    }
 
     /// Returns when it will fire, if that is known. It is fetched then, whatever its interval.
     fn due(&self) -> Option<Time> {
@@ -117,6 +123,30 @@ pub trait Behaviour {
     /// expire before that fetch.
     fn is_undecided(&self) -> bool {
         false
+    }
+
+    /// Returns when an undecided source will have its verdict, unless it changes before then.
+    fn settles_at(&self) -> Option<Time> {
+        None
+    }
+}
+
+/// A number of polls a second that watches of one kind share, so that many cost little more than a
+/// few.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Budget {
+    /// The probes of ports and URLs.
+    Probes,
+    /// The polls of files, which only back up the kernel.
+    Files,
+}
+
+impl Budget {
+    pub(crate) fn per_second(self) -> f64 {
+        match self {
+            Self::Probes => 500.0,
+            Self::Files => 200.0,
+        }
     }
 }
 

@@ -209,8 +209,8 @@ impl Behaviour for Command {
         }]
     }
 
-    fn poll_interval(&self, age: Period, fetch_time: Period) -> Period {
-        (age / 10).max(fetch_time * 10).clamp(Period::seconds(1), MAX_POLL_INTERVAL)
+    fn poll_interval(&self, age: Period, took: Period) -> Period {
+        (age / 10).max(took * 10).clamp(Period::seconds(1), MAX_POLL_INTERVAL)
     }
 }
 

@@ -1,5 +1,5 @@
-//! The matching lines that `file --every` counts. They are known by their numbers, and never by
-//! their text.
+//! The matching lines of a file, as a search counts them. They are known by their numbers, and
+//! never by their text.
 //!
 //! Lines are numbered as `sed` does, by line feeds. So lines that a lone carriage return separates
 //! are counted apart, and share a number.
@@ -8,10 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
 use super::{Detail, Finding};
+use crate::base::encoding::Encoding;
 use crate::base::environment::OsText;
-use crate::base::pattern::{LinePosition, Pattern, Scanner};
-use crate::base::quote;
+use crate::base::pattern::Pattern;
+use crate::base::scanner::{LinePosition, Scanner};
 use crate::base::text::count;
+use crate::base::{is_default, quote};
 
 /// How many runs of adjacent lines one event lists.
 const MAX_RANGES: usize = 20;
@@ -25,10 +27,13 @@ pub struct Tally {
     last_match: u64,
     /// The unfinished line has been counted, so it must not be counted again when it ends.
     is_line_counted: bool,
+    /// How many lines have matched.
+    #[serde(default)]
+    pub(super) matched: u64,
 }
 
 /// Lines of one file that matched.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Matches {
     /// The name that the file had when they were read.
     pub path: OsText,
@@ -39,6 +44,9 @@ pub struct Matches {
     pub last: u64,
     /// The number of the file's latest match before these, or 0.
     pub previous: u64,
+    /// The file is in UTF-16, which has to be converted before its lines are printed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_utf16: bool,
 }
 
 /// A count in progress, which is fed a file piece by piece.
@@ -50,33 +58,47 @@ pub struct Counter {
 
 impl Tally {
     /// Passes over a piece of the file without searching it.
-    pub fn skip(&mut self, piece: &[u8]) {
-        self.line_feeds += memchr::memchr_iter(b'\n', piece).count() as u64;
+    pub fn skip(&mut self, piece: &[u8], encoding: Encoding) {
+        let line_feeds = encoding.line_breaks(piece).filter(|&(_, byte)| byte == b'\n');
+        self.line_feeds += line_feeds.count() as u64;
     }
 
-    pub(super) fn is_zero(&self) -> bool {
-        *self == Self::default()
+    /// Counts the present line among the `matches`, unless it has been counted.
+    fn count_line(&mut self, matches: &mut Matches) {
+        if !self.is_line_counted {
+            self.is_line_counted = true;
+            self.matched += 1;
+            self.last_match = self.line_feeds + 1;
+            matches.count += 1;
+            matches.add_range((self.last_match, self.last_match));
+        }
     }
 }
 
 impl Counter {
     /// Goes on counting in the file at `path`, from a byte at `place`.
-    pub fn new(pattern: &Pattern, path: OsText, place: LinePosition, tally: Tally) -> Self {
-        let matches =
-            Matches { path, count: 0, ranges: Vec::new(), last: 0, previous: tally.last_match };
-        Self { scanner: pattern.scanner(place), tally, matches }
+    pub fn new(
+        pattern: &Pattern,
+        path: OsText,
+        encoding: Encoding,
+        place: LinePosition,
+        tally: Tally,
+    ) -> Self {
+        let (previous, is_utf16) = (tally.last_match, encoding != Encoding::UTF_8);
+        let matches = Matches { path, previous, is_utf16, ..Matches::default() };
+        Self { scanner: Scanner::new(pattern, encoding, place), tally, matches }
     }
 
     /// Counts the matching lines that end in the next piece of the file.
     pub fn feed(&mut self, piece: &[u8]) {
-        let is_ending = |byte: &u8| matches!(byte, b'\n' | b'\r');
-        for part in piece.split_inclusive(is_ending) {
-            if self.scanner.feed(part) {
-                self.count_line();
+        let Self { scanner, tally, matches } = self;
+        scanner.feed_lines(piece, |is_match, next| {
+            if is_match {
+                tally.count_line(matches);
             }
-            self.tally.is_line_counted &= !part.last().is_some_and(is_ending);
-            self.tally.line_feeds += u64::from(part.ends_with(b"\n"));
-        }
+            tally.is_line_counted &= next == LinePosition::MidLine;
+            tally.line_feeds += u64::from(next == LinePosition::LineStart);
+        });
     }
 
     /// Counts the unfinished line if it is sure to match, or if it matches and `is_whole`. Returns
@@ -84,28 +106,23 @@ impl Counter {
     pub fn judge_unfinished_line(&mut self, is_whole: bool) -> bool {
         let is_match = self.scanner.unfinished_line_matches();
         if is_match && (is_whole || self.scanner.unfinished_line_must_match()) {
-            self.count_line();
+            self.tally.count_line(&mut self.matches);
         }
         is_match && !self.tally.is_line_counted
     }
 
-    /// Calls [`Scanner::unfinished`].
-    pub fn unfinished(&self) -> (usize, LinePosition) {
-        self.scanner.unfinished()
+    /// Returns how many of the file's lines have matched, also in earlier counts.
+    pub fn matched(&self) -> u64 {
+        self.tally.matched
+    }
+
+    pub fn scanner(&self) -> &Scanner {
+        &self.scanner
     }
 
     /// Returns where a later count goes on, and the lines that this one found.
     pub fn finish(self) -> (Tally, Option<Matches>) {
         (self.tally, Some(self.matches).filter(|matches| matches.count > 0))
-    }
-
-    fn count_line(&mut self) {
-        if !self.tally.is_line_counted {
-            let line = self.tally.line_feeds + 1;
-            self.tally = Tally { last_match: line, is_line_counted: true, ..self.tally };
-            self.matches.count += 1;
-            self.matches.add_range((line, line));
-        }
     }
 }
 
@@ -141,13 +158,20 @@ impl Matches {
             ranges("-").join(", "),
         );
         let (path, last) = (quote::shell_path(self.path.as_path()), self.last);
-        let mut read = format!("sed -n '{}p;{listed}q' {path}", ranges(",").join("p;"));
+        let sed = |script: String| {
+            if self.is_utf16 {
+                format!("iconv -f UTF-16 -t UTF-8 {path} | sed -n '{script}'")
+            } else {
+                format!("sed -n '{script}' {path}")
+            }
+        };
+        let mut read = sed(format!("{}p;{listed}q", ranges(",").join("p;")));
         if listed < last {
             summary += &format!(" and more up to {last}");
             match pattern.for_grep() {
                 Some(pattern) => {
                     let pattern = quote::shell_word(pattern);
-                    read = format!("sed -n '{first},$p;{last}q' {path} | grep -aE -e {pattern}");
+                    read = sed(format!("{first},$p;{last}q")) + " | grep -aE -e " + &pattern;
                 }
                 None => summary += ", which the command leaves out",
             }
@@ -177,10 +201,11 @@ mod tests {
         let (mut offset, mut place, mut tally) = Default::default();
         let mut all = None::<Matches>;
         for end in (size..text.len() + size).step_by(size).map(|end| end.min(text.len())) {
-            let mut counter = Counter::new(&pattern, "/log".into(), place, tally);
+            let mut counter = Counter::new(&pattern, "/log".into(), Encoding::UTF_8, place, tally);
             counter.feed(&text[offset..end]);
             counter.judge_unfinished_line(end == text.len());
-            (offset, place) = (end - counter.unfinished().0, counter.unfinished().1);
+            let unfinished = counter.scanner().unfinished();
+            (offset, place) = (end - unfinished.0, unfinished.1);
             let found;
             (tally, found) = counter.finish();
             all = match (all, found) {

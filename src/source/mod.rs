@@ -34,7 +34,7 @@ use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::behaviour::{Behaviour, PresentState};
+pub use self::behaviour::{Behaviour, Budget, PresentState};
 pub use self::finding::{CommitDetail, Detail, Finding};
 use self::github::OnGitHub;
 use self::group::Group;
@@ -238,9 +238,23 @@ impl Source {
             if old.is_repeated_by(new, baseline))
     }
 
+    /// Whether it differs from `earlier` only in what a fetch would find out again, so that a crash
+    /// may take the difference back.
+    pub(crate) fn has_only_moved(&self, earlier: &Self) -> bool {
+        matches!((self, earlier), (Self::File(now), Self::File(then)) if now.has_only_moved(then))
+    }
+
     /// Returns it as something on GitHub, if it is that.
     pub fn on_github(&self) -> Option<&dyn OnGitHub> {
         if let Family::GitHub(source) = self.family() { Some(source) } else { None }
+    }
+}
+
+impl Reading {
+    /// Returns how long its program ran, without the time that it waited for its turn. It is zero
+    /// for a source that runs none.
+    pub(crate) fn took(&self) -> Period {
+        if let Self::Command(attempt) = self { attempt.took } else { Period::ZERO }
     }
 }
 

@@ -9,9 +9,11 @@ use serde::de::DeserializeOwned;
 
 use super::random::for_each_seed;
 use crate::agent::route::{claude, codex};
+use crate::base::encoding::Encoding;
 use crate::base::id::{DelegationId, SessionId};
-use crate::base::pattern::{LinePosition, Pattern};
+use crate::base::pattern::Pattern;
 use crate::base::quote;
+use crate::base::scanner::{LinePosition, Scanner};
 use crate::base::settings::Settings;
 use crate::base::time::{Period, Time};
 use crate::github::checkout::Hosts;
@@ -49,6 +51,7 @@ const SAMPLES: &[&str] = &[
     r#"{"op":"create","ttl":"1h","source":{"type":"command","words":["a $B",[255]],"dir":"/"}}"#,
     r#"{"op":"create","source":{"type":"job","words":["a","b"],"dir":"/"},"while_pids":[{"id":1}]}"#,
     r#"{"op":"create","source":{"type":"file","path":"/a","goal":{"match":{"pattern":"b"}}}}"#,
+    r#"{"op":"create","source":{"type":"file","path":"/a","goal":{"match":{"pattern":{"text":"b"},"count":2}},"stable":true}}"#,
     r#"{"op":"create","source":{"type":"pid","process":{"id":7,"name":"a"}},"created":1}"#,
     r#"{"op":"create","source":{"type":"http","url":"a.b/c"}}"#,
     r#"{"op":"create","source":{"type":"port","address":"1"},"checkpoint":"{\"type\":\"http\",\"url\":\"a.b\",\"snapshot\":{\"none\":\"d\"}}"}"#,
@@ -59,6 +62,8 @@ const PIECES: &[&str] = &[
     "\r",
     "\0",
     "\u{1b}[2J",
+    "\u{1b}]0;✓",
+    "\u{1b}P",
     "\u{202e}",
     "\u{2028}",
     "\u{feff}",
@@ -198,14 +203,17 @@ fn a_scanner_that_stops_and_goes_on_finds_what_one_pass_does() {
     let patterns = std::panic::AssertUnwindSafe(patterns);
     for_each_seed(20_000, |seed| {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (text, pattern) =
-            (mangled(&mut random).into_bytes(), random.choice(patterns.iter()).unwrap());
-        let (cut, mut first) =
-            (random.usize(..=text.len()), pattern.scanner(LinePosition::LineStart));
+        let (text, pattern) = (mangled(&mut random), random.choice(patterns.iter()).unwrap());
+        let text = match random.u8(..3) {
+            0 => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            _ => text.into_bytes(),
+        };
+        let scanner = |place| Scanner::new(pattern, Encoding::of(&text), place);
+        let (cut, mut first) = (random.usize(..=text.len()), scanner(LinePosition::LineStart));
         let found = first.feed(&text[..cut]) || {
             let (unfinished, place) = first.unfinished();
-            pattern.scanner(place).feed(&text[cut - unfinished..])
+            scanner(place).feed(&text[cut - unfinished..])
         };
-        assert_eq!(found, pattern.scanner(LinePosition::LineStart).feed(&text));
+        assert_eq!(found, scanner(LinePosition::LineStart).feed(&text));
     });
 }

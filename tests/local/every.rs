@@ -2,6 +2,7 @@
 
 use predicates::str::contains;
 
+use super::lines::utf_16;
 use super::unpolled;
 use crate::harness::{Printed, World};
 
@@ -67,6 +68,15 @@ fn an_unfinished_line_that_may_not_match_counts_once_it_is_at_rest() {
     assert_eq!(world.new_lines(&id, 1).trim_end(), "on 80");
     world.append("log", "\nand 80\n");
     assert_eq!(world.new_lines(&id, 1), "and 80\n");
+}
+
+#[test]
+fn the_lines_of_a_log_in_utf_16_are_numbered_and_printed() {
+    let world = unpolled();
+    world.write("log", utf_16("\u{feff}E old\n\u{10a}\n", u16::to_le_bytes));
+    let id = world.create(&["file", "log", "--text", "E", "--every", "--new"]);
+    world.append("log", utf_16("ok\nE né\n", u16::to_le_bytes));
+    assert_eq!(world.new_lines(&id, 1), "E né\n");
 }
 
 #[test]

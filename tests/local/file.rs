@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::{FileExt, symlink};
 
-use predicates::prelude::*;
 use predicates::str::contains;
-use serde_json::{Value, json};
+use serde_json::json;
+use thatch_core::base::time::{Period, Time};
 
 use super::unpolled;
 use crate::harness::{World, eventually};
@@ -21,18 +21,22 @@ impl World {
         fs::rename(self.path(from), self.path(to)).unwrap();
     }
 
+    #[track_caller]
+    pub(super) fn await_missing(&self, id: &str) {
+        eventually("it is missed", || {
+            self.json(&["watch", "show", id])["status"] == "not there yet"
+        });
+    }
+
     /// Waits until the watch has seen the file at this size, and found no match.
     #[track_caller]
     pub(super) fn await_size(&self, id: &str, size: u64) {
         let mut socket = self.socket();
-        let journal = rusqlite::Connection::open(self.state().join("journal.db")).unwrap();
+        let searched = json!(["searched", format!("{size} bytes")]);
         eventually("the file has been read", || {
             let watch = socket.ask(json!({"op": "show", "watch": id}))["watch"].take();
             assert_eq!(watch["state"], "active");
-            let select = "SELECT body FROM watches WHERE id = ?";
-            let saved: String = journal.query_row(select, [id], |row| row.get(0)).unwrap();
-            let saved: Value = serde_json::from_str(&saved).unwrap();
-            saved["source"]["snapshot"]["stamp"]["size"] == size
+            watch["description"]["details"].as_array().unwrap().contains(&searched)
         });
     }
 }
@@ -92,57 +96,6 @@ fn it_is_gone_with_its_directory_but_not_when_it_cannot_be_seen() {
 }
 
 #[test]
-fn a_match_may_be_split_across_writes_and_its_line_is_never_told_or_kept() {
-    let world = unpolled();
-    let id = world.create(&["file", "log", "--match", "^caf. .* on port 8080$"]);
-    world.append("log", b"starting\r\ncaf\xe9 s3cret on po");
-    world.await_size(&id, 27);
-    world.append("log", "rt 8080\r\n");
-    world.run(&["watch", "wait", "--json", &id]).success().stdout(contains("s3cret").not());
-    assert!(!world.stored().contains("s3cret"));
-}
-
-#[test]
-fn a_last_line_needs_no_line_ending() {
-    let world = World::with_defaults();
-    world.write("status", "done");
-    assert!(world.holds(&["file", "status", "--match", "^done$"]));
-    assert!(!world.holds(&["file", "status", "--match", "^don$"]));
-}
-
-#[test]
-fn new_skips_what_is_there_but_not_what_is_written_in_its_place() {
-    let rewrites: [fn(&World); 6] = [
-        |world| world.append("log", "ready\n"),
-        |world| world.write("log", "ready\n"),
-        |world| world.write("log", "ready\nand then much more than before\n"),
-        |world| world.write("log", "ready\nstopped\n.\n"),
-        |world| {
-            world.rename("log", "log.1");
-            world.write("log", "ready\n");
-        },
-        |world| {
-            world.append("log", "ready\n");
-            world.rename("log", "log.1");
-            world.touch("log");
-        },
-    ];
-    for rewrite in rewrites {
-        let world = World::new();
-        world.write("log", "ready\nstopped\n");
-        let id = world.create(&["file", "log", "--match", "ready", "--new"]);
-        world.append("log", ".\n");
-        world.await_size(&id, 16);
-        // With no broker, nothing in between is seen.
-        world.run(&["broker", "stop"]).success();
-        let long_ago = fs::FileTimes::new().set_accessed(std::time::UNIX_EPOCH);
-        File::open(world.path("log")).unwrap().set_times(long_ago).unwrap();
-        rewrite(&world);
-        assert_eq!(world.end_of(&id, 0)["type"], "file_matched");
-    }
-}
-
-#[test]
 fn a_rewrite_that_keeps_its_last_lines_is_read_again() {
     let (world, rest) = (unpolled(), "line\n".repeat(5000));
     world.write("state", format!("starting\n{rest}"));
@@ -150,19 +103,6 @@ fn a_rewrite_that_keeps_its_last_lines_is_read_again() {
     world.run(&["broker", "stop"]).success();
     world.write("state", format!("finished\n{rest}more\n"));
     world.end_of(&id, 0);
-}
-
-#[test]
-fn old_lines_do_not_become_new_by_a_touch_or_a_move_and_back() {
-    let world = unpolled();
-    world.write("log", "ready\n");
-    let id = world.create(&["file", "log", "--match", "ready", "--new"]);
-    world.shell("touch log").success();
-    world.rename("log", "aside");
-    eventually("it is missed", || world.json(&["watch", "show", &id])["status"] == "not there yet");
-    world.rename("aside", "log");
-    world.append("log", "more\n");
-    world.await_size(&id, 11);
 }
 
 #[test]
@@ -174,7 +114,7 @@ fn another_file_that_gets_the_inode_of_a_deleted_one_is_not_taken_for_it() {
     fs::remove_file(world.path("log")).unwrap();
     (0..20).for_each(|other| world.write(other.to_string(), "ready\n"));
     world.run(&["broker", "start"]).success();
-    eventually("it is missed", || world.json(&["watch", "show", &id])["status"] == "not there yet");
+    world.await_missing(&id);
 }
 
 #[test]
@@ -195,13 +135,40 @@ fn a_growing_log_is_read_once() {
 }
 
 #[test]
-fn a_search_that_makes_no_sense_is_refused() {
+fn a_rotated_log_is_followed_for_a_writer_that_still_has_it_open() {
+    for (rotated, is_replaced) in [("app.log.1", true), ("app.log.1", false), ("app-1.log", true)] {
+        let world = unpolled();
+        world.write("app.log", "starting\n");
+        let mut writer = File::options().append(true).open(world.path("app.log")).unwrap();
+        let id = world.create(&["file", "app.log", "--match", "ready"]);
+        world.rename("app.log", rotated);
+        if is_replaced {
+            world.write("app.log", "new\n");
+            world.await_size(&id, 4);
+        } else {
+            world.await_missing(&id);
+        }
+        writer.write_all(b"ready\n").unwrap();
+        world.end_of(&id, 0);
+    }
+}
+
+#[test]
+fn a_stable_file_is_one_that_its_writer_has_finished() {
     let world = unpolled();
-    world
-        .run(&["until", "file", ".", "--match", "x"])
-        .code(3)
-        .stderr(contains("not a regular file"));
-    world.run(&["until", "file", "x", "--match", "("]).code(2).stderr(contains("unclosed group"));
-    world.run(&["until", "file", "x", "--new"]).code(2).stderr(contains("--match"));
-    world.run(&["until", "file", "x", "--gone", "--changed"]).code(2);
+    let id = world.create(&["file", "out", "--stable"]);
+    world.append("out", "part");
+    let end = world.end_of(&id, 0);
+    assert!(end["summary"].as_str().unwrap().ends_with("exists, and is stable"));
+    let ended: Time = end["at"].as_str().unwrap().parse().unwrap();
+    let written = Time::from(world.path("out").metadata().unwrap().modified().unwrap());
+    assert!(ended.since(written) >= Period::millis(750));
+
+    // The end of the writer, and a timeout, both leave the time to see that it is.
+    world.shell("echo all > whole & thatch until file whole --stable --while-pid $!").success();
+    assert!(world.holds(&["file", "out", "--stable"]));
+    assert!(!world.holds(&["file", "missing", "--stable"]));
+    assert!(world.holds(&["file", "out", "--stable", "--text", "part"]));
+    assert!(!world.holds(&["file", "out", "--stable", "--text", "whole"]));
+    assert!(!world.holds(&["file", "out", "--stable", "--changed"]));
 }

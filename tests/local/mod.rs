@@ -8,6 +8,8 @@ mod file;
 mod http;
 mod job;
 mod job_output;
+mod lines;
+mod new_lines;
 mod port;
 mod process;
 mod stack;

@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 
 use reqwest::header::LOCATION;
 use reqwest::{Client, ClientBuilder, Response, redirect};
+use thatch_core::base::encoding::Encoding;
 use thatch_core::base::environment::Environment;
-use thatch_core::base::pattern::LinePosition;
+use thatch_core::base::scanner::{LinePosition, Scanner};
 use thatch_core::source::http::{Http, HttpReading, MAX_BODY_BYTES, Spec, Status};
 use thatch_core::{Code, Error, Result};
 
@@ -109,12 +110,18 @@ async fn check_body(
     spec: &Spec,
     status: Status,
 ) -> reqwest::Result<HttpReading> {
-    let mut search = spec.pattern.as_ref().map(|pattern| pattern.scanner(LinePosition::LineStart));
+    let scanner = |start: &[u8]| {
+        Some(Scanner::new(spec.pattern.as_ref()?, Encoding::of(start), LinePosition::LineStart))
+    };
+    let mut search = scanner(b"");
     let has_fields = !spec.fields.is_empty();
     let (mut body, mut size) = (Vec::new(), 0);
     while (search.is_some() || has_fields)
         && let Some(chunk) = response.chunk().await?
     {
+        if size == 0 {
+            search = scanner(&chunk);
+        }
         size += chunk.len();
         search.take_if(|scanner| scanner.feed(&chunk) || scanner.unfinished_line_must_match());
         if size > MAX_BODY_BYTES && (search.is_some() || has_fields) {
@@ -124,11 +131,10 @@ async fn check_body(
             body.extend_from_slice(&chunk);
         }
     }
-    Ok(match search {
-        Some(scanner) if !scanner.unfinished_line_matches() => HttpReading::NoMatch(status),
-        _ if has_fields => spec.check_fields(status, &body),
-        _ => HttpReading::Right(status),
-    })
+    if search.is_some_and(|mut scanner| !scanner.unfinished_line_matches()) {
+        return Ok(HttpReading::NoMatch(status));
+    }
+    Ok(if has_fields { spec.check_fields(status, &body) } else { HttpReading::Right(status) })
 }
 
 fn no_answer(fault: &reqwest::Error) -> HttpReading {

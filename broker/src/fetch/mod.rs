@@ -67,7 +67,7 @@ impl Fetchers {
         match &task.source {
             Source::Job(_) => self.jobs.wait_for_keeper(&task.watch).map(|()| on_change()).await,
             Source::Pid(pid) => other::wait_for_exit(&pid.spec.process).map(|()| on_change()).await,
-            Source::File(file) => self.changes.subscribe(file.spec.path.as_path(), on_change).await,
+            Source::File(file) => file::subscribe(file, &self.changes, on_change).await,
             Source::Run(_) | Source::Fan(_) => {
                 let runs = task.source.runs();
                 let threads: Vec<_> = runs.iter().map(|run| &run.thread).collect();
@@ -120,7 +120,7 @@ impl Fetchers {
             Source::Command(command) => Reading::Command(command::fetch(command, task).await?),
             Source::Job(_) => Reading::Job(self.jobs.fetch(&task.watch)?),
             Source::Pid(pid) => Reading::Pid(pid::is_running(&pid.spec.process)?),
-            Source::File(file) => Reading::File(file::fetch(file).await?.into()),
+            Source::File(file) => Reading::File(file::fetch(file, &self.changes).await?.into()),
             Source::All(_) => Reading::All(()),
             Source::Time(_) => Reading::Time(crate::now()),
             Source::Port(port) => Reading::Port(port::fetch(&port.spec.address).await?),

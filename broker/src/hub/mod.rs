@@ -120,6 +120,8 @@ impl Hub {
     }
 
     pub fn close_journal(&self) {
+        self.state.borrow_mut().registry.save_deferred();
+        let _ = self.commit();
         let State { registry, journal, .. } = &mut *self.state.borrow_mut();
         journal.close(|| registry.everything());
     }

@@ -3,6 +3,7 @@
 //! All paths share one watcher, since Linux gives each user only 128.
 
 use std::collections::HashMap;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,27 +12,49 @@ use std::time::Duration;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
+use tokio::time::timeout;
 
+use super::activity::Activity;
 use crate::run_blocking;
 
 /// The least time between two notifications, which lets a busy log gather some lines.
 const DEBOUNCE: Duration = Duration::from_millis(10);
 /// How often a path is polled when the kernel cannot watch it, as when it has no watches left.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
+/// How long the watcher's thread gets to take in a change that has been made, or to begin watching.
+const REPORT_DELAY: Duration = Duration::from_millis(50);
+/// How long a path's activity is noted for a subscriber that is yet to come.
+const HANDOVER: Duration = Duration::from_secs(5);
 const MAX_SYMLINKS: usize = 8;
 
 /// The broker's file watcher and its subscribers. Clones share them.
 #[derive(Clone, Default)]
 pub struct Changes {
     watcher: Arc<Mutex<Option<RecommendedWatcher>>>,
-    /// The subscribers to each directory. The watcher's own thread reads them, so they have their
-    /// own lock.
-    subscribers: Arc<Mutex<HashMap<PathBuf, Vec<Subscriber>>>>,
+    /// The watcher's own thread uses these, so they have their own lock.
+    directories: Arc<Mutex<HashMap<PathBuf, Directory>>>,
+}
+
+/// What a subscriber wants to hear of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    Path,
+    /// Also the files that the path may have been rotated to. Its [`Activity`] is noted.
+    Log,
+}
+
+/// A directory that is watched.
+#[derive(Default)]
+struct Directory {
+    subscribers: Vec<Subscriber>,
+    /// The activity of each entry that is subscribed to as a log.
+    logs: HashMap<PathBuf, Activity>,
 }
 
 /// A signal to raise when `entry` changes or, with no `entry`, when anything in the directory does.
 struct Subscriber {
     entry: Option<PathBuf>,
+    scope: Scope,
     signal: Arc<Notify>,
 }
 
@@ -55,13 +78,14 @@ struct Subscription {
 
 impl Changes {
     /// Calls `on_change` whenever the path may have changed, until the future is dropped.
-    pub async fn subscribe(&self, path: &Path, on_change: impl Fn()) {
+    pub async fn subscribe(&self, path: &Path, scope: Scope, on_change: impl Fn()) {
         let mut current = None::<Subscription>;
         loop {
             let changes = self.clone();
             let path = path.to_owned();
             let last = current.take();
-            let (subscription, is_new) = run_blocking(move || changes.renew(last, &path)).await;
+            let (subscription, is_new) =
+                run_blocking(move || changes.renew(last, &path, scope)).await;
             let subscription = current.insert(subscription);
             // Something may have happened before the kernel was watching.
             if is_new {
@@ -71,15 +95,34 @@ impl Changes {
             if subscription.is_complete {
                 subscription.signal.notified().await;
             } else {
-                let _ = tokio::time::timeout(POLL_INTERVAL, subscription.signal.notified()).await;
+                let _ = timeout(POLL_INTERVAL, subscription.signal.notified()).await;
             }
             on_change();
         }
     }
 
+    /// Notes a log's activity from now on, so that none is missed before its watch has subscribed.
+    pub async fn begin_noting_activity(&self, path: &Path) {
+        let (changes, path, begun) = (self.clone(), path.to_owned(), Arc::<Notify>::default());
+        let signal = Arc::clone(&begun);
+        tokio::spawn(timeout(HANDOVER, async move {
+            changes.subscribe(&path, Scope::Log, || signal.notify_one()).await;
+        }));
+        // The watcher may be stuck on another path's dead mount.
+        let _ = timeout(REPORT_DELAY, begun.notified()).await;
+    }
+
+    /// Returns what has been reported of a log. It blocks a moment, for reports that are on their way.
+    pub fn activity(&self, path: &Path) -> Activity {
+        std::thread::sleep(REPORT_DELAY);
+        let noted =
+            |path: PathBuf| lock(&self.directories).get(path.parent()?)?.logs.get(&path).copied();
+        path.canonicalize().ok().and_then(noted).unwrap_or_default()
+    }
+
     /// Subscribes to the path's present watch points, unless `last` already covers them. Returns
     /// the subscription, and whether it is a new one.
-    fn renew(&self, last: Option<Subscription>, path: &Path) -> (Subscription, bool) {
+    fn renew(&self, last: Option<Subscription>, path: &Path, scope: Scope) -> (Subscription, bool) {
         let watch_points = watch_points(path);
         let last = match last {
             Some(last) if last.watch_points == watch_points && last.is_complete => {
@@ -90,7 +133,7 @@ impl Changes {
         let signal = Arc::<Notify>::default();
         let mut is_complete = true;
         for watch_point in &watch_points {
-            is_complete &= self.watch(watch_point, &signal).is_ok();
+            is_complete &= self.watch(watch_point, scope, &signal).is_ok();
         }
         // A directory may have been made meanwhile.
         if self::watch_points(path) != watch_points {
@@ -100,11 +143,16 @@ impl Changes {
         (Subscription { changes: self.clone(), watch_points, signal, is_complete }, true)
     }
 
-    fn watch(&self, watch_point: &WatchPoint, signal: &Arc<Notify>) -> notify::Result<()> {
+    fn watch(
+        &self,
+        watch_point: &WatchPoint,
+        scope: Scope,
+        signal: &Arc<Notify>,
+    ) -> notify::Result<()> {
         let mut watcher = lock(&self.watcher);
         let subscriber =
-            Subscriber { entry: watch_point.entry.clone(), signal: Arc::clone(signal) };
-        lock(&self.subscribers).entry(watch_point.dir.clone()).or_default().push(subscriber);
+            Subscriber { entry: watch_point.entry.clone(), scope, signal: Arc::clone(signal) };
+        lock(&self.directories).entry(watch_point.dir.clone()).or_default().add(subscriber);
         let watcher = match &mut *watcher {
             Some(watcher) => watcher,
             None => watcher.insert(self.start_watcher()?),
@@ -114,12 +162,12 @@ impl Changes {
 
     fn unwatch(&self, watch_point: &WatchPoint, signal: &Arc<Notify>) {
         let mut watcher = lock(&self.watcher);
-        let mut subscribers = lock(&self.subscribers);
-        let Some(of_dir) = subscribers.get_mut(&watch_point.dir) else { return };
-        of_dir.retain(|subscriber| !Arc::ptr_eq(&subscriber.signal, signal));
-        if of_dir.is_empty() {
-            subscribers.remove(&watch_point.dir);
-            drop(subscribers);
+        let mut directories = lock(&self.directories);
+        let Some(directory) = directories.get_mut(&watch_point.dir) else { return };
+        directory.remove(signal, watch_point.entry.as_ref());
+        if directory.subscribers.is_empty() {
+            directories.remove(&watch_point.dir);
+            drop(directories);
             if let Some(watcher) = watcher.as_mut() {
                 let _ = watcher.unwatch(&watch_point.dir);
             }
@@ -127,32 +175,74 @@ impl Changes {
     }
 
     fn start_watcher(&self) -> notify::Result<RecommendedWatcher> {
-        let subscribers = Arc::clone(&self.subscribers);
+        let directories = Arc::clone(&self.directories);
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
-        RecommendedWatcher::new(move |event| dispatch(event, &lock(&subscribers)), config)
+        RecommendedWatcher::new(move |event| dispatch(event, &mut lock(&directories)), config)
     }
 }
 
 /// Signals the subscribers whom `event` concerns, or all of them if events may have been lost.
-fn dispatch(event: notify::Result<notify::Event>, subscribers: &HashMap<PathBuf, Vec<Subscriber>>) {
+fn dispatch(event: notify::Result<notify::Event>, directories: &mut HashMap<PathBuf, Directory>) {
     let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
-        for subscriber in subscribers.values().flatten() {
-            subscriber.signal.notify_one();
+        for directory in directories.values_mut() {
+            directory.logs.values_mut().for_each(|activity| *activity = Activity::default());
+            directory.signal(|_| true);
         }
         return;
     };
-    let of_dir =
-        |dir: Option<&Path>| dir.and_then(|dir| subscribers.get(dir)).into_iter().flatten();
     for path in &event.paths {
-        for subscriber in of_dir(path.parent()) {
-            if subscriber.entry.as_ref().is_none_or(|entry| entry == path) {
-                subscriber.signal.notify_one();
+        if let Some(parent) = path.parent().and_then(|parent| directories.get_mut(parent)) {
+            if let Some(activity) = parent.logs.get_mut(path) {
+                activity.note(event.kind);
             }
+            parent.signal(|subscriber| subscriber.wants(path));
         }
-        for subscriber in of_dir(Some(path)) {
+        if let Some(directory) = directories.get(path) {
+            directory.signal(|_| true);
+        }
+    }
+}
+
+impl Directory {
+    fn add(&mut self, subscriber: Subscriber) {
+        if let (Some(entry), Scope::Log) = (&subscriber.entry, subscriber.scope) {
+            self.logs.entry(entry.clone()).or_default();
+        }
+        self.subscribers.push(subscriber);
+    }
+
+    fn remove(&mut self, signal: &Arc<Notify>, entry: Option<&PathBuf>) {
+        self.subscribers.retain(|subscriber| !Arc::ptr_eq(&subscriber.signal, signal));
+        if let Some(log) = entry.filter(|&entry| self.logs.contains_key(entry))
+            && self.subscribers.iter().all(|subscriber| subscriber.entry.as_ref() != entry)
+        {
+            self.logs.remove(log);
+        }
+    }
+
+    fn signal(&self, is_concerned: impl Fn(&Subscriber) -> bool) {
+        for subscriber in self.subscribers.iter().filter(|subscriber| is_concerned(subscriber)) {
             subscriber.signal.notify_one();
         }
     }
+}
+
+impl Subscriber {
+    /// Whether a change of `path`, an entry of its directory, concerns it.
+    fn wants(&self, path: &Path) -> bool {
+        self.entry.as_ref().is_none_or(|entry| match self.scope {
+            Scope::Path => entry.as_os_str() == path.as_os_str(),
+            Scope::Log => may_be_rotation(path, entry),
+        })
+    }
+}
+
+/// Whether `path` is named as `log` is before or after a rotation: `app.log`, `app.log.1` or
+/// `app-1.log`.
+fn may_be_rotation(path: &Path, log: &Path) -> bool {
+    let (path, log) = (path.as_os_str().as_bytes(), log.as_os_str().as_bytes());
+    let (stem, extension) = log.split_at(log.iter().rposition(|&byte| byte == b'.').unwrap_or(0));
+    path.starts_with(log) || (path.starts_with(stem) && path.ends_with(extension))
 }
 
 impl Drop for Subscription {

@@ -1,6 +1,7 @@
 //! The operating system: the clock, files, locks, processes, the socket, git, tmux and HTTP
 //! clients.
 
+pub mod activity;
 pub mod blocking;
 pub mod boot;
 pub mod changes;

@@ -2,6 +2,7 @@
 //!
 //! `store` has what the journal saves, and the others have what is lost with the broker.
 
+pub mod budgets;
 mod environments;
 pub mod gate;
 mod held;

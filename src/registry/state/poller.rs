@@ -1,5 +1,6 @@
 //! How the fetches of one active watch are going. Its fetches never overlap.
 
+use std::mem;
 use std::sync::Arc;
 
 use super::watch::Watch;
@@ -9,7 +10,7 @@ use crate::base::outcome::Outcome;
 use crate::base::process::Process;
 use crate::base::time::{Period, Time};
 use crate::source::event_type::EventType;
-use crate::source::{Detail, Finding};
+use crate::source::{Detail, Finding, Source};
 use crate::{Code, Error};
 
 /// How long fetches have to fail before the session is told.
@@ -27,20 +28,22 @@ pub struct Poller {
     pub is_overdue: bool,
     /// The latest event that this broker has made for the watch.
     pub last_event: Option<EventId>,
+    /// How long its last attempt ran, if its source runs a program.
+    pub took: Period,
     /// When the fetch in flight began. A watch that is suspended counts as being fetched.
     fetching_since: Option<Time>,
     /// A request that is starting or stopping its work has suspended it.
     is_suspended: bool,
     /// Another fetch is to follow the one in flight at once.
     must_fetch_again: bool,
-    /// How long the last fetch took.
-    fetch_time: Period,
     /// When the last fetch began, if it succeeded.
     last_good_fetch: Option<Time>,
     failure: Option<Failure>,
     /// The one of its `while_pids` that has ended.
     ended_process: Option<Process>,
     has_fetched_since_process_ended: bool,
+    /// When its source was to settle, as the first fetch that could have been its last found.
+    settles_at: Option<Time>,
 }
 
 /// Fetches that have failed in a row.
@@ -67,10 +70,6 @@ impl Poller {
     /// Returns why the last fetch failed, if it did.
     pub fn error(&self) -> Option<&Error> {
         self.failure.as_ref().map(|failure| &failure.latest)
-    }
-
-    pub fn fetch_time(&self) -> Period {
-        self.fetch_time
     }
 
     pub fn fetching_since(&self) -> Option<Time> {
@@ -127,23 +126,21 @@ impl Poller {
     }
 
     /// Notes that the fetch which began at `started` has succeeded.
-    pub fn succeed(&mut self, started: Time, now: Time) {
-        self.fetch_time = now.since(started);
+    pub fn succeed(&mut self, started: Time, took: Period) {
+        self.took = took;
         self.last_good_fetch = Some(started);
         self.failure = None;
     }
 
-    /// Notes that the fetch which began at `started` has failed. Returns a finding that says so, once
+    /// Notes that the fetch in flight has failed. Returns a finding that says so, once
     /// when the failure has lasted beyond `grace_until`, and once if it turns out to be permanent.
     pub fn fail(
         &mut self,
         error: Error,
         watch: &Watch,
-        started: Time,
         now: Time,
         grace_until: Time,
     ) -> Option<Finding> {
-        self.fetch_time = now.since(started);
         self.last_good_fetch = None;
         let (since, reported) = match &self.failure {
             // The clock may have been set back.
@@ -176,11 +173,17 @@ impl Poller {
 
     /// Whether the fetch that began at `started` is the watch's last. Only one that began after the
     /// deadline, or after its process ended, can say that nothing happened before then.
-    pub fn is_last_fetch(&self, started: Time, deadline: Time) -> bool {
-        match self.ended_process {
+    ///
+    /// A `source` that is undecided then gets more fetches, unless it changes again.
+    pub fn is_last_fetch(&mut self, started: Time, deadline: Time, source: &Source) -> bool {
+        let is_late = match self.ended_process {
             Some(_) => self.has_fetched_since_process_ended,
             None => started >= deadline,
-        }
+        };
+        let settles_at = source.settles_at().filter(|_| is_late);
+        let has_changed = mem::replace(&mut self.settles_at, settles_at)
+            .is_some_and(|earlier| Some(earlier) != settles_at);
+        is_late && (has_changed || !source.is_undecided())
     }
 
     /// Allows for a clock that was set back, so that the last fetch is not due yet, or is due again.

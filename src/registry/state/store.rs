@@ -63,6 +63,8 @@ pub struct Store {
     last_fan: FanId,
     last_event: EventId,
     unsaved: BTreeSet<Key>,
+    /// Watches with changes that are not worth a commit of their own.
+    deferred: BTreeSet<WatchId>,
     undo: Vec<Undo>,
     /// Whether this step changed anything that the journal keeps.
     step_needs_saving: bool,
@@ -201,6 +203,21 @@ impl Store {
         if self.watch(&watch.id) != Some(&watch) {
             self.change_watch(watch.id.clone(), Some(Box::new(watch)));
         }
+    }
+
+    /// Stores a change that a crash may take back. It is saved with the watch's next change, or by
+    /// [`Self::save_deferred`].
+    pub fn put_watch_deferred(&mut self, watch: Watch) {
+        if self.watch(&watch.id) != Some(&watch) {
+            let id = watch.id.clone();
+            self.deferred.extend(watch.session.is_journalled().then(|| id.clone()));
+            let old = self.swap_watch(&id, Some(Box::new(watch)));
+            self.undo.push(Undo::Watch(id, old));
+        }
+    }
+
+    pub fn save_deferred(&mut self) {
+        self.unsaved.extend(mem::take(&mut self.deferred).into_iter().map(Key::Watch));
     }
 
     pub fn remove_watch(&mut self, id: &WatchId) {
@@ -350,6 +367,7 @@ impl Store {
 
     /// Replaces or removes a row, so that it is saved and can be undone.
     fn change_watch(&mut self, id: WatchId, new: Option<Box<Watch>>) {
+        self.deferred.remove(&id);
         let environment = environment_of(new.as_deref());
         let old = self.swap_watch(&id, new);
         self.mark_environments(environment_of(old.as_deref()), environment);

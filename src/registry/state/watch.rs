@@ -13,10 +13,10 @@ use crate::base::process::Process;
 use crate::base::time::{Period, Time};
 use crate::event::Event;
 use crate::registry::FetchTask;
-use crate::source::Source;
 use crate::source::event_type::EventType;
 use crate::source::namespace::Origin;
 use crate::source::needs::Secret;
+use crate::source::{Budget, Source};
 
 /// A session's interest in a source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,19 +84,25 @@ impl Watch {
         }
     }
 
-    /// Returns the pause before the next fetch, given how long the last one took.
-    pub(crate) fn poll_interval(&self, now: Time, fetch_time: Period) -> Period {
+    /// Returns the pause that it asks for before the next fetch, given how long its last attempt ran.
+    pub(crate) fn poll_interval(&self, now: Time, took: Period) -> Period {
         let fixed =
             self.poll.filter(|_| !self.source.is_undecided() && self.source.due().is_none());
-        fixed.unwrap_or_else(|| self.source.poll_interval(now.since(self.created), fetch_time))
+        fixed.unwrap_or_else(|| self.source.poll_interval(now.since(self.created), took))
     }
 
-    pub(crate) fn next_poll(&self, now: Time, fetch_time: Period) -> Time {
-        let interval = self.poll_interval(now, fetch_time);
+    /// Returns the budget that may slow its polls. None slows an interval that the user fixed.
+    pub(crate) fn budget(&self) -> Option<Budget> {
+        self.source.budget().filter(|_| self.poll.is_none())
+    }
+
+    pub(crate) fn next_poll(&self, now: Time, interval: Period) -> Time {
         let next = self
             .source
             .on_github()
             .map_or(now + interval, |source| source.next_poll(now, interval));
-        self.source.due().map_or(next, |due| due.min(next))
+        // After a fetch that failed, this time may have passed.
+        let settles_at = self.source.settles_at().filter(|&time| time > now);
+        self.source.due().or(settles_at).map_or(next, |due| due.min(next))
     }
 }

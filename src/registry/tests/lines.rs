@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::source::Detail;
-use crate::source::file::{self, FileCondition, FileReading};
+use crate::source::file::{self, FileCondition, FileReading, Lines};
 use crate::source::lines::Matches;
 
 impl Sim {
@@ -10,7 +10,7 @@ impl Sim {
     fn match_line(&mut self, id: &WatchId, line: u64) {
         let ranges = vec![(line, line)];
         let found =
-            Matches { path: "/log".into(), count: 1, ranges, last: line, previous: line - 1 };
+            Matches { count: 1, ranges, last: line, previous: line - 1, ..Matches::default() };
         let reading =
             Reading::File(FileReading { matches: vec![found], ..Default::default() }.into());
         self.step(|registry, _, _| registry.fetch_now(id));
@@ -30,8 +30,13 @@ impl Sim {
 fn unread_matches_become_one_event_unless_somebody_may_have_them() {
     let mut sim = Sim::new();
     sim.source = Fake::Hangs;
-    let goal = FileCondition::Match { pattern: "E".parse().unwrap(), new: false, every: true };
-    let create = Create::of(file::Spec { path: "/log".into(), goal }.into());
+    let goal = FileCondition::Match(Lines {
+        pattern: "E".parse().unwrap(),
+        new: false,
+        count: None,
+        every: true,
+    });
+    let create = Create::of(file::Spec { path: "/log".into(), goal, stable: false }.into());
     let draft = sim.step(|registry, _, caller| registry.admit(caller.clone(), create)).unwrap();
     let baseline = Ok(Reading::File(Box::default()));
     let id = sim.transact(|it, client, _| it.create(client, draft, baseline)).unwrap().view.id;

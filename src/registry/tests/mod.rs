@@ -4,12 +4,14 @@
 mod adoption;
 mod deadlines;
 mod dormancy;
+mod files;
 mod gate;
 mod groups;
 mod inbox;
 mod jobs;
 mod journal;
 mod lines;
+mod pace;
 mod restarts;
 mod runs;
 mod senders;
@@ -30,6 +32,7 @@ use crate::protocol::request::{Create, Request, Wait};
 use crate::source::command::{self, Attempt};
 use crate::source::event_type::EventType;
 use crate::source::namespace::Namespaces;
+use crate::source::port::PortReading;
 use crate::source::{Reading, Source, Spec, job};
 use crate::{Code, Error, Result};
 
@@ -39,6 +42,10 @@ enum Fake {
     Hangs,
     Fails,
     Job(job::Stage),
+    /// A port that refuses connections.
+    Closed,
+    /// A log of this size, in which no line matches.
+    Log(u64),
     Run(Box<dyn Fn() -> crate::source::run::RunReading>),
 }
 
@@ -189,6 +196,8 @@ impl Sim {
             Fake::Job(stage) => {
                 Some(Ok(Reading::Job(job::JobReading { log: "log".into(), stage: *stage })))
             }
+            Fake::Closed => Some(Ok(Reading::Port(PortReading::Refused))),
+            Fake::Log(size) => Some(Ok(files::log(*size, self.now))),
             Fake::Run(fetch) => Some(Ok(Reading::Run(fetch()))),
         }
     }

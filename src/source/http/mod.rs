@@ -16,7 +16,7 @@ pub use self::url::WebUrl;
 use super::event_type::EventType;
 use super::needs::{Needs, Variables};
 use super::port::Endpoint;
-use super::{Behaviour, Finding, MAX_POLL_INTERVAL};
+use super::{Behaviour, Budget, Finding, MAX_POLL_INTERVAL};
 use crate::agent::caller::Caller;
 use crate::base::environment::{Login, OsText};
 use crate::base::header::Header;
@@ -183,7 +183,8 @@ impl Behaviour for Http {
     }
 
     fn prepare(&mut self, caller: &Caller, _: &Settings) -> Result<()> {
-        let Spec { fields, attempt_timeout, unix_socket, .. } = &mut self.spec;
+        let Spec { pattern, fields, attempt_timeout, unix_socket, .. } = &mut self.spec;
+        pattern.iter().try_for_each(Pattern::check)?;
         if *attempt_timeout == Some(Period::ZERO) {
             return Err(Error::new(Code::Usage, "the attempt timeout must be more than zero"));
         }
@@ -230,6 +231,10 @@ impl Behaviour for Http {
         self.spec
             .endpoint()
             .map_or(MAX_POLL_INTERVAL, |endpoint| endpoint.poll_interval(age, is_closed))
+    }
+
+    fn budget(&self) -> Option<Budget> {
+        Some(Budget::Probes)
     }
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use self::address::{Address, Endpoint};
 use super::event_type::EventType;
 use super::needs::Needs;
-use super::{Behaviour, Finding};
+use super::{Behaviour, Budget, Finding};
 use crate::Result;
 use crate::agent::caller::Caller;
 use crate::base::outcome::Outcome;
@@ -89,6 +89,10 @@ impl Behaviour for Port {
 
     fn poll_interval(&self, age: Period, _: Period) -> Period {
         self.spec.address.poll_interval(age, self.snapshot == Some(PortReading::Refused))
+    }
+
+    fn budget(&self) -> Option<Budget> {
+        Some(Budget::Probes)
     }
 }
 

@@ -4,11 +4,12 @@ use std::fs::{self, File as Handle, Metadata};
 use std::io;
 use std::os::unix::fs::{DirEntryExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use rustix::fs::OFlags;
 use thatch_core::base::digest::Digest;
-use thatch_core::base::pattern::LinePosition;
+use thatch_core::base::encoding::Encoding;
+use thatch_core::base::scanner::LinePosition;
 use thatch_core::source::file::{Cursor, Stamp};
 use tokio_util::sync::CancellationToken;
 
@@ -16,14 +17,14 @@ use crate::now;
 
 const CHUNK_BYTES: usize = 64 << 10;
 const SAMPLE_BYTES: u64 = 2 << 10;
+const BYTE_ORDER_MARK_BYTES: u64 = 2;
 
 /// A regular file that is open.
 pub struct Log {
     pub path: PathBuf,
     pub stamp: Stamp,
     handle: Handle,
-    /// Its time of access is no older than its content, as after `touch`.
-    was_touched: bool,
+    found: Metadata,
 }
 
 impl Log {
@@ -39,9 +40,7 @@ impl Log {
         #[cfg(target_os = "linux")]
         let _ = rustix::fs::fcntl_setfl(&handle, OFlags::NOATIME);
         let found = handle.metadata()?;
-        let stamp = stamp(&found);
-        let was_touched = (found.atime(), found.atime_nsec()) >= stamp.modified;
-        Ok(Self { path: path.to_owned(), stamp, handle, was_touched })
+        Ok(Self { path: path.to_owned(), stamp: stamp(&found), handle, found })
     }
 
     /// Finds the file of the cursor, if it was renamed within the directory of `path`, as by a
@@ -61,12 +60,27 @@ impl Log {
         cursor.stamp.is_of_same_file(&self.stamp)
     }
 
-    /// Returns the cursor to go on from, unless it is of another file or this one was rewritten.
-    pub fn resume<'a>(&mut self, cursor: Option<&'a Cursor>) -> io::Result<Option<&'a Cursor>> {
-        let same = cursor.filter(|cursor| self.is_file_of(cursor));
-        let is_sampled = same.map_or(Ok(false), |cursor| self.fits(cursor))?;
-        self.stamp = stamp_between_writes(&self.handle)?;
-        Ok(same.filter(|cursor| is_sampled && cursor.holds_for(self.stamp, self.was_touched)))
+    /// Reads the metadata again, once any write under way has ended. An append changes the time before
+    /// the size, and in between would pass for a rewrite.
+    pub fn await_write(&mut self) -> io::Result<()> {
+        // The seek takes the lock that the writer holds.
+        let _ = rustix::fs::seek(&self.handle, rustix::fs::SeekFrom::Data(0));
+        self.found = self.handle.metadata()?;
+        self.stamp = stamp(&self.found);
+        Ok(())
+    }
+
+    /// Whether its time of access is no older than its content, as after `touch`.
+    pub fn looks_touched(&self) -> bool {
+        (self.found.atime(), self.found.atime_nsec()) >= self.stamp.modified
+    }
+
+    pub fn modified(&self) -> io::Result<SystemTime> {
+        self.found.modified()
+    }
+
+    pub fn encoding(&self) -> io::Result<Encoding> {
+        self.part(0, BYTE_ORDER_MARK_BYTES).map(|start| Encoding::of(&start))
     }
 
     /// Passes the text from `offset` on to `take`, until that returns true, and returns where it
@@ -103,24 +117,28 @@ impl Log {
     }
 
     /// Makes the cursor for a search that skips all before `end`.
-    pub fn cursor_after(&self, end: u64) -> io::Result<Cursor> {
-        self.cursor(end, (0, LinePosition::after(&self.sample(end)?)))
+    pub fn cursor_after(&self, end: u64, encoding: Encoding) -> io::Result<Cursor> {
+        let end = encoding.align(end);
+        let size = end.min(SAMPLE_BYTES);
+        self.cursor(end, (0, LinePosition::after(&self.part(end - size, size)?, encoding)))
     }
 
     /// Whether the file still has the bytes that the cursor sampled.
-    fn fits(&self, cursor: &Cursor) -> io::Result<bool> {
+    pub fn fits(&self, cursor: &Cursor) -> io::Result<bool> {
         Ok(Digest::of_bytes(&self.sample(cursor.offset)?) == cursor.sample)
     }
 
     /// Reads the first bytes of the file, and the last before `end`.
     fn sample(&self, end: u64) -> io::Result<Vec<u8>> {
-        let part = |start: u64| {
-            let mut bytes = vec![0; end.min(SAMPLE_BYTES) as usize];
-            let read = self.handle.read_at(&mut bytes, start)?;
-            bytes.truncate(read);
-            io::Result::Ok(bytes)
-        };
-        Ok([part(0)?, part(end.saturating_sub(SAMPLE_BYTES))?].concat())
+        let size = end.min(SAMPLE_BYTES);
+        Ok([self.part(0, size)?, self.part(end - size, size)?].concat())
+    }
+
+    fn part(&self, start: u64, size: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; size as usize];
+        let read = self.handle.read_at(&mut bytes, start)?;
+        bytes.truncate(read);
+        Ok(bytes)
     }
 }
 
@@ -142,11 +160,4 @@ pub fn stamp(found: &Metadata) -> Stamp {
         size: found.len(),
         modified: (found.mtime(), found.mtime_nsec()),
     }
-}
-
-/// Reads the metadata once any write under way has ended. An append changes the time before the
-/// size, and in between would pass for a rewrite. The seek takes the lock that the writer holds.
-fn stamp_between_writes(handle: &Handle) -> io::Result<Stamp> {
-    let _ = rustix::fs::seek(handle, rustix::fs::SeekFrom::Data(0));
-    handle.metadata().map(|found| stamp(&found))
 }
