@@ -47,8 +47,9 @@ impl LinePosition {
             Some((at, line_break)) => (at + encoding.unit(), Self::after_break(line_break)),
             None => (0, Self::LineStart),
         };
-        let has_begun = strip_str(&encoding.decode(&text[start..])).next().is_some();
-        if has_begun { Self::MidLine } else { place }
+        let mut shown = String::new();
+        push_shown(&mut shown, &encoding.decode(&text[start..]));
+        if shown.is_empty() { place } else { Self::MidLine }
     }
 
     fn after_break(line_break: u8) -> Self {
@@ -140,7 +141,7 @@ impl Scanner {
         let lead = self.lead();
         self.shown.clear();
         self.shown.push_str(lead);
-        self.shown.extend(strip_str(&self.encoding.decode(line)));
+        push_shown(&mut self.shown, &self.encoding.decode(line));
         let length = self.shown.len();
         let is_match = endings.iter().all(|ending| {
             self.shown.push_str(ending);
@@ -157,6 +158,16 @@ impl Scanner {
     /// Returns what is put in front of the line, so that `^` does not match in the middle of one.
     fn lead(&self) -> &'static str {
         if self.place == LinePosition::MidLine { "x" } else { "" }
+    }
+}
+
+/// Appends the line without its escape and control codes. Most lines have none, and are spared the
+/// parser, which would take most of a search's time.
+fn push_shown(shown: &mut String, line: &str) {
+    if line.as_bytes().iter().any(u8::is_ascii_control) {
+        shown.extend(strip_str(line));
+    } else {
+        shown.push_str(line);
     }
 }
 

@@ -144,7 +144,7 @@ pub enum Budget {
 impl Budget {
     pub(crate) fn per_second(self) -> f64 {
         match self {
-            Self::Probes => 500.0,
+            Self::Probes => 250.0,
             Self::Files => 200.0,
         }
     }

@@ -30,7 +30,7 @@ fn port(address: &str) -> Create {
 
 #[test]
 fn a_few_ports_are_probed_as_often_as_one() {
-    for count in [1, 12] {
+    for count in [1, 6] {
         assert_eq!(Sim::with_closed_ports(count).0.fetches_in("1s"), count * 40);
     }
 }
@@ -39,7 +39,7 @@ fn a_few_ports_are_probed_as_often_as_one() {
 fn many_ports_share_the_budget_and_leave_it_to_the_last() {
     let (mut sim, ids) = Sim::with_closed_ports(500);
     sim.pass("2s");
-    assert!((4700..=5100).contains(&sim.fetches_in("10s")), "{}", sim.fetches.len());
+    assert!((2350..=2550).contains(&sim.fetches_in("10s")), "{}", sim.fetches.len());
     for id in &ids[1..] {
         sim.step(|registry, _, _| registry.end_early(id, "cancelled", Outcome::Unknown));
     }
@@ -58,7 +58,7 @@ fn ports_that_start_together_are_spread_out() {
 
 #[test]
 fn a_crowd_slows_neither_a_fixed_interval_nor_one_that_is_slow_already() {
-    let (mut sim, _) = Sim::with_closed_ports(300);
+    let (mut sim, _) = Sim::with_closed_ports(200);
     assert_eq!(sim.first_pause(Create { poll: Some(period("30ms")), ..port("1") }), period("30ms"));
     assert_eq!(sim.first_pause(port("db:5432")), period("1s"));
 }
@@ -66,7 +66,7 @@ fn a_crowd_slows_neither_a_fixed_interval_nor_one_that_is_slow_already() {
 #[test]
 fn slow_probes_leave_their_share_to_a_quick_one() {
     let (mut sim, _) = Sim::with_closed_ports(0);
-    (0..400).for_each(|_| drop(sim.create(port("db:5432"))));
+    (0..200).for_each(|_| drop(sim.create(port("db:5432"))));
     assert_eq!(sim.first_pause(port("3000")), period("25ms"));
 }
 

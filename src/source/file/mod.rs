@@ -229,7 +229,7 @@ impl Behaviour for File {
             return "not there yet".to_owned();
         };
         match &self.spec.goal {
-            _ if self.settles_at().is_some() => "still changing".to_owned(),
+            _ if self.settles_at().is_some() => "not stable yet".to_owned(),
             FileCondition::Exists | FileCondition::Gone => "still there".to_owned(),
             FileCondition::Changed => "unchanged".to_owned(),
             FileCondition::Match(lines) => lines.status(&snapshot.search),
