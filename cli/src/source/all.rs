@@ -60,7 +60,7 @@ pub fn request(targets: Vec<Target>, context: &Context) -> Result<Create> {
             Target::Http { url, socket } => {
                 http::Spec { unix_socket: socket, ..http::Spec::of(url.parse()?) }.into()
             }
-            Target::File(path) => file::Spec { path, goal: Default::default() }.into(),
+            Target::File(path) => file::Spec { path, ..Default::default() }.into(),
             Target::Pull(pull) => pr::Args::for_merge(pull).into_spec(context)?.into(),
             Target::Run(url) => ci::Args::for_url(url).into_spec(context)?.into(),
         });

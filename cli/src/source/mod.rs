@@ -57,7 +57,7 @@ enum SourceArgs {
     Job(job::Args),
     /// The end of a process that is already running
     Pid(pid::Args),
-    /// A file that appears, changes, goes, or gets a matching line
+    /// A file that appears, changes, stops changing, goes, or gets a matching line
     File(file::Args),
     /// A TCP port or a Unix socket that opens or closes
     Port(port::Args),
