@@ -28,7 +28,7 @@ pub struct Tally {
     /// The unfinished line has been counted, so it must not be counted again when it ends.
     is_line_counted: bool,
     /// How many lines have matched.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(super) matched: u64,
 }
 

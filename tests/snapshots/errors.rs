@@ -32,8 +32,8 @@ fn wrong_usage() {
 
     $ thatch watch create file log --match '('
     --- stderr
-    error: invalid value '(' for '--match <REGEX>': the pattern is no regular expression: unclosed group
-    hint: thatch watch create file --help shows what it takes
+    error: the pattern is no regular expression: unclosed group
+    hint: to wait for this very text, use --text in place of --match
     --- exit 2
 
     $ THATCH_WATCH_TTL_MINUTES=soon thatch watch create file ready

@@ -25,6 +25,9 @@ const SLOW_AFTER: Duration = Duration::from_millis(20);
 const STUCK_AFTER: Duration = Duration::from_secs(10);
 
 static PERMITS: Semaphore = Semaphore::const_new(2);
+/// Starting a program takes far longer than a look at a file, which must not queue behind a hundred
+/// of them.
+static HEAVY_PERMITS: Semaphore = Semaphore::const_new(2);
 static RUNNING: Mutex<Vec<Call>> = Mutex::new(Vec::new());
 
 /// A call that [`run_unless_stuck`] started. It is listed even after its caller has stopped waiting.
@@ -46,13 +49,22 @@ pub async fn run_on_path<T: Send + 'static>(
     work: impl FnOnce(&Path) -> T + Send + 'static,
 ) -> io::Result<T> {
     let owned = path.to_owned();
-    run_unless_stuck(path, move || work(&owned)).await
+    run_with_permit(&PERMITS, path, move || work(&owned)).await
 }
 
-/// Runs `work` on another thread, and fails if it gets stuck. `key` names the files that it uses.
+/// Runs heavier `work` on another thread, such as starting a program, and fails if it gets stuck.
+/// `key` names the files that it uses.
 ///
 /// Until a stuck call returns, others with the same key fail at once and take no thread.
 pub async fn run_unless_stuck<T: Send + 'static>(
+    key: impl Hash,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> io::Result<T> {
+    run_with_permit(&HEAVY_PERMITS, key, work).await
+}
+
+async fn run_with_permit<T: Send + 'static>(
+    permits: &Semaphore,
     key: impl Hash,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> io::Result<T> {
@@ -63,7 +75,7 @@ pub async fn run_unless_stuck<T: Send + 'static>(
     if running().iter().any(|call| call.key == key && call.started.elapsed() >= STUCK_AFTER) {
         return Err(stuck());
     }
-    let permit = PERMITS.acquire().await;
+    let permit = permits.acquire().await;
     let task = spawn_blocking(work);
     running().push(Call { key, started: Instant::now(), task: task.abort_handle() });
     timeout(STUCK_AFTER, join(task, permit)).await.map_err(|_| stuck())
@@ -97,6 +109,13 @@ mod tests {
     use std::sync::mpsc;
 
     use super::*;
+
+    #[tokio::test]
+    async fn a_look_at_a_file_does_not_queue_behind_programs() {
+        let _all = HEAVY_PERMITS.acquire_many(2).await;
+        let look = run_on_path(Path::new("/"), Path::exists);
+        assert!(timeout(STUCK_AFTER, look).await.unwrap().unwrap());
+    }
 
     #[tokio::test]
     async fn a_path_that_hangs_gets_no_more_work_until_it_answers() {

@@ -94,6 +94,8 @@ pub struct Snapshot {
     pub stamp: Option<Stamp>,
     #[serde(flatten)]
     pub search: Search,
+    /// As many lines match as the search wants.
+    has_match: bool,
     /// The file has changed since the first fetch. Only `--changed` notes this.
     #[serde(default, skip_serializing_if = "is_default")]
     has_changed: bool,
@@ -149,7 +151,7 @@ impl File {
     pub(super) fn has_only_moved(&self, earlier: &Self) -> bool {
         self.snapshot.as_ref().zip(earlier.snapshot.as_ref()).is_some_and(|(now, then)| {
             now.stamp.is_some() == then.stamp.is_some()
-                && now.has_changed == then.has_changed
+                && (now.has_match, now.has_changed) == (then.has_match, then.has_changed)
                 && now.search.has_only_moved(&then.search)
         })
     }
@@ -165,7 +167,7 @@ impl File {
             FileCondition::Exists => snapshot.stamp.is_some(),
             FileCondition::Gone => snapshot.stamp.is_none(),
             FileCondition::Changed => snapshot.has_changed,
-            FileCondition::Match(lines) => snapshot.search.matched() >= lines.wanted(),
+            FileCondition::Match(_) => snapshot.has_match,
         })
     }
 
@@ -298,6 +300,7 @@ impl Behaviour for File {
         let since = last.unchanged_since.filter(|&since| is_same && since <= now).unwrap_or(now);
         self.snapshot = Some(Snapshot {
             stamp,
+            has_match: self.lines().is_some_and(|lines| search.matched() >= lines.wanted()),
             search,
             has_changed: self.spec.goal == FileCondition::Changed && (last.has_changed || !is_same),
             unchanged_since: (self.spec.stable && stamp.is_some()).then_some(since),
