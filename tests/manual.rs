@@ -9,7 +9,9 @@ use serde_json::json;
 use crate::harness::github::{Account, Simulator};
 use crate::harness::opencode::{Kind, OpenCode};
 use crate::harness::server::reserve;
-use crate::harness::{Background, Printed, Terminal, World, checkout, eventually, eventually_some};
+use crate::harness::{
+    Background, Printed, Terminal, World, checkout, eventually, eventually_some, files_below,
+};
 
 const PAGES: [&str; 2] = ["README.md", "docs/guide.md"];
 const COLUMNS: u16 = 200;
@@ -107,6 +109,29 @@ impl Reader {
                 "branch": "v1.2.0", "state": "success", "jobs": {"publish": "success"},
             },
         ]));
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let link = Regex::new(r"\]\(([^):#]*)#?([^):]*)\)").unwrap();
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    let mut pages = files_below(&checkout().join("docs"));
+    pages
+        .extend(["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(|page| checkout().join(page)));
+    for page in pages {
+        let text = fs::read_to_string(&page).unwrap();
+        for (whole, [file, heading]) in link.captures_iter(&text).map(|found| found.extract()) {
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_heading = || {
+                let text = fs::read_to_string(&target).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == heading)
+            };
+            assert!(target.exists() && (heading.is_empty() || has_heading()), "{page:?}: {whole}");
+        }
     }
 }
 
