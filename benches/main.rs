@@ -4,6 +4,7 @@
 
 mod broker;
 mod commands;
+mod fanout;
 mod footprint;
 mod github;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -28,6 +29,7 @@ fn main() {
         ("restart", restart::measure),
         ("scale", scale::measure),
         ("opencode", opencode::measure),
+        ("fanout", fanout::measure),
         ("wake", wake::measure),
         ("review", review::measure),
         ("github", github::measure),

@@ -16,15 +16,23 @@ impl Client<'_> {
     /// Prints a wake-up as the command's result. A person at a terminal is spared its framing.
     pub fn print_wake_up(&self, wake_up: &WakeUp) -> Result<()> {
         self.ui.result(wake_up, || {
-            if io::stdout().is_terminal() && !self.caller.is_agent {
-                let text = self.ui.with_short_paths(&wake_up.render(Delivery::Terminal, now()));
-                text.lines().map(|line| coloured(line, |word| word.bold()) + "\n").collect()
+            if let Some(text) = self.text_for_person(wake_up) {
+                text
             } else if self.is_loop() {
                 wake_up.render(Delivery::Pushed { was_cancelled: false }, now())
             } else {
                 wake_up.text.clone()
             }
         })
+    }
+
+    /// Renders a wake-up for a person, if stdout is a person's terminal.
+    pub fn text_for_person(&self, wake_up: &WakeUp) -> Option<String> {
+        if !io::stdout().is_terminal() || self.caller.is_agent {
+            return None;
+        }
+        let text = self.ui.with_short_paths(&wake_up.render(Delivery::Terminal, now()));
+        Some(text.lines().map(|line| coloured(line, |word| word.bold()) + "\n").collect())
     }
 
     /// Whether the caller is the script that resumes a headless agent with what this prints.

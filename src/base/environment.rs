@@ -20,6 +20,11 @@ use super::header::Header;
 pub struct OsText(OsString);
 
 impl OsText {
+    /// Copies text that a program printed.
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        OsStr::from_bytes(bytes).into()
+    }
+
     /// Borrows the text as an argument or a variable's value.
     pub fn as_os_str(&self) -> &OsStr {
         &self.0

@@ -74,7 +74,8 @@ pub fn arm(
         let prompt = MessageId::random(registry.random());
         let run =
             Run::new(caller, thread.clone(), title.clone(), Some(prompt.clone()), registry.now())?;
-        let mark = Mark { session: caller.session.clone(), worktree: worktree.cloned() };
+        let mark =
+            Mark { session: caller.session.clone(), worktree: worktree.cloned(), fan: Some(*id) };
         let thread = NewThread {
             id: Some(thread),
             title: Some(title),
@@ -83,9 +84,7 @@ pub fn arm(
             location: Location { directory: worktree.map_or(directory, |own| &own.dir).clone() },
             metadata: Metadata { thatch: mark },
         };
-        let member =
-            Member { model: model.clone(), worktree: worktree.cloned(), run, report: None };
-        Ok((member, thread, prompt))
+        Ok((Member::new(model.clone(), worktree.cloned(), run), thread, prompt))
     };
 
     let (mut members, mut prompts, mut judge) = (Vec::new(), Vec::new(), None);
@@ -103,8 +102,14 @@ pub fn arm(
         judge = Some(Judge { member, thread, brief: brief.into(), is_sent: false });
     }
 
-    let fan =
-        Fan { id: *id, title: brief::title(&fanout.brief), members, judge, is_unreachable: false };
+    let fan = Fan {
+        id: *id,
+        title: brief::title(&fanout.brief),
+        members,
+        judge,
+        is_unreachable: false,
+        is_behind: false,
+    };
     let settings = Settings::read(&caller.env)?;
     let new =
         NewWatch::new(fan.into(), checked_note(fanout.note.clone())?, settings.run_ttl, false);
@@ -132,7 +137,8 @@ impl ArmedFan {
                 }
             }
         });
-        registry.start(self.watch, FirstFetch::AtNextPoll);
+        // One member may have ended while another's worktree was still being made.
+        registry.start(self.watch, FirstFetch::Now);
 
         let watch = registry.watch(&id).filter(|watch| watch.is_live());
         let Some((watch, fan)) = watch.zip(watch.and_then(fan_of)) else {

@@ -56,11 +56,21 @@ pub fn ids(registry: &Registry, session: &SessionId) -> Ids {
     ids
 }
 
+/// Whether any session's watch is waiting for a run on the thread. OpenCode does not list a run as
+/// active before it starts, nor while it is being resumed.
+pub fn is_awaited(registry: &Registry, thread: &ThreadId) -> bool {
+    watch_awaiting(registry, thread).is_some()
+}
+
+fn watch_awaiting<'a>(registry: &'a Registry, thread: &ThreadId) -> Option<&'a Watch> {
+    let is_on_it = |watch: &&Watch| unfinished_runs(watch).iter().any(|run| run.thread == *thread);
+    registry.all_delegated_watches().find(is_on_it)
+}
+
 /// Refuses a rewind of a thread that any session is watching. It would take away the rows that the
 /// watch is waiting for.
 pub fn check_unwatched(registry: &Registry, thread: &ThreadId) -> Result<()> {
-    let is_on_it = |watch: &&Watch| unfinished_runs(watch).iter().any(|run| run.thread == *thread);
-    let Some(watch) = registry.all_delegated_watches().find(is_on_it) else { return Ok(()) };
+    let Some(watch) = watch_awaiting(registry, thread) else { return Ok(()) };
     let left = watch.deadline.since(registry.now()).rough();
     let stop = watch.session.command(format!("oc stop {thread}"));
     Err(Error::new(Code::Refused, format!("a watch is armed on {thread}, for another {left}"))

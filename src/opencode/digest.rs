@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use super::message::{Body, Message, ToolCall};
 use crate::base::quote;
@@ -21,11 +22,11 @@ const MAX_PATHS: usize = 10;
 /// Renders the digest of a run's rows, given oldest first. Only the rows after the newest
 /// compaction count. To fit the line, it drops paths first, and then the oldest failures.
 pub fn render(rows: &[Message], open_asks: usize) -> String {
-    let since_compaction =
-        rows.iter().rev().take_while(|row| !matches!(row.body, Body::Compaction { .. }));
-    let calls: Vec<_> = since_compaction.flat_map(Message::tool_calls).collect();
+    let is_after_compaction = |row: &&Message| !matches!(row.body, Body::Compaction { .. });
+    let rows: Vec<_> = rows.iter().rev().take_while(is_after_compaction).collect();
+    let calls: Vec<_> = rows.iter().flat_map(|row| row.tool_calls()).collect();
     let failures: Vec<_> = calls.iter().copied().filter_map(failure).collect();
-    let paths = paths(&calls);
+    let paths = paths(&rows, &calls);
 
     let head = format!("{} · {}", totals(&calls, failures.len()), tools(&calls));
     let asks = if open_asks > 0 { format!(" · asks: {open_asks}") } else { String::new() };
@@ -42,6 +43,17 @@ pub fn render(rows: &[Message], open_asks: usize) -> String {
         .map(line)
         .find(fits)
         .unwrap_or_else(|| truncate(&line((1, 0))))
+}
+
+/// Takes the parts that say nothing out of a digest. One with no calls says nothing at all.
+pub fn without_empty_parts(digest: &str) -> Option<String> {
+    let parts = digest.split(" · ").filter(|part| !["fails: none", "files: none"].contains(part));
+    (!digest.starts_with("digest 0 calls")).then(|| parts.collect::<Vec<_>>().join(" · "))
+}
+
+/// Takes the list of files off the end of a digest.
+pub(crate) fn without_files(digest: &str) -> &str {
+    digest.rsplit_once(" · files: ").map_or(digest, |(rest, _)| rest)
 }
 
 fn totals(calls: &[&ToolCall], failed: usize) -> String {
@@ -88,11 +100,21 @@ fn failure(call: &ToolCall) -> Option<String> {
     Some(format!("{}: {reason}", tool_name(call)))
 }
 
-fn paths(calls: &[&ToolCall]) -> Vec<String> {
-    let edits = calls.iter().filter(|call| call.is_edit());
-    let reads = calls.iter().filter(|call| call.name == "read");
+/// Lists the files that were edited, then those that changed while a shell command ran, and then
+/// those that were read.
+fn paths(rows: &[&Message], calls: &[&ToolCall]) -> Vec<String> {
+    let edits: Vec<_> =
+        calls.iter().filter(|call| call.is_edit()).filter_map(|call| call.path()).collect();
+    let reads = calls.iter().filter(|call| call.name == "read").filter_map(|call| call.path());
+    let with_shell = rows.iter().filter(|row| row.tool_calls().any(|call| call.name == "shell"));
+    let changed = with_shell.filter_map(|row| row.step()?.snapshot.as_ref());
+    // A snapshot's paths start at the repository's root, and a tool's at the thread's directory or `/`.
+    let is_edited = |file: &str| {
+        edits.iter().any(|edit| Path::new(edit).ends_with(file) || Path::new(file).ends_with(edit))
+    };
+    let by_shell = changed.flat_map(|snapshot| &snapshot.files).map(String::as_str);
+    let paths = edits.iter().copied().chain(by_shell.filter(|file| !is_edited(file))).chain(reads);
     let mut seen = HashSet::new();
-    let paths = edits.chain(reads).filter_map(|call| call.path());
     paths.filter(|path| seen.insert(*path)).map(quote::word).collect()
 }
 
@@ -117,7 +139,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::opencode::rows::{compaction, tool};
+    use crate::opencode::rows::{compaction, row, tool};
 
     fn touch(name: &str, path: &str) -> Message {
         tool(name, json!({"status": "completed", "input": {"path": path}}))
@@ -151,6 +173,17 @@ mod tests {
             "digest 4 calls (2 ok, 1 err) · unfinished: 1 · shell 2 · edit 1 · read 1 \
              · fails: shell: exit 2 · asks: 1 · files: b.rs, a.rs"
         );
+    }
+
+    #[test]
+    fn files_that_a_shell_command_changed_are_listed_once() {
+        let shell = row(json!({
+            "type": "assistant",
+            "content": [{"type": "tool", "name": "shell", "state": {"status": "completed"}}],
+            "snapshot": {"files": ["src/a.rs", "made.txt"]},
+        }));
+        let line = render(&[touch("edit", "/project/src/a.rs"), shell], 0);
+        assert!(line.ends_with("files: /project/src/a.rs, made.txt"), "{line}");
     }
 
     #[test]

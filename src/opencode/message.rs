@@ -279,9 +279,16 @@ pub struct Failure {
     retry_after_ms: Option<f64>,
 }
 
+impl Failure {
+    /// Returns the message as one safe line.
+    pub(super) fn reason(&self) -> String {
+        quote::line(&self.message, 1000)
+    }
+}
+
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&quote::line(&self.message, 1000))?;
+        f.write_str(&self.reason())?;
         if let Some(millis) = self.retry_after_ms {
             write!(f, ", retry after {} min", Period::millis(millis as u64).whole_minutes_up())?;
         }

@@ -3,6 +3,7 @@
 pub mod ask;
 pub mod brief;
 pub mod budget;
+pub mod changes;
 pub mod cleanup;
 pub mod digest;
 pub mod history;
@@ -15,6 +16,7 @@ pub mod rewind;
 #[cfg(test)]
 pub(crate) mod rows;
 pub mod thread;
+pub mod update;
 pub mod usage;
 
 pub use self::thread::Thread;

@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::changes::Saved;
 use super::message::{Message, ToolCall};
 use super::thread::Revert;
 use super::{digest, history};
 use crate::base::id::{MessageId, ThreadId};
+use crate::base::quote;
 use crate::{Code, Error, Result};
 
 /// A request to rewind a thread.
@@ -59,6 +61,9 @@ pub struct Rewound {
     pub digest: String,
     /// The new thread that [`RewindAction::Branch`] made.
     pub branch: Option<ThreadId>,
+    /// Where the files were saved before they were overwritten or deleted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saved: Option<Saved>,
 }
 
 impl Rewind {
@@ -103,8 +108,23 @@ impl Rewind {
         !self.confirmed && (self.action == RewindAction::Commit || preview.files.is_some())
     }
 
+    /// Returns the error for committing a rewind that another program staged. Only OpenCode has the
+    /// files from before it, and a commit would lose them.
+    pub fn not_saved(&self) -> Error {
+        self.refusal("has a rewind staged whose files thatch has not saved")
+            .hint("undo it with --clear and rewind again, or make it final in OpenCode")
+    }
+
     fn refusal(&self, cause: &str) -> Error {
         Error::new(Code::Refused, format!("thread {} {cause}", self.thread))
+    }
+}
+
+impl Rewound {
+    /// Returns the message of the commit that saves the files. A later `--commit` finds them by it.
+    pub fn reason_for_saving(&self) -> String {
+        let verb = if self.action == RewindAction::Clear { "clearing" } else { "staging" };
+        format!("The files before {verb} a rewind to {}", quote::word(self.to.as_str()))
     }
 }
 
@@ -144,6 +164,7 @@ fn describe(
         files,
         digest: digest::render(&oldest_first, 0),
         branch: None,
+        saved: None,
     }
 }
 

@@ -11,9 +11,11 @@ use serde_json::Value;
 use super::message::Tokens;
 use super::model::ModelChoice;
 use super::usage::Usage;
-use crate::base::id::{MessageId, SessionId, ThreadId};
+use crate::base::id::{FanId, MessageId, SessionId, ThreadId};
 use crate::base::quote;
 use crate::base::time::Time;
+use crate::github::names::Sha;
+use crate::{Code, Error, Result};
 
 /// A thread, without its rows. OpenCode's `outcome` field is left out, because during a run it is
 /// the previous run's.
@@ -99,6 +101,9 @@ pub struct Mark {
     pub session: SessionId,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worktree: Option<Worktree>,
+    /// The fan-out of which the thread is a member or the judge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fan: Option<FanId>,
 }
 
 /// The checkout of its own that a member of a fan-out works in.
@@ -110,6 +115,20 @@ pub struct Worktree {
     pub repository: String,
     /// The directory that the fan-out was made in.
     pub origin: String,
+    /// The commit that it was made from. Version 0.1.0 did not record it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<Sha>,
+}
+
+impl Worktree {
+    /// What the name of every member's branch begins with.
+    pub const BRANCH_PREFIX: &str = "thatch/";
+
+    /// Returns the fan-out and the member's number in it, which are in the branch's name.
+    pub(crate) fn place(&self) -> Option<(FanId, u32)> {
+        let (fan, member) = self.branch.strip_prefix(Self::BRANCH_PREFIX)?.split_once('/')?;
+        Some((fan.to_owned().try_into().ok()?, member.split('-').next()?.parse().ok()?))
+    }
 }
 
 impl Thread {
@@ -117,6 +136,18 @@ impl Thread {
     /// thatch's.
     pub fn mark(&self) -> Option<Mark> {
         self.inherited_mark().filter(|_| self.fork.is_none() && self.parent.is_none())
+    }
+
+    /// Returns the thread's own worktree. Fails if it is not a member of a fan-out that has them.
+    pub fn worktree(&self) -> Result<Worktree> {
+        let cause = match self.mark() {
+            Some(Mark { worktree: Some(worktree), .. }) => return Ok(worktree),
+            Some(Mark { fan: Some(_), .. }) => "has no worktree of its own",
+            _ => "is not a member of a fan-out",
+        };
+        let dir = quote::path(self.location.directory.as_ref());
+        Err(Error::new(Code::Refused, format!("thread {} {cause}", self.id))
+            .hint(format!("it works directly in {dir}, so any edits that it made are there")))
     }
 
     /// Returns the directory that the thread belongs to. For one in a fan-out's worktree, that is
@@ -128,7 +159,7 @@ impl Thread {
     }
 
     /// Whether the thread's directory is `dir` or below it.
-    pub(crate) fn works_in(&self, dir: &str) -> bool {
+    pub fn works_in(&self, dir: &str) -> bool {
         Path::new(&self.location.directory).starts_with(dir)
     }
 
@@ -159,6 +190,16 @@ impl Thread {
     fn inherited_mark(&self) -> Option<Mark> {
         Mark::deserialize(&self.metadata["thatch"]).ok()
     }
+}
+
+/// Picks the threads of a fan-out. Members with worktrees come first, in the order of their models.
+pub fn of_fan(all: &[Thread], fan: FanId) -> Vec<&Thread> {
+    let place = |thread: &Thread| thread.mark()?.worktree?.place();
+    // Version 0.1.0 named the fan-out only in a member's branch.
+    let fan_of = |thread: &Thread| thread.mark()?.fan.or_else(|| Some(place(thread)?.0));
+    let mut threads: Vec<_> = all.iter().filter(|thread| fan_of(thread) == Some(fan)).collect();
+    threads.sort_by_cached_key(|thread| place(thread).map_or(u32::MAX, |(_, number)| number));
+    threads
 }
 
 /// Lists `thread` and every subagent below it.

@@ -9,6 +9,7 @@ use crate::base::id::{FanId, ThreadId};
 use crate::base::time::Time;
 use crate::event::WakeUp;
 use crate::opencode::brief;
+use crate::opencode::changes::{Changes, Inspection, Saved};
 use crate::opencode::thread::ThreadView;
 use crate::source::fan::MemberView;
 use crate::{Code, Error, Result};
@@ -28,6 +29,9 @@ pub struct Open {
     pub pane: bool,
     /// The run's watch gets a session of its own. The end of the connection interrupts the run.
     pub private: bool,
+    /// Follow the thread as `oc_follow` does, from before its brief is sent.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub follow: bool,
 }
 
 impl Open {
@@ -138,6 +142,39 @@ pub struct CleanedThread {
     pub worktree: Option<String>,
     /// Why it stays.
     pub kept: Option<String>,
+    /// In a discard: whether its worktree holds work that is not merged, and so is saved first.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unmerged: bool,
+    /// Where that work was saved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saved: Option<Saved>,
+    /// In a discard: the files and directories in its worktree that git ignores. They are not saved.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<OsText>,
+}
+
+/// What git sees of one member's work, in the reply to `oc_diff`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct MemberDiff {
+    pub thread: ThreadId,
+    pub model: Option<String>,
+    pub running: bool,
+    pub worktree: String,
+    #[serde(flatten)]
+    pub inspection: Inspection,
+    /// Its patch, if this one member was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub patch: Option<OsText>,
+}
+
+/// The reply to `oc_pick`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Picked {
+    pub thread: ThreadId,
+    /// What changed in the caller's checkout.
+    pub changes: Changes,
+    /// The files that conflict. If there are any, nothing has changed.
+    pub conflicts: Vec<OsText>,
 }
 
 impl Threads {

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Build;
 use super::health::Health;
-use super::oc::{Attached, Cleaned, Delegated, FannedOut, Steered, Stopped, Threads};
+use super::oc::{
+    Attached, Cleaned, Delegated, FannedOut, MemberDiff, Picked, Steered, Stopped, Threads,
+};
 use super::request::ExitReason;
 pub use super::watch::{Checkpoint, Description, WatchDetail, WatchState, WatchView};
 use crate::Error;
@@ -19,6 +21,7 @@ use crate::event::WakeUp;
 use crate::opencode::budget::Budget;
 use crate::opencode::model::ModelView;
 use crate::opencode::rewind::Rewound;
+use crate::opencode::update::Update;
 use crate::report::status::{LeftBehind, Overview};
 use crate::report::transcript::Transcript;
 use crate::source::github::ci_report::CheckProgress;
@@ -35,6 +38,8 @@ pub enum Reply {
     },
     /// Not a reply: it comes while the client waits for its private watch.
     Progress(Progress),
+    /// Not a reply: it comes during a wait, if the connection follows a thread.
+    Update(Update),
     /// Not a reply: it comes before the reply to a request that leaves a watch, if the session
     /// has a route or is an agent's.
     Reach(Reach),
@@ -75,6 +80,8 @@ pub enum Reply {
     Threads(Threads),
     Budget(Budget),
     Cleaned(Cleaned),
+    Diffs(Vec<MemberDiff>),
+    Picked(Picked),
 }
 
 /// Which broker this is.

@@ -9,7 +9,7 @@ use super::watch::Checkpoint;
 use crate::agent::caller::Caller;
 use crate::agent::route::{HostState, Route};
 use crate::base::environment::OsText;
-use crate::base::id::{AskId, DelegationId, EventId, SessionId, ThreadId, WakeId, WatchId};
+use crate::base::id::{AskId, DelegationId, EventId, FanId, SessionId, ThreadId, WakeId, WatchId};
 use crate::base::process::Process;
 use crate::base::text::list;
 use crate::base::time::{Period, Time};
@@ -154,6 +154,22 @@ pub enum Request {
     OcClean {
         #[serde(default)]
         force: bool,
+        /// Cleans only this fan-out, and also removes work that is not merged.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        discard: Option<FanId>,
+    },
+    OcDiff {
+        id: DelegationId,
+        /// The patch holds the contents of binary files too, so that it can be applied.
+        #[serde(default)]
+        binary: bool,
+    },
+    OcPick {
+        thread: ThreadId,
+    },
+    /// Has the thread's updates sent during this connection's waits, until the thread stops.
+    OcFollow {
+        thread: ThreadId,
     },
     OcRead {
         thread: ThreadId,
@@ -203,8 +219,10 @@ impl Request {
             | OcRecord { thread, .. }
             | OcRead { thread, .. }
             | OcReply { thread, .. }
+            | OcPick { thread }
+            | OcFollow { thread }
             | OcRewind(Rewind { thread, .. }) => vec![thread],
-            OcStop { id, .. } => id.thread_mut().into_iter().collect(),
+            OcStop { id, .. } | OcDiff { id, .. } => id.thread_mut().into_iter().collect(),
             OcWait(wait) => wait.ids.iter_mut().filter_map(DelegationId::thread_mut).collect(),
             _ => Vec::new(),
         }
@@ -242,7 +260,8 @@ impl Request {
                 | OcReply { .. }
                 | OcFanout(_)
                 | OcRewind(_)
-                | OcClean { force: true }
+                | OcPick { .. }
+                | OcClean { force: true, .. }
         )
     }
 }

@@ -1,5 +1,6 @@
 //! The texts that people and agents read. Outside text enters them only through `base::quote`.
 
+pub mod changes;
 pub mod ci;
 pub mod fan;
 pub mod group;

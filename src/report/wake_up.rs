@@ -96,10 +96,12 @@ impl WakeUp {
             sections.push(self.watch_events(&of_watches, delivery, when, now));
         }
         if !runs.is_empty() {
-            sections.push(run::batch(&runs, when));
+            sections.push(run::batch(&runs, delivery, when));
         }
         for event in events {
-            sections.extend(event.detail.fan().map(|report| fan::render(event, report, when)));
+            sections.extend(
+                event.detail.fan().map(|report| fan::render(event, report, delivery, when)),
+            );
         }
 
         let mut lines = vec![sections.join("\n\n")];

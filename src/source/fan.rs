@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::event_type::EventType;
 use super::judge::judge_brief;
-use super::needs::Needs;
+use super::needs::{Needs, Variables};
 use super::run::{Run, RunReading};
 use super::run_report::{FanReport, MemberReport, RunReport};
 use super::work::{Delegated, Work};
@@ -16,6 +16,7 @@ use crate::Error;
 use crate::base::id::{FanId, ThreadId};
 use crate::base::outcome::Outcome;
 use crate::base::time::{Period, Time};
+use crate::opencode::changes::Inspection;
 use crate::opencode::model::ModelChoice;
 use crate::opencode::thread::{NewThread, Worktree};
 
@@ -30,6 +31,9 @@ pub struct Fan {
     /// The last fetch failed.
     #[serde(skip)]
     pub(crate) is_unreachable: bool,
+    /// The last fetch asked git and not OpenCode, so an event that brought it on is still unread.
+    #[serde(skip)]
+    pub(crate) is_behind: bool,
 }
 
 /// One model's run in a fan-out.
@@ -40,6 +44,12 @@ pub struct Member {
     pub run: Run,
     /// The run's report, once it has ended.
     pub report: Option<Arc<RunReport>>,
+    /// What git saw in its worktree after that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inspection: Option<Arc<Inspection>>,
+    /// As much of its patch as the judge is shown, if there is a judge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<Arc<str>>,
 }
 
 /// The run that ranks the answers. Its ids are chosen in advance, so that it is started once
@@ -58,15 +68,32 @@ pub struct Judge {
 pub enum Progress {
     /// One reading for each of [`Fan::working`].
     Runs(Vec<RunReading>),
+    /// For each of [`Fan::to_inspect`], what git saw, and the patch for the judge.
+    Inspected(Vec<(Inspection, Option<String>)>),
     JudgeSent,
     JudgeRefused(Error),
 }
 
 impl Member {
-    /// Records that the member could not be started.
+    pub(crate) fn new(model: ModelChoice, worktree: Option<Worktree>, run: Run) -> Self {
+        Self { model, worktree, run, report: None, inspection: None, patch: None }
+    }
+
+    /// Whether git is asked about its work. That is not so in a fan-out that version 0.1.0 started,
+    /// which kept no environment to run git in.
+    fn is_inspected(&self) -> bool {
+        self.worktree.as_ref().is_some_and(|worktree| worktree.base.is_some())
+    }
+
+    fn awaits_inspection(&self) -> bool {
+        self.is_inspected() && self.report.is_some() && self.inspection.is_none()
+    }
+
+    /// Records that the member could not be started. Its worktree has been removed again.
     pub(crate) fn fail(&mut self, error: &Error) {
         let error = Some(format!("it did not start: {error}"));
         self.report = Some(Arc::new(RunReport { error, ..self.run.empty_report(Outcome::Failed) }));
+        self.worktree = None;
     }
 
     pub(crate) fn view(&self) -> MemberView {
@@ -84,7 +111,8 @@ impl Member {
         let MemberView { model, variant, branch, worktree, .. } = self.view();
         let run =
             self.report.as_deref().cloned().unwrap_or_else(|| self.run.empty_report(if_unfinished));
-        MemberReport { run, fan, model, variant, branch, worktree, judge: is_judge }
+        let inspection = self.inspection.as_deref().cloned().unwrap_or_default();
+        MemberReport { run, fan, model, variant, branch, worktree, judge: is_judge, inspection }
     }
 }
 
@@ -102,11 +130,18 @@ impl Fan {
     /// Returns the judge and what to ask it, once its turn has come.
     pub fn judge_due(&self) -> Option<(&Judge, String)> {
         let judge = self.judge.as_ref().filter(|_| self.is_judge_due())?;
-        let answers = self
-            .members
-            .iter()
-            .filter_map(|member| Some((&member.model, member.report.as_deref()?)));
-        Some((judge, judge_brief(&judge.brief, answers)))
+        Some((judge, judge_brief(&judge.brief, &self.members)))
+    }
+
+    /// Lists the worktrees of the members that have ended, and that git has yet to be asked about.
+    pub fn to_inspect(&self) -> impl Iterator<Item = &Worktree> {
+        let members = self.members.iter().filter(|member| member.awaits_inspection());
+        members.filter_map(|member| member.worktree.as_ref())
+    }
+
+    /// Whether the next fetch has something to do that waits for no run.
+    fn has_step_due(&self) -> bool {
+        self.to_inspect().next().is_some() || self.is_judge_due()
     }
 
     fn everyone(&self) -> impl Iterator<Item = &Member> {
@@ -114,11 +149,14 @@ impl Fan {
     }
 
     fn is_judge_due(&self) -> bool {
-        let has_answered =
-            |member: &Member| member.report.as_ref().is_some_and(|report| report.answer.is_some());
+        let has_result = |member: &Member| {
+            member.report.as_ref().is_some_and(|report| report.answer.is_some())
+                || member.inspection.as_deref().is_some_and(Inspection::has_changes)
+        };
         self.judge.as_ref().is_some_and(|judge| !judge.is_sent && judge.member.report.is_none())
             && self.working().next().is_none()
-            && self.members.iter().any(has_answered)
+            && self.to_inspect().next().is_none()
+            && self.members.iter().any(has_result)
     }
 
     /// Lists the members that have no report yet, and then the judge.
@@ -164,7 +202,13 @@ impl Behaviour for Fan {
     }
 
     fn needs(&self) -> Needs<'_> {
-        self.members.first().map(|member| member.run.needs()).unwrap_or_default()
+        let needs = self.members.first().map(|member| member.run.needs()).unwrap_or_default();
+        match needs.variables {
+            Variables::None if self.members.iter().any(Member::is_inspected) => {
+                Needs { variables: Variables::Git, ..needs }
+            }
+            _ => needs,
+        }
     }
 
     fn details(&self) -> Vec<(&'static str, String)> {
@@ -175,6 +219,7 @@ impl Behaviour for Fan {
 
     fn diff(&mut self, progress: Progress, now: Time) -> Vec<Finding> {
         self.is_unreachable = false;
+        self.is_behind = false;
         let mut findings = Vec::new();
         match (progress, &mut self.judge) {
             (Progress::Runs(readings), _) => {
@@ -189,11 +234,19 @@ impl Behaviour for Fan {
                     }
                 }
             }
+            (Progress::Inspected(results), _) => {
+                let members = self.members.iter_mut().filter(|member| member.awaits_inspection());
+                for (member, (inspection, patch)) in members.zip(results) {
+                    member.inspection = Some(Arc::new(inspection));
+                    member.patch = patch.map(Arc::from);
+                }
+                self.is_behind = true;
+            }
             (Progress::JudgeSent, Some(judge)) => judge.is_sent = true,
             (Progress::JudgeRefused(error), Some(judge)) => judge.member.fail(&error),
             (_, None) => {}
         }
-        if self.working().next().is_none() && !self.is_judge_due() {
+        if self.working().next().is_none() && !self.has_step_due() {
             let report = self.report(Outcome::Unknown);
             let outcome = report.outcome();
             let summary = format!("the fan-out settled: {outcome}");
@@ -205,7 +258,11 @@ impl Behaviour for Fan {
 
     fn poll_interval(&self, _: Period, _: Period) -> Period {
         let backstop = self.everyone().map(|member| member.run.backstop).min().unwrap_or_default();
-        if self.is_judge_due() && !self.is_unreachable { Period::ZERO } else { backstop }
+        if (self.has_step_due() || self.is_behind) && !self.is_unreachable {
+            Period::ZERO
+        } else {
+            backstop
+        }
     }
 
     fn announces_changes(&self) -> bool {
@@ -215,7 +272,7 @@ impl Behaviour for Fan {
 
 impl Work for Fan {
     fn is_running(&self) -> bool {
-        self.is_judge_due() || self.working().any(Run::is_running)
+        self.has_step_due() || self.working().any(Run::is_running)
     }
 
     fn is_bound_to_watch(&self) -> bool {

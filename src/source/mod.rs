@@ -17,7 +17,7 @@ pub mod github;
 pub mod group;
 pub mod http;
 pub mod job;
-mod judge;
+pub mod judge;
 pub mod lines;
 pub mod namespace;
 pub mod needs;

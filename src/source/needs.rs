@@ -37,6 +37,8 @@ pub enum Variables<'a> {
     GitHub(&'a Target),
     /// The password of this service.
     OpenCode(&'a Locator),
+    /// Those by which git and its settings are found. None of them is a secret.
+    Git,
 }
 
 /// Something that a watch cannot do without, and that is lost with the journal's key.
@@ -116,7 +118,7 @@ impl<'a> Needs<'a> {
     /// Lists the secrets that it would take from `env`.
     pub(crate) fn secrets_in(&self, env: &Environment) -> BTreeSet<Secret> {
         let secrets = match self.variables {
-            Variables::None => Vec::new(),
+            Variables::None | Variables::Git => Vec::new(),
             Variables::All(_) => vec![Some(Secret::Environment)],
             Variables::Http(url) => vec![
                 env.login.as_ref().filter(|login| login.is_in_url()).map(|_| Secret::UrlLogin),
@@ -137,7 +139,7 @@ impl<'a> Needs<'a> {
         match self.variables {
             Variables::All(_) => Some(Secret::Environment),
             Variables::OpenCode(_) => Some(Secret::OpencodePassword),
-            Variables::None | Variables::Http(_) | Variables::GitHub(_) => None,
+            Variables::None | Variables::Git | Variables::Http(_) | Variables::GitHub(_) => None,
         }
     }
 

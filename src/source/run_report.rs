@@ -6,6 +6,7 @@ use crate::base::id::{FanId, ThreadId};
 use crate::base::outcome::Outcome;
 use crate::base::quote;
 use crate::opencode::ask::Ask;
+use crate::opencode::changes::Inspection;
 use crate::opencode::usage::Usage;
 
 const MAX_TITLE_CHARS: usize = 100;
@@ -56,6 +57,9 @@ pub struct MemberReport {
     pub branch: Option<String>,
     pub worktree: Option<String>,
     pub judge: bool,
+    /// What git saw in its worktree when the run ended.
+    #[serde(flatten)]
+    pub inspection: Inspection,
 }
 
 /// Names a thread by its id, and by its title if that says anything more.

@@ -61,7 +61,7 @@ fn each_member_edits_a_worktree_of_its_own(world: &mut World, _: &OpenCode) {
     world
         .run(&["oc", "wait", "fan_1"])
         .success()
-        .stdout(contains("branch: thatch/fan_1/1-stub-two, in"));
+        .stdout(contains("added new.txt (+1 -0)").count(2));
     for member in world.run(&["oc", "wait", "fan_1", "--json"]).json_lines() {
         let worktree = Path::new(member["worktree"].as_str().unwrap());
         assert!(worktree.join("new.txt").exists() && !worktree.join("inner").exists());

@@ -30,11 +30,16 @@ macro_rules! scenarios {
 }
 
 mod asks;
+mod changes;
 mod control;
+mod discard;
 mod fanout;
 mod faults;
+mod follow;
 mod housekeeping;
+mod members;
 mod panes;
+mod pick;
 mod quirks;
 mod rewind;
 mod runs;

@@ -1,15 +1,22 @@
 //! What only the real service does.
 
+use predicates::str::contains;
 use reqwest::Method;
+use rustix::process::Signal;
 use serde_json::json;
 
+use super::follow::{await_shown, follow};
 use super::{only_report, open, their_thread};
 use crate::harness::opencode::OpenCode;
-use crate::harness::{World, eventually};
+use crate::harness::{World, eventually, signal};
 
 live_scenarios!(
     a_run_that_fails_in_milliseconds_is_not_missed,
     a_rate_limit_that_is_being_retried_is_no_failure,
+    a_followed_run_shows_each_retry,
+    a_service_that_stops_during_a_wait_is_started_again,
+    a_service_that_is_killed_during_a_run_is_started_again,
+    the_digest_has_the_files_that_the_shell_made,
     the_digest_starts_after_a_compaction_in_mid_run,
     a_run_that_the_service_resumes_after_a_restart_is_reported_once,
     a_run_that_the_service_resumes_after_a_kill_is_reported_once,
@@ -34,6 +41,36 @@ fn a_rate_limit_that_is_being_retried_is_no_failure(world: &mut World, opencode:
     opencode.release();
     let report = only_report(world, &thread, 0);
     assert_eq!((&report["answer"], &report["error"]), (&json!("recovered"), &json!(null)));
+}
+
+fn a_followed_run_shows_each_retry(world: &mut World, opencode: &OpenCode) {
+    let run = follow(world, "@busy");
+    assert!(await_shown(world, " (attempt 2): scripted 429\n").starts_with("retry "));
+    opencode.release();
+    run.finish().success().stdout("recovered\n");
+}
+
+fn a_service_that_stops_during_a_wait_is_started_again(world: &mut World, opencode: &OpenCode) {
+    opencode.install_in(world);
+    let thread = open(world, "@hold");
+    let waiter = world.spawn(&["oc", "wait", &thread]);
+    world.await_status("waiters", 1);
+    opencode.await_holds(1);
+    assert!(opencode.real().service(&["stop"]));
+    waiter.finish().success().stdout(contains("restarted"));
+}
+
+fn a_service_that_is_killed_during_a_run_is_started_again(world: &mut World, opencode: &OpenCode) {
+    opencode.install_in(world);
+    let run = follow(world, "@hold");
+    opencode.await_holds(1);
+    signal(opencode.real().pid(), Signal::KILL);
+    run.finish().success().stdout(contains("restarted"));
+}
+
+fn the_digest_has_the_files_that_the_shell_made(world: &mut World, _: &OpenCode) {
+    world.check_out("main", &[]);
+    world.run(&["oc", "run", "@run touch made"]).success().stderr(contains("files: made\n"));
 }
 
 fn the_digest_starts_after_a_compaction_in_mid_run(world: &mut World, opencode: &OpenCode) {

@@ -297,6 +297,32 @@ fn a_fan_out_is_started_and_reported() {
 }
 
 #[test]
+fn a_followed_run_sends_its_updates() {
+    let (world, _opencode) = with_opencode();
+    let mut script = Recorder::new(&world);
+    let open = json!({"op": "oc_open", "brief": "@run true\n@say Done.", "follow": true});
+    let thread = script.prepare(open)["thread"]["id"].take();
+    script.ask(json!({"op": "oc_wait", "ids": [thread]}));
+    script.receive();
+    script.assert_snapshot("follow");
+}
+
+#[test]
+fn a_members_work_is_shown_picked_and_discarded() {
+    let (world, _opencode) = with_opencode();
+    world.check_out("main", &[]);
+    let mut script = Recorder::new(&world);
+    let brief = "@run echo out > .gitignore; touch out";
+    let fan = script.prepare(json!({"op": "oc_fanout", "brief": brief, "models": ["one"]}));
+    let thread = &fan["fanned_out"]["members"][0]["thread"];
+    world.run(&["oc", "wait", "fan_1", "--session", "script"]).success();
+    script.ask(json!({"op": "oc_diff", "id": thread}));
+    script.ask(json!({"op": "oc_pick", "thread": thread}));
+    script.ask(json!({"op": "oc_clean", "discard": "fan_1", "force": true}));
+    script.assert_snapshot("pick");
+}
+
+#[test]
 fn each_error_has_its_code() {
     let world = World::new();
     let mut script = Recorder::new(&world);

@@ -129,7 +129,7 @@ impl Fetchers {
                 Reading::Run(Box::pin(run::fetch(&*self.service(task)?, run)).await?)
             }
             Source::Fan(fan) => {
-                Reading::Fan(Box::pin(fan::fetch(&*self.service(task)?, fan)).await?)
+                Reading::Fan(Box::pin(fan::fetch(&*self.service(task)?, fan, &task.env)).await?)
             }
             Source::Pr(pr) => Reading::Pr(self.fetch_github(pr.as_ref(), task).await?),
             Source::Branch(branch) => {

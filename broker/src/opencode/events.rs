@@ -11,19 +11,13 @@ use serde::Deserialize;
 use sse_stream::SseByteStream;
 use thatch_core::base::id::ThreadId;
 use thatch_core::opencode::json;
-use tokio::sync::{Notify, broadcast};
+use thatch_core::opencode::update::END_EVENTS;
+use tokio::sync::{Notify, broadcast, watch};
 use tokio::task::spawn_local;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Fault, Service};
 
-/// The events that end an execution or a thread. Each affects the thread that it names.
-const END_EVENTS: [&str; 4] = [
-    "session.execution.succeeded",
-    "session.execution.failed",
-    "session.execution.interrupted",
-    "session.deleted",
-];
 /// The events about asks. They may name a subagent, and so may affect any thread.
 const ASK_EVENTS: [&str; 5] =
     ["permission.asked", "permission.replied", "form.created", "form.replied", "form.cancelled"];
@@ -31,7 +25,7 @@ const ASK_EVENTS: [&str; 5] =
 /// something.
 const CONNECTED_EVENT: &str = "server.connected";
 
-const RECONNECT_AFTER: Duration = Duration::from_secs(1);
+pub(super) const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 const MAX_FRAME_SIZE: usize = 1 << 20;
 const BACKLOG: usize = 256;
 
@@ -52,7 +46,7 @@ pub struct Events {
 struct Shared {
     affected: broadcast::Sender<Affected>,
     restart: Notify,
-    is_connected: Cell<bool>,
+    is_connected: watch::Sender<bool>,
 }
 
 impl Events {
@@ -60,7 +54,7 @@ impl Events {
         let shared = Rc::new(Shared {
             affected: broadcast::Sender::new(BACKLOG),
             restart: Notify::new(),
-            is_connected: Cell::new(false),
+            is_connected: watch::Sender::new(false),
         });
         let reader = spawn_local(stay_connected(service, Rc::clone(&shared)));
         Self { shared, _reader: AbortOnDropHandle::new(reader) }
@@ -71,7 +65,12 @@ impl Events {
     }
 
     pub(super) fn is_connected(&self) -> bool {
-        self.shared.is_connected.get()
+        *self.shared.is_connected.borrow()
+    }
+
+    /// Waits until the stream is not connected, which may be so already.
+    pub async fn disconnected(&self) {
+        let _ = self.shared.is_connected.subscribe().wait_for(|is_connected| !is_connected).await;
     }
 
     /// Calls `on_event` for every event that may affect one of `threads`. Never returns.
@@ -95,34 +94,54 @@ async fn stay_connected(service: Rc<Service>, shared: Rc<Shared>) {
             _ = read(&service, &shared) => RECONNECT_AFTER,
             () = shared.restart.notified() => Duration::ZERO,
         };
-        shared.is_connected.set(false);
+        shared.is_connected.send_replace(false);
         tokio::time::sleep(pause).await;
     }
 }
 
 async fn read(service: &Service, shared: &Shared) -> Result<(), Fault> {
-    let types: Vec<_> = END_EVENTS.iter().chain(&ASK_EVENTS).map(|kind| ("types", kind)).collect();
-    let response = service.send(service.request(Method::GET, "event")?.query(&types)).await?;
-
-    let frame_size = Cell::new(0);
-    let chunks = response.bytes_stream().map_err(io::Error::other).map(|chunk| {
-        frame_size.set(frame_size.get() + chunk.as_ref().map_or(0, |chunk| chunk.len()));
-        if frame_size.get() > MAX_FRAME_SIZE {
-            Err(io::ErrorKind::FileTooLarge.into())
-        } else {
-            chunk
-        }
-    });
-    let mut frames = std::pin::pin!(SseByteStream::new(chunks));
-    while let Some(Ok(frame)) = frames.next().await {
-        frame_size.set(0);
-        shared.is_connected.set(true);
-        if let Some(affected) = frame.data.and_then(affected_by) {
+    let kinds = [&END_EVENTS[..], &ASK_EVENTS].concat();
+    let on_frame = |event: Option<String>| {
+        shared.is_connected.send_replace(true);
+        if let Some(affected) = event.and_then(affected_by) {
             let _ = shared.affected.send(affected);
         }
-    }
+        true
+    };
+    service.read_events(&kinds, MAX_FRAME_SIZE, on_frame).await?;
     tracing::info!("OpenCode's event stream ended");
     Ok(())
+}
+
+impl Service {
+    /// Opens a stream of these kinds of event, and calls `on_frame` with the data of each frame. It
+    /// returns when the stream ends, or `on_frame` returns false.
+    pub(super) async fn read_events(
+        &self,
+        kinds: &[&str],
+        max_frame_size: usize,
+        mut on_frame: impl FnMut(Option<String>) -> bool,
+    ) -> Result<(), Fault> {
+        let types: Vec<_> = kinds.iter().map(|kind| ("types", kind)).collect();
+        let response = self.send(self.request(Method::GET, "event")?.query(&types)).await?;
+
+        let frame_size = Cell::new(0);
+        let chunks = response.bytes_stream().map_err(io::Error::other).map(|chunk| {
+            frame_size.set(frame_size.get() + chunk.as_ref().map_or(0, |chunk| chunk.len()));
+            if frame_size.get() > max_frame_size {
+                Err(io::ErrorKind::FileTooLarge.into())
+            } else {
+                chunk
+            }
+        });
+        let mut frames = std::pin::pin!(SseByteStream::new(chunks));
+        while let Some(Ok(frame)) = frames.next().await
+            && on_frame(frame.data)
+        {
+            frame_size.set(0);
+        }
+        Ok(())
+    }
 }
 
 fn affected_by(frame: String) -> Option<Affected> {

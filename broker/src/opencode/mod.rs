@@ -4,6 +4,7 @@ mod api;
 mod discovery;
 mod events;
 mod fault;
+mod feed;
 mod http;
 mod main_sessions;
 
@@ -22,6 +23,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use self::events::Events;
 pub use self::fault::Fault;
+pub use self::feed::Feed;
 pub use self::main_sessions::MainSessions;
 
 /// How long an event stream stays open after it was last asked for. Runs come in series, so the

@@ -1,5 +1,6 @@
 //! One client: reads its lines, and writes one reply to each, in order.
 
+use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::time::Duration;
@@ -16,16 +17,20 @@ use thatch_core::protocol::{MAX_REQUEST, unknown_field};
 use thatch_core::registry::Registry;
 use thatch_core::{Code, Error, Result};
 use tokio::io::AsyncWriteExt;
+use tokio::time::{Instant, timeout_at};
 use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 
 use super::dispatch::{Dispatch, Response};
 use super::status;
 use crate::hub::{Awaited, Hub};
+use crate::opencode::Feed;
 use crate::route;
 use crate::system::panics::contain;
 
 /// How often a client that has closed its sending half is checked for. Nothing announces its end.
 const HALF_CLOSED_CHECK: Duration = Duration::from_secs(1);
+/// How long a run's report waits for the last updates, which come by another stream.
+const LAST_UPDATES: Duration = Duration::from_secs(1);
 
 /// Why a connection ends.
 enum End {
@@ -45,6 +50,8 @@ struct Connection<'a> {
     /// The error for a client beyond the limit of connections, which may only greet, ask for the
     /// status and stop the broker.
     over_limit: Option<Error>,
+    /// The updates of the thread that the client follows.
+    feed: Option<Box<Feed>>,
 }
 
 /// Answers a client's requests, until it leaves or the broker exits.
@@ -63,6 +70,7 @@ pub async fn serve(hub: Rc<Hub>, stream: Stream, max_clients: u64) {
         is_served: true,
         is_same_build: false,
         over_limit,
+        feed: None,
     };
     let end = loop {
         if let Err(end) = connection.answer_next().await {
@@ -138,7 +146,11 @@ impl Connection<'_> {
             if must_finish { response.await } else { self.unless_ended(response).await? };
         match response {
             Ok(Response::Now(reply)) => Ok(Ok(reply)),
-            Ok(Response::Later(awaited)) => {
+            Ok(Response::Following(reply, feed)) => {
+                self.feed = Some(Box::new(feed));
+                Ok(Ok(reply))
+            }
+            Ok(Response::Later(awaited, _task)) => {
                 Ok(self.await_answer(awaited).await?.map(Reply::WakeUp))
             }
             Err(error) => Ok(Err(error)),
@@ -154,25 +166,38 @@ impl Connection<'_> {
         Some(reply.map_or_else(Reach::Blocked, |_| reach))
     }
 
-    /// Passes on the progress of a wait, until it ends.
+    /// Passes on the progress of a wait and the updates of a followed thread, until the wait ends.
     async fn await_answer(
         &mut self,
         Awaited { mut progress, mut end }: Awaited,
     ) -> Result<Result<WakeUp>, End> {
-        loop {
+        let mut feed = self.feed.take();
+        let answer = loop {
             let next = async {
+                let update = async { feed.as_mut()?.next().await };
                 tokio::select! {
                     biased;
-                    end = &mut end => Some(end),
-                    Ok(()) = progress.changed() => None,
+                    Some(update) = update => Continue(Reply::Update(update)),
+                    end = &mut end => Break(end),
+                    Ok(()) = progress.changed() => {
+                        Continue(Reply::Progress(progress.borrow_and_update().clone()))
+                    }
                 }
             };
-            if let Some(end) = self.unless_ended(next).await? {
-                return end.or(Err(End::ClientLeft));
+            match self.unless_ended(next).await? {
+                Continue(line) => self.send(&line).await?,
+                Break(end) => break end.or(Err(End::ClientLeft))?,
             }
-            let latest = progress.borrow_and_update().clone();
-            self.send(&Reply::Progress(latest)).await?;
+        };
+        let mut events = answer.iter().flat_map(|wake_up| &wake_up.events);
+        if let Some(feed) = feed.as_mut().filter(|_| events.any(|event| event.ends_watch)) {
+            let deadline = Instant::now() + LAST_UPDATES;
+            while let Ok(Some(update)) = timeout_at(deadline, feed.next()).await {
+                self.send(&Reply::Update(update)).await?;
+            }
         }
+        self.feed = feed;
+        Ok(answer)
     }
 
     /// Does the work, unless the connection ends first.

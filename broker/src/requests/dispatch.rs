@@ -12,14 +12,19 @@ use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
 use thatch_core::registry::Registry;
 use thatch_core::source::Source;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::status;
 use crate::hub::{Awaited, Hub};
+use crate::opencode::Feed;
 
 /// A reply, or a wait that will bring one.
 pub enum Response {
     Now(Reply),
-    Later(Awaited),
+    /// A reply, after which the connection follows a thread.
+    Following(Reply, Feed),
+    /// A wait, and any task that is to run for as long as it lasts.
+    Later(Awaited, Option<AbortOnDropHandle<()>>),
 }
 
 /// Carries out one request. `client` is the connection that sent it, and `caller` is the sender's
@@ -69,7 +74,14 @@ impl Dispatch<'_> {
                 Reply::Cancelled(cancelled)
             }
             Request::Wait(wait) => {
-                return self.start_wait(|registry| registry.wait(client, caller, wait));
+                let start = |registry: &mut _| Registry::wait(registry, client, caller, wait);
+                // A private session with a run is that of an `oc run`. A `watch wait` must start no
+                // program, since agents call it without approval.
+                return if session.is_private() {
+                    self.wait_for_runs(start)
+                } else {
+                    self.start_wait(start)
+                };
             }
             Request::Take { timeout } => {
                 return self.start_wait(|registry| {
@@ -115,14 +127,22 @@ impl Dispatch<'_> {
                     Ok(())
                 });
             }
-            Request::OcOpen(open) => Reply::Thread(self.open_thread(open).await?.into()),
+            Request::OcOpen(open) => match self.open_thread(open).await? {
+                (opened, None) => Reply::Thread(opened.into()),
+                (opened, Some(feed)) => {
+                    return Ok(Response::Following(Reply::Thread(opened.into()), feed));
+                }
+            },
+            Request::OcFollow { thread } => {
+                return Ok(Response::Following(Reply::Done {}, self.follow(&thread).await?));
+            }
             Request::OcSend { thread, text } => {
                 Reply::Thread(self.send(&thread, &text).await?.into())
             }
             Request::OcWait(request) => {
                 self.watch_unwatched_threads(&request.ids).await?;
-                self.restart_opencode_if_needed();
-                return self.start_wait(|registry| wait::wait(registry, client, caller, request));
+                return self
+                    .wait_for_runs(|registry| wait::wait(registry, client, caller, request));
             }
             Request::OcSteer { thread, text } => Reply::Steered(self.steer(&thread, &text).await?),
             Request::OcAttach { thread, pane } => {
@@ -137,7 +157,11 @@ impl Dispatch<'_> {
             Request::OcModels => Reply::Models(self.models().await?),
             Request::OcList => Reply::Threads(self.list_threads().await?),
             Request::OcBudget => Reply::Budget(self.budget().await?),
-            Request::OcClean { force } => Reply::Cleaned(self.clean(force).await?),
+            Request::OcClean { force, discard } => {
+                Reply::Cleaned(self.clean(force, discard).await?)
+            }
+            Request::OcDiff { id, binary } => Reply::Diffs(self.diff(&id, binary).await?),
+            Request::OcPick { thread } => Reply::Picked(self.pick(&thread).await?),
             Request::OcRead { thread, paging } => {
                 Reply::Transcript(self.read(thread, paging).await?)
             }
@@ -183,6 +207,12 @@ impl Dispatch<'_> {
     /// Takes the step that starts the client's wait.
     fn start_wait(&self, start: impl FnOnce(&mut Registry) -> Result<()>) -> Result<Response> {
         let answer = self.hub.answer_for(self.client);
-        self.hub.step(start).map(|()| Response::Later(answer))
+        self.hub.step(start).map(|()| Response::Later(answer, None))
+    }
+
+    /// Starts a wait during which OpenCode is kept running.
+    fn wait_for_runs(&self, start: impl FnOnce(&mut Registry) -> Result<()>) -> Result<Response> {
+        let answer = self.hub.answer_for(self.client);
+        self.hub.step(start).map(|()| Response::Later(answer, self.keep_opencode_running()))
     }
 }

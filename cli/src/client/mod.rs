@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use thatch_broker::{Home, now};
 use thatch_core::agent::caller::Caller;
+use thatch_core::base::id::ThreadId;
 use thatch_core::base::time::Period;
 use thatch_core::event::WakeUp;
 use thatch_core::protocol::reply::{Reach, Reply};
@@ -53,6 +54,8 @@ pub struct Client<'a> {
     pub caller: Caller,
     /// Whether the broker's reports of progress are shown, or dropped.
     pub shows_progress: bool,
+    /// The thread whose updates are shown during a wait.
+    pub follows: Option<ThreadId>,
     /// How the session will be woken, once a request has left it a watch.
     pub reach: Option<Reach>,
     /// The notice of what closed conversations have left behind, once it has been shown.
@@ -72,6 +75,7 @@ impl<'a> Client<'a> {
             ui,
             caller,
             shows_progress: false,
+            follows: None,
             reach: None,
             left_behind: None,
             launcher,
@@ -88,6 +92,15 @@ impl<'a> Client<'a> {
     /// Starts one timeout for all the requests that follow, across reconnections.
     pub fn set_timeout(&mut self, timeout: Option<Period>) {
         self.timeout = timeout.map(|timeout| (timeout, Instant::now()));
+    }
+
+    /// Returns when the timeout passes, if there is one.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.timeout.and_then(|(timeout, since)| since.checked_add(timeout.into()))
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.time_left(Duration::ZERO) == Some(Duration::ZERO)
     }
 
     /// Sends a request and returns its reply, reconnecting as often as need be. An error from the
@@ -107,6 +120,10 @@ impl<'a> Client<'a> {
             let left = self.time_left(Duration::ZERO).map(Period::from);
             if let Some(reply) = self.try_call(&request(left))? {
                 return reply!(reply, Reply::WakeUp);
+            }
+            if let Some(thread) = self.follows.clone() {
+                // The new broker follows nothing yet. If it cannot, the wait still has to go on.
+                let _ = self.call(&Request::OcFollow { thread });
             }
         }
     }
@@ -144,6 +161,7 @@ impl<'a> Client<'a> {
                     self.ui.progress(progress)
                 }
                 Some(Reply::Progress(_)) => {}
+                Some(Reply::Update(update)) => self.ui.update(&update),
                 Some(Reply::Reach(reach)) => self.reach = Some(reach),
                 Some(Reply::LeftBehind(sessions)) => {
                     self.ui.warn(self.left_behind.insert(left_behind(&sessions, now())));

@@ -9,6 +9,7 @@ pub mod person;
 mod progress;
 mod screen;
 mod spinner;
+mod updates;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
@@ -32,6 +33,8 @@ pub struct Ui {
     last_progress: RefCell<BTreeSet<String>>,
     is_on_screen: OnceCell<bool>,
     is_stdout_closed: Cell<bool>,
+    /// What the model of a followed run has said so far.
+    model_text: RefCell<String>,
 }
 
 impl Ui {
@@ -59,10 +62,6 @@ impl Ui {
         values: impl IntoIterator<Item = impl Serialize>,
         text: impl FnOnce() -> String,
     ) -> Result<()> {
-        self.spinner.stop();
-        let unwritable = |cause: &dyn Display| {
-            Error::new(Code::Other, format!("cannot write the result: {cause}"))
-        };
         let mut output = if self.json {
             let lines = values.into_iter().map(|value| serde_json::to_string(&value));
             lines.collect::<Result<Vec<_>, _>>().map_err(|cause| unwritable(&cause))?.join("\n")
@@ -72,7 +71,13 @@ impl Ui {
         if !output.is_empty() && !output.ends_with('\n') {
             output.push('\n');
         }
-        match io::stdout().write_all(output.as_bytes()) {
+        self.write_to_stdout(output.as_bytes())
+    }
+
+    /// Prints a result byte for byte.
+    pub fn write_to_stdout(&self, output: &[u8]) -> Result<()> {
+        self.spinner.stop();
+        match io::stdout().write_all(output) {
             // `| head` has seen enough. That changes no outcome, so the exit code stands.
             Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
                 self.is_stdout_closed.set(true)
@@ -131,4 +136,8 @@ impl Ui {
         // One write, so that the lines of parallel commands do not mix.
         let _ = self.spinner.suspend(|| io::stderr().write_all(format!("{text}\n").as_bytes()));
     }
+}
+
+fn unwritable(cause: &dyn Display) -> Error {
+    Error::new(Code::Other, format!("cannot write the result: {cause}"))
 }

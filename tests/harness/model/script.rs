@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `@say TEXT` | answers and stops; `\n` and `\e` stand for a newline and an escape |
 //! | `@hold TEXT` | the same, once the test releases it |
+//! | `@slow SECONDS TEXT` | the same, after that long |
 //! | `@tool NAME JSON` | calls a tool |
 //! | `@run COMMAND # REMARK` | calls the shell tool; the remark is optional |
 //! | `@fail` | refuses the request |
@@ -15,6 +16,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::sync::SetOnce;
@@ -59,6 +61,11 @@ pub async fn play(prompt: &str, model: &str, played: usize, gate: &Gate) -> Repl
     }
     match verb {
         "say" | "hold" => Reply::Say(rest.replace("\\n", "\n").replace("\\e", "\u{1b}")),
+        "slow" => {
+            let (seconds, text) = rest.split_once(' ').unwrap();
+            tokio::time::sleep(Duration::from_secs(seconds.parse().unwrap())).await;
+            Reply::Say(text.to_owned())
+        }
         "tool" => {
             let (name, input) = rest.split_once(' ').unwrap();
             Reply::Tool(name.to_owned(), serde_json::from_str(input).unwrap())

@@ -97,9 +97,14 @@ impl OpenCode {
         fs::remove_file(&self.state_file).unwrap();
     }
 
+    /// Panics if this is the fake.
+    pub fn real(&self) -> &Real {
+        self.real.as_ref().unwrap()
+    }
+
     /// Only the real one can. With `kill`, it gets no chance to shut down.
     pub fn restart(&self, kill: bool) {
-        let real = self.real.as_ref().unwrap();
+        let real = self.real();
         let pid = real.pid();
         if kill {
             signal(pid, Signal::KILL);

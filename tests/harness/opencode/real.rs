@@ -45,6 +45,18 @@ impl Real {
         self.env().for_each(|(name, value)| world.set(&name, value));
     }
 
+    /// Gives the provider more models. Call it before the first thread is made.
+    #[allow(dead_code, reason = "the benchmark uses it")]
+    pub fn add_models(&self, names: &[String]) {
+        let file = self.home.path().join(".config/opencode/opencode.json");
+        let mut settings: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        let models = &mut settings["providers"]["stub"]["models"];
+        for name in names {
+            models[name] = models["two"].clone();
+        }
+        fs::write(file, settings.to_string()).unwrap();
+    }
+
     pub fn pid(&self) -> u32 {
         self.state()["pid"].as_u64().unwrap() as u32
     }

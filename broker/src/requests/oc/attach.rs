@@ -1,12 +1,9 @@
-//! Reading a thread, and attaching to a run that this session did not send.
-
-use std::rc::Rc;
+//! Reading and following a thread, and attaching to a run that this session did not send.
 
 use thatch_core::base::id::{DelegationId, ThreadId};
 use thatch_core::base::time::Time;
 use thatch_core::delegation::{query, run, wait};
 use thatch_core::event::WakeUp;
-use thatch_core::opencode::locator::Locator;
 use thatch_core::opencode::thread::ThreadView;
 use thatch_core::opencode::{Thread, history};
 use thatch_core::protocol::oc::Attached;
@@ -14,10 +11,9 @@ use thatch_core::report::transcript::{Paging, Transcript};
 use thatch_core::source::Behaviour;
 use thatch_core::source::run::Run;
 use thatch_core::{Code, Error, Result};
-use tokio::task::spawn_local;
 
 use super::{Root, about};
-use crate::opencode::{Fault, Service};
+use crate::opencode::{Fault, Feed, Service};
 use crate::requests::dispatch::Dispatch;
 use crate::system::pane::Tmux;
 
@@ -82,15 +78,10 @@ impl Dispatch<'_> {
         })
     }
 
-    /// Starts the service again if it has stopped with runs in flight, which would otherwise be
-    /// waited for in vain.
-    pub fn restart_opencode_if_needed(&self) {
-        let (hub, env) = (Rc::clone(self.hub), self.caller.env.clone());
-        if hub.read(|registry| query::has_runs_in_flight(registry, &self.caller.session)) {
-            spawn_local(async move {
-                hub.fetchers.opencode.get(&Locator::of(&env)?, &env)?.ensure_running(&env).await
-            });
-        }
+    /// Starts to follow what the thread does.
+    pub async fn follow(&self, id: &ThreadId) -> Result<Feed> {
+        let (service, thread) = self.addressed_thread(id).await?;
+        Ok(Feed::open(service, thread.id).await)
     }
 
     /// Reports what has settled since a time. There is no report yet while the first such run is in

@@ -12,7 +12,7 @@ use thatch_core::{Code, Error, Result};
 use super::Root;
 use crate::opencode::{Fault, Service};
 use crate::requests::dispatch::Dispatch;
-use crate::system::git::{Git, Repository};
+use crate::system::git::Repository;
 
 impl Dispatch<'_> {
     /// Makes each member's worktree and thread, and sends it the brief.
@@ -34,41 +34,44 @@ impl Dispatch<'_> {
         let taken = repository.as_ref().map(|repository| repository.last_fan).unwrap_or_default();
         let id = hub.transact(|registry| fan::number(registry, &models, taken))?;
         let worktrees = match &repository {
-            Some(repository) => repository.add_worktrees(&hub.home, id, &models).await?,
+            Some(repository) => repository.plan(&hub.home, id, &models)?,
             None => Vec::new(),
         };
-        let places = worktrees.iter().cloned().map(Some).chain(std::iter::repeat(None));
+        let places = worktrees.into_iter().map(Some).chain(std::iter::repeat(None));
         let plan = Plan { id, directory, members: models.into_iter().zip(places).collect(), judge };
+        let armed = hub.transact(|registry| fan::arm(registry, *client, caller, &fanout, plan))?;
+        tracing::info!(watch = %armed.watch(), %id, "fan-out armed");
 
-        let started = async {
-            let armed =
-                hub.transact(|registry| fan::arm(registry, *client, caller, &fanout, plan))?;
-            tracing::info!(watch = %armed.watch(), %id, "fan-out armed");
-            let prompts = armed.prompts.iter();
-            let starts =
-                prompts.map(|(thread, prompt)| start(&service, thread, prompt, &fanout.brief));
-            let starts = join_all(starts).await;
-            hub.step(|registry| armed.posted(registry, &starts))
-        };
-        let started = started.await;
-        for (place, worktree) in worktrees.iter().enumerate() {
-            if !started.as_ref().is_ok_and(|fan| fan.members[place].error.is_none()) {
-                let _ = Git::new(&caller.env).remove(worktree).await;
+        // Each member starts as soon as its own worktree is ready.
+        let starts = armed.prompts.iter().map(async |(thread, prompt)| {
+            let start = start(&service, thread, prompt, &fanout.brief);
+            let Some((repository, worktree)) =
+                repository.as_ref().zip(thread.metadata.thatch.worktree.as_ref())
+            else {
+                return start.await;
+            };
+            repository.add(worktree).await?;
+            let started = start.await;
+            if started.is_err() {
+                repository.take_back(worktree).await;
             }
-        }
+            started
+        });
+        let starts = join_all(starts).await;
+        let started = hub.step(|registry| armed.posted(registry, &starts))?;
         let changes_left_behind = repository.is_some_and(|repository| repository.is_dirty);
-        started.map(|fan| FannedOut { changes_left_behind, ..fan })
+        Ok(FannedOut { changes_left_behind, ..started })
     }
 
     async fn repository(&self, directory: &str) -> Result<Option<Repository>> {
-        if !Locator::of(&self.caller.env)?.is_local() {
-            return Err(Error::new(
-                Code::Refused,
-                "worktrees cannot be made for a service on another machine",
-            )
-            .hint("pass --in-place, and the members share the directory"));
-        }
-        Git::new(&self.caller.env).repository(directory).await
+        let repository = if Locator::of(&self.caller.env)?.is_local() {
+            Repository::around(&self.caller.env, directory).await
+        } else {
+            let cause = "worktrees cannot be made for a service on another machine";
+            Err(Error::new(Code::Refused, cause))
+        };
+        repository
+            .map_err(|error| error.hint("pass --in-place, and the members share the directory"))
     }
 }
 

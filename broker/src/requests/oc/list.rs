@@ -27,14 +27,12 @@ impl Dispatch<'_> {
         let (all, active) = tokio::try_join!(service.threads(Time::default()), service.active())?;
         let owed =
             self.hub.read(|registry| query::owed_threads(registry, Some(&self.caller.session)));
-        let mut listed = Vec::new();
-        for thread in all.iter().filter(|thread| thread.parent.is_none()) {
-            if root.holds(thread).await {
-                let watched = owed.contains(&thread.id);
-                listed.push(ListedThread { thread: ThreadView::of(thread, &active), watched });
-            }
-        }
-        Ok(Threads::of(listed))
+        let threads = root.select(all.iter().filter(|thread| thread.parent.is_none())).await;
+        let listed = threads.into_iter().map(|thread| ListedThread {
+            thread: ThreadView::of(thread, &active),
+            watched: owed.contains(&thread.id),
+        });
+        Ok(Threads::of(listed.collect()))
     }
 
     pub async fn budget(&self) -> Result<Budget> {

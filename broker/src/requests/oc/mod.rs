@@ -5,6 +5,8 @@ mod clean;
 mod control;
 mod fanout;
 mod list;
+mod pick;
+mod revive;
 mod rewind;
 mod root;
 mod send;

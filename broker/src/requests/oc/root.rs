@@ -5,9 +5,11 @@ use std::path::{Component, Path, PathBuf};
 
 use thatch_core::agent::caller::Caller;
 use thatch_core::base::environment::OsText;
+use thatch_core::base::id::FanId;
 use thatch_core::base::quote;
 use thatch_core::opencode::Thread;
 use thatch_core::opencode::locator::Locator;
+use thatch_core::opencode::thread::of_fan;
 use thatch_core::{Code, Error, Result};
 
 use crate::run_on_path;
@@ -69,11 +71,36 @@ impl Root {
     }
 
     /// Whether the thread works under this root.
-    pub async fn holds(&self, thread: &Thread) -> bool {
+    async fn holds(&self, thread: &Thread) -> bool {
         let home = PathBuf::from(thread.project_dir());
         // Its directory may have been deleted since, or be on a dead mount.
         let real = real(&home, self.is_local).await.or_else(|_| as_written(&home));
         real.is_ok_and(|real| real.starts_with(&self.path))
+    }
+
+    /// Keeps the threads that work under this root.
+    pub async fn select<'a>(
+        &self,
+        threads: impl IntoIterator<Item = &'a Thread>,
+    ) -> Vec<&'a Thread> {
+        let mut held = Vec::new();
+        for thread in threads {
+            if self.holds(thread).await {
+                held.push(thread);
+            }
+        }
+        held
+    }
+
+    /// Picks the threads of a fan-out under this root. Fails if there are none.
+    pub async fn fan<'a>(&self, all: &'a [Thread], fan: FanId) -> Result<Vec<&'a Thread>> {
+        let threads = self.select(of_fan(all, fan)).await;
+        if threads.is_empty() {
+            let root = quote::path(&self.path);
+            return Err(Error::new(Code::NotFound, format!("there is no fan-out {fan} in {root}"))
+                .hint("run the command where the fan-out was started; thatch oc list shows its threads"));
+        }
+        Ok(threads)
     }
 
     /// Refuses a thread that works outside this root.

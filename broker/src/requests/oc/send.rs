@@ -1,5 +1,7 @@
 //! Opening a thread, and starting a run on one.
 
+use std::rc::Rc;
+
 use thatch_core::base::id::ThreadId;
 use thatch_core::delegation::control;
 use thatch_core::delegation::run::{self, RunOptions};
@@ -9,15 +11,17 @@ use thatch_core::protocol::oc::{Delegated, Open};
 use thatch_core::{Error, Result};
 
 use super::{Root, about};
-use crate::opencode::{Fault, Service};
+use crate::opencode::{Fault, Feed, Service};
 use crate::requests::dispatch::Dispatch;
 use crate::system::pane::{self, Tmux};
 
 impl Dispatch<'_> {
-    /// Creates a thread, and sends it the brief if there is one.
-    pub async fn open_thread(&self, open: Open) -> Result<Delegated> {
+    /// Creates a thread, and sends it the brief if there is one. It comes with its feed if the caller
+    /// follows it.
+    pub async fn open_thread(&self, open: Open) -> Result<(Delegated, Option<Feed>)> {
         let title = open.checked_title()?;
-        let Open { brief, model, variant, dir, permissions, note, pane, private, .. } = open;
+        let Open { brief, model, variant, dir, permissions, note, pane, private, follow, .. } =
+            open;
         let options = RunOptions { note, private };
         self.hub.step(|registry| run::check(registry, &self.caller, &options))?;
         let directory = Root::of(&self.caller).await?.directory(&self.caller, &dir).await?;
@@ -33,8 +37,9 @@ impl Dispatch<'_> {
             }
             None => None,
         };
-        let metadata =
-            Metadata { thatch: Mark { session: self.caller.session.clone(), worktree: None } };
+        let metadata = Metadata {
+            thatch: Mark { session: self.caller.session.clone(), worktree: None, fan: None },
+        };
         let new = NewThread {
             id: None,
             title,
@@ -44,6 +49,10 @@ impl Dispatch<'_> {
             metadata,
         };
         let thread = service.create_thread(&new).await?;
+        let feed = match follow {
+            true => Some(Feed::open(Rc::clone(&service), thread.id.clone()).await),
+            false => None,
+        };
 
         let mut opened = match brief {
             None => {
@@ -57,7 +66,7 @@ impl Dispatch<'_> {
             }
         };
         opened.warning = self.show_in_pane(tmux, &thread, opened.watch.is_some()).await;
-        Ok(opened)
+        Ok((opened, feed))
     }
 
     /// Starts a run on a thread that exists.

@@ -137,6 +137,20 @@ pub async fn answer(
     dir: &Path,
     limit: Duration,
 ) -> Result<Result<String>> {
+    let captured = capture(program, arguments, env, dir, limit, 0).await?;
+    Ok(captured.map(|(_, stdout)| String::from_utf8_lossy(&stdout).into_owned()))
+}
+
+/// Runs a helper as [`answer`] does, and returns its exit code and the bytes of its stdout. An exit
+/// code up to `max_exit` is no failure.
+pub async fn capture(
+    program: &OsStr,
+    arguments: &[impl AsRef<OsStr>],
+    env: &Environment,
+    dir: &Path,
+    limit: Duration,
+    max_exit: u8,
+) -> Result<Result<(u8, Vec<u8>)>> {
     let name = Path::new(program).file_name().unwrap_or(program).display();
     let failure = |cause: &dyn Display| Error::new(Code::CannotRun, format!("{name} {cause}"));
     let arguments: Vec<_> = arguments.iter().map(|word| word.as_ref().to_owned()).collect();
@@ -154,7 +168,7 @@ pub async fn answer(
     let Finished { exit, stdout, stderr_tail } =
         group.map_err(broken)?.finish(limit).await.map_err(broken)?;
     match exit {
-        Some(0) => Ok(Ok(String::from_utf8_lossy(&stdout).into_owned())),
+        Some(exit) if exit <= max_exit => Ok(Ok((exit, stdout))),
         Some(exit @ ..=SIGNAL_EXIT_BASE) => {
             Ok(Err(failure(&format!("exited {exit}: {stderr_tail}"))))
         }

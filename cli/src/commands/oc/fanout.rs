@@ -17,25 +17,25 @@ use crate::exit::Exit;
 
 #[derive(clap::Args)]
 #[command(mut_arg("brief", |brief| brief.required(true)), after_help = "\
-In a git repository each member gets its own worktree and branch, made from HEAD.
+In a git repository each model works in a worktree of its own, made from HEAD.
 
 Example:
   fan=$(thatch oc fanout --model a/one --model b/two --judge c/three 'Speed up the parser')
-  thatch oc wait \"$fan\"")]
+  thatch oc wait \"$fan\"; thatch oc diff \"$fan\"")]
 pub struct Args {
-    /// A member's model; repeatable
+    /// A model to give the brief to; repeatable
     #[arg(long = "model", required = true, value_name = "MODEL", value_delimiter = ',')]
     models: Vec<String>,
 
-    /// A variant that every member's model has
+    /// A variant that all these models have, such as high
     #[arg(long)]
     variant: Option<String>,
 
-    /// Ranks the answers, once all members have ended
+    /// A model that ranks the answers and changes, once the others have ended
     #[arg(long, value_name = "MODEL")]
     judge: Option<String>,
 
-    /// Let the members share the directory, with no worktrees
+    /// Let the models share the directory, with no worktrees
     #[arg(long)]
     in_place: bool,
 
@@ -52,6 +52,7 @@ impl Args {
         let fanout = Fanout { brief, models, variant, judge, dir, permissions, note, in_place };
         client.ui.waiting("OpenCode");
         let fan = reply!(client.call(&Request::OcFanout(fanout))?, Reply::FannedOut)?;
+        text::warn_of_unread_stdin(client.ui);
         client.ui.result(&fan, || fan.id.to_string())?;
         let wait = client.caller.session.command(format!("oc wait {}", fan.id));
         client.receipt(&describe(&fan), &format!("Collect its report with: {wait}"), false);
@@ -63,12 +64,12 @@ fn describe(fan: &FannedOut) -> String {
     let FannedOut { id, members, judge, changes_left_behind, deadline } = fan;
     let started = members.iter().filter(|member| member.error.is_none()).count();
     let mut lines = vec![format!("{id}: {started} of {} started", members.len())];
-    lines.extend(members.iter().map(|MemberView { thread, model, branch, error, .. }| {
-        let state = error.clone().or(branch.as_ref().map(|branch| format!("on {branch}")));
-        quote::printable(&format!("  {thread}  {model}  {}", state.as_deref().unwrap_or("sent")))
+    lines.extend(members.iter().map(|MemberView { thread, model, worktree, error, .. }| {
+        let started = if worktree.is_some() { "in a worktree of its own" } else { "sent" };
+        quote::printable(&format!("  {thread}  {model}  {}", error.as_deref().unwrap_or(started)))
     }));
     if let Some(judge) = judge {
-        lines.push(format!("  then {judge} judges their answers"));
+        lines.push(format!("  then {judge} judges their work"));
     }
     if members.iter().all(|member| member.worktree.is_none()) {
         lines.push("They share one directory, so their edits can collide.".to_owned());

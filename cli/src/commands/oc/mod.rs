@@ -5,11 +5,13 @@ mod ask;
 mod attach;
 mod budget;
 mod clean;
+mod diff;
 mod fanout;
 mod list;
 mod models;
 mod open;
 mod output;
+mod pick;
 mod read;
 mod reply;
 mod rewind;
@@ -34,6 +36,10 @@ pub enum Command {
     Open(open::Args),
     /// Give one brief to several models at once, and print the fan-out's id
     Fanout(fanout::Args),
+    /// Show what the models of a fan-out have changed
+    Diff(diff::Args),
+    /// Apply one model's changes from a fan-out to your checkout
+    Pick(pick::Args),
     /// Start another run on a thread
     Send(send::Args),
     /// Add to the run that is in flight
@@ -69,6 +75,8 @@ impl Command {
             Self::Run(args) => args.run(client),
             Self::Open(args) => args.run(client),
             Self::Fanout(args) => args.run(client),
+            Self::Diff(args) => args.run(client),
+            Self::Pick(args) => args.run(client),
             Self::Send(args) => args.run(client),
             Self::Steer(args) => args.run(client),
             Self::Wait(args) => args.run(client),

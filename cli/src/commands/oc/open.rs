@@ -85,7 +85,9 @@ impl NewThread {
 /// Has the broker create the thread, and send it the brief if there is one.
 pub fn open(client: &mut Client, open: Open) -> Result<Box<Delegated>> {
     client.ui.waiting("OpenCode");
-    reply!(client.call(&Request::OcOpen(open))?, Reply::Thread)
+    let opened = reply!(client.call(&Request::OcOpen(open))?, Reply::Thread)?;
+    text::warn_of_unread_stdin(client.ui);
+    Ok(opened)
 }
 
 impl Args {

@@ -5,6 +5,7 @@ use thatch_broker::now;
 use thatch_core::Result;
 use thatch_core::base::text::{count, relative};
 use thatch_core::event::WakeUp;
+use thatch_core::opencode::changes::Saved;
 use thatch_core::opencode::thread::ThreadView;
 use thatch_core::protocol::oc::Delegated;
 
@@ -43,7 +44,12 @@ pub fn print_reports(client: &Client, wake_up: &WakeUp) -> Result<()> {
             event.detail.fan().into_iter().flat_map(|fan| &fan.runs).map(|member| json!(member));
         event.detail.run().into_iter().map(|run| json!(run)).chain(members)
     });
-    client.ui.results(lines, || wake_up.text.clone())
+    client.ui.results(lines, || reports_text(client, wake_up))
+}
+
+/// Returns the text of the reports in a wake-up, which is shorter for a person.
+pub fn reports_text(client: &Client, wake_up: &WakeUp) -> String {
+    client.text_for_person(wake_up).unwrap_or_else(|| wake_up.text.clone())
 }
 
 /// Returns the word for whether a thread is running.
@@ -55,4 +61,9 @@ pub fn state(thread: &ThreadView) -> &'static str {
 pub fn model(thread: &ThreadView) -> String {
     let variant = thread.variant.as_ref().map(|variant| format!(" variant {variant}"));
     thread.model.clone().unwrap_or_else(|| "default".to_owned()) + &variant.unwrap_or_default()
+}
+
+/// Renders the lines that say where work was saved, and how to get it back.
+pub fn saved(Saved { name, restore }: &Saved) -> [String; 2] {
+    [format!("saved: {name}"), format!("restore: {restore}")]
 }

@@ -9,6 +9,7 @@ use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
 use thatch_core::{Code, Error, Result};
 
+use super::output;
 use crate::client::{Client, reply};
 use crate::completion;
 use crate::exit::Exit;
@@ -19,7 +20,8 @@ const MAX_PATH_LENGTH: usize = 120;
 #[derive(clap::Args)]
 #[command(after_help = "\
 A plain rewind is staged: the files go back at once, and --clear can still undo it. --commit, or the \
-next prompt, makes it final.
+next prompt, makes it final. Files are saved under a git ref before they change, and the command \
+that restores them is printed.
 
 Example:
   thatch oc rewind \"$t\" --yes && thatch oc send \"$t\" 'Try again, without new dependencies'")]
@@ -106,9 +108,11 @@ fn confirm(client: &Client, preview: &Rewound) -> Result<()> {
 
 fn render(rewound: &Rewound) -> String {
     let Rewound { thread, to, digest, .. } = rewound;
+    let saved = rewound.saved.iter().flat_map(output::saved);
+    let saved: String = saved.map(|line| format!("\n{line}")).collect();
     let note = match rewound.action {
         RewindAction::Clear => {
-            return format!("cleared the rewind of {thread}\nfiles: {}", files(rewound));
+            return format!("cleared the rewind of {thread}\nfiles: {}{saved}", files(rewound));
         }
         RewindAction::Commit => "committed".to_owned(),
         _ => format!(
@@ -116,7 +120,7 @@ fn render(rewound: &Rewound) -> String {
         ),
     };
     format!(
-        "rewound {thread} to {}\nfiles: {}\n{digest}\n{note}",
+        "rewound {thread} to {}\nfiles: {}\n{digest}\n{note}{saved}",
         quote::word(to.as_str()),
         files(rewound)
     )

@@ -30,6 +30,7 @@ impl Args {
         client.ui.waiting("OpenCode");
         let thread =
             reply!(client.call(&Request::OcSend { thread: self.thread, text })?, Reply::Thread)?;
+        text::warn_of_unread_stdin(client.ui);
         client.ui.result(&thread, String::new)?;
         output::receipt(client, &thread);
         Ok(Exit::Success)

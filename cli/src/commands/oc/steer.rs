@@ -31,6 +31,7 @@ impl Args {
         let text = text::gather(&self.text, client.ui)?.unwrap_or_default();
         let steered =
             reply!(client.call(&Request::OcSteer { thread: self.thread, text })?, Reply::Steered)?;
+        text::warn_of_unread_stdin(client.ui);
         client.ui.result(&steered, String::new)?;
         client.ui.remark(format!("Steered {}. The run sees it at its next step.", steered.thread));
         if !steered.watched {

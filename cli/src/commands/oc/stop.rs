@@ -5,6 +5,7 @@ use thatch_core::base::id::DelegationId;
 use thatch_core::protocol::reply::Reply;
 use thatch_core::protocol::request::Request;
 
+use super::output;
 use crate::client::{Client, reply};
 use crate::completion;
 use crate::exit::Exit;
@@ -31,7 +32,11 @@ impl Args {
         let stopped =
             reply!(client.call(&Request::OcStop { id: id.clone(), detach })?, Reply::Stopped)?;
         client.ui.result(&stopped, || {
-            stopped.unread.as_ref().map(|unread| unread.text.clone()).unwrap_or_default()
+            stopped
+                .unread
+                .as_ref()
+                .map(|unread| output::reports_text(client, unread))
+                .unwrap_or_default()
         })?;
         if let Some(unread) = &stopped.unread {
             client.acknowledge(unread);

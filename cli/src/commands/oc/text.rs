@@ -2,6 +2,9 @@
 
 use std::io::{self, IsTerminal, Read};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{FileType, fstat};
+use rustix::io::ioctl_fionread;
 use thatch_core::protocol::MAX_REQUEST;
 use thatch_core::{Code, Error, Result};
 
@@ -30,4 +33,21 @@ fn read_stdin(ui: &Ui) -> Result<String> {
         MAX_REQUEST => Err(too_large()),
         _ => Ok(String::from_utf8_lossy(&bytes).into_owned()),
     }
+}
+
+/// Warns of input that was redirected to the command and not sent. It is not read, since it may be
+/// meant for a loop around the command.
+pub fn warn_of_unread_stdin(ui: &Ui) {
+    if has_unread_input() {
+        ui.warn("stdin was not sent: add a - to send it, or </dev/null if it is not for thatch");
+    }
+}
+
+fn has_unread_input() -> bool {
+    let stdin = io::stdin();
+    let is_pipe = fstat(&stdin).is_ok_and(|it| FileType::from_raw_mode(it.st_mode).is_fifo());
+    // A writer that is slow has written nothing yet, but keeps the pipe open.
+    let mut ready = [PollFd::new(&stdin, PollFlags::IN)];
+    let has_writer = is_pipe && poll(&mut ready, Some(&Timespec::default())) == Ok(0);
+    has_writer || (!stdin.is_terminal() && ioctl_fionread(&stdin).is_ok_and(|bytes| bytes > 0))
 }

@@ -64,7 +64,9 @@ pub fn await_report(
     request: impl Fn(Option<Period>) -> Request,
 ) -> Result<WakeUp> {
     loop {
-        let wake_up = client.wait(&request)?;
+        let wake_up = client.wait(&request);
+        client.ui.end_text();
+        let wake_up = wake_up?;
         if wake_up.events.iter().any(Event::is_report) {
             return Ok(wake_up);
         }

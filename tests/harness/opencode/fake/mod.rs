@@ -43,7 +43,7 @@ async fn route(
     let body: Value = serde_json::from_str(&body).unwrap_or_default();
     match (method.as_str(), &path.split('/').collect::<Vec<_>>()[..]) {
         ("GET", ["info"]) => Json(json!({"version": "2.2.5", "pid": 1})).into_response(),
-        ("GET", ["event"]) => events(&service),
+        ("GET", ["event"]) => events(&service, uri.query().unwrap_or_default().to_owned()),
         ("GET", ["model"]) => data([model("one", &["high"]), model("two", &["low", "high"])]),
         ("POST", ["session"]) if has_bad_rule(&body) => {
             refusal(400, "InvalidRequestError", "Missing key")
@@ -118,9 +118,14 @@ fn read(thread: &Thread, part: &[&str], query: &Parameters) -> Response {
     }
 }
 
-fn events(service: &Service) -> Response {
+/// Streams the events of the `types` in the query, or all if it has none.
+fn events(service: &Service, query: String) -> Response {
     let later = stream::unfold(service.subscribe(), async |mut events| {
         Some((events.recv().await.ok()?, events))
+    });
+    let later = later.filter(move |event: &Value| {
+        let wanted = format!("types={}", event["type"].as_str().unwrap());
+        std::future::ready(query.is_empty() || query.split('&').any(|pair| pair == wanted))
     });
     let all = stream::iter([json!({"type": "server.connected", "data": {}})]).chain(later);
     let frames =

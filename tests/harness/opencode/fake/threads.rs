@@ -131,6 +131,8 @@ impl Service {
                 let model = self.with(&id, |thread| thread.row["model"]["id"].clone());
                 match play(&prompt, model.as_str().unwrap_or("one"), played, &self.gate).await {
                     Reply::Say(text) => {
+                        self.emit("session.text.delta", json!({"sessionID": id, "delta": text}));
+                        self.emit("session.text.ended", json!({"sessionID": id, "text": text}));
                         self.step(&id, "stop", json!([{"type": "text", "text": text}]));
                         if self.with(&id, |thread| thread.inbox.is_empty()) {
                             return self.settle(&id, "succeeded", None);
@@ -144,6 +146,11 @@ impl Service {
                         return self.settle(&id, "failed", Some(error));
                     }
                     Reply::Tool(name, input) => {
+                        let call = format!("call_{}", now());
+                        let named = json!({"sessionID": id, "id": call, "name": name});
+                        self.emit("session.tool.input.started", named);
+                        let called = json!({"sessionID": id, "id": call, "input": input});
+                        self.emit("session.tool.called", called);
                         let running = json!({"status": "running", "input": input});
                         self.step(
                             &id,
@@ -210,7 +217,11 @@ impl Service {
         let mut state = json!({"status": "completed", "content": [{"type": "text", "text": answer.to_string()}]});
         match name {
             "shell" => {
-                state["metadata"] = json!({"exit": text("command").strip_prefix("exit ").map_or(0, |code| code.parse().unwrap())})
+                let mut shell = std::process::Command::new("/bin/sh");
+                shell.env_clear().env("PATH", "/usr/bin:/bin").current_dir(dir);
+                shell.args(["-c", text("command")]);
+                let output = tokio::task::spawn_blocking(move || shell.output()).await;
+                state["metadata"] = json!({"exit": output.unwrap().unwrap().status.code()})
             }
             "write" => std::fs::write(dir.join(text("path")), text("content")).unwrap(),
             "read" if !dir.join(text("path")).exists() => {
