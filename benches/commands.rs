@@ -180,7 +180,7 @@ fn discarding(command: &mut Command) -> f64 {
 fn commit_time() -> f64 {
     let world = world();
     let (mut lists, mut creates) = (world.socket(), world.socket());
-    let create = json!({"op": "create", "source": {"type": "time", "at": "2100-01-01T00:00:00Z"}});
+    let create = json!({"op": "create", "source": {"type": "file", "path": world.path("flag")}});
     let [list, create] = race(
         ROUNDS,
         [&mut || time(|| lists.ask(json!({"op": "list"}))).0, &mut || {

@@ -23,7 +23,7 @@ scenarios!(
 fn the_report_has_what_git_sees_committed_or_not(world: &mut World, _: &OpenCode) {
     commit_files(world);
     let work = "seq 3 > made; git rm -q doomed; git -c user.name=m -c user.email=m commit -qm gone; \
-        sed -i 1d lines; echo x > run.log";
+        sed 1d lines > rest; mv rest lines; echo x > run.log";
     let [two, one] = start(world, &[&format!("@only one say nothing\n@run {work}")]);
     let report = world.run(&["oc", "wait", "fan_1"]).success().out();
     let (thread, idle_dir) = (&two.thread, one.dir.display());

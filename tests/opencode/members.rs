@@ -28,7 +28,12 @@ impl Member {
 /// Runs a script that must succeed, with the system's file tools, and returns what it prints.
 #[track_caller]
 pub fn shell(world: &World, script: &str) -> String {
-    world.shell(&format!("set -eo pipefail; PATH=$PATH:/usr/bin:/bin\n{script}")).success().out()
+    // `sed -i` takes other arguments on macOS.
+    let edit = r#"edit() { text=$(sed "$1" "$2"); printf '%s\n' "$text" > "$2"; }"#;
+    world
+        .shell(&format!("set -eo pipefail; PATH=$PATH:/usr/bin:/bin; {edit}\n{script}"))
+        .success()
+        .out()
 }
 
 /// Makes the project a repository with a few files, which ignores `*.log` and `out/`.
@@ -56,9 +61,10 @@ pub fn settled(world: &World, brief: &str) -> [Member; 2] {
     members
 }
 
-/// Prints the name, type, mode and contents of every file in the current directory.
-pub const LIST_FILES: &str = "find . -name .git -prune -o ! -type d -printf '%p %y %m %l\\n' \
-    -type f -exec cksum {} ';' | sort | cat -v";
+/// Prints the name and contents of every file and link in the current directory, and the name of
+/// each executable once more.
+pub const LIST_FILES: &str = "find . -name .git -prune -o -type l -print -exec readlink {} ';' \
+    -o -type f -exec cksum {} ';' -perm -100 -print | sort | cat -v";
 
 /// Describes the project's files, index and HEAD.
 pub fn checkout_state(world: &World) -> String {

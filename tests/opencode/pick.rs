@@ -45,11 +45,11 @@ fn every_kind_of_change_arrives_by_a_pick_or_by_its_patch(world: &mut World, _: 
 
 fn the_callers_changes_and_commits_since_are_kept(world: &mut World, _: &OpenCode) {
     let [member, _] = settled(world, "hello");
-    member.shell(world, "sed -i s/^10$/theirs/ lines; echo more >> old-name; echo new > made");
+    member.shell(world, "edit s/^10$/theirs/ lines; echo more >> old-name; echo new > made");
     shell(
         world,
-        "git mv old-name moved; sed -i s/^1$/committed/ lines; git commit -qam since
-         sed -i s/^5$/staged/ lines; git add lines; sed -i s/^20$/unstaged/ lines
+        "git mv old-name moved; edit s/^1$/committed/ lines; git commit -qam since
+         edit s/^5$/staged/ lines; git add lines; edit s/^20$/unstaged/ lines
          echo mine > untracked; echo mine > my.log; rm doomed",
     );
     let index = shell(world, "git ls-files --stage");
@@ -66,18 +66,18 @@ fn a_conflict_changes_nothing(world: &mut World, _: &OpenCode) {
     let [member, _] = settled(world, "hello");
     member.shell(
         world,
-        "sed -i s/^10$/theirs/ lines; rm doomed; mkdir dir; echo new | tee a made dir/file forced.log
+        "edit s/^10$/theirs/ lines; rm doomed; mkdir dir; echo new | tee a made dir/file forced.log
          git add -f forced.log",
     );
     for (mine, file) in [
-        ("sed -i s/^10$/mine/ lines", "lines"),
+        ("edit s/^10$/mine/ lines", "lines"),
         ("echo mine > doomed", "doomed"),
         ("echo mine > made", "made"),
         ("echo mine > forced.log", "forced.log"),
         ("echo mine > dir", "dir"),
         ("ln -s inner dir", "dir"),
         ("mkdir made; echo mine > made/my.log", "made"),
-        ("sed -i s/^10$/mine/ lines; git commit -qam mine", "lines"),
+        ("edit s/^10$/mine/ lines; git commit -qam mine", "lines"),
     ] {
         shell(world, &format!("git reset -q --hard; git clean -qfdx; {mine}"));
         let before = checkout_state(world);
@@ -110,7 +110,7 @@ fn a_write_that_fails_half_way_is_taken_back(world: &mut World, _: &OpenCode) {
     member.shell(world, "rm doomed; echo theirs >> lines; echo new | tee a z.bad");
     let filter = "echo '*.bad filter=broken' > .git/info/attributes; c='git config filter.broken'
         $c.clean cat; $c.smudge false; $c.required true";
-    shell(world, &format!("{filter}; sed -i 1d lines"));
+    shell(world, &format!("{filter}; edit 1d lines"));
     let before = checkout_state(world);
     member.pick(world).code(3).stderr(contains("nothing was changed"));
     assert_eq!(checkout_state(world), before);
