@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use serde_json::json;
+use serde::Serialize;
 use thatch_core::base::quote;
 use thatch_core::{Code, Error, Result};
 
@@ -39,6 +39,12 @@ pub enum Format {
     Json,
 }
 
+/// What `--json` prints for each line.
+#[derive(Serialize)]
+struct JsonLine<'a> {
+    line: &'a str,
+}
+
 impl Format {
     pub fn of(stream: &impl IsTerminal, is_json: bool) -> Self {
         match (is_json, stream.is_terminal()) {
@@ -62,7 +68,11 @@ impl JobLog {
         let file = open().map_err(|cause| {
             Error::new(Code::NotFound, format!("cannot read {}: {cause}", quote::path(path)))
         })?;
-        Ok(Self { file: BufReader::new(file), line: Vec::new(), format })
+        Ok(Self {
+            file: BufReader::with_capacity(CHUNK_BYTES as usize, file),
+            line: Vec::new(),
+            format,
+        })
     }
 
     /// Prints all that is left.
@@ -105,6 +115,9 @@ impl JobLog {
             self.line.extend(WAS_CUT);
             self.print_line(out)?;
         }
+        if self.format == Format::Raw {
+            io::copy(&mut self.file, out)?;
+        }
         while self.file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line)? > 0 {
             let is_whole = self.line.ends_with(b"\n") || self.line.len() as u64 >= MAX_LINE_BYTES;
             if is_whole || self.format != Format::Json {
@@ -123,7 +136,12 @@ impl JobLog {
                 write!(out, "{}", quote::printable(&console::strip_ansi_codes(&text())))?
             }
             Format::Json => {
-                writeln!(out, "{}", json!({"line": text().trim_end_matches(['\r', '\n'])}))?
+                let text = text();
+                serde_json::to_writer(
+                    &mut *out,
+                    &JsonLine { line: text.trim_end_matches(['\r', '\n']) },
+                )?;
+                out.write_all(b"\n")?
             }
         }
         self.line.clear();
