@@ -5,8 +5,8 @@ use crate::agent::route::Route;
 use crate::base::id::{SessionId, WatchId};
 use crate::base::quote;
 use crate::base::text::{count, list};
-use crate::source::Finding;
 use crate::source::event_type::EventType;
+use crate::source::{Finding, Source};
 
 const MAX_TARGETS_NAMED: usize = 5;
 
@@ -18,10 +18,11 @@ impl Registry {
         self.forget_route(session);
     }
 
-    /// Cancels the watches of a session that nobody has had open for a long time. Work that it started
-    /// is left to finish, since the session may only be closed for the night.
+    /// Cancels the watches of a session that nobody has had open for a long time. It may only be
+    /// closed for the night, so its work is left to finish, and a review of days is still followed.
     pub(super) fn end_dead_session(&mut self, session: &SessionId) {
-        let polling = self.live_watches(session).filter(|watch| watch.source.as_work().is_none());
+        let goes_on = |source: &Source| source.as_work().is_some() || source.on_github().is_some();
+        let polling = self.live_watches(session).filter(|watch| !goes_on(&watch.source));
         let polling: Vec<_> = polling.map(|watch| watch.id.clone()).collect();
         self.notify_project(session, &polling);
         let _ = self.cancel(session, &polling);

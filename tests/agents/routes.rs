@@ -128,8 +128,10 @@ fn a_relay_ends_with_whoever_was_reading_it() {
 
 #[test]
 fn the_project_hears_once_of_a_session_that_died() {
+    let github = crate::harness::github::Fake::start("token");
     let world = routed("cat >>got").with("THATCH_WATCH_DEATH_MINUTES", "1ms");
-    let dead = ["--session", "pi:gone"];
+    let (world, dead) = (world.on_github(&github.url, "token"), ["--session", "pi:gone"]);
+    let review = world.create(&[&dead[..], &["pr", "acme/app#7"]].concat());
     let relay = world.spawn(&[&["session", "relay"], &dead[..]].concat());
     let lost = world.watch(&[&dead[..], &["--", "test", "-f", "never"]].concat());
     eventually("it waits", || world.run(&["session", "list"]).out().contains("its extension"));
@@ -143,7 +145,7 @@ fn the_project_hears_once_of_a_session_that_died() {
         Some(contents(&world, "got")).filter(|it| it.contains("wake_"))
     });
     assert!(got.contains("\"pi:gone\" no longer answers, so its 1 watch was CANCELLED"), "{got}");
-    assert_eq!(world.state_of(&lost), "gone");
+    assert_eq!([&lost, &review].map(|id| world.state_of(id)), ["gone", "active"]);
     assert_eq!(world.json(&[&["inbox", "--count"], &dead[..]].concat())["pending"], 2);
 }
 

@@ -7,7 +7,7 @@ use predicates::str::contains;
 
 use super::{routed, unpolled};
 use crate::harness::server::{self, reserve};
-use crate::harness::{Background, Printed, Terminal, World};
+use crate::harness::{Printed, Terminal, World, eventually};
 
 #[test]
 fn a_timeout_names_the_late_in_the_order_typed_and_leaves_nothing() {
@@ -124,15 +124,20 @@ fn an_agent_that_asks_again_keeps_its_one_group() {
 #[test]
 fn an_old_server_on_the_port_is_named_and_does_not_pass_for_the_new() {
     let (world, runtime) = (World::with_defaults(), server::runtime());
-    let port = server::serve(&runtime, axum::Router::new()).port();
-    let script = format!(
-        "sleep 600 >&- 2>&- & thatch until port {port} --while-pid $!; code=$?; kill $!; exit $code"
-    );
+    let site = axum::Router::new().route("/up", axum::routing::get(async || "up"));
+    let port = server::serve(&runtime, site).port();
+    let beside_new_server = |target: String| {
+        let until = format!("thatch until {target} --while-pid $! --timeout 0");
+        world.shell(&format!("sleep 600 >&- 2>&- & {until}; code=$?; kill $!; exit $code"))
+    };
     let old = format!("is held by process {}", std::process::id());
-    // Linux counts the start of a process in ticks.
-    crate::harness::eventually("a server is younger than this test", || {
-        let until = Background::start(world.command("bash").args(["-c", &script])).finish();
-        until.get_output().status.code() == Some(3) && until.err().contains(&old)
+    // The system counts the start of a process in ticks.
+    eventually("a server is younger than this test", || {
+        beside_new_server(port.to_string()).err().contains(&old)
     });
+    beside_new_server(format!("port {port}")).code(3);
+    beside_new_server(format!("localhost:{port}/up")).code(3).stderr(contains(old));
+    // So answers a proxy, until the server behind it is up.
+    beside_new_server(format!("localhost:{port}/down")).code(124);
     world.shell(&format!("thatch until port {port} --while-pid $$; exit")).success();
 }

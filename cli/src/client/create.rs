@@ -31,7 +31,10 @@ impl Client<'_> {
         let caller_starts_job = create.source.as_job().is_some();
         let mut create = Box::new(Create { namespaces, caller_starts_job, ..create });
         self.caller.check_allowed(&Request::Create(create.clone()))?;
-        refuse_old_server(&create)?;
+        let is_port = matches!(create.source, Spec::Port(_));
+        if is_port {
+            refuse_old_server(&create)?;
+        }
         self.let_push_arrive(&create);
         let mut attempts = 0;
         loop {
@@ -50,7 +53,13 @@ impl Client<'_> {
                     }
                 }
                 reply => {
-                    return Ok(Created { watch: *reply!(reply, Reply::Watch)?, job: None });
+                    let watch = *reply!(reply, Reply::Watch)?;
+                    // An old listener behind a URL may be a proxy. That does not answer well until the
+                    // new server is up.
+                    if !is_port && create.private && watch.view.outcome.is_some() {
+                        refuse_old_server(&create)?;
+                    }
+                    return Ok(Created { watch, job: None });
                 }
             }
         }
@@ -81,11 +90,10 @@ impl Client<'_> {
     }
 }
 
-/// Refuses a new wait for one port, on behalf of a server that cannot be the one which holds it.
+/// Refuses a new wait for one port or URL, on behalf of a server that cannot be the one which holds it.
 fn refuse_old_server(Create { source, while_pids, created, .. }: &Create) -> Result<()> {
-    let Spec::Port(port) = source else { return Ok(()) };
     let is_for_server = !while_pids.is_empty() && created.is_none();
-    let Some(address) = port.awaited_address().filter(|_| is_for_server) else { return Ok(()) };
+    let Some(address) = source.awaited_server().filter(|_| is_for_server) else { return Ok(()) };
     let caller = lineage(std::process::id().cast_signed().try_into()?);
-    old_server::check(address, &listeners_on(address.port), while_pids, &caller)
+    old_server::check(&address, &listeners_on(address.port), while_pids, &caller)
 }

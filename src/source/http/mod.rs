@@ -128,7 +128,7 @@ impl Spec {
         }
     }
 
-    fn endpoint(&self) -> Option<Endpoint> {
+    pub(super) fn endpoint(&self) -> Option<Endpoint> {
         self.unix_socket.clone().map(Endpoint::Unix).or(self.url.address().map(Endpoint::Tcp))
     }
 }

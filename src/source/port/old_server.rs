@@ -3,8 +3,9 @@
 
 use std::net::SocketAddr;
 
-use super::{Address, Endpoint, Spec};
+use super::{Address, Endpoint};
 use crate::base::process::{Process, ProcessId};
+use crate::source::Spec;
 use crate::{Code, Error, Result};
 
 /// A process that listens on a TCP port.
@@ -16,10 +17,15 @@ pub struct Listener {
 }
 
 impl Spec {
-    /// Returns the address, if it is waited for to open and may be on this machine.
-    pub fn awaited_address(&self) -> Option<&Address> {
-        let Endpoint::Tcp(address) = &self.address else { return None };
-        (!self.gone && address.ip_addresses().is_some()).then_some(address)
+    /// Returns the address at which it waits for a server, if that may be on this machine.
+    pub fn awaited_server(&self) -> Option<Address> {
+        let endpoint = match self {
+            Self::Port(port) if !port.gone => port.address.clone(),
+            Self::Http(http) if !http.gone => http.endpoint()?,
+            _ => return None,
+        };
+        let Endpoint::Tcp(address) = endpoint else { return None };
+        address.ip_addresses().map(|_| address)
     }
 }
 
