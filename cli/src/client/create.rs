@@ -2,6 +2,7 @@
 //! the caller to start.
 
 use thatch_broker::{anchor_of, lineage, listeners_on, now, own_namespaces};
+use thatch_core::base::outcome::Outcome;
 use thatch_core::base::time::Period;
 use thatch_core::protocol::reply::{Reply, WatchDetail};
 use thatch_core::protocol::request::{Create, Request};
@@ -56,7 +57,8 @@ impl Client<'_> {
                     let watch = *reply!(reply, Reply::Watch)?;
                     // An old listener behind a URL may be a proxy. That does not answer well until the
                     // new server is up.
-                    if !is_port && create.private && watch.view.outcome.is_some() {
+                    let has_answered = watch.view.outcome == Some(Outcome::Succeeded);
+                    if !is_port && create.private && has_answered {
                         refuse_old_server(&create)?;
                     }
                     return Ok(Created { watch, job: None });
