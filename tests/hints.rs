@@ -31,6 +31,8 @@ fn a_mistake_is_answered_with_the_command_that_was_meant() {
         ("until app.log", "until ./app.log"),
         ("until 14:30", "until time 14:30"),
         ("until -- make test", "until job -- make test"),
+        ("until job ls -la", "until job -- ls -la"),
+        ("until 3000 --interval 1s", "until 3000 --poll 1s"),
         ("until job make --quiet", "until job -- make --quiet"),
         ("until http://a/up -H 'Key: s3cret'", "until http http://a/up -H HEADER"),
         ("until http http://me:s3cret@a --statu 200", "until http URL --status 200"),

@@ -50,7 +50,7 @@ fn an_old_pull_request_of_the_same_branch_is_passed_over(world: &mut World, gith
     check_out(world);
     github.play(json!([{"do": "pr", "branch": "fix"}, {"do": "merge"}]));
     let ids = [world.create(&["pr"]), world.create(&["pr", "--state", "merged"])];
-    world.run(&["until", "pr"]).success().stderr(contains("acme/app#2"));
+    world.run(&["until", "pr"]).code(3).stderr(contains("has no pull request"));
 
     // The new one has come and gone between two looks.
     world.run(&["broker", "stop"]).success();

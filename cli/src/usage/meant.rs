@@ -14,7 +14,7 @@ use crate::commands::Cli;
 const SOURCES: [&str; 11] =
     ["ci", "pr", "branch", "job", "pid", "file", "port", "http", "command", "time", "all"];
 /// Words that other programs have, each with what it would be here.
-const SYNONYMS: [(&str, &str); 14] = [
+const SYNONYMS: [(&str, &str); 15] = [
     ("ls", "list"),
     ("ps", "list"),
     ("rm", "cancel"),
@@ -29,6 +29,7 @@ const SYNONYMS: [(&str, &str); 14] = [
     ("--ttl", "--timeout"),
     ("-t", "--timeout"),
     ("--reverse", "--gone"),
+    ("--interval", "--poll"),
 ];
 /// What may have been left out before a word that is no command.
 const PREFIXES: [&str; 6] = ["watch", "create", "until", "oc", "session", "broker"];
@@ -91,7 +92,10 @@ fn culprit(mistake: &clap::Error) -> Option<String> {
 fn guesses(words: &[String], mistake: &clap::Error) -> Vec<Vec<String>> {
     let Some(culprit) = culprit(mistake) else { return Vec::new() };
     let is_culprit = |word: &String| word.split('=').next() == Some(&culprit) || *word == culprit;
-    let Some(at) = words.iter().position(is_culprit) else { return Vec::new() };
+    // Of a cluster of short flags, such as `-la`, clap names only the first.
+    let has_culprit = |word: &String| culprit.starts_with('-') && word.starts_with(&culprit);
+    let at = words.iter().position(is_culprit).or_else(|| words.iter().position(has_culprit));
+    let Some(at) = at else { return Vec::new() };
     let with = |range: std::ops::Range<usize>, new: &str| {
         let new = (!new.is_empty()).then(|| new.to_owned());
         [&words[..range.start], new.as_slice(), &words[range.end..]].concat()

@@ -77,8 +77,8 @@ fn contents(host: Host) -> (&'static [(&'static str, &'static str)], &'static st
                 ("skills/thatch/hooks/thatch/footer.ts", FOOTER),
                 ("skills/thatch/hooks/thatch/permissions.ts", asset!("thatch/permissions.ts")),
             ],
-            "Claude Code loads them in its next session. Calls of thatch that run nothing then \
-                need no prompt.",
+            "Claude Code loads them in its next session. Waiting for GitHub or a timer then \
+             needs no prompt.",
         ),
         Host::Codex => (
             &[SKILL, ("rules/thatch.rules", asset!("codex.rules"))],
